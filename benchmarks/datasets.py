@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 import milviz
-from milviz.bags import Bags
+from milviz.data.bags import Bags
 
 DATA = Path(os.environ.get("MILVIZ_DATA", Path(__file__).parents[2] / "shared" / "data"))
 CLASSIC = {

@@ -9,8 +9,8 @@ import numpy as np
 from joblib import parallel_config
 
 from benchmarks.datasets import CLASSIC, NEWSGROUPS, load
-from milviz.graphs import MIGraph, NoGraph, miGraph
-from milviz.graphs.comparison import BASELINE, compare_structure
+from milviz.analysis.structure import BASELINE, compare_structure
+from milviz.models.graphs import MIGraph, NoGraph, miGraph
 
 MODELS = {"MIGraph": MIGraph(), "miGraph": miGraph(), BASELINE: NoGraph()}
 

@@ -10,11 +10,11 @@ import numpy as np
 from sklearn.metrics.pairwise import rbf_kernel
 
 from benchmarks.datasets import load
-from milviz.arrays import Array, gaussian_kernel, mean_squared_distance
-from milviz.bags import Bags
-from milviz.features import FeatureSpace
-from milviz.graphs import affinity_matrix, clique_kernel, graph_kernel
-from milviz.graphs.edge_term import EdgeBasis, default_edge_gamma, edge_features
+from milviz._utils.arrays import Array, gaussian_kernel, mean_squared_distance
+from milviz.data.bags import Bags
+from milviz.data.features import FeatureSpace
+from milviz.models.graphs import affinity_matrix, clique_kernel, graph_kernel
+from milviz.models.graphs.edge_term import EdgeBasis, default_edge_gamma, edge_features
 
 Work = Callable[[], object]
 

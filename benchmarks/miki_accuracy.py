@@ -7,12 +7,12 @@ from joblib import Parallel, delayed
 from sklearn.metrics import roc_auc_score
 
 from benchmarks import datasets
-from milviz.labels import positive_class
-from milviz.miki import MIKI
+from milviz.data.labels import positive_class
+from milviz.data.split import Shift, Split
+from milviz.experiment.splitting import concepts_for, split_bags
+from milviz.models.miki import MIKI
 from milviz.samples.digits import Digits
 from milviz.samples.generator import generate
-from milviz.shift.settings import Shift, Split
-from milviz.shift.splitting import concepts_for, split_bags
 
 KEYS = ((4, 7, 9), (3, 5, 8), (0, 1, 2), (6, 2, 3), (1, 8, 5), (9, 0, 7), (2, 6, 4), (5, 9, 1))
 

@@ -11,8 +11,8 @@ import numpy as np
 from sklearn.svm import SVC
 
 from benchmarks.speed_data import gaussian_split
-from milviz.density_ratio import RIDGES, ULSIF, WIDTHS
-from milviz.miki import MIKI
+from milviz.models.density_ratio import RIDGES, ULSIF, WIDTHS
+from milviz.models.miki import MIKI
 
 
 def main() -> None:

@@ -11,26 +11,26 @@ from joblib import Parallel, delayed
 from scipy import stats
 
 from benchmarks.datasets import CLASSIC, load
-from milviz import experiment
-from milviz.arrays import Array
-from milviz.evaluation import ladder
-from milviz.evaluation.baselines import BASELINES, fit_baseline
-from milviz.evaluation.metrics import METRICS, measure
-from milviz.experiment import Dataset, Setup
-from milviz.runs import Run
+from milviz._utils.arrays import Array
+from milviz.analysis import ablation
+from milviz.analysis.baselines import BASELINES, fit_baseline
+from milviz.analysis.metrics import METRICS, measure
+from milviz.data.split import Shift, Split
+from milviz.experiment import design
+from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.run import Run
+from milviz.experiment.splitting import split_bags
 from milviz.samples.digits import Digits
 from milviz.samples.generator import generate
-from milviz.shift.settings import Shift, Split
-from milviz.shift.splitting import split_bags
 
 # The first three of each are the keys, mixed 80/15/5 in training and 5/15/80 in test.
 KEYS = ((4, 7, 9, 2), (0, 1, 2, 3), (3, 5, 8, 6), (6, 2, 7, 0), (9, 0, 5, 1))
 N_DIGIT_BAGS = 200
 FORMS = (
-    ladder.Recipe("MIKI, weights off", "", "", dict.fromkeys(ladder.WEIGHTS, False)),
-    ladder.Recipe("MIKI, without test bags", "", "", sees_test=False),
-    ladder.Recipe("MIKI, `use_whole_bag=False`", "", "", {"use_whole_bag": False}),
-    ladder.Recipe(ladder.PUBLISHED, "", "", {"published": True}),
+    ablation.Recipe("MIKI, weights off", "", "", dict.fromkeys(ablation.WEIGHTS, False)),
+    ablation.Recipe("MIKI, without test bags", "", "", sees_test=False),
+    ablation.Recipe("MIKI, `use_whole_bag=False`", "", "", {"use_whole_bag": False}),
+    ablation.Recipe(ablation.PUBLISHED, "", "", {"published": True}),
 )
 ROWS = ("MIKI", *(form.name for form in FORMS), *(b.title for b in BASELINES.values()))
 
@@ -41,7 +41,7 @@ def measure_all(split: Split, seed: int) -> Array:
     """(`ROWS`, `METRICS`) on the test bags, every method with its defaults."""
     setup = Setup(settings={"random_state": seed})
     run = Run.fit(Dataset("benchmark", split.train, split.test), setup, split)
-    scores = [run.bag_scores("test"), *(ladder.refit(run.model, run.split, f) for f in FORMS)]
+    scores = [run.bag_scores("test"), *(ablation.refit(run.model, run.split, f) for f in FORMS)]
     answers = [(score, score > 0.5) for score in scores]
     for key in BASELINES:
         method, _ = fit_baseline(key, run)
@@ -52,7 +52,7 @@ def measure_all(split: Split, seed: int) -> Array:
 def classic_split(name: str, seed: int) -> Split:
     """Half of the bags on each side. Odd seeds swap which of the two clusters grows."""
     dataset, shift = Dataset(name, load(name)), Shift(test_share=0.5, seed=seed)
-    names, concepts = experiment.sub_concepts(dataset, Setup(shift=shift))
+    names, concepts = design.sub_concepts(dataset, Setup(shift=shift))
     if seed % 2:
         names, concepts = names[::-1], np.where(concepts < 0, -1, len(names) - 1 - concepts)
     return split_bags(dataset.labelled, names, concepts, shift)

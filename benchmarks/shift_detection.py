@@ -12,14 +12,14 @@ from typing import Any
 
 import numpy as np
 
-from milviz.arrays import Array
-from milviz.bags import Bags
+from milviz._utils.arrays import Array
+from milviz.analysis.shift.detection import shift_test
+from milviz.analysis.shift.verdict import LEVEL
+from milviz.data.bags import Bags
+from milviz.data.schema import Schema
+from milviz.data.split import Shift
 from milviz.samples.digits import Digits
 from milviz.samples.generator import TRAIN_MIX, Side, World, generate
-from milviz.schema import Schema
-from milviz.shift.detection import shift_test
-from milviz.shift.settings import Shift
-from milviz.shift.verdict import LEVEL
 
 N_BAGS = 200  # a side
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from milviz.bags import Bags
+from milviz.data.bags import Bags
 
 
 def gaussian_split(

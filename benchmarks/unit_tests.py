@@ -16,10 +16,10 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from benchmarks.shift_accuracy import ROWS, measure_all
-from milviz.arrays import Array
-from milviz.bags import Bags
-from milviz.evaluation.metrics import METRICS
-from milviz.shift.settings import Split
+from milviz._utils.arrays import Array
+from milviz.analysis.metrics import METRICS
+from milviz.data.bags import Bags
+from milviz.data.split import Split
 
 N_FEATURES, N_BAGS = 16, 120
 

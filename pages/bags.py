@@ -1,6 +1,6 @@
 """Load bags, and look at them."""
 
-from milviz.ui import data, shell, state, widgets
+from milviz.ui import bags_map, data, shell, state, widgets
 from milviz.ui.text import plain_errors
 from milviz.ui.upload import classic_panel, upload_panel
 
@@ -11,4 +11,4 @@ widgets.lazy_tabs(
 )
 with plain_errors():
     data.about_panel()
-data.map_panel(state.split_or_stop())
+bags_map.map_panel(state.split_or_stop())

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from milviz.data.split import Shift
 from milviz.io import bags_to_csv
 from milviz.samples import SAMPLES
 from milviz.samples.generator import generate
-from milviz.shift.settings import Shift
 
 N_BAGS = {"plane": 80, "digits": 60, "sports": 80}
 

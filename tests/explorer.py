@@ -23,7 +23,7 @@ def settle(app):
 
 def open_page(name, dataset=None, setup=None):
     """A fresh tab on a page, with the opening sample or a given Dataset and Setup."""
-    from milviz.experiment import Setup
+    from milviz.experiment.design import Setup
     from milviz.ui.state import Workspace
 
     app = AppTest.from_file(str(APP), default_timeout=120)

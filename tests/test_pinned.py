@@ -40,14 +40,14 @@ def unadapted(model):
 
 
 def baseline(name):
-    from milviz.evaluation.baselines import BASELINES
+    from milviz.analysis.baselines import BASELINES
 
     return unadapted(BASELINES[name].estimator())
 
 
 def density_ratio():
     train, test = sides("plane")
-    return milviz.ULSIF().fit(train.instances, test.instances).predict(train.instances[:12])
+    return milviz.ULSIF(random_state=0).fit(train.instances, test.instances).predict(train[0])
 
 
 def drawn(name):

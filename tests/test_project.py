@@ -20,9 +20,9 @@ DOCS = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md")])
 def test_only_the_outer_layers_import_streamlit_and_plotly():
     allowed = {
         "streamlit": ("ui/", "cli"),
-        "plotly": ("ui/", "figures/", "runs/report.py"),
+        "plotly": ("ui/", "figures/", "export/report.py"),
         "milviz.ui": ("ui/",),
-        "milviz.figures": ("ui/", "figures/", "runs/report.py"),
+        "milviz.figures": ("ui/", "figures/", "export/report.py"),
     }
     for path in (ROOT / "milviz").rglob("*.py"):
         place = path.relative_to(ROOT / "milviz").as_posix()
@@ -56,7 +56,7 @@ def test_an_installed_copy_opens_the_explorer(source, browser, tmp_path):
     subprocess.run([*pip, "install", *offline, "--target", site, package], check=True)
     (tmp_path / "mine.csv").write_bytes((ROOT / "sample_data" / "plane_training.csv").read_bytes())
     environment = os.environ | {"PYTHONPATH": str(site)}
-    ask = [sys.executable, "-c", "from milviz.cli_explorer import *; print(app_script())"]
+    ask = [sys.executable, "-c", "from milviz.cli.explorer import *; print(app_script())"]
     assert str(site) in subprocess.check_output(ask, cwd=tmp_path, env=environment, text=True)
 
     def command(port):

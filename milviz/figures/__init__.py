@@ -1,6 +1,6 @@
 """Results in, a Plotly figure out. The names listed here are public, and each takes a run."""
 
-from milviz.lazy import lazy_names
+from milviz._utils.lazy import lazy_names
 
 _HOMES = {
     "positiveness_map": "miki.positiveness",

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from milviz.arrays import Array
+from milviz._utils.arrays import Array
 from milviz.figures import theme
 
 Group = tuple[str, Array, dict[str, Any]]  # a name, its values and its fill

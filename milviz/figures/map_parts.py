@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from milviz.arrays import Array
+from milviz._utils.arrays import Array
+from milviz.analysis.instance_map import InstanceMap
 from milviz.figures import theme
-from milviz.instance_map import InstanceMap
 
 Trace = dict[str, Any]
 _HOVER_TEXT_LENGTH = 90

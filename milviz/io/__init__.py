@@ -1,6 +1,6 @@
 """Reading and writing bags."""
 
-from milviz.lazy import lazy_names
+from milviz._utils.lazy import lazy_names
 
 _HOMES = {
     "read_bags": "reading",

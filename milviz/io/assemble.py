@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from milviz.arrays import Array, Matrix
-from milviz.bags import Bags, check_finite, offsets_of
-from milviz.errors import InputError, listing
+from milviz._utils.arrays import Array, Matrix
+from milviz._utils.errors import InputError, listing
+from milviz.data.bags import Bags, check_finite, offsets_of
+from milviz.data.schema import Schema
+from milviz.data.text_model import TextModel
 from milviz.io.bag_fields import BagFields
 from milviz.io.following import match_names
 from milviz.io.guess import Plan
@@ -18,8 +20,6 @@ from milviz.io.roles import FEATURE_ROLES, FileBags, Origin
 from milviz.io.table import Table
 from milviz.io.traps import column_notes, copies_of, shared_bag_notes
 from milviz.io.values import id_values, key_flags, spelling_key, tidy_values
-from milviz.schema import Schema
-from milviz.text_features import TextModel
 
 
 def assemble(table: Table, plan: Plan, like: Bags | None = None) -> Bags:

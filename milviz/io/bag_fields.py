@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from milviz.arrays import Array
-from milviz.bags import tidy_labels
-from milviz.errors import InputError, listing
+from milviz._utils.arrays import Array
+from milviz._utils.errors import InputError, listing
+from milviz.data.bags import tidy_labels
 from milviz.io.roles import name_key
 from milviz.io.table import Table
 from milviz.io.traps import counted

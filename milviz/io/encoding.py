@@ -3,7 +3,7 @@
 import codecs
 import re
 
-from milviz.errors import InputError
+from milviz._utils.errors import InputError
 
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",

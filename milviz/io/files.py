@@ -11,7 +11,7 @@ from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from milviz.errors import InputError
+from milviz._utils.errors import InputError
 from milviz.io.limits import MAX_FILE_BYTES, MAX_FILES, Allowance, megabytes
 
 _SIGNATURES = {

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from scipy import sparse
 
-from milviz.bags import Bags
-from milviz.errors import InputError, listing
+from milviz._utils.errors import InputError, listing
+from milviz.data.bags import Bags
 from milviz.io import structure
 from milviz.io.roles import FEATURE_ROLES, name_key, origin_of, suggested_role
 from milviz.io.table import Table

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from milviz.arrays import Array, to_dense
-from milviz.bags import Bags
-from milviz.errors import InputError, listing
+from milviz._utils.arrays import Array, to_dense
+from milviz._utils.errors import InputError, listing
+from milviz.data.bags import Bags
 from milviz.io import structure
 from milviz.io.following import roles_like
 from milviz.io.numbers import is_missing, is_number, resembles_number

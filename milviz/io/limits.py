@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from milviz.errors import InputError
+from milviz._utils.errors import InputError
 
 MAX_FILE_BYTES = 4 * 2**30
 MAX_UNPACKED_BYTES = 8 * 2**30

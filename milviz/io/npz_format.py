@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from milviz.arrays import Array
-from milviz.bags import PER_BAG, PER_INSTANCE, Bags, offsets_of
-from milviz.errors import InputError
+from milviz._utils.arrays import Array
+from milviz._utils.errors import InputError
+from milviz.data.bags import PER_BAG, PER_INSTANCE, Bags, offsets_of
+from milviz.data.schema import Schema
+from milviz.data.text_model import TextModel
 from milviz.io.layouts.numpy_files import checked_sparse
 from milviz.io.limits import check_shape
 from milviz.io.pictures import thumbnail
 from milviz.io.roles import ROLES, FileBags, Origin, origin_of
-from milviz.schema import Schema
-from milviz.text_features import TextModel
 
 VERSION_KEY = "milviz_format"
 VERSION = 1

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from milviz.arrays import Array
-from milviz.errors import listing
+from milviz._utils.arrays import Array
+from milviz._utils.errors import listing
 from milviz.io.files import File, blamed_on
 from milviz.io.table import Column
 

@@ -6,8 +6,8 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from milviz.bags import Bags
-from milviz.errors import InputError, check_choice
+from milviz._utils.errors import InputError, check_choice
+from milviz.data.bags import Bags
 from milviz.io.assemble import assemble, conformed
 from milviz.io.files import blamed_on
 from milviz.io.following import widened_like

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from milviz.bags import Bags
-from milviz.errors import InputError, listing
+from milviz._utils.errors import InputError, listing
+from milviz.data.bags import Bags
 from milviz.io import npz_format
 from milviz.io.encoding import as_utf8
 from milviz.io.files import File, blamed_on, gather

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass, field
 
-from milviz.bags import Bags
+from milviz.data.bags import Bags
 
 # Each role is also an argument of `read_bags` and a flag.
 ROLES = {

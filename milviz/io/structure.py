@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from milviz.arrays import Array
+from milviz._utils.arrays import Array
 from milviz.io.numbers import is_missing
 from milviz.io.table import Column, Table
 

@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from milviz.arrays import Array, Matrix, to_dense
-from milviz.errors import InputError, listing
+from milviz._utils.arrays import Array, Matrix, to_dense
+from milviz._utils.errors import InputError, listing
 from milviz.io.limits import check_shape
 from milviz.io.numbers import decimal_marks, is_number, parse_number
 from milviz.io.roles import name_key

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from milviz.arrays import Array, Matrix, to_dense
-from milviz.bags import Bags
-from milviz.errors import listing
+from milviz._utils.arrays import Array, Matrix, to_dense
+from milviz._utils.errors import listing
+from milviz.data.bags import Bags
 
 _ENOUGH_BAGS = 8  # with fewer, a real feature can line up with the labels by chance
 

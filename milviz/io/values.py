@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from milviz.arrays import Array
+from milviz._utils.arrays import Array
+from milviz.data.labels import guess_positive
 from milviz.io.numbers import parse_number
 from milviz.io.table import Column
-from milviz.labels import guess_positive
 
 SIDES = {
     **dict.fromkeys(["train", "training", "val", "valid", "validation", "dev"], False),

@@ -12,16 +12,16 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from milviz.arrays import Array, Matrix, row_blocks, to_dense
-from milviz.bags import Bags, BagsLike, as_bags
-from milviz.errors import InputError
+from milviz._utils.arrays import Array, Matrix, row_blocks, to_dense
+from milviz._utils.errors import InputError
+from milviz.data.bags import Bags, BagsLike, as_bags
+from milviz.data.labels import is_absent
 from milviz.io import npz_format
 from milviz.io.guess import is_plain_name
 from milviz.io.pictures import EMBEDDED
 from milviz.io.spreadsheet import safe_csv
 from milviz.io.table import Column
 from milviz.io.values import id_values, label_values, lookalikes
-from milviz.labels import is_absent
 
 
 def write_bags(bags: BagsLike, path: str | os.PathLike[str]) -> None:

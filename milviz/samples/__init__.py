@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from milviz.bags import Bags
+from milviz.data.bags import Bags
 from milviz.samples import categorical, structure
 from milviz.samples.digits import Digits
 from milviz.samples.generator import World

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from milviz.bags import Bags, offsets_of, text_array
-from milviz.schema import Schema
+from milviz.data.bags import Bags, offsets_of, text_array
+from milviz.data.schema import Schema
 
 TITLE = "Mushroom baskets"
 DESCRIPTION = (

@@ -8,9 +8,9 @@ from functools import cache
 
 import numpy as np
 
-from milviz.arrays import Array
+from milviz._utils.arrays import Array
+from milviz.data.schema import Schema
 from milviz.samples.generator import Side
-from milviz.schema import Schema
 
 _PIXELS = tuple(f"pixel {row + 1},{column + 1}" for row in range(8) for column in range(8))
 

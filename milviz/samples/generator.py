@@ -5,10 +5,10 @@ from typing import Protocol
 
 import numpy as np
 
-from milviz.arrays import Array
-from milviz.bags import Bags, offsets_of, text_array
-from milviz.schema import Schema
-from milviz.shift.settings import BACKGROUND, CONCEPT, Shift, Split, as_shares, whole_counts
+from milviz._utils.arrays import Array
+from milviz.data.bags import Bags, offsets_of, text_array
+from milviz.data.schema import Schema
+from milviz.data.split import BACKGROUND, CONCEPT, Shift, Split, as_shares, whole_counts
 
 POSITIVE_SHARE = 0.5
 TRAIN_MIX = (80.0, 15.0, 5.0, 0.0)

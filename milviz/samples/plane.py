@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from milviz.arrays import Array
+from milviz._utils.arrays import Array
+from milviz.data.schema import Schema
 from milviz.samples.generator import Side
-from milviz.schema import Schema
 
 _KEY_ANGLES = np.radians([180, 90, 0, 270])
 _KEY_RADIUS, _KEY_SPREAD = 3.6, 0.5

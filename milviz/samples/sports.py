@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from milviz.arrays import Array
-from milviz.bags import text_array
+from milviz._utils.arrays import Array
+from milviz.data.bags import text_array
+from milviz.data.schema import Schema
+from milviz.data.text_model import TextModel
 from milviz.samples.generator import Side
-from milviz.schema import Schema
-from milviz.text_features import TextModel
 
 # Each topic: who, did what, where. Alternatives are parted by "|".
 _SPORTS = {

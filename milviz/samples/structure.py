@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from milviz.arrays import Array
-from milviz.bags import Bags, offsets_of, text_array
-from milviz.schema import Schema
+from milviz._utils.arrays import Array
+from milviz.data.bags import Bags, offsets_of, text_array
+from milviz.data.schema import Schema
 
 TITLE = "Flocks and pairs"
 DESCRIPTION = (

@@ -3,14 +3,15 @@
 import streamlit as st
 
 from milviz import figures
-from milviz.runs import Run, findings, summary
+from milviz.analysis import findings, summary
+from milviz.experiment.run import Run
 from milviz.ui import charts, jobs, maps, picking
 from milviz.ui.text import answer, show_warning
 
 _MORE = {
     "shift": ("pages/shift.py", "The shift test in full"),
     "keys": ("pages/miki.py", "Scores, prototypes and weights"),
-    "ladder": ("pages/compare.py", "Baselines, and the bags that flip"),
+    "ablation": ("pages/compare.py", "Baselines, and the bags that flip"),
     "structure": ("pages/graphs.py", "Every bag as a graph"),
 }
 
@@ -20,7 +21,7 @@ def result_panel(run: Run) -> None:
     answer(summary.predictions_sentence(run))
     left, right = st.columns([3, 2], gap="medium")
     with left:
-        view = maps.view(run.split, always=run.model.prototype_origins_.rows)
+        view = maps.view(run.split, always=run.prototypes.rows)
         maps.show(figures.positiveness_map(run, view=view, height=390), view, "overview-map")
     with right:
         charts.show(figures.weight_histogram(run, height=390), "overview-weights")
@@ -45,13 +46,5 @@ def four_answers(run: Run) -> None:
 
 
 def _is_found(run: Run, name: str) -> bool:
-    if name not in run.findings:
-        result = jobs.result(
-            name if name == "ladder" else f"answer-{name}",
-            findings.inputs_of(run, name),
-            lambda report: findings.WORK[name](run, report),
-            button="Find out" if findings.is_slow(run, name) else None,
-        )
-        if result is not None:
-            run.findings[name] = result
-    return name in run.findings
+    button = "Find out" if findings.is_slow(run, name) else None
+    return jobs.finding(run, name, button=button) is not None

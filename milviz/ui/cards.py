@@ -5,8 +5,8 @@ import html
 import numpy as np
 import streamlit as st
 
-from milviz.arrays import to_dense
-from milviz.bags import Bags
+from milviz._utils.arrays import to_dense
+from milviz.data.bags import Bags
 
 _PICTURE_SIZE = 72
 _MOST_FEATURES = 3

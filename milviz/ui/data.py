@@ -6,20 +6,16 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from milviz import experiment
-from milviz.bags import Bags
-from milviz.controls import FILL_MISSING, SCALING
-from milviz.errors import InputError
-from milviz.experiment import Dataset
-from milviz.features import FeatureSpace
-from milviz.figures.bags.balance import class_balance
-from milviz.figures.bags.instances import colourings, instance_map
-from milviz.figures.bags.sizes import bag_sizes
+from milviz._utils.errors import InputError
+from milviz.data.bags import Bags
+from milviz.data.features import FeatureSpace
+from milviz.data.split import Split
+from milviz.experiment import design
+from milviz.experiment.controls import FILL_MISSING, SCALING
+from milviz.experiment.design import Dataset
 from milviz.io import bags_to_csv
-from milviz.runs.tables import instance_table
 from milviz.samples import SAMPLES
-from milviz.shift.settings import Split
-from milviz.ui import charts, lasso, maps, picking, running, state, widgets
+from milviz.ui import running, state, widgets
 from milviz.ui.text import literal, show_note, show_warning
 
 
@@ -66,7 +62,7 @@ def _templates(sample: str) -> None:
 def about_panel() -> None:
     dataset = state.workspace().dataset
     about = dataset.description
-    if experiment.needs_splitting(dataset, state.workspace().setup):
+    if design.needs_splitting(dataset, state.workspace().setup):
         about += (
             f" The Shift page splits its {len(dataset.labelled):,} bags into training and test."
         )
@@ -136,26 +132,3 @@ def _counts(split: Split) -> None:
         strict=True,
     ):
         column.metric(label, value)
-
-
-@st.fragment
-def map_panel(split: Split) -> None:
-    with st.container(horizontal=True):
-        by = widgets.view_choice(
-            "Colour",
-            colourings(split),
-            "bags-colour",
-            "What the points' colours and shapes stand for.",
-        )
-        choices = maps.controls(split)
-    view = maps.view(split, choices)
-    left, right = st.columns([3, 2], gap="medium")
-    with left:
-        figure = instance_map(view, by, state.classes(), state.positive_classes())
-        maps.show(figure, view, "bags-map")
-        picking.selection_line(split, names_lasso=False)
-    with right:
-        if not lasso.contrast_panel(view):
-            charts.show(class_balance(split), "class-balance")
-            charts.show(bag_sizes(split), "bag-sizes")
-    lasso.rows_panel(split, lambda: instance_table(split))

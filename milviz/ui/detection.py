@@ -5,12 +5,12 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from milviz.analysis.shift.candidate_projection import project_candidates
+from milviz.analysis.shift.detection import ShiftTest, shift_test
+from milviz.data.split import Split
 from milviz.figures.detection.candidate_map import candidate_map
 from milviz.figures.detection.contrast import contrast_bars
 from milviz.figures.detection.shares import shares
-from milviz.shift.candidate_projection import project_candidates
-from milviz.shift.detection import ShiftTest, shift_test
-from milviz.shift.settings import Split
 from milviz.ui import charts, jobs, picking, state, text
 
 

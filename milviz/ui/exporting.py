@@ -7,20 +7,22 @@ from urllib.parse import urljoin
 
 import streamlit as st
 
-from milviz.bags import Bags
-from milviz.errors import InputError
+from milviz._utils.errors import InputError
+from milviz.analysis import summary
+from milviz.data.bags import Bags
+from milviz.experiment import tables
+from milviz.experiment.run import Run
+from milviz.export.links import query_for
+from milviz.export.saving import SUFFIX, load_run, run_bytes
+from milviz.export.script import DATA_FILES, script_for
 from milviz.io import read_bags, safe_csv, write_bags
-from milviz.runs import Run, summary, tables
-from milviz.runs.links import query_for
-from milviz.runs.saving import SUFFIX, load_run, run_bytes
-from milviz.runs.script import DATA_FILES, script_for
 from milviz.ui import charts, opening, state
 from milviz.ui.text import answer, literal, plain_errors, show_error, show_note
 
 
 def save_panel(run: Run) -> None:
     def report() -> str:
-        from milviz.runs.report import report_html
+        from milviz.export.report import report_html
 
         return report_html(run)
 

@@ -4,14 +4,14 @@ import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
-from milviz.errors import InputError
+from milviz._utils.errors import InputError
+from milviz.analysis.inspection import Inspection
+from milviz.experiment.run import Run
 from milviz.figures.graphs.bag_graph import bag_graph
 from milviz.figures.inspector.evidence import score_evidence
 from milviz.figures.inspector.positions import instance_positions
 from milviz.figures.inspector.ranking import instance_ranking
-from milviz.graphs.distances import LARGEST_GRAPH
-from milviz.runs import Run
-from milviz.runs.inspection import Inspection
+from milviz.models.graphs.distances import LARGEST_GRAPH
 from milviz.ui import cards, charts, lasso, picking, state, widgets
 from milviz.ui.text import answer, literal, show_warning
 
@@ -155,7 +155,7 @@ def _context(bag: Inspection, place: int | None) -> None:
             _instance_chart(figure, "bag-graph", bag)
     with right:
         _weight(bag)
-        st.markdown("**Nearest bags**, by their likeness to the prototypes")
+        st.markdown("**Nearest bags**, by their similarity to the prototypes")
         charts.table(
             bag.nearest_bags(6),
             "nearest-bags",

@@ -1,11 +1,14 @@
 """Results that take a while: started once, shown with progress, cancellable, then cached."""
 
 from collections.abc import Callable, Hashable
-from typing import TypeVar
+from functools import partial
+from typing import Any, TypeVar
 
 import streamlit as st
 
-from milviz.progress import Progress
+from milviz._utils.progress import Progress
+from milviz.analysis import findings
+from milviz.experiment.run import Run
 from milviz.ui import state
 from milviz.ui.text import literal, show_error
 from milviz.ui.worker import Job
@@ -41,6 +44,15 @@ def result(
     else:
         watch(name)
     return None
+
+
+def finding(run: Run, name: str, *, button: str | None = None) -> Any:
+    """`result`, for one of a run's analyses."""
+    if name not in run.findings:
+        key, work = findings.inputs_of(run, name), partial(findings.finding, run, name)
+        if (found := result(name, key, work, button=button)) is not None:
+            run.findings[name] = found
+    return run.findings.get(name)
 
 
 def finished(name: str, key: Hashable) -> T | None:

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from milviz.arrays import Array
-from milviz.contrast import row_contrast
+from milviz._utils.arrays import Array
+from milviz.analysis.contrast import row_contrast
+from milviz.analysis.instance_map import InstanceMap
+from milviz.data.split import Split
+from milviz.experiment import tables
 from milviz.figures.detection.contrast import contrast_bars
 from milviz.figures.graphs.parts import counted
-from milviz.instance_map import InstanceMap
-from milviz.runs import tables
-from milviz.shift.settings import Split
 from milviz.ui import charts, state
 from milviz.ui.text import answer
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import plotly.graph_objects as go
 
-from milviz.arrays import Array, subsample
-from milviz.instance_map import InstanceMap
-from milviz.projection import MAX_DRAWN, Projection, project
-from milviz.shift.settings import Split
+from milviz._utils.arrays import Array, subsample
+from milviz.analysis.instance_map import InstanceMap
+from milviz.analysis.projection import MAX_DRAWN, Projection, project
+from milviz.data.split import Split
 from milviz.ui import charts, jobs, state, widgets
 from milviz.ui.live_chart import Outline, Point
 

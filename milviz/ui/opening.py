@@ -5,11 +5,11 @@ import os
 
 import streamlit as st
 
-from milviz.cli_explorer import FILES_VARIABLE
-from milviz.errors import InputError
-from milviz.runs import Run
-from milviz.runs.links import from_query
-from milviz.runs.saving import is_saved_run, load_run
+from milviz._utils.errors import InputError
+from milviz.cli.explorer import FILES_VARIABLE
+from milviz.experiment.run import Run
+from milviz.export.links import from_query
+from milviz.export.saving import is_saved_run, load_run
 from milviz.ui import running, state
 from milviz.ui.text import show_error
 
@@ -37,7 +37,7 @@ def adopt(run: Run) -> None:
         job.cancel()
     if len(run.model.classes_) == len(state.classes()):  # so its split has the data's own labels
         workspace.cache["split", state.split_key()] = run.split
-    for name in {"ladder", "baselines"} & run.findings.keys():
+    for name in {"ablation", "baselines"} & run.findings.keys():
         workspace.cache[name, run.fingerprint] = run.findings[name]
     workspace.run, workspace.run_inputs = run, running.inputs()
 

@@ -6,8 +6,8 @@ import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
-from milviz.arrays import Array
-from milviz.shift.settings import Split
+from milviz._utils.arrays import Array
+from milviz.data.split import Split
 from milviz.ui import charts, lasso, state
 from milviz.ui.live_chart import Outline, Point
 from milviz.ui.text import literal

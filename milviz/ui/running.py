@@ -4,9 +4,9 @@ from collections.abc import Hashable
 
 import streamlit as st
 
-from milviz.errors import InputError
-from milviz.progress import Progress
-from milviz.runs import Run
+from milviz._utils.errors import InputError
+from milviz._utils.progress import Progress
+from milviz.experiment.run import Run
 from milviz.ui import jobs, state
 from milviz.ui.text import literal, show_error
 

@@ -1,21 +1,16 @@
-"""The Shift page's panels: the controls, and the preview of before and after."""
-
-from dataclasses import replace
+"""The Shift page's panels."""
 
 import numpy as np
 import streamlit as st
 
-from milviz import experiment
-from milviz.arrays import Array, subsample
-from milviz.figures.bags.keys import key_map, keys_of
-from milviz.figures.bags.mix import concept_mix
-from milviz.projection import MAX_DRAWN
+from milviz._utils.arrays import Array
+from milviz.experiment import design
+from milviz.experiment.concepts import MAX_CONCEPTS, splitting_columns
+from milviz.experiment.splitting import default_mixes
 from milviz.samples.generator import TEST_MIX, TRAIN_MIX
-from milviz.shift.concepts import MAX_CONCEPTS, splitting_columns
-from milviz.shift.settings import Split
-from milviz.shift.splitting import default_mixes
-from milviz.ui import charts, maps, picking, state, widgets
-from milviz.ui.text import answer, literal, plain_errors, show_note, show_warning
+from milviz.ui import state, widgets
+from milviz.ui.shift_preview import preview
+from milviz.ui.text import literal, plain_errors
 
 _OWN, _FOUND = "Keep my own split", "Sub-concepts found among the positive bags"
 
@@ -26,10 +21,10 @@ def make_panel() -> None:
     with left, plain_errors():
         if dataset.world is None:
             _basis_choice()
-        if dataset.world or experiment.needs_splitting(dataset, setup):
+        if dataset.world or design.needs_splitting(dataset, setup):
             _controls()
     with right, plain_errors():
-        _preview(state.split())
+        preview(state.split())
 
 
 def _basis_choice() -> None:
@@ -45,7 +40,7 @@ def _basis_choice() -> None:
         st.selectbox,
         "Split by",
         "shift-basis",
-        current if experiment.needs_splitting(dataset, setup) else _OWN,
+        current if design.needs_splitting(dataset, setup) else _OWN,
         store,
         options=[*[_OWN] * dataset.has_own_split, _FOUND, *columns],
         help="What the sub-concepts are. To split by a column of yours, give it the role of "
@@ -172,48 +167,9 @@ def _expert_controls(*, is_sample: bool) -> None:
     widgets.shift_setting(st.number_input, "Seed", "seed", min_value=0, help=help_line)
 
 
-def _preview(after: Split) -> None:
-    if not after.concepts:
-        answer(
-            f"Your own {len(after.train):,} training and {len(after.test):,} test bags are kept."
-        )
-        for note in after.notes:
-            show_warning(note)
-        st.caption("The next tab tests whether their key instances differ.")
-        _key_map(after, "own")
-        picking.selection_line(after)
-        return
-    before = state.split(replace(state.workspace().setup.shift, strength=0.0))
-    answer(_balance_sentence(after))
-    top = max(max(c) for split in (before, after) for c in split.concept_counts().values())
-    strength = state.workspace().setup.shift.strength
-    titles = {"before": "Before: no shift", "after": f"After: strength {strength:g}"}
-    for column, split, name in zip(st.columns(2), (before, after), titles, strict=True):
-        with column:
-            charts.show(concept_mix(split, titles[name], top=top, height=170), f"mix-{name}")
-            _key_map(split, name)
-    picking.selection_line(after)
-    for note in after.notes:
-        show_note(note)
-
-
-def _balance_sentence(split: Split) -> str:
-    sides = np.split(split.is_among(state.positive_classes()), [len(split.train)])
-    train, test = (f"{len(side):,} bags, {side.mean():.0%} positive" for side in sides)
-    return f"Training has {train}. Test has {test}. No bag is on both sides."
-
-
-def _key_map(split: Split, name: str) -> None:
-    is_key, what = keys_of(split, state.positive_classes())
-    some_keys = subsample(np.flatnonzero(is_key), MAX_DRAWN // 2, seed=0)
-    view = maps.view(split, always=some_keys)
-    height = 215 if split.concepts else 420
-    maps.show(key_map(view, is_key, what, height=height), view, f"keys-{name}")
-
-
 def test_panel() -> None:
     from milviz.ui.detection import shift_test_panel
 
     workspace = state.workspace()
     with plain_errors():
-        shift_test_panel(*experiment.two_classes(state.split(), workspace.dataset, workspace.setup))
+        shift_test_panel(*design.two_classes(state.split(), workspace.dataset, workspace.setup))

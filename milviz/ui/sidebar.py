@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from milviz.errors import InputError
+from milviz._utils.errors import InputError
 from milviz.ui import running, state
 from milviz.ui.text import literal
 

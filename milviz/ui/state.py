@@ -7,13 +7,13 @@ from typing import Any, TypeVar
 import numpy as np
 import streamlit as st
 
-from milviz import experiment
-from milviz.arrays import Array
-from milviz.controls import changed
-from milviz.errors import InputError
-from milviz.experiment import Dataset, Setup
-from milviz.runs import Run
-from milviz.shift.settings import Shift, Split
+from milviz._utils.arrays import Array
+from milviz._utils.errors import InputError
+from milviz.data.split import Shift, Split
+from milviz.experiment import design
+from milviz.experiment.controls import changed
+from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.run import Run
 from milviz.ui.cache import Cache
 from milviz.ui.text import show_error
 from milviz.ui.worker import Job
@@ -67,7 +67,7 @@ def load(dataset: Dataset, setup: Setup | None = None) -> None:
     The last result stays, marked as stale. Call it from a widget's callback, or rerun after it.
     """
     current = workspace()
-    experiment.classes_of(dataset)
+    design.classes_of(dataset)
     if dataset.bags is not None and dataset.test is not None:
         dataset.test.conformed_to(dataset.bags.schema)
     about_the_data = ("scaling", "fill_missing")
@@ -106,7 +106,7 @@ def cached(key: Hashable, compute: Callable[[], T]) -> T:
 def sub_concepts() -> tuple[tuple[str, ...], Array]:
     dataset, setup = workspace().dataset, workspace().setup
     key = ("concepts", dataset.fingerprint, setup.positive, setup.shift.by, setup.shift.n_concepts)
-    return cached(key, lambda: experiment.sub_concepts(dataset, setup))
+    return cached(key, lambda: design.sub_concepts(dataset, setup))
 
 
 def split_key(shift: Shift | None = None) -> Hashable:
@@ -121,8 +121,8 @@ def split(shift: Shift | None = None) -> Split:
     setup = replace(setup, shift=shift or setup.shift)
 
     def make() -> Split:
-        concepts = sub_concepts() if experiment.needs_splitting(dataset, setup) else None
-        return experiment.make_split(dataset, setup, concepts)
+        concepts = sub_concepts() if design.needs_splitting(dataset, setup) else None
+        return design.make_split(dataset, setup, concepts)
 
     return cached(("split", split_key(shift)), make)
 
@@ -138,11 +138,11 @@ def split_or_stop() -> Split:
 
 
 def classes() -> list[Any]:
-    return experiment.classes_of(workspace().dataset).tolist()
+    return design.classes_of(workspace().dataset).tolist()
 
 
 def positive_classes() -> list[Any]:
-    return experiment.positive_classes(workspace().dataset, workspace().setup)
+    return design.positive_classes(workspace().dataset, workspace().setup)
 
 
 def feature_options() -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from milviz.errors import InputError
+from milviz._utils.errors import InputError
 
 _PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
 _WORD_JOINER = "\u2060"

@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from milviz.controls import Control
+from milviz.experiment.controls import Control
 from milviz.ui import state
 
 

@@ -5,9 +5,9 @@ import threading
 from collections.abc import Callable, Hashable
 from typing import Any
 
-from milviz.errors import InputError
-from milviz.progress import Progress
-from milviz.threads import own_threads
+from milviz._utils.errors import InputError
+from milviz._utils.progress import Progress
+from milviz._utils.threads import own_threads
 
 
 class Cancelled(Exception):

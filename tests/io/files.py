@@ -9,8 +9,8 @@ import scipy.io
 from PIL import Image
 
 from milviz import read_bags
-from milviz.arrays import to_dense
-from milviz.bags import PER_BAG, PER_INSTANCE
+from milviz._utils.arrays import to_dense
+from milviz.data.bags import PER_BAG, PER_INSTANCE
 
 SIZES = [2, 3, 1, 2, 4]
 LABELS = [1, 0, 1, 0, 0]

@@ -6,8 +6,8 @@ import pytest
 from scipy import sparse
 
 from milviz import InputError, read_bags
-from milviz.cli_reading import describe
-from milviz.labels import positive_class
+from milviz.cli.reading import describe
+from milviz.data.labels import positive_class
 from tests.io.files import said, zipped
 
 

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from milviz import InputError, read_bags
-from milviz.cli_reading import add_reading_arguments, describe, describe_text, read_from_arguments
+from milviz.cli.reading import add_reading_arguments, describe, describe_text, read_from_arguments
 from milviz.io import shared_bag_notes
 from tests.io.files import CSV, FRAME, ROWS, assert_known, lines, png, read, said, zipped
 

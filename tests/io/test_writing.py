@@ -12,14 +12,14 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from milviz import Bags, InputError, read_bags, write_bags
-from milviz.bags import text_array
-from milviz.experiment import Dataset
+from milviz.data.bags import text_array
+from milviz.data.schema import Schema
+from milviz.data.split import Shift
+from milviz.experiment.design import Dataset
 from milviz.io import bags_to_csv, npz_format, safe_csv
 from milviz.io.table import clean_text
 from milviz.samples import SAMPLES
 from milviz.samples.generator import generate
-from milviz.schema import Schema
-from milviz.shift.settings import Shift
 from tests.io.files import ARRAYS, BAG_OF_ROW, LABELS, ROWS, assert_same, npz, png, read
 
 PLAIN = Bags.from_arrays(ARRAYS, LABELS)

@@ -4,9 +4,9 @@ from collections import Counter
 
 import plotly.graph_objects as go
 
+from milviz.data.labels import class_names
+from milviz.data.split import Split
 from milviz.figures import bars, theme
-from milviz.labels import class_names
-from milviz.shift.settings import Split
 
 
 def class_balance(split: Split, *, height: int = 190) -> go.Figure:

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from milviz.arrays import Array
-from milviz.bags import text_array
-from milviz.errors import check_choice
+from milviz._utils.arrays import Array
+from milviz._utils.errors import check_choice
+from milviz.analysis.instance_map import InstanceMap
+from milviz.data.bags import text_array
+from milviz.data.labels import class_names
+from milviz.data.split import BACKGROUND, CONCEPT, Split
 from milviz.figures import map_parts, theme
-from milviz.instance_map import InstanceMap
-from milviz.labels import class_names
-from milviz.shift.settings import BACKGROUND, CONCEPT, Split
 
 _UNKNOWN = ("", BACKGROUND)
 _MOST_COLOURS = 20

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from milviz.arrays import Array
+from milviz._utils.arrays import Array
+from milviz.analysis.instance_map import InstanceMap
+from milviz.data.split import Split
 from milviz.figures import map_parts, theme
-from milviz.instance_map import InstanceMap
-from milviz.shift.settings import Split
 
 
 def keys_of(split: Split, positive: Sequence[Any]) -> tuple[Array, str]:

@@ -3,8 +3,8 @@
 import numpy as np
 import plotly.graph_objects as go
 
+from milviz.data.split import Split
 from milviz.figures import bars, theme
-from milviz.shift.settings import Split
 
 
 def concept_mix(

@@ -2,8 +2,8 @@
 
 import plotly.graph_objects as go
 
-from milviz.evaluation.comparison import Comparison
-from milviz.evaluation.methods import Method
+from milviz.analysis.comparison import Comparison
+from milviz.analysis.methods import Method
 from milviz.figures import theme
 from milviz.figures.compare.styles import row_names, rows_height
 

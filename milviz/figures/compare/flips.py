@@ -3,8 +3,8 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from milviz.evaluation.comparison import Comparison
-from milviz.evaluation.methods import Method
+from milviz.analysis.comparison import Comparison
+from milviz.analysis.methods import Method
 from milviz.figures import theme
 
 _STYLES = {

@@ -4,9 +4,9 @@ import math
 
 import plotly.graph_objects as go
 
-from milviz.evaluation.comparison import Comparison
-from milviz.evaluation.methods import Method
-from milviz.evaluation.verdict import with_interval
+from milviz.analysis.comparison import Comparison
+from milviz.analysis.methods import Method
+from milviz.analysis.verdict import with_interval
 from milviz.figures import theme
 from milviz.figures.compare.styles import row_names, rows_height, style
 

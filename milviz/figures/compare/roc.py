@@ -2,8 +2,8 @@
 
 import plotly.graph_objects as go
 
-from milviz.evaluation.comparison import Comparison
-from milviz.evaluation.methods import OWN, Method
+from milviz.analysis.comparison import Comparison
+from milviz.analysis.methods import OWN, Method
 from milviz.figures import theme
 from milviz.figures.compare.styles import KIND_STYLES, MIKI_STYLE, UNADAPTED_STYLE
 
@@ -18,7 +18,7 @@ def roc(comparison: Comparison, methods: list[Method]) -> go.Figure:
         name = "MIKI" if method is comparison.miki else theme.plain(method.name)
         if method is comparison.miki:
             line = {"color": MIKI_STYLE[0], "width": 3.5}
-        elif method is comparison.rungs[0]:
+        elif method is comparison.stages[0]:
             line = {"color": UNADAPTED_STYLE[0], "dash": "dash"}
         elif method.kind == OWN:
             line = {"color": KIND_STYLES[OWN][0], "dash": "longdash"}

@@ -5,16 +5,16 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from milviz.evaluation.curves import LEAST_SEEDS, Curves
-from milviz.evaluation.methods import RUNG
-from milviz.evaluation.sweep import MIKI_ITSELF, STRENGTH, UNADAPTED, WEIGHTS_OFF
-from milviz.evaluation.verdict import with_interval
+from milviz.analysis.curves import LEAST_SEEDS, Curves
+from milviz.analysis.methods import STAGE
+from milviz.analysis.sweep import MIKI_ITSELF, STRENGTH, UNADAPTED, WEIGHTS_OFF
+from milviz.analysis.verdict import with_interval
 from milviz.figures import theme
 from milviz.figures.compare.styles import KIND_STYLES, MIKI_STYLE, UNADAPTED_STYLE
 
 _LINES = {
     MIKI_ITSELF: (*MIKI_STYLE, "solid"),
-    WEIGHTS_OFF: (*KIND_STYLES[RUNG], "dot"),
+    WEIGHTS_OFF: (*KIND_STYLES[STAGE], "dot"),
     UNADAPTED: (*UNADAPTED_STYLE, "dash"),
 }
 

@@ -3,11 +3,11 @@
 import numpy as np
 import plotly.graph_objects as go
 
+from milviz.analysis.projection import Projection, rows_to_draw
+from milviz.analysis.shift.detection import ShiftTest
+from milviz.data.split import Split
 from milviz.figures import theme
 from milviz.figures.detection.marks import rings, side_points
-from milviz.projection import Projection, rows_to_draw
-from milviz.shift.detection import ShiftTest
-from milviz.shift.settings import Split
 
 _MOST_OTHERS = 900
 

@@ -3,7 +3,7 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from milviz.contrast import Contrast
+from milviz.analysis.contrast import Contrast
 from milviz.figures import theme
 from milviz.figures.bars import fill, side_fill
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from milviz.arrays import Array
-from milviz.bags import Bags
+from milviz._utils.arrays import Array
+from milviz.data.bags import Bags
 from milviz.figures import theme
 
 

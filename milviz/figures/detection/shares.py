@@ -4,9 +4,9 @@ import textwrap
 
 import plotly.graph_objects as go
 
+from milviz.analysis.shift.detection import ShiftTest
 from milviz.figures import theme
 from milviz.figures.bars import side_fill
-from milviz.shift.detection import ShiftTest
 
 
 def shares(result: ShiftTest) -> go.Figure:

@@ -3,9 +3,9 @@
 import numpy as np
 import plotly.graph_objects as go
 
+from milviz.analysis.structure import StructureComparison
 from milviz.figures import theme
 from milviz.figures.graphs.parts import METHOD_COLOURS
-from milviz.graphs.comparison import StructureComparison
 
 
 def accuracy_figure(comparison: StructureComparison, *, height: int = 280) -> go.Figure:

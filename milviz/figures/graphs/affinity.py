@@ -6,10 +6,10 @@ from typing import Any, Literal
 import numpy as np
 import plotly.graph_objects as go
 
-from milviz.arrays import Array
+from milviz._utils.arrays import Array
+from milviz.analysis.graphs.bag import MOST_CELLS, AffinityView
 from milviz.figures import theme
 from milviz.figures.graphs import parts
-from milviz.graphs.views.bag import MOST_CELLS, AffinityView
 
 _MOST_CLICKABLE = 45
 _MOST_NAMED = 20

@@ -3,10 +3,10 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from milviz.arrays import Array
+from milviz._utils.arrays import Array
+from milviz.analysis.graphs.bag import Drawing
 from milviz.figures import theme
 from milviz.figures.graphs import parts
-from milviz.graphs.views.bag import Drawing
 
 _MOST_MARKED_EDGES = 60
 

@@ -2,9 +2,9 @@
 
 import plotly.graph_objects as go
 
+from milviz.analysis.graphs.categories import CategoryView
 from milviz.figures import theme
 from milviz.figures.graphs.parts import shortened
-from milviz.graphs.views.categories import CategoryView
 
 _MOST_WRITTEN = 10
 _MOST_NAMED = 25

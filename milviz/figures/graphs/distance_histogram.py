@@ -3,7 +3,7 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from milviz.arrays import Array
+from milviz._utils.arrays import Array
 from milviz.figures import theme
 from milviz.figures.graphs.parts import METHOD_COLOURS
 

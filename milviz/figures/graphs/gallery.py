@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import plotly.graph_objects as go
 
+from milviz.analysis.graphs.gallery import Thumbnail
 from milviz.figures import theme
 from milviz.figures.graphs import parts
-from milviz.graphs.views.gallery import Thumbnail
 
 _COLUMNS = 9
 _ROW_HEIGHT = 90

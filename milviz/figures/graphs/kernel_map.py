@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 import plotly.graph_objects as go
 
+from milviz.analysis.graphs.kernel import KernelView
 from milviz.figures import theme
 from milviz.figures.graphs import parts
 from milviz.figures.graphs.kernel_matrix import sampled
-from milviz.graphs.views.kernel import KernelView
 
 
 def kernel_map(

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 import plotly.graph_objects as go
 
+from milviz.analysis.graphs.kernel import KernelView
 from milviz.figures import theme
 from milviz.figures.graphs import parts
-from milviz.graphs.views.kernel import KernelView
 
 
 def kernel_matrix(

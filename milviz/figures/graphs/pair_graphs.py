@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import plotly.graph_objects as go
 
+from milviz.analysis.graphs.bag import Drawing
+from milviz.analysis.graphs.pair import PairParts
 from milviz.figures import theme
 from milviz.figures.graphs import parts
-from milviz.graphs.views.bag import Drawing
-from milviz.graphs.views.pair import PairParts
 
 LINK_COLOUR = theme.category_colour(2)
 _SHIFT = 1.3

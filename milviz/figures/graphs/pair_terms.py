@@ -2,10 +2,10 @@
 
 import plotly.graph_objects as go
 
+from milviz.analysis.graphs.pair import PairParts
 from milviz.figures import theme
 from milviz.figures.graphs.pair_graphs import LINK_COLOUR
 from milviz.figures.graphs.parts import METHOD_COLOURS
-from milviz.graphs.views.pair import PairParts
 
 
 def pair_terms(pair: PairParts, *, height: int = 320) -> go.Figure:

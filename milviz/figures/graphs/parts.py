@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from milviz.arrays import Array
+from milviz._utils.arrays import Array
+from milviz.analysis.graphs.bag import Drawing
 from milviz.figures import theme
-from milviz.graphs.views.bag import Drawing
 
 Trace = dict[str, Any]
 Shape = dict[str, Any]

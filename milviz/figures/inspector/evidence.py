@@ -3,9 +3,9 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from milviz.arrays import Array
+from milviz._utils.arrays import Array
 from milviz.figures import theme
-from milviz.miki.classifier import VIEWS
+from milviz.models.miki.classifier import VIEWS
 
 
 def score_evidence(contributions: Array, *, height: int = 260) -> go.Figure:

@@ -3,9 +3,9 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from milviz.arrays import Array
+from milviz._utils.arrays import Array
+from milviz.analysis.inspection import Inspection
 from milviz.figures import map_parts, theme
-from milviz.runs.inspection import Inspection
 
 
 def instance_positions(

@@ -3,9 +3,9 @@
 import numpy as np
 import plotly.graph_objects as go
 
+from milviz.analysis.inspection import Inspection
 from milviz.figures import map_parts, theme
 from milviz.figures.graphs.parts import shortened
-from milviz.runs.inspection import Inspection
 
 _MOST_BARS = 25
 _LONGEST_NAME = 10

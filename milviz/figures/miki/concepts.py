@@ -3,12 +3,12 @@
 import numpy as np
 import plotly.graph_objects as go
 
+from milviz.experiment.run import Run
 from milviz.figures import bars, theme
-from milviz.runs import Run
 
 
 def prototype_counts(run: Run, *, height: int = 260) -> go.Figure:
-    origins = run.model.prototype_origins_
+    origins = run.prototypes
     concepts = np.unique(origins.concepts)
     figure = go.Figure(
         [

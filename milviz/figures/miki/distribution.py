@@ -3,12 +3,12 @@
 import numpy as np
 import plotly.graph_objects as go
 
+from milviz.experiment.run import Run
 from milviz.figures import bars, theme
-from milviz.runs import Run
 
 
 def positiveness_distribution(run: Run, *, height: int = 420) -> go.Figure:
-    last = run.model.rounds_[-1]
+    last = run.rounds[-1]
     sides = run.split.sides
     groups = [(side, run.on_side(side, last.scores), bars.side_fill(side)) for side in sides]
     figure = bars.log_counts(bars.histogram(groups, np.linspace(-1, 1, 25)))

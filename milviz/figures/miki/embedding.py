@@ -3,10 +3,10 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from milviz.arrays import Array
+from milviz._utils.arrays import Array
+from milviz.analysis.projection import rows_to_draw
+from milviz.experiment.run import Run
 from milviz.figures import theme
-from milviz.projection import rows_to_draw
-from milviz.runs import Run
 
 _MOST_BAGS, _MOST_PROTOTYPES = 400, 250
 
@@ -17,7 +17,7 @@ def embedding_heatmap(run: Run, *, selected: int | None = None, height: int = 42
     A heatmap cannot be clicked, so its margins hold points whose customdata is
     ``["bag", position]`` or ``["row", row]``.
     """
-    origins, n_train = run.model.prototype_origins_, len(run.split.train)
+    origins, n_train = run.prototypes, len(run.split.train)
     embedding = run.model.embedding_
     kept = np.array([] if selected is None else [selected])
     bags = rows_to_draw(np.arange(len(embedding)), kept, _MOST_BAGS)
@@ -33,8 +33,8 @@ def embedding_heatmap(run: Run, *, selected: int | None = None, height: int = 42
         colorscale=theme.SIMILARITY_SCALE,
         zmin=0,
         zmax=1,
-        colorbar={"title": {"text": "Likeness", "side": "right"}, "thickness": 12},
-        hovertemplate="Likeness %{z:.2f}<extra></extra>",
+        colorbar={"title": {"text": "Similarity", "side": "right"}, "thickness": 12},
+        hovertemplate="Similarity %{z:.2f}<extra></extra>",
     )
     ids = np.concatenate([run.split.train.ids, run.split.test.ids])[bags]
     bag_strip = _strip(

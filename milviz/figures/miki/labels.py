@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from milviz.arrays import Array
+from milviz._utils.arrays import Array
+from milviz.analysis import findings
+from milviz.analysis.instance_map import InstanceMap
+from milviz.experiment.run import Run
 from milviz.figures import map_parts, theme
-from milviz.instance_map import InstanceMap
-from milviz.runs import Run
 
 _OUTLINE = "#5F6673"
 
@@ -16,7 +17,7 @@ _OUTLINE = "#5F6673"
 def label_map(
     run: Run, *, view: InstanceMap | None = None, round_number: int = 1, height: int = 325
 ) -> go.Figure:
-    view, state = view or run.default_map(), run.round(round_number)
+    view, state = view or findings.default_map(run), run.round(round_number)
     labels = np.zeros(len(state.scores), dtype=int)
     labels[state.candidates] = state.concepts[state.candidates]
     labels[: len(state.labels)] = state.labels

@@ -3,19 +3,20 @@
 import numpy as np
 import plotly.graph_objects as go
 
+from milviz.analysis import findings
+from milviz.analysis.instance_map import InstanceMap
+from milviz.experiment.run import Run
 from milviz.figures import map_parts, theme
-from milviz.instance_map import InstanceMap
-from milviz.runs import Run
 
 
 def positiveness_map(
     run: Run, *, view: InstanceMap | None = None, round_number: int | None = None, height: int = 420
 ) -> go.Figure:
     """With ``round_number``, from 1, that round's scores and key candidates."""
-    view = view or run.default_map()
+    view = view or findings.default_map(run)
     state = run.round(round_number)
     is_final = round_number is None
-    large = run.model.prototype_origins_.rows if is_final else state.candidates
+    large = run.prototypes.rows if is_final else state.candidates
     is_large = np.isin(view.rows, large)
     has_surface = is_final and view.projection.is_exact
     traces = [_surface(run)] if has_surface else []
@@ -35,13 +36,13 @@ def positiveness_map(
     how += " The dotted line is 0." * has_surface
     figure = map_parts.finish_map(view, traces, title, how, height)
     if has_surface:
-        x, y, _ = run.surface
+        x, y, _ = findings.finding(run, "surface")
         figure.update_layout(xaxis_range=x[[0, -1]], yaxis_range=y[[0, -1]])
     return figure.update_layout(coloraxis=map_parts.score_axis())
 
 
 def _surface(run: Run) -> map_parts.Trace:
-    x, y, scores = run.surface
+    x, y, scores = findings.finding(run, "surface")
     return {
         "type": "contour",
         "x": x,

@@ -3,13 +3,14 @@
 import numpy as np
 import plotly.graph_objects as go
 
+from milviz.analysis import findings
+from milviz.analysis.instance_map import InstanceMap
+from milviz.experiment.run import Run
 from milviz.figures import map_parts, theme
-from milviz.instance_map import InstanceMap
-from milviz.runs import Run
 
 
 def prototype_map(run: Run, *, view: InstanceMap | None = None, height: int = 420) -> go.Figure:
-    view, origins = view or run.default_map(), run.model.prototype_origins_
+    view, origins = view or findings.default_map(run), run.prototypes
     others = np.setdiff1d(view.rows, origins.rows)
     traces = [map_parts.points(view, others, "other", {"color": theme.FAINT}, showlegend=False)]
     for concept in np.unique(origins.concepts):

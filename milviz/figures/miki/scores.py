@@ -3,8 +3,8 @@
 import numpy as np
 import plotly.graph_objects as go
 
+from milviz.experiment.run import Run
 from milviz.figures import theme
-from milviz.runs import Run
 
 
 def bag_scores(run: Run, *, selected: int | None = None, height: int = 380) -> go.Figure:

@@ -3,10 +3,10 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from milviz.density_ratio import effective_size
-from milviz.errors import check_choice
+from milviz._utils.errors import check_choice
+from milviz.experiment.run import Run
 from milviz.figures import bars, theme
-from milviz.runs import Run
+from milviz.models.density_ratio import effective_size
 
 _TITLES = {
     "bag": ("Importance weights of training bags", "Final weight W"),

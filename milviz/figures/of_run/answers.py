@@ -2,13 +2,14 @@
 
 import plotly.graph_objects as go
 
-from milviz.figures.compare.ladder import ladder
+from milviz.analysis import findings, summary
+from milviz.experiment.run import Run
+from milviz.figures.compare.ablation import ablation
 from milviz.figures.detection.shares import shares
 from milviz.figures.graphs.accuracy import accuracy_figure
 from milviz.figures.miki.concepts import prototype_counts
-from milviz.runs import Run, findings, summary
 
-_FIGURES = {"shift": shares, "ladder": ladder, "structure": accuracy_figure}
+_FIGURES = {"shift": shares, "ablation": ablation, "structure": accuracy_figure}
 
 
 def answer_with_figure(run: Run, name: str) -> tuple[str, go.Figure]:
@@ -26,7 +27,7 @@ def shift_shares(run: Run) -> go.Figure:
 
 def miki_ladder(run: Run) -> go.Figure:
     """MIKI with each part added in turn. The first call fits them."""
-    return ladder(findings.finding(run, "ladder"))
+    return ablation(findings.finding(run, "ablation"))
 
 
 def structure_accuracy(run: Run) -> go.Figure:

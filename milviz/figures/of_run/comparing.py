@@ -5,21 +5,22 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from milviz.errors import InputError
-from milviz.evaluation.comparison import Comparison
-from milviz.evaluation.curves import Curves
-from milviz.evaluation.metrics import METRICS
-from milviz.evaluation.sweep import Sweep, run_sweep
+from milviz._utils.errors import InputError
+from milviz.analysis import findings
+from milviz.analysis.comparison import Comparison
+from milviz.analysis.curves import Curves
+from milviz.analysis.metrics import METRICS
+from milviz.analysis.sweep import Sweep, run_sweep
+from milviz.experiment.run import Run
 from milviz.figures.compare import sweep_curves as sweep_figure
+from milviz.figures.compare.baselines import baselines
 from milviz.figures.compare.flips import flips
-from milviz.figures.compare.rivals import rivals
 from milviz.figures.compare.roc import roc
-from milviz.runs import Run, findings
 
 
 def baseline_scores(run: Run) -> go.Figure:
     """MIKI against every tuned baseline."""
-    return rivals(findings.with_baselines(run))
+    return baselines(findings.finding(run, "baselines"))
 
 
 def roc_curves(run: Run, methods: Sequence[str] = ()) -> go.Figure:
@@ -28,7 +29,7 @@ def roc_curves(run: Run, methods: Sequence[str] = ()) -> go.Figure:
     if "AUC" not in comparison.metrics:
         raise InputError("ROC curves need labelled test bags of both classes.")
     named = [comparison.method(name) for name in methods]
-    return roc(comparison, named or [comparison.miki, comparison.rungs[0]])
+    return roc(comparison, named or [comparison.miki, comparison.stages[0]])
 
 
 def flipped_bags(run: Run, before: str | None = None, after: str | None = None) -> go.Figure:
@@ -50,7 +51,7 @@ def sweep_curves(
 
 
 def _holding(run: Run, names: Sequence[str]) -> Comparison:
-    """The baselines are fitted only if one of the names is not on the ladder."""
-    ladder: Comparison = findings.finding(run, "ladder")
-    is_enough = set(names) <= {method.name for method in ladder.methods}
-    return ladder if is_enough else findings.with_baselines(run)
+    """The baselines are fitted only if one of the names is not on the ablation."""
+    ablation: Comparison = findings.finding(run, "ablation")
+    is_enough = set(names) <= {method.name for method in ablation.methods}
+    return ablation if is_enough else findings.finding(run, "baselines")

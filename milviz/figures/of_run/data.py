@@ -2,19 +2,20 @@
 
 import plotly.graph_objects as go
 
-from milviz.errors import InputError
+from milviz._utils.errors import InputError
+from milviz.analysis import findings
+from milviz.analysis.shift.candidate_projection import project_candidates
+from milviz.analysis.shift.detection import ShiftTest
+from milviz.experiment.run import Run
 from milviz.figures.bags import balance, instances, keys, mix, sizes
 from milviz.figures.detection.candidate_map import candidate_map
 from milviz.figures.detection.contrast import contrast_bars
-from milviz.runs import Run, findings
-from milviz.shift.candidate_projection import project_candidates
-from milviz.shift.detection import ShiftTest
 
 
 def instance_map(run: Run, *, by: str = "side") -> go.Figure:
     """All instances, coloured by "side", "bag label" or, where it is known, "concept"."""
     classes = run.model.classes_.tolist()
-    return instances.instance_map(run.default_map(), by, classes, [run.positive])
+    return instances.instance_map(findings.default_map(run), by, classes, [run.positive])
 
 
 def class_balance(run: Run) -> go.Figure:
@@ -34,7 +35,9 @@ def concept_mix(run: Run) -> go.Figure:
 
 def key_map(run: Run) -> go.Figure:
     """The known keys on each side, or else the instances of positive bags."""
-    return keys.key_map(run.default_map(), *keys.keys_of(run.split, [run.positive]), height=400)
+    return keys.key_map(
+        findings.default_map(run), *keys.keys_of(run.split, [run.positive]), height=400
+    )
 
 
 def shift_map(run: Run) -> go.Figure:

@@ -5,7 +5,17 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from milviz.errors import InputError, check_choice, check_count
+from milviz._utils.errors import InputError, check_choice, check_count
+from milviz.analysis import findings
+from milviz.analysis.graphs.bag import BagView
+from milviz.analysis.graphs.categories import category_view
+from milviz.analysis.graphs.gallery import gallery_pages, thumbnails
+from milviz.analysis.graphs.kernel import MOST_BAGS, KernelView, kernel_view
+from milviz.analysis.graphs.pair import PairParts, pair_parts
+from milviz.analysis.inspection import Inspection
+from milviz.analysis.projection import rows_to_draw
+from milviz.data.labels import class_names
+from milviz.experiment.run import Run
 from milviz.figures import theme
 from milviz.figures.graphs import kernel_map as map_figure
 from milviz.figures.graphs import kernel_matrix as matrix_figure
@@ -16,17 +26,7 @@ from milviz.figures.graphs.distance_histogram import distance_histogram
 from milviz.figures.graphs.gallery import gallery_figure
 from milviz.figures.graphs.pair_graphs import pair_graphs
 from milviz.figures.graphs.parts import NO_CLASS
-from milviz.graphs.base import BagKernelClassifier
-from milviz.graphs.views.bag import BagView
-from milviz.graphs.views.categories import category_view
-from milviz.graphs.views.gallery import gallery_pages, thumbnails
-from milviz.graphs.views.kernel import MOST_BAGS, KernelView, kernel_view
-from milviz.graphs.views.pair import PairParts, pair_parts
-from milviz.graphs.views.study import GraphStudy, graph_methods, study_graphs
-from milviz.labels import class_names
-from milviz.projection import rows_to_draw
-from milviz.runs import Run, findings
-from milviz.runs.inspection import Inspection
+from milviz.models.graphs.base import BagKernelClassifier
 
 
 def bag_affinity(run: Run, bag: Any, *, side: str = "test") -> go.Figure:
@@ -43,7 +43,7 @@ def bag_distances(run: Run, bag: Any, *, side: str = "test") -> go.Figure:
 def bag_gallery(run: Run, *, side: str = "training", page: int = 1) -> go.Figure:
     check_choice("side", side, run.split.sides)
     check_count("page", page)
-    bags = run.once(_study).sides[side]
+    bags = findings.finding(run, "graphs").sides[side]
     if page > len(pages := gallery_pages(bags)):
         raise InputError(f"The gallery has pages 1 to {len(pages)}, not {page}.")
     return gallery_figure(thumbnails(bags[pages[page - 1]]), _styles(run))
@@ -90,23 +90,18 @@ def vdm_distances(run: Run, attribute: str) -> go.Figure:
     return category_figure(category_view(space, learnt[attribute]))
 
 
-def _study(run: Run) -> GraphStudy:
-    options: dict[str, Any] = findings.feature_options(run) | {"categorical": run.model.categorical}
-    return study_graphs(graph_methods(run.train, **options), run.split.sides)
-
-
 def _model(run: Run, method: str) -> BagKernelClassifier:
-    check_choice("method", method, models := run.once(_study).models)
+    check_choice("method", method, models := findings.finding(run, "graphs").models)
     return models[method]
 
 
 def _view(bag: Inspection) -> BagView:
-    return bag.run.once(_study).bag_view(bag.side, bag.position)
+    return findings.finding(bag.run, "graphs").bag_view(bag.side, bag.position)
 
 
 def _pair(both: list[Inspection], method: str) -> PairParts:
     run = both[0].run
-    first, second = (run.once(_study).sides[bag.side][bag.position] for bag in both)
+    first, second = (findings.finding(run, "graphs").sides[bag.side][bag.position] for bag in both)
     return pair_parts(_model(run, method), first, second)
 
 

@@ -4,13 +4,13 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from milviz.errors import InputError
+from milviz._utils.errors import InputError
+from milviz.analysis.inspection import Inspection
+from milviz.experiment.run import Run
 from milviz.figures.graphs.bag_graph import bag_graph
 from milviz.figures.inspector.evidence import score_evidence
 from milviz.figures.inspector.positions import instance_positions
 from milviz.figures.inspector.ranking import instance_ranking
-from milviz.runs import Run
-from milviz.runs.inspection import Inspection
 
 
 def bag_ranking(run: Run, bag: Any, *, side: str = "test") -> go.Figure:

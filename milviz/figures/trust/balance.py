@@ -2,7 +2,7 @@
 
 import plotly.graph_objects as go
 
-from milviz.evaluation.weights import WeightCheck
+from milviz.analysis.weights import WeightCheck
 from milviz.figures import theme
 
 

@@ -3,9 +3,9 @@
 import pandas as pd
 import plotly.graph_objects as go
 
+from milviz.data.split import Split
 from milviz.figures import theme
 from milviz.figures.detection.marks import rings, side_points
-from milviz.shift.settings import Split
 
 
 def falls(keys: pd.DataFrame, split: Split, selected_row: int | None = None) -> go.Figure:

@@ -3,7 +3,7 @@
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from milviz.evaluation.weights import WeightCheck
+from milviz.analysis.weights import WeightCheck
 from milviz.figures import theme
 
 

@@ -3,7 +3,7 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from milviz.evaluation.keys import Stability
+from milviz.analysis.keys import Stability
 from milviz.figures import theme
 from milviz.figures.bars import side_fill
 

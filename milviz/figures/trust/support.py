@@ -3,11 +3,11 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from milviz.evaluation.weights import WeightCheck
+from milviz.analysis.projection import rows_to_draw
+from milviz.analysis.weights import WeightCheck
+from milviz.data.split import Split
 from milviz.figures import theme
 from milviz.figures.detection.marks import rings, side_points
-from milviz.projection import rows_to_draw
-from milviz.shift.settings import Split
 
 MOST_DRAWN = 3000  # bags a side
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from milviz.errors import InputError
+from milviz._utils.errors import InputError
 from milviz.io.layouts.declared import Attribute, check_width, declared_table
 from milviz.io.layouts.table_head import lines_of
 from milviz.io.limits import Allowance, check_shape

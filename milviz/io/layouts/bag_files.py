@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from milviz.arrays import Array, Matrix, stack_rows
-from milviz.errors import InputError, listing
+from milviz._utils.arrays import Array, Matrix, stack_rows
+from milviz._utils.errors import InputError, listing
 from milviz.io.files import File, blamed_on
 from milviz.io.layouts.hdf5 import read_hdf5
 from milviz.io.layouts.numpy_files import parse_npy, read_npz

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from milviz.arrays import Array
-from milviz.errors import InputError, listing
+from milviz._utils.arrays import Array
+from milviz._utils.errors import InputError, listing
 from milviz.io.numbers import parse_number
 from milviz.io.table import Column, Table, distinct_names
 

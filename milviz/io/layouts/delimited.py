@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from milviz.arrays import Array
-from milviz.errors import InputError
+from milviz._utils.arrays import Array
+from milviz._utils.errors import InputError
 from milviz.io.layouts.regular import parse_regular, pieces_of
 from milviz.io.layouts.sparse_text import with_pairs_column
 from milviz.io.layouts.table_head import SPACES, Head, Record, lines_of, read_head, records

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from milviz.arrays import Matrix
-from milviz.errors import InputError, listing
+from milviz._utils.arrays import Matrix
+from milviz._utils.errors import InputError, listing
 from milviz.io.files import File
 from milviz.io.layouts.delimited import read_delimited
 from milviz.io.limits import check_shape

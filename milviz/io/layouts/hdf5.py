@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from milviz.errors import InputError
+from milviz._utils.errors import InputError
 from milviz.io.files import File
 from milviz.io.layouts.matlab import OPAQUE
 from milviz.io.layouts.numpy_files import checked_sparse

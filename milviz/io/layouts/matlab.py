@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from milviz.errors import InputError
+from milviz._utils.errors import InputError
 from milviz.io.files import File
 from milviz.io.layouts.numpy_files import checked_sparse
 from milviz.io.limits import check_shape

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.lib import format as npy
 from scipy import sparse
 
-from milviz.arrays import Array, Matrix
-from milviz.errors import InputError
+from milviz._utils.arrays import Array, Matrix
+from milviz._utils.errors import InputError
 from milviz.io.files import File, blamed_on
 from milviz.io.limits import Allowance, check_shape
 

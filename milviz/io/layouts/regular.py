@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from milviz.arrays import Array
+from milviz._utils.arrays import Array
 from milviz.io.layouts.table_head import SPACES, Head
 
 LARGE = 2**22  # bytes, from which Arrow's parser repays loading it

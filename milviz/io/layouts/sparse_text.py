@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from milviz.arrays import Matrix
-from milviz.errors import InputError
+from milviz._utils.arrays import Matrix
+from milviz._utils.errors import InputError
 from milviz.io.layouts.table_head import SPACES, Record, lines_of, records
 from milviz.io.limits import MAX_SPARSE_COLUMNS, check_shape
 from milviz.io.table import Table

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from milviz.errors import InputError
+from milviz._utils.errors import InputError
 from milviz.io.limits import check_shape
 from milviz.io.numbers import is_missing, is_number
 from milviz.io.roles import suggested_role

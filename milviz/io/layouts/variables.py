@@ -8,17 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from milviz.arrays import Array, Matrix, stack_rows, to_dense
-from milviz.errors import InputError, listing
+from milviz._utils.arrays import Array, Matrix, stack_rows, to_dense
+from milviz._utils.errors import InputError, listing
 from milviz.io import structure
 from milviz.io.layouts.frames import read_frame
-from milviz.io.layouts.vectors import (
-    POSITION_NAMES,
-    as_matrix,
-    as_vector,
-    is_numbers,
-    side_columns,
-)
+from milviz.io.layouts.vectors import POSITION_NAMES, as_matrix, as_vector, is_numbers, side_columns
 from milviz.io.roles import name_key, suggested_role
 from milviz.io.table import Column, Table
 

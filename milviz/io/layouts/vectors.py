@@ -6,8 +6,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from milviz.arrays import Array, Matrix, to_dense
-from milviz.errors import InputError, listing
+from milviz._utils.arrays import Array, Matrix, to_dense
+from milviz._utils.errors import InputError, listing
 from milviz.io import structure
 from milviz.io.roles import name_key, suggested_role
 from milviz.io.table import Column

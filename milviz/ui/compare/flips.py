@@ -2,25 +2,25 @@
 
 import streamlit as st
 
-from milviz.evaluation.comparison import Comparison
-from milviz.evaluation.methods import Method
-from milviz.evaluation.verdict import flips_sentence
+from milviz.analysis.comparison import Comparison
+from milviz.analysis.methods import Method
+from milviz.analysis.verdict import flips_sentence
+from milviz.experiment.run import Run
 from milviz.figures.compare.flips import flips
-from milviz.runs import Run
 from milviz.ui import charts, picking, state
 from milviz.ui.compare.shared import so_far
 from milviz.ui.text import answer
 
 
 @st.fragment
-def flips_panel(run: Run, ladder: Comparison) -> None:
-    comparison = so_far(run, ladder)
+def flips_panel(run: Run, ablation: Comparison) -> None:
+    comparison = so_far(run, ablation)
     sentence = st.container()
     left, right = st.columns([3, 2], gap="medium")
     with right:
         before, after = (
             _method_choice(comparison, label, usual)
-            for label, usual in zip(("Before", "After"), ladder.weights_pair, strict=True)
+            for label, usual in zip(("Before", "After"), ablation.weights_pair, strict=True)
         )
         table = comparison.flips_table(before, after)
         if len(table):

@@ -2,28 +2,28 @@
 
 import streamlit as st
 
-from milviz.evaluation.comparison import Comparison
-from milviz.evaluation.methods import BASELINE, OWN
-from milviz.evaluation.verdict import ranking_sentence
+from milviz.analysis.comparison import Comparison
+from milviz.analysis.methods import BASELINE, OWN
+from milviz.analysis.verdict import ranking_sentence
+from milviz.experiment.run import Run
 from milviz.figures.compare.roc import roc
-from milviz.runs import Run
 from milviz.ui import charts
 from milviz.ui.compare.shared import so_far
 from milviz.ui.text import answer, show_note
 
 
 @st.fragment
-def roc_panel(run: Run, ladder: Comparison) -> None:
-    if "AUC" not in ladder.metrics:
+def roc_panel(run: Run, ablation: Comparison) -> None:
+    if "AUC" not in ablation.metrics:
         show_note(
             "ROC curves need labelled test bags of both classes. The tab “Flipped bags” shows "
             "where the methods disagree."
         )
         return
-    comparison = so_far(run, ladder)
+    comparison = so_far(run, ablation)
     answer(ranking_sentence(comparison))
     figure = st.container()
-    usual = [comparison.miki, comparison.rungs[0], *comparison.of_kind(OWN)]
+    usual = [comparison.miki, comparison.stages[0], *comparison.of_kind(OWN)]
     if baselines := comparison.of_kind(BASELINE):
         usual.append(max(baselines, key=lambda method: comparison.estimate(method, "AUC").value))
     names = st.multiselect(

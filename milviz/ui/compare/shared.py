@@ -1,18 +1,16 @@
 """What the Compare page's panels have in common: the comparison so far, and its metric."""
 
 import os
-from functools import partial
 
 import streamlit as st
 
-from milviz.errors import InputError
-from milviz.evaluation.cluster import workers
-from milviz.evaluation.comparison import Comparison, add_baselines
-from milviz.evaluation.methods import Method
-from milviz.evaluation.own_scores import own_model
-from milviz.progress import Progress
-from milviz.runs import Run, findings
+from milviz._utils.cluster import workers
+from milviz._utils.errors import InputError
+from milviz._utils.progress import Progress
+from milviz.analysis.comparison import Comparison, add_baselines
+from milviz.experiment.run import Run
 from milviz.ui import jobs, state
+from milviz.ui.own_scores import own_method
 
 _MOST_UNASKED = 5_000  # training instances; on more, the user starts the baselines
 
@@ -22,17 +20,14 @@ def scheduler() -> str | None:
     return os.environ.get("DASK_SCHEDULER_ADDRESS") or None
 
 
-def ladder_result(run: Run) -> Comparison | None:
-    ladder = jobs.result("ladder", run.fingerprint, partial(findings.WORK["ladder"], run))
-    if ladder is not None:
-        run.findings["ladder"] = ladder
-    return ladder
+def ablation_result(run: Run) -> Comparison | None:
+    return jobs.finding(run, "ablation")
 
 
-def baselines_result(run: Run, ladder: Comparison) -> Comparison | None:
+def baselines_result(run: Run, ablation: Comparison) -> Comparison | None:
     def work(report: Progress) -> Comparison:
         with workers(scheduler()):
-            return add_baselines(ladder, run, progress=report)
+            return add_baselines(ablation, run, progress=report)
 
     button = "Fit the baselines" if run.n_train_rows > _MOST_UNASKED else None
     if (fitted := jobs.result("baselines", run.fingerprint, work, button=button)) is not None:
@@ -40,22 +35,9 @@ def baselines_result(run: Run, ladder: Comparison) -> Comparison | None:
     return fitted
 
 
-def own_file_key() -> str:
-    return state.widget_key("own-scores-file")
-
-
-def own_method(run: Run) -> Method | None:
-    """The uploaded scores, matched to this run's test bags. May raise `InputError`."""
-    if (held := st.session_state.get(own_file_key())) is None:
-        return None
-    name, data, digest = held
-    key = ("own scores", name, digest, run.split.fingerprint)
-    return state.cached(key, lambda: own_model(name, data, run.split.test))
-
-
-def so_far(run: Run, ladder: Comparison) -> Comparison:
-    """The ladder, with the baselines and the user's model where they are ready."""
-    fitted: Comparison = jobs.finished("baselines", run.fingerprint) or ladder
+def so_far(run: Run, ablation: Comparison) -> Comparison:
+    """The ablation, with the baselines and the user's model where they are ready."""
+    fitted: Comparison = jobs.finished("baselines", run.fingerprint) or ablation
     try:
         own = own_method(run)
     except InputError:

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from milviz import experiment
-from milviz.errors import InputError
-from milviz.evaluation.cluster import workers
-from milviz.evaluation.curves import FLATTERY, Curves
-from milviz.evaluation.metrics import METRICS
-from milviz.evaluation.sweep import (
+from milviz._utils.cluster import workers
+from milviz._utils.errors import InputError
+from milviz._utils.progress import Progress
+from milviz.analysis.curves import FLATTERY, Curves
+from milviz.analysis.metrics import METRICS
+from milviz.analysis.sweep import (
     STRENGTH,
     USUAL_VALUES,
     Results,
@@ -17,10 +17,10 @@ from milviz.evaluation.sweep import (
     run_sweep,
     values_text,
 )
-from milviz.evaluation.sweep_file import results_table
+from milviz.analysis.sweep_file import results_table
+from milviz.experiment import design
+from milviz.experiment.run import Run
 from milviz.figures.compare.sweep_curves import sweep_curves
-from milviz.progress import Progress
-from milviz.runs import Run
 from milviz.ui import charts, jobs, state
 from milviz.ui.compare.shared import metric_choice, scheduler
 from milviz.ui.text import answer, literal, show_error, show_note, show_warning
@@ -54,7 +54,7 @@ def sweep_panel(run: Run) -> None:
 
 
 def _chosen_sweep(run: Run) -> Sweep:
-    can_shift = bool(run.dataset.world) or experiment.needs_splitting(run.dataset, run.setup)
+    can_shift = bool(run.dataset.world) or design.needs_splitting(run.dataset, run.setup)
     varied = st.selectbox(
         "Vary",
         [name for name in USUAL_VALUES if can_shift or name != STRENGTH],

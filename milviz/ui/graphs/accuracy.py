@@ -3,11 +3,11 @@
 import pandas as pd
 import streamlit as st
 
-from milviz import experiment
-from milviz.bags import Bags
+from milviz.analysis.graphs.study import graph_methods
+from milviz.analysis.structure import BASELINE, StructureComparison, compare_structure
+from milviz.data.bags import Bags
+from milviz.experiment import design
 from milviz.figures.graphs.accuracy import accuracy_figure
-from milviz.graphs.comparison import BASELINE, StructureComparison, compare_structure
-from milviz.graphs.views.study import graph_methods
 from milviz.ui import charts, jobs, state
 from milviz.ui.graphs import settings
 from milviz.ui.text import answer, show_note
@@ -46,7 +46,7 @@ def accuracy_panel() -> None:
 
 def _bags_to_compare() -> tuple[Bags, str]:
     dataset = state.workspace().dataset
-    bags = experiment.unshifted_bags(dataset, state.split_or_stop())
+    bags = design.unshifted_bags(dataset, state.split_or_stop())
     return bags, "the training side's" if dataset.world or dataset.has_own_split else "all"
 
 

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from milviz.analysis.graphs.kernel import MOST_BAGS, KernelView, kernel_view
+from milviz.analysis.projection import rows_to_draw
 from milviz.figures.graphs.kernel_map import kernel_map
 from milviz.figures.graphs.kernel_matrix import kernel_matrix
-from milviz.graphs.views.kernel import MOST_BAGS, KernelView, kernel_view
-from milviz.projection import rows_to_draw
 from milviz.ui import charts, picking, state
 from milviz.ui.graphs.scene import PAIR_TAB, Place, Scene, open_tab, pick_method
 from milviz.ui.graphs.two_bags import set_pair

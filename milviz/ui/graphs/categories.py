@@ -3,8 +3,8 @@
 import pandas as pd
 import streamlit as st
 
+from milviz.analysis.graphs.categories import category_view
 from milviz.figures.graphs.categories import category_figure
-from milviz.graphs.views.categories import category_view
 from milviz.ui import charts, state
 from milviz.ui.graphs.scene import Scene
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import streamlit as st
 
+from milviz.analysis.graphs.bag import BagView
 from milviz.figures.graphs.affinity import affinity_figure
 from milviz.figures.graphs.bag_graph import bag_graph
 from milviz.figures.graphs.distance_histogram import distance_histogram
-from milviz.graphs.views.bag import BagView
 from milviz.ui import charts, lasso, picking
 from milviz.ui.graphs.scene import Scene, pick_bag
 from milviz.ui.text import plain_errors

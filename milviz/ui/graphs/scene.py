@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import streamlit as st
 
-from milviz import experiment
-from milviz.arrays import Array
+from milviz._utils.arrays import Array
+from milviz.analysis.graphs.bag import BagView
+from milviz.analysis.graphs.study import GraphStudy, graph_methods, study_graphs
+from milviz.data.labels import class_names
+from milviz.data.split import Split
+from milviz.experiment import design
 from milviz.figures.graphs.parts import NO_CLASS, Style, class_caption, counted
 from milviz.figures.theme import class_styles
-from milviz.graphs.views.bag import BagView
-from milviz.graphs.views.study import GraphStudy, graph_methods, study_graphs
-from milviz.labels import class_names
-from milviz.shift.settings import Split
 from milviz.ui import jobs, state
 from milviz.ui.graphs import settings
 
@@ -70,7 +70,7 @@ def current_scene() -> Scene | None:
     study = jobs.result("graphs", key, lambda report: study_graphs(methods, split.sides, report))
     if study is None:
         return None
-    classes = experiment.classes_of(state.workspace().dataset).tolist()
+    classes = design.classes_of(state.workspace().dataset).tolist()
     return Scene(split, study, class_styles(classes, state.positive_classes()), key)
 
 

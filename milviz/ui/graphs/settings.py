@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from milviz.graphs.views.study import GraphStudy
+from milviz.analysis.graphs.study import GraphStudy
 from milviz.ui import state
 
 # Estimator argument → its label, its values' labels with the default first, and its help.

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import plotly.graph_objects as go
 
+from milviz.analysis.graphs.bag import BagView
 from milviz.figures.graphs.affinity import affinity_figure
 from milviz.figures.graphs.bag_graph import bag_graph
 from milviz.figures.graphs.distance_histogram import distance_histogram
 from milviz.figures.graphs.kernel_map import kernel_map
 from milviz.figures.graphs.parts import counted
-from milviz.graphs.views.bag import BagView
 from milviz.ui.graphs.all_bags import current_kernel
 from milviz.ui.graphs.scene import Scene
 from milviz.ui.graphs.two_bags import pair_picture

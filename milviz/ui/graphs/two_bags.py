@@ -4,10 +4,10 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
+from milviz.analysis.graphs.pair import PairParts, pair_parts
+from milviz.data.labels import class_names
 from milviz.figures.graphs.pair_graphs import pair_graphs
 from milviz.figures.graphs.pair_terms import pair_terms
-from milviz.graphs.views.pair import PairParts, pair_parts
-from milviz.labels import class_names
 from milviz.ui import charts, lasso, picking, state
 from milviz.ui.graphs.scene import Place, Scene, pick_bag, pick_method
 from milviz.ui.live_chart import Point

@@ -4,8 +4,9 @@ import numpy as np
 import streamlit as st
 
 from milviz import figures
-from milviz.arrays import Array
-from milviz.runs import Run, tables
+from milviz._utils.arrays import Array
+from milviz.experiment import tables
+from milviz.experiment.run import Run
 from milviz.ui import cards, lasso, maps, picking, state
 from milviz.ui.live_chart import Point
 from milviz.ui.text import literal
@@ -17,7 +18,7 @@ _COLUMNS, _PAGE = 6, 12
 def prototypes_panel(run: Run) -> None:
     with st.container(horizontal=True):
         choices = maps.controls(run.split)
-    view = maps.view(run.split, choices, always=run.model.prototype_origins_.rows)
+    view = maps.view(run.split, choices, always=run.prototypes.rows)
     left, right = st.columns(2, gap="medium")
     with left:
         maps.show(figures.prototype_map(run, view=view, height=360), view, "prototypes")
@@ -44,7 +45,7 @@ def embedding_chart(run: Run, key: str) -> None:
 
 
 def _gallery(run: Run) -> None:
-    origins = run.model.prototype_origins_
+    origins = run.prototypes
     with st.container(horizontal=True, vertical_alignment="bottom"):
         concept = st.pills(
             "Gallery: sub-concept",

@@ -4,7 +4,8 @@ import numpy as np
 import streamlit as st
 
 from milviz import figures
-from milviz.runs import Run, summary
+from milviz.analysis import summary
+from milviz.experiment.run import Run
 from milviz.ui import charts, lasso, maps, picking, state, widgets
 from milviz.ui.text import answer, literal
 
@@ -21,8 +22,8 @@ def positiveness_panel(run: Run) -> None:
             "Keys only hides every instance that is not a key candidate.",
         )
         choices = maps.controls(run.split)
-    eligible = run.model.rounds_[-1].candidates if shown == _KEYS_ONLY else None
-    prototypes = run.model.prototype_origins_.rows
+    eligible = run.rounds[-1].candidates if shown == _KEYS_ONLY else None
+    prototypes = run.prototypes.rows
     view = maps.view(run.split, choices, eligible=eligible, always=prototypes)
     left, right = st.columns([3, 2], gap="medium")
     with left:
@@ -36,7 +37,7 @@ def positiveness_panel(run: Run) -> None:
         answer(summary.keys_sentence(run))
         ranked = view.eligible[np.argsort(-run.positiveness[view.eligible], kind="stable")]
         lasso.instance_table(run.split, run.instances.iloc[ranked], "instances")
-    for note in run.model.notes_:
+    for note in run.notes:
         st.caption(literal(note))
 
 

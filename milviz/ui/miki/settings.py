@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from milviz import controls
+from milviz.experiment import controls
 from milviz.ui import running, state, widgets
 
 

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from milviz import figures
-from milviz.runs import Run
+from milviz.experiment.run import Run
 from milviz.ui import charts, maps, picking, widgets
 from milviz.ui.miki.prototypes import embedding_chart
 from milviz.ui.miki.scores import scores_chart
@@ -38,7 +38,7 @@ _STEPS = {
     "C. Embedding": (
         r"v_{ij} = \max_{x \in X_i} e^{-\gamma \lVert x - D_j \rVert^2}",
         "A bag becomes one vector: for each prototype, how like it the bag's likest instance is.",
-        "Step E caps a bag's likeness to its own prototype, which no new bag could match.",
+        "Step E caps a bag's similarity to its own prototype, which no new bag could match.",
     ),
     "D. Bag weights": (
         r"W_i = \frac{p_{test}(v_i)}{p_{train}(v_i)} \cdot \max_{x \in X_i} w(x)",
@@ -71,7 +71,7 @@ def walk_through_panel(run: Run) -> None:
 
 
 def _picture(run: Run, step: int) -> None:
-    view = maps.view(run.split, always=run.model.prototype_origins_.rows)
+    view = maps.view(run.split, always=run.prototypes.rows)
     if step < 3:
         draw = (figures.label_map, figures.positiveness_map, figures.prototype_map)[step]
         maps.show(draw(run, view=view, height=360), view, f"step-{step}")

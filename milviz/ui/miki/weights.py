@@ -3,7 +3,9 @@
 import streamlit as st
 
 from milviz import figures
-from milviz.runs import Run, summary, tables
+from milviz.analysis import summary
+from milviz.experiment import tables
+from milviz.experiment.run import Run
 from milviz.ui import charts, maps, picking, state, widgets
 from milviz.ui.text import answer, show_note, show_warning
 
@@ -13,7 +15,7 @@ def weights_panel(run: Run) -> None:
     answer(summary.weights_sentence(run))
     for warning in summary.weight_warnings(run):
         show_warning(warning)
-    for note in run.model.notes_:
+    for note in run.notes:
         if note.startswith("The weights"):
             show_note(note)
     for column, kind in zip(st.columns(3), ("instance", "ratio", "bag"), strict=True):
@@ -30,7 +32,7 @@ def weights_panel(run: Run) -> None:
 
 @st.fragment
 def rounds_panel(run: Run) -> None:
-    n_rounds, number = len(run.model.rounds_), 1
+    n_rounds, number = len(run.rounds), 1
     if n_rounds > 1:
         number = st.slider(
             "Round",

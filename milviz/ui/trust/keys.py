@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from milviz.evaluation import keys as diagnostics
-from milviz.evaluation.keys import N_SEEDS, KeyCheck, Stability
+from milviz.analysis import keys as diagnostics
+from milviz.analysis.keys import N_SEEDS, KeyCheck, Stability
 from milviz.figures.trust.falls import falls
 from milviz.figures.trust.stability import stability
 from milviz.ui import charts, jobs, picking, state, text
 
 if TYPE_CHECKING:
-    from milviz.runs import Run
+    from milviz.experiment.run import Run
 
 
 def key_panel(run: "Run") -> None:

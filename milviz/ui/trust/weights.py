@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 import pandas as pd
 import streamlit as st
 
-from milviz.evaluation.weights import WeightCheck, check_weights
+from milviz.analysis.weights import WeightCheck, check_weights
 from milviz.figures.trust.balance import balance
 from milviz.figures.trust.remedies import remedies
 from milviz.figures.trust.support import support
 from milviz.ui import charts, jobs, picking, running, state, text
 
 if TYPE_CHECKING:
-    from milviz.runs import Run
+    from milviz.experiment.run import Run
 
 
 def weight_panel(run: "Run") -> None:

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from milviz.experiment import Dataset
-from milviz.io.classic import CLASSICS, REQUIREMENT, load_classic
+from milviz.experiment.design import Dataset
+from milviz.samples.classic import CLASSICS, REQUIREMENT, load_classic
 from milviz.ui import state
 from milviz.ui.text import literal, plain_errors
 

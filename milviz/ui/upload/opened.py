@@ -8,9 +8,9 @@ from typing import Any
 
 import streamlit as st
 
-from milviz.bags import Bags
-from milviz.errors import InputError
-from milviz.experiment import Dataset
+from milviz._utils.errors import InputError
+from milviz.data.bags import Bags
+from milviz.experiment.design import Dataset
 from milviz.io.bag_fields import MixedLabelsError
 from milviz.io.guess import plan_roles
 from milviz.io.reading import positions, to_bags

@@ -1,0 +1,15 @@
+"""Numbers in sentences, so that one kind of number is written one way."""
+
+
+def counted(count: int, noun: str) -> str:
+    """``1 bag``, ``1,200 bags``."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def two_places(value: float) -> str:
+    """An accuracy, an AUC, a score or a positiveness. Shares of a whole are in percent."""
+    return f"{value:z.2f}"
+
+
+def p_value(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"

@@ -1,0 +1,75 @@
+"""Both graph methods fitted on training bags, and every bag as they measure it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from sklearn.base import clone
+
+from milviz._utils.errors import InputError
+from milviz._utils.progress import Progress, part_of, silent
+from milviz.analysis.graphs.bag import BagView
+from milviz.analysis.structure import BASELINE
+from milviz.data.bags import Bags
+from milviz.models.graphs.base import BagKernelClassifier
+from milviz.models.graphs.edge_term import check_graphs_fit
+from milviz.models.graphs.estimators import MIGraph, NoGraph, miGraph
+
+
+@dataclass(frozen=True, eq=False)
+class GraphStudy:
+    """``sides`` holds the scaled bags, and ``models`` the fitted methods by name."""
+
+    sides: dict[str, Bags]
+    models: dict[str, BagKernelClassifier]
+    notes: tuple[str, ...]
+
+    def bag_view(self, side: str, bag: int) -> BagView:
+        bags, model = self.sides[side], self.models["miGraph"]
+        names = bags.instance_names[bags.rows(bag)].tolist()
+        return BagView(bags[bag], names, model.gamma_, model.kernel_.structure)
+
+
+def graph_methods(
+    bags: Bags, *, threshold: str = "per_bag", edge_share: float | str = "auto", **shared: Any
+) -> dict[str, BagKernelClassifier]:
+    """The methods that can run on these bags and their baseline, unfitted, with like settings."""
+    methods: dict[str, BagKernelClassifier] = {}
+    if _why_no_graphs(bags) is None:
+        own = shared | {"normalisation": "cosine"} if edge_share == "published" else shared
+        methods["MIGraph"] = MIGraph(edge_share=edge_share, **own)
+    return methods | {
+        "miGraph": miGraph(threshold=threshold, **shared),
+        BASELINE: NoGraph(**shared),
+    }
+
+
+def _why_no_graphs(bags: Bags) -> str | None:
+    try:
+        check_graphs_fit(bags)
+    except InputError as error:
+        return str(error)
+    return None
+
+
+def study_graphs(
+    methods: Mapping[str, BagKernelClassifier],
+    sides: Mapping[str, Bags],
+    progress: Progress = silent,
+) -> GraphStudy:
+    """Fit on ``sides["training"]``. The baseline has no graph to show and is left out."""
+    names = [name for name in methods if name != BASELINE]
+    models = {}
+    for i, name in enumerate(names):
+        step = part_of(progress, i / len(names), (i + 1) / len(names), f"{name}: ")
+        models[name] = clone(methods[name]).fit(sides["training"], progress=step)
+    notes = list(dict.fromkeys(note for model in models.values() for note in model.notes_))
+    if "MIGraph" not in models:
+        notes.append(f"MIGraph is left out. {_why_no_graphs(sides['training']) or ''}")
+    # The methods learn the same scaling, so the bags are scaled once.
+    model = models["miGraph"]
+    scaled = {
+        side: model.kernel_.bags if side == "training" else model.space_.transform(bags)
+        for side, bags in sides.items()
+    }
+    return GraphStudy(scaled, models, tuple(notes))

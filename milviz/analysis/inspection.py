@@ -1,0 +1,142 @@
+"""One bag of a run, taken apart."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from milviz._utils.arrays import Array, gaussian_kernel, squared_distances
+from milviz._utils.errors import InputError, check_choice
+from milviz.data.bags import Bags
+from milviz.experiment.run import Run
+from milviz.experiment.tables import labels_of
+
+if TYPE_CHECKING:
+    from milviz.analysis.graphs.bag import BagView
+
+
+@dataclass(frozen=True, eq=False)
+class Inspection:
+    run: Run
+    side: str
+    position: int
+
+    @classmethod
+    def of(cls, run: Run, bag: Any, side: str) -> "Inspection":
+        check_choice("side", side, run.split.sides)
+        if (position := run.split.sides[side].position_of.get(str(bag))) is None:
+            raise InputError(f"The {side} side has no bag {str(bag)!r}.")
+        return cls(run, side, position)
+
+    @property
+    def bags(self) -> Bags:
+        return self.run.split.sides[self.side]
+
+    @property
+    def name(self) -> str:
+        return str(self.bags.ids[self.position])
+
+    @property
+    def label(self) -> Any:
+        return labels_of(self.bags)[self.position]
+
+    @property
+    def rows(self) -> Array:
+        """Among the run's rows."""
+        return self.run.split.rows_of(self.side, self.position)
+
+    @property
+    def instance_names(self) -> Array:
+        return self.bags.instance_names[self.bags.rows(self.position)]
+
+    @property
+    def coordinates(self) -> Array | None:
+        at = self.bags.coordinates
+        return None if at is None else at[self.bags.rows(self.position)]
+
+    @property
+    def positiveness(self) -> Array:
+        return self.run.positiveness[self.rows]
+
+    @property
+    def ranking(self) -> Array:
+        """Places in the bag, from the most positive instance down."""
+        return np.argsort(-self.positiveness, kind="stable")
+
+    @property
+    def score(self) -> float:
+        return float(self.run.bag_scores(self.side)[self.position])
+
+    def contributions(self, switched_off: frozenset[int] = frozenset()) -> Array:
+        """What each view adds to the log-odds of the bag, without some of its instances."""
+        if not switched_off:
+            return self.run.on_side(self.side, self.run.contributions, per_bag=True)[self.position]
+        kept = np.setdiff1d(np.arange(len(self.rows)), list(switched_off))
+        if len(kept) == 0:
+            raise InputError("An empty bag has no score. Switch at least one instance on.")
+        return self.run.model._contributions([self.bags[self.position][kept]])[0]
+
+    def score_without(self, switched_off: frozenset[int]) -> float:
+        return float(expit(self.contributions(switched_off).sum()))
+
+    @cached_property
+    def matches(self) -> tuple[Array, Array]:
+        """For each instance, the row of another bag's likest prototype, and that similarity."""
+        model, origins = self.run.model, self.run.prototypes
+        ours, prototypes = (
+            model.space_.transform_rows(rows)
+            for rows in (self.bags[self.position], model.prototypes_)
+        )
+        similarity = gaussian_kernel(ours, prototypes, model.gamma_)
+        is_own = np.isin(origins.rows, self.rows)
+        similarity[:, is_own & ~is_own.all()] = -1
+        return origins.rows[similarity.argmax(axis=1)], similarity.max(axis=1)
+
+    @cached_property
+    def graph_view(self) -> "BagView":
+        """The bag in the run's feature space, for its ε-graph."""
+        from milviz.analysis.graphs.bag import BagView
+
+        rows = self.run.model.space_.transform_rows(self.bags[self.position])
+        return BagView(rows, self.instance_names.tolist())
+
+    def instance_table(self) -> pd.DataFrame:
+        """Ranked; the index is the instance's row in the run."""
+        everything = self.run.instances
+        table = everything.iloc[self.rows].drop(columns=["side", "bag", "bag label"])
+        rows, similarity = self.matches
+        matched = everything.iloc[rows]
+        names = matched["side"] + " bag " + matched["bag"] + ", instance " + matched["instance"]
+        table.insert(2, "likest prototype", names.to_numpy())
+        table.insert(3, "similarity", similarity)
+        return table.iloc[self.ranking].dropna(axis="columns", how="all")
+
+    def nearest_bags(self, count: int = 8) -> pd.DataFrame:
+        """By distance between the bags' embeddings."""
+        run, sides = self.run, self.run.split.sides
+        own = self.position + len(run.split.train) * (self.side == "test")
+        embedding = run.model.embedding_
+        table = pd.DataFrame(
+            {
+                "side": np.repeat(list(sides), [len(bags) for bags in sides.values()]),
+                "bag": np.concatenate([bags.ids for bags in sides.values()]),
+                "label": np.concatenate([labels_of(bags) for bags in sides.values()]),
+                "score": np.concatenate([run.bag_scores(side) for side in sides]),
+                "distance": np.sqrt(squared_distances(embedding[[own]], embedding)[0]),
+            }
+        )
+        return table.drop(index=own).nsmallest(count, "distance")
+
+    def weight_factors(self) -> tuple[float, float, float, float] | None:
+        """W⁰, the largest instance weight, the rescaling, and their product; None in test."""
+        if self.side == "test":
+            return None
+        model = self.run.model
+        ratio, factor, weight = (
+            float(values[self.position])
+            for values in (model.density_ratios_, model.instance_factors_, model.bag_weights_)
+        )
+        return ratio, factor, weight / (ratio * factor), weight

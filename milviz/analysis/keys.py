@@ -1,0 +1,181 @@
+"""Are MIKI's key instances needed by their bags, steady across seeds, and truly keys?"""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.metrics import roc_auc_score
+
+from milviz._utils.arrays import Array, subsample
+from milviz._utils.errors import check_count
+from milviz._utils.folds import seed_of
+from milviz._utils.progress import Progress, part_of, silent
+from milviz.data.bags import Bags, offsets_of
+from milviz.models.miki import MIKI
+
+if TYPE_CHECKING:
+    from milviz.experiment.run import Run
+
+MAX_KEYS = 1000  # a side
+N_SEEDS = 10
+STEADY = 0.8  # of the seeds
+_ROWS_AT_ONCE = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class KeyCheck:
+    """``keys`` has a row for each key candidate of the last round, or a random 1,000 a side.
+
+    Its columns: ``side``; ``row``, among all instances of the run; ``bag`` and ``place``, as
+    positions; ``positiveness``; the bag's ``score``; its score ``without_key``, and the ``fall``
+    between them; and its score ``without_other``, an instance that is no candidate. These are NaN
+    where nothing would be left to score, or to take.
+    """
+
+    sentence: str
+    keys: pd.DataFrame
+    n_candidates: int
+
+
+@dataclass(frozen=True, eq=False)
+class Stability:
+    """``times`` is, for each instance of the run, how many of the other seeds chose it as a key."""
+
+    sentence: str
+    times: Array
+    n_seeds: int
+
+
+@dataclass(frozen=True)
+class Quality:
+    """One side against its instance labels. NaN where a figure is undefined."""
+
+    side: str
+    auc: float
+    precision: float  # the share of this side's prototypes that are true keys
+    n_prototypes: int
+    key_share: float  # of all its instances: the precision of a blind choice
+
+
+def check_keys(run: "Run", progress: Progress = silent) -> KeyCheck:
+    """Score each key's bag again without it. The model stays as it was fitted."""
+    candidates = run.rounds[-1].candidates
+    is_candidate = np.isin(np.arange(len(run.positiveness)), candidates)
+    frames = []
+    for number, (side, bags) in enumerate(run.split.sides.items()):
+        is_key = run.on_side(side, is_candidate)
+        rows = subsample(np.flatnonzero(is_key), MAX_KEYS, seed=0)
+        owners = bags.bag_of_instance[rows]
+        others = bags.bag_argmax(np.random.default_rng(0).random(bags.n_instances) - is_key)[owners]
+        report = part_of(progress, number / 2, (number + 1) / 2)
+        without = scores_without(run.model, bags, np.concatenate([rows, others]), report)
+        columns = {
+            "side": side,
+            "row": rows + number * run.n_train_rows,
+            "bag": owners,
+            "place": rows - bags.offsets[owners],
+            "positiveness": run.on_side(side, run.positiveness)[rows],
+            "score": run.bag_scores(side)[owners],
+            "without_key": without[: len(rows)],
+            "without_other": np.where(is_key[others], np.nan, without[len(rows) :]),
+        }
+        frames.append(pd.DataFrame(columns))
+    keys = pd.concat(frames, ignore_index=True)
+    keys["fall"] = keys["score"] - keys["without_key"]
+    return KeyCheck(_on_falls(keys[keys["side"] == "test"]), keys, len(candidates))
+
+
+def scores_without(model: MIKI, bags: Bags, rows: Array, progress: Progress = silent) -> Array:
+    """For each row, its bag's probability of being positive without it; NaN if it is alone."""
+    scores = np.full(len(rows), np.nan)
+    sizes = bags.sizes[bags.bag_of_instance[rows]]
+    batch_of = np.where(sizes > 1, np.cumsum(sizes) // _ROWS_AT_ONCE, -1)
+    positive = model.classes_.tolist().index(model.positive_label_)
+    for batch in np.unique(batch_of[batch_of >= 0]):
+        which = np.flatnonzero(batch_of == batch)
+        progress(which[0] / len(rows), "Scoring each bag without its key")
+        scores[which] = model.predict_proba(_bags_without(bags, rows[which]))[:, positive]
+    return scores
+
+
+def key_stability(run: "Run", n_seeds: int = N_SEEDS, progress: Progress = silent) -> Stability:
+    """Fit MIKI again on the same bags and settings, with the seeds that follow the run's."""
+    check_count("n_seeds", n_seeds)
+    first = seed_of(run.model.random_state) + 1
+    times = np.zeros(len(run.positiveness), dtype=int)
+    for done in range(n_seeds):
+        name = f"Seed {done + 1} of {n_seeds}: "
+        report = part_of(progress, done / n_seeds, (done + 1) / n_seeds, name)
+        model = clone(run.model).set_params(random_state=first + done)
+        model.fit(run.split.train, test_bags=run.split.test, progress=report)
+        times[model.rounds_[-1].candidates] += 1
+    chosen = times[run.rounds[-1].candidates]
+    least = int(np.ceil(STEADY * n_seeds))
+    sentence = (
+        f"{np.mean(chosen >= least):.0%} of the {len(chosen):,} key instances are chosen again by "
+        f"at least {least} of {n_seeds} other seeds."
+    )
+    return Stability(sentence, times, n_seeds)
+
+
+def instance_quality(run: "Run") -> tuple[Quality, ...]:
+    """One entry for each side whose instance labels are known."""
+    is_prototype = np.isin(np.arange(len(run.positiveness)), run.prototypes.rows)
+    found = []
+    for side, bags in run.split.sides.items():
+        if bags.instance_labels is None:
+            continue
+        is_key, scores = bags.instance_labels, run.on_side(side, run.positiveness)
+        hits = is_key[run.on_side(side, is_prototype)]
+        auc = roc_auc_score(is_key, scores) if 0 < is_key.mean() < 1 else np.nan
+        precision = hits.mean() if len(hits) else np.nan
+        found.append(Quality(side, float(auc), float(precision), len(hits), float(is_key.mean())))
+    return tuple(found)
+
+
+def quality_sentence(quality: Quality) -> str:
+    if np.isnan(quality.auc):
+        kind = "a key" if quality.key_share else "background"
+        return f"Every {quality.side} instance is labelled as {kind}, so there is nothing to rank."
+    ranking = f"Positiveness ranks the true {quality.side} keys with an AUC of {quality.auc:.3f}"
+    if not quality.n_prototypes:
+        return f"{ranking}; no prototype comes from that side."
+    return (
+        f"{ranking}, and {quality.precision:.0%} of the {quality.side} prototypes are true keys, "
+        f"against {quality.key_share:.0%} by chance."
+    )
+
+
+def _bags_without(bags: Bags, rows: Array) -> Bags:
+    """One bag for each row: the rest of that row's bag."""
+    owners = bags.bag_of_instance[rows]
+    rests = [
+        np.setdiff1d(np.arange(bags.offsets[bag], bags.offsets[bag + 1]), row)
+        for bag, row in zip(owners, rows, strict=True)
+    ]
+    kept = np.concatenate(rests)
+    return Bags(
+        instances=bags.instances[kept],
+        offsets=offsets_of(bags.sizes[owners] - 1),
+        ids=bags.ids[owners],
+        schema=bags.schema,
+        texts=None if bags.texts is None else bags.texts[kept],
+    )
+
+
+def _on_falls(keys: pd.DataFrame) -> str:
+    """Test keys only, since the classifier has learnt the training bags."""
+    keys = keys.dropna(subset="without_key")
+    if keys.empty:
+        return "No test key has another instance in its bag, so none can be taken away."
+    by_key, by_other = ((keys["score"] - keys[f"without_{x}"]).mean() for x in ("key", "other"))
+    control = "" if np.isnan(by_other) else f"; without another instance it {_moves(by_other)}"
+    return f"Without its key, a test bag's score {_moves(by_key)} on average{control}."
+
+
+def _moves(fall: float) -> str:
+    if abs(fall) < 0.005:
+        return "hardly moves"
+    return f"{'falls' if fall > 0 else 'rises'} by {abs(fall):.2f}"

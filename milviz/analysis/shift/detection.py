@@ -1,0 +1,246 @@
+"""Did the key instances shift? A test that needs no test labels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from scipy.stats import fisher_exact
+
+from milviz._utils.arrays import Array, Matrix, subsample
+from milviz._utils.errors import InputError, check_choice
+from milviz._utils.folds import seed_of
+from milviz._utils.progress import Progress, silent
+from milviz._utils.threads import own_threads
+from milviz.analysis.contrast import Contrast
+from milviz.analysis.shift import candidates, verdict
+from milviz.analysis.shift.candidates import MAX_COMPARED_BAGS, units_of
+from milviz.analysis.shift.key_groups import ConceptShares, Described, concept_shares
+from milviz.analysis.shift.novelty import novelty
+from milviz.analysis.shift.two_sample import LEAST_UNITS, compare, comparison_rows
+from milviz.data.bags import Bags, BagsLike, as_bags, check_finite, joined
+from milviz.data.features import SCALINGS, categorical_columns
+from milviz.data.labels import checked_labels, positive_class
+
+MAX_ROWS = 20_000  # of the background, and of the training rows that a test key is held against
+_LEAST_TEACHING_BAGS = 2  # of each class
+_RATE_LEVEL = 0.01
+
+
+def _no_rows() -> Array:
+    return np.zeros(0, dtype=int)
+
+
+@dataclass(frozen=True, eq=False)
+class Keys:
+    """One side's key candidates, at most one a bag.
+
+    Attributes
+    ----------
+    rows, bags : positions among the side's instances, and among its bags.
+    scores, concepts : positiveness, and a position in `ShiftTest.concepts`.
+    novelty : the distance to the nearest training instance of another bag or group. 99% of the
+        training candidates are at 1 or below.
+    n_compared : the bags that could have given a candidate.
+    """
+
+    rows: Array = field(default_factory=_no_rows)
+    bags: Array = field(default_factory=_no_rows)
+    scores: Array = field(default_factory=_no_rows)
+    concepts: Array = field(default_factory=_no_rows)
+    novelty: Array = field(default_factory=_no_rows)
+    n_compared: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class ShiftTest:
+    """What `shift_test` found. A p-value is NaN where there is too little data to tell.
+
+    Attributes
+    ----------
+    sentence : the finding, at the 5% level.
+    p_value, background_p_value : for no difference between the sides; at least 0.001.
+    size, background_size : the distance between the sides, in units of the instances' spread.
+    concepts : each sub-concept's share of the candidates, in training and in test.
+    differences : the features that differ most, with test as set a and training as set b.
+    notes : sentences on subsamples, and on what to bear in mind.
+    """
+
+    sentence: str
+    p_value: float = np.nan
+    background_p_value: float = np.nan
+    size: float = np.nan
+    background_size: float = np.nan
+    train_keys: Keys = field(default_factory=Keys)
+    test_keys: Keys = field(default_factory=Keys)
+    concepts: ConceptShares = field(
+        default_factory=lambda: ConceptShares((), _no_rows(), _no_rows())
+    )
+    differences: Contrast | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def unlike(self) -> Array:
+        """Positions in ``test_keys`` of those unlike anything in training, the farthest first."""
+        order = np.argsort(-self.test_keys.novelty, kind="stable")
+        return order[self.test_keys.novelty[order] > 1]
+
+
+@own_threads()
+def shift_test(
+    train: BagsLike,
+    y: Any,
+    test: BagsLike,
+    *,
+    positive_label: Any = None,
+    scaling: str = "auto",
+    categorical: Sequence[int | str] | None = None,
+    fill_missing: bool = False,
+    random_state: int | None = 0,
+    progress: Progress = silent,
+) -> ShiftTest:
+    """Test whether the key instances, and the background, differ between training and test.
+
+    Half of the training bags teach a scorer. The top instance of each other bag is a key candidate
+    if it scores high enough. A kernel two-sample test compares the two sides' candidates, permuting
+    bags, or groups where there are any. docs/diagnostics.md has the method and its limits.
+
+    ``y`` holds the training labels; None takes the bags' own. Test labels are never read. The other
+    parameters are those of `MIKI`.
+    """
+    check_choice("scaling", scaling, SCALINGS)
+    seed, train = seed_of(random_state), as_bags(train)
+    labels = checked_labels(train, y)
+    is_positive = labels == positive_class(labels, positive_label)
+    coded = categorical_columns(train, categorical)
+    check_finite(train, allow_missing=fill_missing)
+    try:
+        test = as_bags(test).without_labels().conformed_to(train.schema)
+        check_finite(test, allow_missing=fill_missing)
+    except InputError as error:
+        raise InputError(f"Test bags: {error}") from None
+
+    taught, held = candidates.halves(train, is_positive, seed)
+    if reason := _too_few(is_positive[taught], units_of(train)[held], test):
+        return ShiftTest(verdict.cannot_tell(reason))
+    notes = _notes_on_data(train, test, max(len(held), len(test)), len(taught))
+    taught = candidates.teaching_sample(taught, is_positive, seed)
+    held, tested = (
+        subsample(bags, MAX_COMPARED_BAGS, seed) for bags in (held, np.arange(len(test)))
+    )
+
+    progress(0.05, "Teaching a scorer on half of the training bags")
+    teaching = train[taught]
+    compared = replace(joined([train[held], test[tested]]), schema=test.schema)
+    options = {"scaling": scaling, "categorical": coded, "fill_missing": fill_missing}
+    scores = candidates.score_instances(teaching, is_positive[taught], compared, options, seed)
+    keys = candidates.key_rows(teaching, is_positive[taught], compared, scores)
+
+    progress(0.6, "Comparing the key candidates, and the background")
+    pooled = joined([compared, teaching])
+    rows = comparison_rows(pooled, scores.scaling, coded, fill_missing)
+    owners, units = compared.bag_of_instance, units_of(compared)
+    of_keys, of_background = (
+        compare(rows[part], units[owners[part]], owners[part] >= len(held), seed)
+        for part in (keys, candidates.background_rows(compared, scores.compared, MAX_ROWS, seed))
+    )
+    is_test = owners[keys] >= len(held)
+    is_thin, on_rate = _change_of_rate(is_test, len(held), len(tested))
+    notes += on_rate
+    if np.isnan(of_keys[0]):
+        reason = (
+            f"{(~is_test).sum():,} held-out training bags and {is_test.sum():,} test bags hold a "
+            f"key candidate, and each side needs {LEAST_UNITS} independent ones"
+        )
+        untested = ShiftTest(verdict.cannot_tell(reason), notes=notes)
+        return replace(
+            untested, background_p_value=of_background[0], background_size=of_background[1]
+        )
+
+    progress(0.85, "Describing the difference")
+    bags = np.concatenate([held, tested])[owners[keys]]
+    starts = np.concatenate([train.offsets[held], test.offsets[tested]])[owners[keys]]
+    originals = starts + keys - compared.offsets[owners[keys]]
+    described = Described.of(train, originals[~is_test], test, originals[is_test])
+    shares, concepts = concept_shares(rows[keys], described, is_test, seed)
+    taught_keys = compared.n_instances + teaching.bag_argmax(scores.teaching)
+    novelties = _novelties(rows, pooled, range(len(held), len(compared)), keys, taught_keys, seed)
+    kept = scores.compared[keys]
+    train_keys, test_keys = (
+        Keys(originals[on], bags[on], kept[on], concepts[on], novelties[on], len(among))
+        for on, among in ((~is_test, held), (is_test, tested))
+    )
+    return ShiftTest(
+        sentence=verdict.sentence(of_keys, of_background, is_thin),
+        p_value=of_keys[0],
+        background_p_value=of_background[0],
+        size=of_keys[1],
+        background_size=of_background[1],
+        train_keys=train_keys,
+        test_keys=test_keys,
+        concepts=shares,
+        differences=described.contrast(is_test),
+        notes=notes,
+    )
+
+
+def _too_few(taught_positive: Array, held_units: Array, test: Bags) -> str | None:
+    if min(taught_positive.sum(), (~taught_positive).sum()) < _LEAST_TEACHING_BAGS:
+        return (
+            f"half of the training bags teach a scorer, and that half needs {_LEAST_TEACHING_BAGS} "
+            "bags of each class"
+        )
+    n_held, n_test = len(set(held_units)), len(set(units_of(test)))
+    if min(n_held, n_test) < LEAST_UNITS:
+        return (
+            f"each side needs {LEAST_UNITS} independent bags or groups to compare, but half of "
+            f"training has {n_held:,} and test has {n_test:,}"
+        )
+    return None
+
+
+def _novelties(
+    rows: Matrix, pooled: Bags, test_bags: range, keys: Array, taught_keys: Array, seed: int
+) -> Array:
+    """A subsample of the training rows keeps their likely keys, or no key would have a match."""
+    is_test = np.isin(pooled.bag_of_instance, test_bags)
+    own = keys[~is_test[keys]]
+    sample = subsample(np.flatnonzero(~is_test), MAX_ROWS, seed)
+    reference = np.unique(np.concatenate([sample, own, taught_keys]))
+    units = units_of(pooled)[pooled.bag_of_instance[reference]]
+    test_rows = rows[keys[is_test[keys]]]
+    return np.concatenate(
+        novelty(rows[reference], units, np.searchsorted(reference, own), test_rows)
+    )
+
+
+def _notes_on_data(train: Bags, test: Bags, n_compared: int, n_taught: int) -> tuple[str, ...]:
+    notes = []
+    if n_taught > candidates.MAX_TEACHING_BAGS:
+        notes.append(f"A random {candidates.MAX_TEACHING_BAGS:,} training bags taught the scorer.")
+    if n_compared > MAX_COMPARED_BAGS:
+        notes.append(f"At most {MAX_COMPARED_BAGS:,} bags a side were compared, chosen at random.")
+    ours, theirs = (set() if bags.groups is None else set(bags.groups) for bags in (train, test))
+    if shared := ours & theirs:
+        notes.append(
+            f"Groups on both sides ({len(shared):,}) were treated as unrelated, so the "
+            "p-values are approximate."
+        )
+    return tuple(notes)
+
+
+def _change_of_rate(is_test: Array, n_train: int, n_test: int) -> tuple[bool, tuple[str, ...]]:
+    """Whether clearly fewer test bags hold a candidate, and a note on a change either way."""
+    ours, theirs = int((~is_test).sum()), int(is_test.sum())
+    if fisher_exact([[ours, n_train - ours], [theirs, n_test - theirs]]).pvalue > _RATE_LEVEL:
+        return False, ()
+    is_thin = theirs / n_test < ours / n_train
+    cause = (
+        "Test may have fewer positive bags, or keys that are harder to recognise."
+        if is_thin
+        else "Test may have more positive bags, which by itself is no shift of keys."
+    )
+    return is_thin, (
+        f"{theirs / n_test:.0%} of test bags hold a key candidate, against {ours / n_train:.0%} of "
+        f"training bags. {cause}",
+    )

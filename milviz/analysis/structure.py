@@ -1,0 +1,112 @@
+"""Does structure help? The graph methods against the same kernel with no graph."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from joblib import Parallel, delayed
+from scipy.stats import binomtest
+from sklearn.base import clone
+
+from milviz._utils.arrays import Array
+from milviz._utils.errors import InputError
+from milviz._utils.folds import bag_folds
+from milviz._utils.progress import Progress, silent
+from milviz.data.bags import Bags
+from milviz.data.labels import checked_labels
+from milviz.models.graphs.base import BagKernelClassifier
+
+BASELINE = "No graph"
+LEVEL = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class StructureComparison:
+    """Cross-validated accuracy of several methods on the same folds.
+
+    Attributes
+    ----------
+    correct : method → (held-out bags,) the share of repeats in which each bag was right.
+    fold_accuracies : method → (repeats × folds,).
+    majority : the accuracy of always naming the commonest class.
+    notes : what the fits had to say, such as a low-rank kernel.
+    """
+
+    correct: dict[str, Array]
+    fold_accuracies: dict[str, Array]
+    majority: float
+    notes: tuple[str, ...]
+
+    @property
+    def accuracies(self) -> dict[str, float]:
+        return {method: float(right.mean()) for method, right in self.correct.items()}
+
+    def p_value(self, method: str) -> float:
+        """A two-sided sign test on the bags that only one of it and the baseline gets right."""
+        gains = np.sign(self.correct[method] - self.correct[BASELINE])
+        n_differing = int(np.count_nonzero(gains))
+        return binomtest(int((gains > 0).sum()), n_differing).pvalue if n_differing else 1.0
+
+    @property
+    def sentence(self) -> str:
+        others = self.accuracies
+        baseline = others.pop(BASELINE)
+        best = max(others, key=others.__getitem__)
+        # The best of several methods is tested, so they share the level.
+        if self.p_value(best) >= LEVEL / len(others) or others[best] == baseline:
+            verdict = "Structure makes no clear difference here"
+        else:
+            verdict = f"Structure {'helps' if others[best] > baseline else 'hurts'} here"
+        scores = " and ".join(f"{method} {value:.0%}" for method, value in others.items())
+        return f"{verdict}: {scores} of bags right, against {baseline:.0%} with no graph."
+
+
+def compare_structure(
+    models: Mapping[str, BagKernelClassifier],
+    bags: Bags,
+    *,
+    n_folds: int = 5,
+    n_repeats: int = 1,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> StructureComparison:
+    """Each model scales and tunes itself anew in every fold. Name the baseline `BASELINE`."""
+    labels = checked_labels(bags, None)
+    folds = [
+        fold
+        for repeat in range(n_repeats)
+        for fold in bag_folds(labels, bags.groups, n_folds, seed + repeat)
+    ]
+    if not folds:
+        raise InputError("Cross-validation needs two bags, of different groups, in every class.")
+    runs = [(method, fit, held) for fit, held in folds for method in models]
+
+    def tasks() -> Iterator[Any]:
+        for done, (method, fit, held) in enumerate(runs):
+            progress(done / len(runs), f"{method}, fold {done // len(models) + 1} of {len(folds)}")
+            yield delayed(_predict_fold)(models[method], bags, fit, held)
+
+    hits = {method: np.zeros(len(bags)) for method in models}
+    fold_accuracies: dict[str, list[float]] = {method: [] for method in models}
+    notes: dict[str, None] = {}
+    for (method, _, held), (predicted, said) in zip(runs, Parallel()(tasks()), strict=True):
+        is_right = predicted == labels[held]
+        hits[method][held] += is_right
+        fold_accuracies[method].append(is_right.mean())
+        notes |= dict.fromkeys(said)
+    times_held = np.bincount(np.concatenate([held for _, held in folds]), minlength=len(bags))
+    tested = times_held > 0
+    return StructureComparison(
+        {method: right[tested] / times_held[tested] for method, right in hits.items()},
+        {method: np.array(values) for method, values in fold_accuracies.items()},
+        float(np.unique(labels[tested], return_counts=True)[1].max() / tested.sum()),
+        tuple(notes),
+    )
+
+
+def _predict_fold(
+    model: BagKernelClassifier, bags: Bags, fit: Array, held: Array
+) -> tuple[Array, tuple[str, ...]]:
+    fitted = clone(model).fit(bags[fit])
+    return fitted.predict(bags[held].without_labels()), fitted.notes_

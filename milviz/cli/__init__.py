@@ -1,0 +1,5 @@
+"""The `milviz` command."""
+
+from milviz.cli.program import main
+
+__all__ = ["main"]

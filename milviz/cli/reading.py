@@ -1,0 +1,114 @@
+"""The command line's side of reading: the flags for roles, and what `milviz inspect` prints."""
+
+import argparse
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from milviz._utils.errors import listing
+from milviz.data.bags import Bags
+from milviz.io.roles import FORMAT_OPTIONS, ROLES, SINGLE_ROLES, origin_of
+
+
+def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group(
+        "reading a table",
+        "Roles are guessed unless given. COLUMN is a name, or a number from 1; "
+        "COLUMNS are separated by commas.",
+    )
+    for role, meaning in ROLES.items():
+        flag = "--" + role.replace("_", "-")
+        if role in SINGLE_ROLES:
+            group.add_argument(flag, dest=f"read_{role}", metavar="COLUMN", help=meaning)
+        else:
+            group.add_argument(
+                flag,
+                dest=f"read_{role}",
+                metavar="COLUMNS",
+                help=meaning,
+                action="extend",
+                type=lambda names: names.split(","),
+            )
+    group.add_argument(
+        "--header",
+        dest="read_header",
+        action=argparse.BooleanOptionalAction,
+        help="whether the first row names the columns",
+    )
+    for name, metavar, meaning in (
+        ("decimal", "MARK", "the decimal mark: . or ,"),
+        ("encoding", "NAME", "the text encoding, such as cp1251"),
+        ("sheet", "NAME", "the sheet of an Excel workbook"),
+    ):
+        group.add_argument(f"--{name}", dest=f"read_{name}", metavar=metavar, help=meaning)
+
+
+def reading_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The flags that were given, as arguments of `read_bags`."""
+    options = {name: getattr(args, f"read_{name}", None) for name in (*ROLES, *FORMAT_OPTIONS)}
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def read_from_arguments(
+    path: str | Path, args: argparse.Namespace, like: Bags | None = None
+) -> Bags:
+    """Read a file with the flags given. With ``like``, it is a test file."""
+    from milviz.io.reading import read_with_options
+
+    return read_with_options(path, reading_options(args), like)
+
+
+def describe(bags: Bags) -> dict[str, Any]:
+    """The facts about some bags, ready for JSON."""
+    is_sparse = sparse.issparse(bags.instances)
+    labels = [] if bags.labels is None else bags.labels.tolist()
+    counts = Counter(label for label in labels if label is not None)
+    origin = origin_of(bags)
+    return {
+        "bags": len(bags),
+        "instances": bags.n_instances,
+        "features": bags.n_features,
+        "labels": {str(label): counts[label] for label in sorted(counts)},
+        "unlabelled": len(bags) - counts.total(),
+        "bag_sizes": {
+            "smallest": int(bags.sizes.min()),
+            "median": float(np.median(bags.sizes)),
+            "largest": int(bags.sizes.max()),
+        },
+        "sparse": is_sparse,
+        "missing": int(np.isnan(bags.instances.data if is_sparse else bags.instances).sum()),
+        "key_instances": None if bags.instance_labels is None else int(bags.instance_labels.sum()),
+        "test_bags": None if bags.is_test is None else int(bags.is_test.sum()),
+        "groups": None if bags.groups is None else len(set(bags.groups)),
+        "layout": origin.layout,
+        "roles": {name: role for _, name, role in origin.roles},  # every other column is numeric
+        "notes": list(bags.notes),
+    }
+
+
+def describe_text(bags: Bags) -> str:
+    facts = describe(bags)
+    sizes = facts["bag_sizes"]
+    classes = [f"{label}: {count:,} bags" for label, count in facts["labels"].items()]
+    rows = {
+        "Layout": facts["layout"],
+        "Bags": f"{len(bags):,}",
+        "Instances": f"{bags.n_instances:,} ({sizes['smallest']:,} to {sizes['largest']:,} a bag)",
+        "Features": f"{bags.n_features:,}" + (" (sparse)" if facts["sparse"] else ""),
+        "Labels": "; ".join(classes) or "none",
+        "Key instances": facts["key_instances"],
+        "Test bags": facts["test_bags"],
+        "Groups": facts["groups"],
+    }
+    lines = [f"{name:<14} {value}" for name, value in rows.items() if value not in (None, "")]
+    if facts["roles"]:
+        lines += ["", "Columns that are not numeric features:"]
+    for role in ROLES:
+        if names := [name for name, given in facts["roles"].items() if given == role]:
+            lines.append(f"  {role.replace('_', ' '):<15} {listing(names)}")
+    if bags.notes:
+        lines += ["", "Notes:", *(f"  - {note}" for note in bags.notes)]
+    return "\n".join(lines)

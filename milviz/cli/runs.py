@@ -1,0 +1,157 @@
+"""`milviz run` and `milviz predict`."""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from milviz._utils.errors import InputError
+from milviz.cli.reading import add_reading_arguments, read_from_arguments, reading_options
+from milviz.experiment.controls import CONTROLS, changed
+from milviz.export.saving import SUFFIX, is_saved_run, load_run
+
+if TYPE_CHECKING:
+    from milviz.experiment.design import Dataset, Setup
+    from milviz.experiment.run import Run
+
+
+def add_commands(commands: Any) -> None:
+    run = commands.add_parser(
+        "run", help="fit MIKI and write predictions, scores, weights, the saved run and a report"
+    )
+    add_run_arguments(run)
+    run.add_argument("--out", required=True, metavar="DIR", help="the folder to write to")
+    run.add_argument("--no-report", action="store_true", help="skip the report and its comparisons")
+    run.set_defaults(handler=_run)
+
+    predict = commands.add_parser("predict", help="apply a saved run to new bags")
+    predict.add_argument("run", metavar="RUN")
+    predict.add_argument("file", metavar="FILE")
+    predict.add_argument("--out", metavar="CSV", help="by default, standard output")
+    add_reading_arguments(predict)
+    predict.set_defaults(handler=_predict)
+
+
+def add_run_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("train", nargs="?", metavar="TRAIN", help="labelled bags, or a saved run")
+    parser.add_argument("test", nargs="?", metavar="TEST", help="without it, TRAIN is split")
+    parser.add_argument("--sample", metavar="NAME", help="a built-in sample, in place of files")
+    parser.add_argument(
+        "--positive", action="append", metavar="LABEL", help="a positive class; may be repeated"
+    )
+    parser.add_argument(
+        "--strength", type=float, help="of the shift made in a sample or a single file, 0 to 1"
+    )
+    parser.add_argument("--seed", type=int, help="for the shift and for MIKI (default 0)")
+    group = parser.add_argument_group("MIKI's settings")
+    for control in CONTROLS.values():
+        if control.name == "random_state":
+            continue
+        how: dict[str, Any] = {"type": control.kind, "choices": control.choices or None}
+        if control.kind is bool:
+            how = {"action": argparse.BooleanOptionalAction}
+        flag = "--" + control.name.replace("_", "-")
+        group.add_argument(flag, dest=control.name, help=control.help, **how)
+    add_reading_arguments(parser)
+
+
+def load_experiment(args: argparse.Namespace) -> tuple["Dataset", "Setup"]:
+    """A saved run gives its own data and choices."""
+    from milviz.data.split import Shift
+    from milviz.experiment.design import Setup
+
+    if (saved := _saved_run(args)) is not None:
+        return saved.dataset, saved.setup
+    dataset = _dataset(args)
+    if args.strength is not None and dataset.has_own_split:
+        raise InputError("--strength makes a shift, but this data has a test side of its own.")
+    shift = Shift(strength=1.0 if args.strength is None else args.strength, seed=args.seed or 0)
+    return dataset, Setup(shift, True, tuple(args.positive or ()), changed(_settings(args)))
+
+
+def _settings(args: argparse.Namespace) -> dict[str, Any]:
+    given = {name: getattr(args, name, None) for name in CONTROLS} | {"random_state": args.seed}
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def _saved_run(args: argparse.Namespace) -> "Run | None":
+    if not (args.train and is_saved_run(args.train)):
+        return None
+    if args.test or args.sample or args.positive or args.strength is not None or _settings(args):
+        raise InputError(
+            "A saved run has its own data and settings: give no others. To apply it to new bags, "
+            "use `milviz predict`."
+        )
+    return load_run(args.train)
+
+
+def _dataset(args: argparse.Namespace) -> "Dataset":
+    from milviz.experiment.design import Dataset
+    from milviz.io import shared_bag_notes
+
+    if bool(args.sample) == bool(args.train):
+        raise InputError("Give either a file of training bags or --sample.")
+    if args.sample:
+        return Dataset.from_sample(args.sample)
+    bags = read_from_arguments(args.train, args)
+    test = read_from_arguments(args.test, args, like=bags) if args.test else None
+    notes = () if test is None else tuple(shared_bag_notes(bags, test))
+    files = tuple(Path(name).resolve().name for name in (args.train, args.test) if name)
+    dataset = Dataset(files[0], bags, test, notes=notes, files=files, reading=reading_options(args))
+    _say(*dataset.all_notes)
+    return dataset
+
+
+def _run(args: argparse.Namespace) -> None:
+    from milviz.analysis import summary
+    from milviz.experiment import tables
+    from milviz.experiment.run import Run
+
+    folder = Path(args.out)
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"--out must be a folder, but {args.out!r} is a file.")
+    run = _saved_run(args) or Run.fit(*load_experiment(args))
+    _say(*run.split.notes, *run.notes, *summary.weight_warnings(run))
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, table in tables.TABLES.items():
+        _write_csv(folder / f"{name}.csv", table(run))
+    try:
+        if not args.no_report:
+            from milviz.export import report
+
+            _write(folder / "report.html", report.report_html(run).encode())
+    finally:  # the fit is kept, whatever becomes of the report
+        run.save(folder / f"run{SUFFIX}")
+    print(f"Positive class: {run.positive}\n{summary.predictions_sentence(run)}")
+    print(f"Written to {folder}")
+
+
+def _predict(args: argparse.Namespace) -> None:
+    from milviz.io import safe_csv
+
+    run = load_run(args.run)
+    bags = read_from_arguments(args.file, args, like=run.train)
+    table = run.predict(bags)
+    _say(*bags.notes, f"The score is the probability of the positive class, {run.positive}.")
+    if args.out:
+        _write_csv(Path(args.out), table)
+    else:
+        sys.stdout.write(safe_csv(table).decode("utf-8-sig").replace("\r\n", "\n"))
+
+
+def _write_csv(path: Path, table: Any) -> None:
+    from milviz.io import safe_csv
+
+    _write(path, safe_csv(table))
+
+
+def _write(path: Path, content: bytes) -> None:
+    from milviz.io.writing import replacing
+
+    with replacing(path) as stream:
+        stream.write(content)
+
+
+def _say(*notes: str) -> None:
+    for note in notes:
+        print(f"Note: {note}", file=sys.stderr)

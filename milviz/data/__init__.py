@@ -1,0 +1,1 @@
+"""Bags, their schema and labels, their split, and the feature space."""

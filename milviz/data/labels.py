@@ -1,0 +1,101 @@
+"""Bag labels as users give them, and which of them is positive."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from milviz._utils.arrays import Array
+from milviz._utils.errors import InputError, listing
+from milviz.data.bags import Bags
+
+_POSITIVE_WORDS = re.compile(r"\+|\+?1|p|pos|positive|t|true|y|yes|case|tumou?r|malignant|abnormal")
+_NEGATIVE_WORDS = re.compile(
+    r"-|-1|0|n|neg|negative|f|false|no|none|other|rest|normal|healthy|benign|control|background"
+    r"|inactive|absent|(no|not|non)[ _-].*"
+)
+
+
+def checked_labels(bags: Bags, y: Any) -> Array:
+    """One label for each bag, of at least two classes. ``y=None`` takes the bags' own."""
+    if y is None:
+        y = bags.labels
+    if y is None:
+        raise InputError("The training bags have no labels.")
+    given = np.asarray(y, dtype=None if hasattr(y, "dtype") else object)
+    if given.shape != (len(bags),):
+        raise InputError(
+            f"{len(bags):,} bags need {len(bags):,} labels, but the labels have shape "
+            f"{given.shape}."
+        )
+    values = given.tolist()
+    for name, label in zip(bags.ids, values, strict=True):
+        if is_absent(label):
+            raise InputError(f"Bag {name} has no label.")
+    if len({isinstance(label, str) for label in values}) > 1:
+        raise InputError(f"The labels mix text and numbers: {listing(dict.fromkeys(values))}.")
+    labels = np.array(values) if given.dtype == object else given
+    if len(np.unique(labels)) < 2:
+        raise InputError(
+            f"There is one class only: every bag, from bag {bags.ids[0]} on, is labelled "
+            f"{str(labels[0])!r}. Learning needs bags of two classes."
+        )
+    return labels
+
+
+def is_absent(label: Any) -> bool:
+    return label is None or str(type(label).__name__) == "NAType" or label != label
+
+
+def guess_positive(classes: Array) -> Any:
+    """The positive one of two sorted classes: by its wording, or else the later one."""
+    first, second = (str(label).strip().lower() for label in classes)
+    if _POSITIVE_WORDS.fullmatch(second) or _NEGATIVE_WORDS.fullmatch(first):
+        return classes[1]
+    is_first = (
+        _POSITIVE_WORDS.fullmatch(first)
+        or _NEGATIVE_WORDS.fullmatch(second)
+        or second in (f"non{first}", f"in{first}", f"un{first}")
+    )
+    return classes[0] if is_first and isinstance(classes[0], str) else classes[1]
+
+
+def find_class(classes: Array, name: Any) -> Any:
+    """The class that ``name`` means, be it the label itself or its text."""
+    for label in classes.tolist():
+        if label == name or str(label) == str(name):
+            return label
+    raise InputError(f"The positive class {name!r} is not among the labels: {listing(classes)}.")
+
+
+def positive_class(labels: Array, named: Any = None) -> Any:
+    """The positive class of two-class labels: the one named, or else a guess."""
+    classes = np.unique(labels)
+    if len(classes) != 2:
+        raise InputError(
+            f"This method needs two classes, but there are {len(classes)}: {listing(classes)}. "
+            "Choose which of them are positive."
+        )
+    return find_class(classes, guess_positive(classes) if named is None else named)
+
+
+def truth_of(bags: Bags, classes: Array, positive: Any) -> Array:
+    """1 for a positive bag, 0 for a negative one, and NaN where a bag has no label."""
+    if bags.labels is None:
+        return np.full(len(bags), np.nan)
+    known: dict[Any, float] = {None: np.nan}
+    for label in classes.tolist():
+        known[label] = known[str(label)] = float(label == positive)
+    labels = [label if label in known else str(label) for label in bags.labels.tolist()]
+    if strange := sorted({label for label in labels if label not in known}):
+        raise InputError(
+            f"The test labels {listing(strange)} are not among the training labels, "
+            f"{listing(classes)}."
+        )
+    return np.array([known[label] for label in labels])
+
+
+def class_names(bags: Bags) -> Array:
+    """Each bag's label, as text to show."""
+    labels = [None] * len(bags) if bags.labels is None else bags.labels.tolist()
+    return np.array(["no label" if label is None else str(label) for label in labels])

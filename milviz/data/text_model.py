@@ -1,0 +1,54 @@
+"""Sentences as features: TF-IDF, reduced by a truncated SVD."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from milviz._utils.arrays import Array, Matrix
+from milviz._utils.errors import InputError
+
+MAX_WORDS = 20_000
+MAX_DIMENSIONS = 64
+_WORD = r"(?u)\b\w+\b"
+
+
+@dataclass(frozen=True, eq=False)
+class TextModel:
+    """A fitted map from text to unit vectors, held as plain arrays so that it can be saved."""
+
+    words: tuple[str, ...]
+    idf: Array  # (words,)
+    components: Array  # (dimensions, words)
+
+    @classmethod
+    def fit(cls, texts: Array) -> "TextModel":
+        from sklearn.feature_extraction.text import TfidfVectorizer
+        from sklearn.utils.extmath import randomized_svd
+
+        vectorizer = TfidfVectorizer(token_pattern=_WORD, max_features=MAX_WORDS)
+        try:
+            tfidf = vectorizer.fit_transform(texts)
+        except ValueError:
+            raise InputError("The text column holds no words.") from None
+        _, _, components = randomized_svd(tfidf, min(MAX_DIMENSIONS, *tfidf.shape), random_state=0)
+        return cls(tuple(vectorizer.get_feature_names_out()), vectorizer.idf_, components)
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        """Each dimension, named by its two weightiest words."""
+        tops = np.argsort(-np.abs(self.components), axis=1)[:, :2]
+        return tuple(
+            f"text {i + 1} ({', '.join(self.words[j] for j in top)})" for i, top in enumerate(tops)
+        )
+
+    def tfidf(self, texts: Array) -> Matrix:
+        from sklearn.feature_extraction.text import CountVectorizer
+        from sklearn.preprocessing import normalize
+
+        counts = CountVectorizer(token_pattern=_WORD, vocabulary=self.words).transform(texts)
+        return normalize(counts.multiply(self.idf).tocsr())
+
+    def transform(self, texts: Array) -> Array:
+        from sklearn.preprocessing import normalize
+
+        return normalize(self.tfidf(texts) @ self.components.T)

@@ -1,1 +1,0 @@
-"""Baselines, comparisons, diagnostics and sweeps."""

@@ -1,0 +1,177 @@
+"""From what the user loaded and chose to the split that the methods see."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from milviz._utils.arrays import Array
+from milviz._utils.errors import InputError, check_choice
+from milviz.data.bags import Bags, tidy_labels
+from milviz.data.labels import checked_labels, find_class, guess_positive
+from milviz.data.split import Shift, Split
+from milviz.experiment.splitting import concepts_for, split_bags
+from milviz.samples import SAMPLES
+from milviz.samples.generator import World, generate
+
+REST = "other classes"
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """What the user loaded: a sample, one set of bags, or training and test bags.
+
+    Attributes
+    ----------
+    name, description : shown as plain text. The description holds any credit.
+    bags : None only for a sample that draws its bags under the shift.
+    test : read with ``like=bags``.
+    sample : the key in `SAMPLES`, for a sample.
+    notes : what the user should know, beside the bags' own notes.
+    files, reading : the names of the training and any test file, and the options of `read_bags`
+        that they were read with; empty where no single file gives the bags.
+    """
+
+    name: str
+    bags: Bags | None = None
+    test: Bags | None = None
+    description: str = ""
+    sample: str | None = None
+    notes: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    reading: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def from_sample(cls, key: str) -> "Dataset":
+        check_choice("The sample", key, SAMPLES)
+        sample = SAMPLES[key]
+        bags = sample.make_bags() if sample.make_bags else None
+        return cls(sample.title, bags, description=sample.description, sample=key)
+
+    @property
+    def world(self) -> World | None:
+        return SAMPLES[self.sample].world if self.sample else None
+
+    @property
+    def all_notes(self) -> tuple[str, ...]:
+        own = () if self.bags is None else self.bags.notes
+        of_test = () if self.test is None else self.test.notes
+        return (*own, *(f"Test bags: {note}" for note in of_test if note not in own), *self.notes)
+
+    @property
+    def has_own_split(self) -> bool:
+        if self.test is not None:
+            return True
+        marks = None if self.bags is None else self.bags.is_test
+        return marks is not None and bool(marks.any()) and not marks.all()
+
+    @cached_property
+    def labelled(self) -> Bags:
+        """The bags that are trained on under the data's own split, or else split by a shift."""
+        assert self.bags is not None
+        marks = self.bags.is_test
+        if marks is None or self.test is not None or not self.has_own_split:
+            return self.bags
+        return self.bags[~marks]
+
+    @property
+    def fingerprint(self) -> tuple[str | None, ...]:
+        sides = (self.bags, self.test)
+        return (self.sample, *(None if bags is None else bags.fingerprint for bags in sides))
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Every choice between a `Dataset` and a result.
+
+    Attributes
+    ----------
+    own_split : keep the data's own training and test sides, where it has them.
+    positive : the positive classes, as text; empty to go by their wording.
+    settings : arguments of `MIKI` that the user changed.
+    """
+
+    shift: Shift = field(default_factory=Shift)
+    own_split: bool = True
+    positive: tuple[str, ...] = ()
+    settings: dict[str, Any] = field(default_factory=dict)
+
+
+def classes_of(dataset: Dataset) -> Array:
+    if dataset.world:
+        return np.array(sorted(dataset.world.labels()))
+    return np.unique(checked_labels(dataset.labelled, None))
+
+
+def positive_classes(dataset: Dataset, setup: Setup) -> list[Any]:
+    classes = classes_of(dataset)
+    if not setup.positive:
+        return [find_class(classes, guess_positive(classes) if len(classes) == 2 else classes[-1])]
+    chosen = list(dict.fromkeys(find_class(classes, name) for name in setup.positive))
+    if len(chosen) == len(classes):
+        raise InputError("Every class is marked positive. Leave at least one class negative.")
+    return chosen
+
+
+def sub_concepts(dataset: Dataset, setup: Setup) -> tuple[tuple[str, ...], Array]:
+    """For bags that are to be split: the sub-concepts' names, and each bag's."""
+    bags = dataset.labelled
+    is_positive = np.isin(checked_labels(bags, None), positive_classes(dataset, setup))
+    return concepts_for(bags, is_positive, setup.shift)
+
+
+def needs_splitting(dataset: Dataset, setup: Setup) -> bool:
+    return not dataset.world and not (setup.own_split and dataset.has_own_split)
+
+
+def make_split(
+    dataset: Dataset, setup: Setup, concepts: tuple[tuple[str, ...], Array] | None = None
+) -> Split:
+    """Training and test bags, labelled as in the data. ``concepts`` saves finding them again."""
+    if dataset.sample and dataset.world:
+        return generate(dataset.world, setup.shift, SAMPLES[dataset.sample].n_bags)
+    train = dataset.labelled
+    if needs_splitting(dataset, setup):
+        return split_bags(train, *(concepts or sub_concepts(dataset, setup)), setup.shift)
+    assert dataset.bags is not None
+    test = dataset.bags[dataset.bags.is_test] if dataset.test is None else dataset.test
+    return Split(train, test.conformed_to(train.schema), notes=_shared_groups(train, test))
+
+
+def unshifted_bags(dataset: Dataset, split: Split) -> Bags:
+    """For a question that is not about the shift: all of a single set, or the training side."""
+    return split.train if dataset.world else dataset.labelled
+
+
+def two_classes(split: Split, dataset: Dataset, setup: Setup) -> tuple[Split, Any]:
+    """The split with two classes, and the positive one. Two classes keep their own labels."""
+    positive = positive_classes(dataset, setup)
+    if len(classes_of(dataset)) == 2:
+        return split, positive[0]
+    train, test = (merge_classes(bags, positive) for bags in (split.train, split.test))
+    return replace(split, train=train, test=test), " + ".join(str(label) for label in positive)
+
+
+def merge_classes(bags: Bags, positive: list[Any]) -> Bags:
+    """Relabel bags as the positive classes together, or the rest."""
+    if bags.labels is None:
+        return bags
+    names = [str(label) for label in positive]
+    merged = [
+        None if label is None else " + ".join(names) if str(label) in names else REST
+        for label in bags.labels.tolist()
+    ]
+    return replace(bags, labels=tidy_labels(np.array(merged, dtype=object)))
+
+
+def _shared_groups(train: Bags, test: Bags) -> tuple[str, ...]:
+    if train.groups is None or test.groups is None:
+        return ()
+    shared = set(train.groups) & set(test.groups)
+    if not shared:
+        return ()
+    return (
+        f"Your own split has {len(shared):,} of its groups on both sides, such as "
+        f"{min(shared)!r}, which flatters test scores.",
+    )

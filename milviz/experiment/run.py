@@ -1,0 +1,208 @@
+"""MIKI fitted on one split, with everything that went in and came out."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+import milviz
+from milviz._utils.arrays import Array
+from milviz._utils.errors import InputError, listing
+from milviz._utils.progress import Progress, part_of, silent
+from milviz.data.bags import Bags, BagsLike, as_bags
+from milviz.data.labels import truth_of
+from milviz.data.split import Shift, Split
+from milviz.experiment import design, tables
+from milviz.experiment.design import Dataset, Setup
+from milviz.models.miki import MIKI
+from milviz.models.miki.prototypes import PrototypeOrigins
+from milviz.models.miki.rounds import Round
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """Arrays over *rows* cover the training instances, then the test instances.
+
+    Attributes
+    ----------
+    split : with two classes, even where the data has more.
+    model : the fitted `MIKI`.
+    contributions : (training bags + test bags, views) what each view adds to a bag's log-odds.
+    versions : of milviz and of the libraries that computed the run.
+    findings : further results about this run, by name, added as they are computed.
+    """
+
+    dataset: Dataset
+    setup: Setup
+    split: Split
+    model: MIKI
+    contributions: Array
+    versions: dict[str, str]
+    findings: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def fit(
+        cls,
+        dataset: Dataset,
+        setup: Setup,
+        split: Split | None = None,
+        progress: Progress = silent,
+    ) -> "Run":
+        """``split`` saves making it again."""
+        split = split or design.make_split(dataset, setup)
+        split, positive = design.two_classes(split, dataset, setup)
+        truth_of(split.test, np.unique(np.asarray(split.train.labels)), positive)  # fail early
+        model = MIKI(positive_label=positive, **setup.settings)
+        model.fit(split.train, test_bags=split.test, progress=part_of(progress, 0, 0.9))
+        progress(0.9, "Scoring the bags")
+        contributions = np.vstack([model._contributions(bags) for bags in split.sides.values()])
+        libraries = {name: version(name) for name in ("numpy", "scipy", "scikit-learn")}
+        versions = {"milviz": milviz.__version__, **libraries}
+        return cls(dataset, setup, split, model, contributions, versions)
+
+    @property
+    def train(self) -> Bags:
+        return self.split.train
+
+    @property
+    def test(self) -> Bags:
+        return self.split.test
+
+    def predict(self, bags: BagsLike | None = None) -> pd.DataFrame:
+        """A row for each of the bags, by default the test bags: id, prediction and score."""
+        if bags is None:
+            scores = self.on_side("test", self.positiveness)
+            return tables.predictions(self, self.test, self.bag_scores("test"), scores)
+        bags = as_bags(bags)
+        if len(design.classes_of(self.dataset)) > 2:
+            positive = design.positive_classes(self.dataset, self.setup)
+            bags = design.merge_classes(bags, positive)
+        scores = expit(self.model._contributions(bags).sum(axis=1))
+        return tables.predictions(self, bags, scores, np.concatenate(self.model.positiveness(bags)))
+
+    def save(self, path: str | Path) -> None:
+        """Write one file that `milviz.load_run` opens. A failure leaves an older file intact."""
+        from milviz.export.saving import save_run
+
+        save_run(self, path)
+
+    @cached_property
+    def instances(self) -> pd.DataFrame:
+        """A row for each training instance, then each test instance, with its positiveness."""
+        return tables.instances(self)
+
+    def round(self, number: int | None) -> Round:
+        """By its number from 1; None for the last."""
+        rounds = self.model.rounds_
+        if number is not None and number not in range(1, len(rounds) + 1):
+            raise InputError(f"This run has rounds 1 to {len(rounds)}, not {number!r}.")
+        return rounds[-1 if number is None else number - 1]
+
+    def thresholds(self) -> dict[str, float]:
+        """On each side, the lowest positiveness that made a key candidate."""
+        candidates = self.model.rounds_[-1].candidates
+        on_sides = np.split(candidates, [np.searchsorted(candidates, self.n_train_rows)])
+        return {
+            side: float(self.positiveness[rows].min())
+            for side, rows in zip(self.split.sides, on_sides, strict=True)
+        }
+
+    @cached_property
+    def fingerprint(self) -> str:
+        content = f"{self.split.fingerprint}{self.model.get_params()}".encode()
+        return hashlib.sha1(content + self.contributions.tobytes()).hexdigest()
+
+    @property
+    def positive(self) -> Any:
+        return self.model.positive_label_
+
+    @property
+    def negative(self) -> Any:
+        return next(label for label in self.model.classes_.tolist() if label != self.positive)
+
+    @property
+    def n_train_rows(self) -> int:
+        return self.split.train.n_instances
+
+    @property
+    def positiveness(self) -> Array:
+        """(rows,)"""
+        return self.model.rounds_[-1].scores
+
+    @property
+    def prototypes(self) -> PrototypeOrigins:
+        return self.model.prototype_origins_
+
+    @property
+    def bag_weights(self) -> Array:
+        """(training bags,)"""
+        return self.model.bag_weights_
+
+    @property
+    def rounds(self) -> Sequence[Round]:
+        return self.model.rounds_
+
+    @property
+    def notes(self) -> Sequence[str]:
+        """The model's approximations and fallbacks."""
+        return self.model.notes_
+
+    def on_side(self, side: str, values: Array, *, per_bag: bool = False) -> Array:
+        """One side's part of an array over rows, or over all bags."""
+        cut = len(self.split.train) if per_bag else self.n_train_rows
+        return values[:cut] if side == "training" else values[cut:]
+
+    def bag_scores(self, side: str) -> Array:
+        """The one score of each bag: the probability that it is positive."""
+        return expit(self.on_side(side, self.contributions, per_bag=True).sum(axis=1))
+
+    def labels_for(self, scores: Array) -> Array:
+        return np.array([self.negative, self.positive])[(scores > 0.5).astype(int)]
+
+    def truth(self, bags: Bags) -> Array:
+        """1 for a positive bag, 0 for a negative one, NaN where a bag has no label."""
+        return truth_of(bags, self.model.classes_, self.positive)
+
+
+def fit_run(
+    data: Bags | str,
+    test: Bags | None = None,
+    *,
+    shift: dict[str, Any] | None = None,
+    positive: Any = (),
+    **settings: Any,
+) -> Run:
+    """Do what the explorer's Run button does.
+
+    Parameters
+    ----------
+    data : labelled bags, or the name of a sample.
+    test : test bags. Without them, ``data`` is split.
+    shift : how to split ``data``, with the keys listed in docs/reference.md. If it is given, it
+        overrides a split that the data has of its own.
+    positive : the positive class, or a list of them.
+    settings : arguments of `MIKI`.
+    """
+    if isinstance(data, str):
+        if test is not None:
+            raise InputError("A sample has its own test bags: give none.")
+        dataset = Dataset.from_sample(data)
+    else:
+        dataset = Dataset("your bags", as_bags(data), None if test is None else as_bags(test))
+    for given, known, what in (
+        (shift or {}, [part.name for part in fields(Shift)], "shift"),
+        (settings, sorted(set(MIKI().get_params()) - {"positive_label"}), "MIKI"),
+    ):
+        if unknown := [name for name in given if name not in known]:
+            raise InputError(
+                f"{listing(unknown)} is no setting of the {what}: {listing(known, 30)}."
+            )
+    names = tuple(str(name) for name in np.atleast_1d(positive))
+    return Run.fit(dataset, Setup(Shift(**shift or {}), shift is None, names, settings))

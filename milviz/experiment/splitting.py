@@ -1,0 +1,103 @@
+"""Split one set of labelled bags so that the mix of sub-concepts differs between the sides."""
+
+import numpy as np
+
+from milviz._utils.arrays import Array
+from milviz._utils.errors import InputError
+from milviz.data.bags import Bags
+from milviz.data.split import Shift, Split, as_shares, whole_counts
+from milviz.experiment.concepts import column_concepts, found_concepts
+
+_LEAST_SHARE = 0.15  # by default, of each sub-concept's bags, on either side
+_TRAIN, _TEST, _UNUSED = 0, 1, 2
+
+
+def concepts_for(bags: Bags, is_positive: Array, shift: Shift) -> tuple[tuple[str, ...], Array]:
+    """The sub-concepts' names, and each bag's position among them (−1 for a negative bag)."""
+    if min(is_positive.sum(), (~is_positive).sum()) < 2:
+        raise InputError("A split needs at least two positive and two negative bags.")
+    if shift.by is None:
+        return found_concepts(bags, is_positive, shift.n_concepts)
+    return column_concepts(bags, is_positive, shift.by)
+
+
+def default_mixes(counts: Array, test_share: float) -> tuple[Array, Array]:
+    """A strong shift that still uses every bag: the later sub-concepts go mostly to test."""
+    least = min(_LEAST_SHARE, test_share, 1 - test_share)
+    in_test = least * counts
+    for concept in reversed(range(len(counts))):
+        wanted = test_share * counts.sum() - in_test.sum()
+        in_test[concept] += min(wanted, (1 - 2 * least) * counts[concept])
+    return (counts - in_test) / (counts - in_test).sum(), in_test / in_test.sum()
+
+
+def split_bags(bags: Bags, names: tuple[str, ...], concepts: Array, shift: Shift) -> Split:
+    """No bag or group is on both sides. Bags that a mix has no room for are left out."""
+    if not 0 < shift.test_share < 1:
+        raise InputError("The test side needs a share of the bags above 0 and below 1.")
+    strata = np.where(concepts < 0, len(names), concepts)
+    counts = np.bincount(strata, minlength=len(names) + 1)
+    sides = _assign(strata, bags.groups, _quotas(counts, shift), shift.seed)
+    train, test = sides == _TRAIN, sides == _TEST
+    if len(set(concepts[train] >= 0)) < 2 or not test.any():
+        raise InputError(
+            "This shift leaves the training side without both classes, or the test side empty. "
+            "Make it weaker, or change the mix."
+        )
+    unused = int((sides == _UNUSED).sum())
+    notes = (f"{unused:,} of {len(bags):,} bags are left out to reach this mix.",) if unused else ()
+    return Split(bags[train], bags[test], names, concepts[train], concepts[test], notes=notes)
+
+
+def _quotas(counts: Array, shift: Shift) -> Array:
+    """Bags wanted on each side from each sub-concept, then from the negatives: (2, strata)."""
+    positives = counts[:-1]
+    defaults = default_mixes(positives.astype(float), shift.test_share)
+    train_mix, test_mix = (
+        default if asked is None else as_shares(asked, len(positives), side)
+        for asked, default, side in zip(
+            (shift.train_mix, shift.test_mix), defaults, ("training", "test"), strict=True
+        )
+    )
+    natural = as_shares(positives * (train_mix > 0), len(positives), "training")
+    balance = positives.sum() / counts.sum()
+    wanted = np.array(
+        [
+            size * np.append(share * shift.between(natural, mix), 1 - share)
+            for size, share, mix in (
+                (1 - shift.test_share, balance, train_mix),
+                (shift.test_share, shift.positive_share_in_test(balance), test_mix),
+            )
+        ]
+    )
+    needed = wanted.sum(axis=0)
+    total = (counts[needed > 0] / needed[needed > 0]).min()
+    used = np.minimum(np.round(total * needed), counts)
+    share_in_test = np.divide(wanted[1], needed, out=np.zeros(len(needed)), where=needed > 0)
+    exact = used * share_in_test
+    # Positives are rounded together, so that rounding does not tilt the class balance.
+    n_positive = round(exact[:-1].sum())
+    in_test = np.append(whole_counts(exact[:-1] / max(exact[:-1].sum(), 1e-12), n_positive), 0)
+    in_test[-1] = round(exact[-1])
+    in_test = np.minimum(in_test, used)
+    return np.array([used - in_test, in_test])
+
+
+def _assign(strata: Array, groups: Array | None, quotas: Array, seed: int) -> Array:
+    """Give each group, in random order, to the side whose quotas it brings closest."""
+    unit_of = (
+        np.arange(len(strata)) if groups is None else np.unique(groups, return_inverse=True)[1]
+    )
+    contents = np.zeros((unit_of.max() + 1, quotas.shape[1]))
+    np.add.at(contents, (unit_of, strata), 1)
+    room = quotas.astype(float)
+    side_of = np.full(len(contents), _UNUSED)
+    for unit in np.random.default_rng(seed).permutation(len(contents)):
+        content = contents[unit]
+        gains = (2 * room - content) @ content
+        gains[(quotas == 0) @ content > 0] = -np.inf
+        # A group that overfills a quota a little is still worth keeping.
+        if gains.max() > -(content @ content) + 1e-9:
+            side_of[unit] = gains.argmax()
+            room[side_of[unit]] -= content
+    return side_of[unit_of]

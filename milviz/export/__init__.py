@@ -1,0 +1,1 @@
+"""A run as a file, a report, a script or a link."""

@@ -1,0 +1,64 @@
+"""A sample's shift and settings as the query of a URL, and back."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any
+from urllib.parse import urlencode
+
+from milviz._utils.errors import InputError, check_choice
+from milviz.data.split import Shift
+from milviz.experiment.controls import CONTROLS, changed
+from milviz.experiment.design import Dataset, Setup
+
+_SHIFT_FIELDS = [part.name for part in fields(Shift)]
+
+
+def query_for(sample: str, setup: Setup) -> str:
+    values = setup.shift.changes() | changed(setup.settings)
+    if setup.positive:
+        values["positive"] = setup.positive
+    compact = {name: json.dumps(value, separators=(",", ":")) for name, value in values.items()}
+    return urlencode({"sample": sample} | compact, safe=",")
+
+
+def from_query(query: Mapping[str, str]) -> tuple[Dataset, Setup]:
+    """Names that are no setting are passed over, since other tools add their own to links."""
+    values = {
+        name: _parsed(text)
+        for name, text in query.items()
+        if name in (*_SHIFT_FIELDS, *CONTROLS, "positive")
+    }
+    settings = {name: _checked(name, value) for name, value in values.items() if name in CONTROLS}
+    try:
+        shift = Shift(**{name: values[name] for name in _SHIFT_FIELDS if name in values})
+        positive = values.get("positive", [])
+        names = tuple(
+            str(name) for name in (positive if isinstance(positive, list) else [positive])
+        )
+        hash(shift)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The link's shift is not valid: {error}") from None
+    return Dataset.from_sample(query["sample"]), Setup(shift, True, names, changed(settings))
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
+
+
+def _checked(name: str, value: Any) -> Any:
+    control = CONTROLS[name]
+    if control.kind is str:
+        check_choice(name, value, control.choices)
+        return value
+    if control.kind is float and type(value) is int:
+        value = float(value)
+    low, high = control.bounds
+    is_of_kind = type(value) is control.kind
+    if not (is_of_kind and low <= value <= high):
+        wanted = "true or false" if control.kind is bool else f"a number from {low:g} to {high:g}"
+        raise InputError(f"The link's {name} must be {wanted}, not {value!r}.")
+    return value

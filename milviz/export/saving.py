@@ -1,0 +1,117 @@
+"""A run as one file: a zip of ``run.json`` and NumPy arrays, with no pickle."""
+
+import io
+import json
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
+
+import numpy as np
+
+from milviz._utils.arrays import Array
+from milviz._utils.errors import InputError
+from milviz._utils.memory import require_memory
+from milviz.export.encoding import Decoder, Encoder
+
+if TYPE_CHECKING:
+    from milviz.experiment.run import Run
+
+FORMAT, VERSION, SUFFIX = "milviz run", 1, ".milviz"
+_MANIFEST = "run.json"
+_SAVED_FINDINGS = ("shift", "ablation", "structure", "baselines")
+_LARGEST_COMPRESSED = 2**24  # bytes; larger arrays are mostly measurements, slow to squeeze
+
+
+def save_run(run: "Run", path: str | Path) -> None:
+    from milviz.io.writing import replacing
+
+    try:
+        with replacing(Path(path)) as stream:
+            _write(run, stream)
+    except OSError as error:
+        raise InputError(f"{str(path)!r} cannot be written: {error.strerror}.") from None
+
+
+def run_bytes(run: "Run") -> bytes:
+    stream = io.BytesIO()
+    _write(run, stream)
+    return stream.getvalue()
+
+
+def load_run(source: str | Path | IO[bytes]) -> "Run":
+    """Open a saved run, with no refit."""
+    name = repr(Path(getattr(source, "name", "") or "the file").name)
+    if isinstance(source, str | Path):
+        name = repr(str(source))
+        if not Path(source).is_file():
+            raise InputError(f"There is no file {name}.")
+    try:
+        with zipfile.ZipFile(source) as archive:
+            return _read(archive, name)
+    except InputError:
+        raise
+    except Exception as error:  # a damaged file can fail in any way
+        cause = "it is cut short, or not a saved run" if "not a zip" in str(error) else error
+        raise InputError(f"{name} is damaged and cannot be opened as a run: {cause}.") from None
+
+
+def is_saved_run(path: str | Path) -> bool:
+    """By its structure; by its name only where it is too damaged to have one."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return _MANIFEST in archive.namelist()
+    except (OSError, zipfile.BadZipFile):
+        return Path(path).suffix == SUFFIX
+
+
+def _write(run: "Run", stream: IO[bytes]) -> None:
+    encoder = Encoder()
+    kept = {name: run.findings[name] for name in _SAVED_FINDINGS if name in run.findings}
+    root = encoder.encode(replace(run, findings=kept))
+    manifest = {"format": FORMAT, "version": VERSION, "run": root, "objects": encoder.objects}
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(_MANIFEST, json.dumps(manifest, allow_nan=False))
+        for index, array in enumerate(encoder.arrays):
+            entry = zipfile.ZipInfo(f"arrays/{index}.npy")
+            if array.nbytes <= _LARGEST_COMPRESSED:
+                entry.compress_type = zipfile.ZIP_DEFLATED
+            with archive.open(entry, "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, array, allow_pickle=False)
+
+
+def _read(archive: zipfile.ZipFile, name: str) -> "Run":
+    if _MANIFEST not in archive.namelist():
+        raise InputError(f"{name} is not a saved run: it has no {_MANIFEST}.")
+    unpacked = sum(entry.file_size for entry in archive.infolist())
+    unpacked += 8 * archive.getinfo(_MANIFEST).file_size  # text grows as it is parsed
+    require_memory(unpacked, f"Opening {name}", "Open it on a larger machine.")
+    manifest = json.loads(archive.read(_MANIFEST))
+    if manifest["format"] != FORMAT:
+        raise InputError(f"{name} is not a saved run.")
+    if manifest["version"] > VERSION:
+        raise InputError(
+            f"{name} was saved by a newer milviz, in format {manifest['version']}; this one reads "
+            f"formats up to {VERSION}. Upgrade milviz to open it."
+        )
+
+    def array(index: int) -> Array:
+        with archive.open(f"arrays/{index}.npy") as member:
+            values = np.lib.format.read_array(member, allow_pickle=False)
+            member.read()  # the checksum is tested at the end
+            return values
+
+    run = Decoder(manifest["objects"], array).decode(manifest["run"])
+    if "ladder" in run.findings:
+        run.findings["ablation"] = run.findings.pop("ladder")
+    _check_whole(run)
+    return run
+
+
+def _check_whole(run: Any) -> None:
+    """The parts must describe the same bags, and the model must still work."""
+    n_bags = len(run.train) + len(run.test)
+    n_rows = run.split.n_rows
+    if (len(run.contributions), len(run.positiveness)) != (n_bags, n_rows):
+        raise ValueError("its results do not match its bags")
+    run.model.decision_function(run.test[:1])

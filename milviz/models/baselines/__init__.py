@@ -1,0 +1,1 @@
+"""Methods that do not adapt, each tuned on the training bags alone."""

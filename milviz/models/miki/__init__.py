@@ -1,0 +1,5 @@
+"""MIKI: multi-instance learning under key-instance shift."""
+
+from milviz.models.miki.estimator import MIKI
+
+__all__ = ["MIKI"]

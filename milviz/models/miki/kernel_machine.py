@@ -1,0 +1,140 @@
+"""Least-squares SVMs on explicit Gaussian-kernel features, with held-out margins at little cost."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve, cholesky, solve_triangular
+from sklearn.preprocessing import normalize
+
+from milviz._utils.arrays import Array, Matrix, gaussian_kernel, row_blocks
+from milviz._utils.threads import in_blocks, in_threads, joined_blocks
+from milviz.data.bags import Bags
+from milviz.models.miki.embedding import pool_by_bag
+
+_JITTER = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class KernelSum:
+    """x ↦ Σ coefᵢ exp(−γ‖x − landmarkᵢ‖²): all that is kept of a fitted machine."""
+
+    landmarks: Matrix
+    gamma: float
+    coef: Array  # (landmarks, outputs)
+
+    def __call__(self, rows: Matrix) -> Array:
+        def outputs(block: slice) -> Array:
+            return gaussian_kernel(rows[block], self.landmarks, self.gamma) @ self.coef
+
+        return joined_blocks(outputs, rows.shape[0], len(self.coef))
+
+
+@dataclass(frozen=True, eq=False)
+class KernelMap:
+    """Nyström features: their inner products are the kernel, exactly so among the landmarks."""
+
+    landmarks: Matrix
+    gamma: float
+
+    @property
+    def rank(self) -> int:
+        return int(self.landmarks.shape[0])
+
+    @cached_property
+    def _whitening(self) -> Array:
+        """Its product with a row of kernel values gives the features."""
+        identity = np.eye(self.rank)
+        factor = cholesky(self._kernel(self.landmarks) + _JITTER * identity)
+        return _flushed(solve_triangular(factor, identity))
+
+    def features(self, rows: Matrix, *extra_columns: Array | float) -> Array:
+        """(rows, rank + extra columns), in single precision to halve the largest array of a fit."""
+        features = np.empty((rows.shape[0], self.rank + len(extra_columns)), dtype=np.float32)
+        whitening = self._whitening
+
+        def fill(block: slice) -> None:
+            features[block, : self.rank] = _flushed(self._kernel(rows[block]) @ whitening)
+
+        list(in_blocks(fill, rows.shape[0], self.rank))
+        for column, values in enumerate(extra_columns, self.rank):
+            features[:, column] = values
+        return features
+
+    def bag_directions(self, bags: Bags) -> Array:
+        """Each bag's mean feature vector at unit length: the normalised set kernel's map."""
+        sums = np.zeros((len(bags), self.rank))
+        pool_by_bag(bags, self._kernel, np.add, sums)
+        return normalize(sums @ self._whitening)
+
+    def as_sum(self, coef: Array) -> KernelSum:
+        """The function that has these coefficients on the first ``rank`` features."""
+        return KernelSum(self.landmarks, self.gamma, self._whitening @ coef[: self.rank])
+
+    def _kernel(self, rows: Matrix) -> Array:
+        return _flushed(gaussian_kernel(rows, self.landmarks, self.gamma))
+
+
+def _flushed(values: Array) -> Array:
+    """Products of tiny values are denormal, which slows matrix products many times over."""
+    values[np.abs(values) < 1e-15] = 0
+    return values
+
+
+class FoldedRidge:
+    """Minimise Σ wᵢ‖Fᵢ β − targetᵢ‖² + λ‖β‖², on all rows and without each fold.
+
+    The factors depend on the weights alone, so new targets cost only a few matrix products.
+    """
+
+    def __init__(self, features: Array, weights: Array, fold_of: Array, ridge: float) -> None:
+        self.features, self.weights = features, weights
+        self._folds = [np.flatnonzero(fold_of == fold) for fold in np.unique(fold_of)]
+        self._used = [rows[weights[rows] > 0] for rows in self._folds]
+        grams = list(in_threads(self._gram, self._used))
+        total = sum(grams) + ridge * np.eye(features.shape[1])
+        self._whole, *self._without = in_threads(
+            lambda gram: cho_factor(total - gram, check_finite=False),
+            [np.zeros_like(total), *grams],
+        )
+
+    def fit(self, targets: Array) -> tuple[Array, Array]:
+        """β for (rows, outputs) targets, and each row's output from the fit without its fold."""
+        weighted = (targets * self.weights[:, None]).astype(np.float32)
+        held_out = np.empty(targets.shape)
+
+        def moment(rows: Array) -> Array:
+            start = np.zeros((self.features.shape[1], targets.shape[1]))
+            return sum(
+                (self.features[part].T @ weighted[part] for part in self._parts(rows)), start
+            )
+
+        def predict(fold: int) -> None:
+            coef = cho_solve(self._without[fold], total - moments[fold], check_finite=False)
+            for part in self._parts(self._folds[fold]):
+                held_out[part] = self.features[part] @ coef.astype(np.float32)
+
+        moments = list(in_threads(moment, self._used))
+        total = sum(moments)
+        list(in_threads(predict, range(len(moments))))
+        return cho_solve(self._whole, total, check_finite=False), held_out
+
+    def _parts(self, rows: Array) -> list[Array]:
+        return [rows[block] for block in row_blocks(len(rows), self.features.shape[1])]
+
+    def _gram(self, rows: Array) -> Array:
+        width = self.features.shape[1]
+        gram = np.zeros((width, width))
+        for part in self._parts(rows):
+            scaled = self.features[part] * np.sqrt(self.weights[part, None])
+            gram += scaled.T @ scaled
+        return gram
+
+
+def spread_over_folds(kinds: Array, groups: Array | None, n_folds: int, seed: int) -> Array:
+    """A fold for each bag: each kind of bag is dealt evenly, and a group stays together."""
+    units = np.arange(len(kinds)) if groups is None else np.unique(groups, return_inverse=True)[1]
+    kind_of_unit = np.zeros(units.max() + 1)
+    kind_of_unit[units] = kinds
+    shuffled = np.random.default_rng(seed).random(len(kind_of_unit))
+    return np.argsort(np.lexsort((shuffled, kind_of_unit)))[units] % n_folds

@@ -1,0 +1,69 @@
+"""How far an instance lies from the instances of negative bags."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from milviz._utils.arrays import Array, Matrix, squared_distances, squared_norms, subsample
+from milviz._utils.threads import joined_blocks
+from milviz.data.bags import Bags
+
+NEIGHBOURS = 3
+MAX_REFERENCE_ROWS = 2000
+_LARGEST_WHOLE_BAG = 400
+_LEAST_WHOLE_BAGS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Remoteness:
+    """The mean distance to the 3 nearest reference rows, in standard deviations of their own.
+
+    A reference row is measured against the other bags only, or training negatives would seem
+    nearer than any test instance can.
+    """
+
+    reference: Matrix  # instances of negative training bags
+    owners: Array  # (reference rows,) the bag of each
+    mean: float = 0.0
+    spread: float = 1.0
+
+    @classmethod
+    def fit(cls, bags: Bags, is_negative: Array, seed: int) -> "Remoteness":
+        rows = _reference_rows(bags, is_negative, seed)
+        raw = cls(bags.instances[rows], bags.bag_of_instance[rows])
+        own = raw.of(raw.reference)
+        return cls(raw.reference, raw.owners, float(own.mean()), float(own.std()) or 1.0)
+
+    def of(self, rows: Matrix) -> Array:
+        rounding = 1e-12 * squared_norms(self.reference).max()
+        outside_largest_bag = len(self.owners) - np.bincount(self.owners).max()
+        count = min(NEIGHBOURS, outside_largest_bag or len(self.owners))
+
+        def mean_distance(block: slice) -> Array:
+            distances = squared_distances(rows[block], self.reference)
+            each = np.arange(len(distances))
+            if outside_largest_bag:
+                same = np.flatnonzero(distances.min(axis=1) <= rounding)
+                owner = self.owners[(distances[same] <= rounding).argmax(axis=1)]
+                distances[same] = np.where(self.owners == owner[:, None], np.inf, distances[same])
+            total = np.zeros(len(distances))
+            for _ in range(count):  # several times quicker than a partition
+                nearest = distances.argmin(axis=1)
+                found = distances[each, nearest]
+                total += np.sqrt(np.where(found > rounding, found, 0))
+                distances[each, nearest] = np.inf
+            return total / count
+
+        remoteness = joined_blocks(mean_distance, rows.shape[0], len(self.owners))
+        return (remoteness - self.mean) / self.spread
+
+
+def _reference_rows(bags: Bags, is_negative: Array, seed: int) -> Array:
+    """All rows of the negative bags, or as many whole bags as fit."""
+    rows = np.flatnonzero(is_negative[bags.bag_of_instance])
+    small = np.flatnonzero(is_negative & (bags.sizes <= _LARGEST_WHOLE_BAG))
+    if len(rows) <= MAX_REFERENCE_ROWS or len(small) < _LEAST_WHOLE_BAGS:
+        return subsample(rows, MAX_REFERENCE_ROWS, seed)
+    order = np.random.default_rng(seed).permutation(small)
+    chosen = order[np.cumsum(bags.sizes[order]) <= MAX_REFERENCE_ROWS]
+    return np.flatnonzero(np.isin(bags.bag_of_instance, chosen))

@@ -1,0 +1,51 @@
+"""Small data with known answers, for the tests of comparisons and sweeps."""
+
+from functools import cache
+
+import numpy as np
+
+from milviz.analysis.comparison import Comparison, compare
+from milviz.analysis.methods import STAGE, Method
+from milviz.data.bags import Bags, text_array
+from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.run import Run
+
+QUICK = {"max_landmarks": 40, "n_rounds": 2, "n_concepts": 2, "start": "all"}
+
+
+def easy_bags(seed, n_bags=24, prefix="b", distance=5.0):
+    """Every second bag has a key, on either of two axes."""
+    rng = np.random.default_rng(seed)
+    arrays = [rng.normal(size=(rng.integers(2, 5), 3)) for _ in range(n_bags)]
+    for i in range(1, n_bags, 2):
+        arrays[i][0, i // 2 % 2] += distance
+    labels = np.array(["no", "yes"])[np.arange(n_bags) % 2]
+    return Bags.from_arrays(arrays, labels, [f"{prefix}{i}" for i in range(n_bags)])
+
+
+def two_files(distance=5.0):
+    return Dataset("two", easy_bags(0, distance=distance), easy_bags(1, 24, "t", distance))
+
+
+def fitted(dataset, **settings):
+    return Run.fit(dataset, Setup(settings=QUICK | settings))
+
+
+@cache
+def hard_run():
+    return fitted(two_files(distance=3.0))
+
+
+@cache
+def hard_comparison():
+    return compare(hard_run())
+
+
+def by_hand(truth, *stages, groups=None):
+    """A ablation whose stages have the given scores, and the parts "part 1", "part 2" and so on."""
+    methods = tuple(
+        Method(f"stage {i}", STAGE, "", np.array(scores, float), part=f"part {i}" if i else "")
+        for i, scores in enumerate(stages)
+    )
+    ids = text_array(f"b{i}" for i in range(len(truth)))
+    return Comparison(methods, ids, np.array(truth, float), groups, ("no", "yes"))

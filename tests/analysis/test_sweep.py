@@ -1,0 +1,144 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import stats
+from sklearn.metrics import roc_auc_score
+
+from milviz._utils.errors import InputError
+from milviz.analysis import sweep_file
+from milviz.analysis.curves import GAIN, Curves
+from milviz.analysis.sweep import USUAL_VALUES, Sweep, parse_values, run_sweep, values_text
+from milviz.data.split import Shift
+from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.run import Run
+from milviz.figures.compare.sweep_curves import sweep_curves
+from milviz.models.miki import MIKI
+from tests.analysis.cases import QUICK, easy_bags, two_files
+
+ONE_FILE = Dataset("one", easy_bags(0, 40, distance=3))
+SWEEP = Sweep(ONE_FILE, Setup(settings=QUICK), "strength", (0, 1), 2)
+
+
+@pytest.mark.parametrize(
+    ("varied", "shift", "settings"), [("strength", {"strength": 0.5}, {}), ("C", {}, {"C": 0.5})]
+)
+def test_a_cell_is_the_run_with_that_value_and_seed(varied, shift, settings):
+    sweep = replace(SWEEP, varied=varied, values=(0.5,))
+    done = run_sweep(sweep, {("0.5", 0): np.zeros((3, 3))})
+    assert not done["0.5", 0].any()
+    setup = Setup(Shift(seed=1, **shift), settings=QUICK | settings | {"random_state": 1})
+    run = Run.fit(ONE_FILE, setup)
+    train, test = run.split.train, run.split.test
+    models = [
+        run.model,
+        MIKI(**setup.settings, weigh_bags=False, weigh_instances=False).fit(train, test_bags=test),
+        MIKI(**setup.settings).fit(train),
+    ]
+    for model, (accuracy, _, auc) in zip(models, done["0.5", 1], strict=True):
+        assert accuracy == pytest.approx(model.score(test, test.labels))
+        assert auc == pytest.approx(roc_auc_score(test.labels, model.decision_function(test)))
+
+
+def test_stopping_keeps_what_is_done():
+    def stop_halfway(share, step):
+        if share >= 0.5:
+            raise KeyboardInterrupt
+
+    done = {}
+    with pytest.raises(KeyboardInterrupt):
+        run_sweep(SWEEP, done, progress=stop_halfway)
+    assert list(done) == [("0", 0), ("1", 0)]
+
+
+def test_every_setting_can_be_varied():
+    about_the_data = {"positive_label", "categorical", "fill_missing", "random_state"}
+    assert set(USUAL_VALUES) == {"strength", *MIKI().get_params()} - about_the_data
+    for varied, values in USUAL_VALUES.items():
+        assert parse_values(values_text(values)) == values
+        assert len(replace(SWEEP, varied=varied, values=values).cells) == 2 * len(values)
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"values": (2,)}, "between 0 and 1"),
+        ({"values": ("strong",)}, "must be a number"),
+        ({"values": ()}, "at least one value"),
+        ({"varied": "n_rounds", "values": (1, 0)}, "n_rounds must be"),
+        ({"varied": "colour"}, "not 'colour'"),
+        ({"n_repeats": 0}, "number of seeds"),
+        ({"dataset": two_files()}, "own training and test sides"),
+    ],
+)
+def test_bad_plans_are_refused_before_any_fit(changes, cause):
+    with pytest.raises(InputError, match=cause):
+        replace(SWEEP, **changes)
+
+
+def test_a_sweep_needs_test_labels():
+    dataset = replace(two_files(), test=easy_bags(1).without_labels())
+    with pytest.raises(InputError, match="need labels"):
+        run_sweep(Sweep(dataset, Setup(), "C", (1,), 1), {})
+
+
+def test_curves_are_means_with_t_intervals_and_a_paired_gain():
+    usual, gains = np.array([0.5, 0.7, 0.6]), {"1": [0.1, 0.11, 0.12], "0": [0.1, -0.1, 0]}
+    done = {
+        (value, seed): np.outer([usual[seed] + gain[seed], 0.5, usual[seed]], np.ones(3))
+        for value, gain in gains.items()
+        for seed in range(3)
+    }
+    curves = Curves.of(replace(SWEEP, values=(1, 0.5, 0), n_repeats=3), done, "accuracy")
+    assert curves.values == ["0", "1"]
+    gain = curves.lines[GAIN][1]
+    expected = stats.ttest_1samp(gains["1"], 0).confidence_interval()
+    assert (gain.low, gain.high) == pytest.approx(tuple(expected))
+    assert "helps at 1; it makes no clear difference at 0" in curves.sentence
+    figure = sweep_curves(curves)
+    assert sum(trace.fill == "toself" for trace in figure.data) == 3
+    assert figure.data[-1].y == pytest.approx((0.6, 0.71))
+
+
+@pytest.fixture
+def saved(tmp_path):
+    path = tmp_path / "new" / "sweep.csv"
+    assert sweep_file.resume(path, SWEEP) == {}
+    for cell in SWEEP.cells[:2]:
+        sweep_file.append(path, SWEEP, cell, np.array([[1 / 3, np.nan, 1]] * 3))
+    return path
+
+
+def test_a_file_resumes_with_more_values_and_without_its_cut_row(saved):
+    saved.write_bytes(saved.read_bytes()[:-9])
+    longer = replace(SWEEP, values=(0.0, 0.5), n_repeats=9)
+    done = sweep_file.resume(saved, longer)
+    np.testing.assert_equal(done, {("0", 0): np.array([[1 / 3, np.nan, 1]] * 3)})
+    sweep_file.append(saved, longer, ("0.5", 0), np.ones((3, 3)))
+    assert list(sweep_file.resume(saved, longer)) == [("0", 0), ("0.5", 0)]
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"dataset": Dataset("one", easy_bags(1, 40, distance=3))},
+        {"setup": Setup(settings=QUICK | {"C": 9})},
+        {"setup": Setup(Shift(test_share=0.3), settings=QUICK)},
+        {"setup": Setup(positive=("no",), settings=QUICK)},
+        {"varied": "relative", "values": (0,)},
+    ],
+)
+def test_a_file_refuses_another_sweep(saved, changes):
+    before = saved.read_bytes()
+    with pytest.raises(InputError, match="other data or settings"):
+        sweep_file.resume(saved, replace(SWEEP, **changes))
+    assert saved.read_bytes() == before
+
+
+@pytest.mark.parametrize(("keeps_rows", "cause"), [(False, "not a sweep's"), (True, "Line 4")])
+def test_other_content_is_left_alone(saved, keeps_rows, cause):
+    content = saved.read_bytes() * keeps_rows + b"my,notes\n"
+    saved.write_bytes(content)
+    with pytest.raises(InputError, match=cause):
+        sweep_file.resume(saved, SWEEP)
+    assert saved.read_bytes() == content

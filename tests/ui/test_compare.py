@@ -1,0 +1,107 @@
+import threading
+from dataclasses import replace
+
+import pytest
+
+from milviz.analysis import sweep
+from milviz.analysis.curves import FLATTERY
+from milviz.experiment.design import Setup
+from milviz.ui.text import literal
+from tests.analysis.cases import QUICK, hard_comparison, hard_run
+from tests.explorer import charts, open_page, settle
+
+
+def opened(dataset=None):
+    return open_page("compare", dataset or hard_run().dataset, Setup(settings=QUICK))
+
+
+def on_tab(app, tab):
+    app.session_state["compare-tab"] = tab
+    return settle(app)
+
+
+def text_of(app):
+    kinds = (app.markdown, app.info, app.warning, app.error, app.caption)
+    return "\n".join(element.value for kind in kinds for element in kind)
+
+
+def traces(app):
+    return next(iter(charts(app).values()))["data"]
+
+
+def test_every_tab_answers_above_its_figure():
+    app, comparison = opened(), hard_comparison()
+    assert literal(comparison.sentence) in text_of(app)
+    assert len(traces(app)) == 6
+    on_tab(app, "Flipped bags")
+    assert [box.value for box in app.selectbox] == [m.name for m in comparison.weights_pair]
+    on_tab(app, "Baselines and your model")
+    assert "the best baseline" in text_of(app)
+    assert len(traces(app)) == 7
+    on_tab(app, "ROC curves")
+    assert len(traces(app)) == 3
+    on_tab(app, "Flipped bags").selectbox[0].select("MILES")
+    on_tab(app, "Flipped bags")
+    flipped = comparison.flips_table(comparison.method("MILES"), comparison.miki)
+    assert list(app.dataframe[0].value["bag"]) == list(flipped["bag"])
+
+
+def test_own_scores_join_the_comparison_or_say_what_is_wrong():
+    app, tab = opened(), "Baselines and your model"
+    on_tab(app, tab).file_uploader[0].set_value(("**a**.csv", b"bag,score\nx,1\n", "text/csv"))
+    assert literal("**a**.csv: There is no score for 24") in on_tab(app, tab).error[0].value
+    rows = "".join(f"t{i},{i % 2}\n" for i in range(24))
+    app.file_uploader[0].set_value(("b.csv", f"bag,score\n{rows}".encode(), "text/csv"))
+    assert literal("against 1.00") in text_of(on_tab(app, tab))
+    assert "Your model, AUC 1.00" in [trace["name"] for trace in traces(on_tab(app, "ROC curves"))]
+
+
+def test_without_test_labels():
+    dataset = hard_run().dataset
+    app = opened(replace(dataset, test=dataset.test.without_labels()))
+    assert "cannot tell whether MIKI helps" in text_of(app)
+    assert {trace["type"] for trace in traces(app)} == {"bar"}
+    for tab, words in {
+        "Flipped bags": "flips",
+        "Baselines and your model": "cannot tell which is better",
+        "ROC curves": "need labelled test bags",
+        "When does it help?": "needs test labels",
+    }.items():
+        assert words in text_of(on_tab(app, tab))
+
+
+@pytest.fixture
+def gate(monkeypatch):
+    """Lets a sweep finish one run, and holds the next until the gate opens."""
+    is_held, is_open, calls, measure = threading.Event(), threading.Event(), [], sweep._measure_cell
+
+    def held(*arguments):
+        calls.append(arguments[1])
+        if len(calls) == 2:
+            is_held.set()
+            is_open.wait(60)
+        return measure(*arguments)
+
+    monkeypatch.setattr(sweep, "_measure_cell", held)
+    return is_held, is_open, calls
+
+
+def test_a_sweep_stops_keeps_its_runs_and_goes_on(gate):
+    (is_held, is_open, calls), tab = gate, "When does it help?"
+    app = on_tab(opened(), tab)
+    app.text_input[0].set_value("1, none")
+    assert "must be a whole number" in on_tab(app, tab).error[0].value
+    app.text_input[0].set_value("1, 2")
+    app.number_input[0].set_value(2)
+    on_tab(app, tab).button(key="start-sweep").click()
+    app.session_state["compare-tab"] = tab
+    app.run()
+    assert is_held.wait(60)
+    app.button(key="stop-sweep").click()
+    assert on_tab(app, tab).button(key="start-sweep").label == "Run the other 3"
+    is_open.set()
+    app.session_state["workspace"].jobs["sweep"].wait()
+    on_tab(app, tab).button(key="start-sweep").click()
+    assert list(on_tab(app, tab).dataframe[0].value["seeds"]) == [2, 2]
+    assert len(calls) == len(set(calls)) == 4
+    assert literal(FLATTERY) in text_of(app)
