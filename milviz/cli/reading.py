@@ -83,6 +83,7 @@ def describe(bags: Bags) -> dict[str, Any]:
         "key_instances": None if bags.instance_labels is None else int(bags.instance_labels.sum()),
         "test_bags": None if bags.is_test is None else int(bags.is_test.sum()),
         "groups": None if bags.groups is None else len(set(bags.groups)),
+        "sites": None if bags.sites is None else len(set(bags.sites)),
         "layout": origin.layout,
         "roles": {name: role for _, name, role in origin.roles},  # every other column is numeric
         "notes": list(bags.notes),
@@ -102,6 +103,7 @@ def describe_text(bags: Bags) -> str:
         "Key instances": facts["key_instances"],
         "Test bags": facts["test_bags"],
         "Groups": facts["groups"],
+        "Sites": facts["sites"],
     }
     lines = [f"{name:<14} {value}" for name, value in rows.items() if value not in (None, "")]
     if facts["roles"]:

@@ -13,7 +13,7 @@ from milviz._utils.arrays import Array, Matrix, stack_rows
 from milviz._utils.errors import InputError
 from milviz.data.schema import Schema
 
-PER_BAG = ("ids", "labels", "groups", "is_test")
+PER_BAG = ("ids", "labels", "groups", "sites", "is_test")
 PER_INSTANCE = ("instance_ids", "instance_labels", "texts", "pictures", "coordinates")
 
 
@@ -31,6 +31,7 @@ class Bags:
     ids : (bags,) distinct texts.
     labels : (bags,) or None. Where only some bags have a label, the others hold None.
     groups : (bags,) texts or None. Bags of one group stay on one side of every split.
+    sites : (bags,) texts or None: where each bag comes from, such as its hospital.
     is_test : (bags,) booleans or None: the file's own split.
     instance_ids, texts : (n_instances,) texts or None.
     instance_labels : (n_instances,) booleans, True for a key instance, or None.
@@ -46,6 +47,7 @@ class Bags:
     schema: Schema
     labels: Array | None = None
     groups: Array | None = None
+    sites: Array | None = None
     is_test: Array | None = None
     instance_ids: Array | None = None
     instance_labels: Array | None = None
@@ -149,7 +151,9 @@ class Bags:
         """A hash of the content, to key caches by."""
         rows, schema = self.instances, self.schema
         parts = [rows.data, rows.indices, rows.indptr] if sparse.issparse(rows) else [rows]
-        parts += [self.offsets, *(getattr(self, name) for name in PER_BAG + PER_INSTANCE)]
+        # Sweep files hold this hash, so a field that they never knew counts only where it is set.
+        fields = [n for n in PER_BAG + PER_INSTANCE if n != "sites" or self.sites is not None]
+        parts += [self.offsets, *(getattr(self, name) for name in fields)]
         parts += self.columns.values()
         described = (rows.shape, schema.names, schema.categories, list(self.columns))
         digest = hashlib.sha1(repr(described).encode(), usedforsecurity=False)

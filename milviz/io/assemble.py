@@ -100,6 +100,8 @@ def _described(
             notes.append(f"Column {table.names[j]!r} does not give every instance a label.")
     if (j := plan.column("group")) is not None:
         per_bag["groups"] = bag.groups(j)
+    if (j := plan.column("site")) is not None:
+        per_bag["sites"] = bag.sites(j)
     if (j := plan.column("split")) is not None:
         per_bag["is_test"] = bag.is_test(j)
     if (j := plan.column("instance")) is not None:

@@ -106,6 +106,16 @@ class BagFields:
             self.notes.append(f"{said} alone: {listing(self.ids[alone], 4)}.")
         return groups
 
+    def sites(self, j: int) -> Array:
+        values = [value or None for value in self.table.spelt_column(j).values]
+        sites = self._per_bag(j, values, "Sites")
+        if unknown := [i for i, site in enumerate(sites) if site is None]:
+            sites[unknown] = "unknown"
+            self.notes.append(
+                f"These bags have the site 'unknown': {listing(self.ids[unknown], 4)}."
+            )
+        return sites
+
     def is_test(self, j: int) -> Array:
         column, name = self.table.spelt_column(j), self.table.names[j]
         words = [value.lower() for value in column.values]

@@ -54,6 +54,17 @@ def plan_roles(table: Table, chosen: Mapping[int, str], like: Bags | None = None
         _add_by_name(table, roles, notes)
     _add_by_structure(table, roles, notes, may_guess_label=like is None)
     bag = table.column(next(j for j, role in roles.items() if role == "bag"))
+    for j in range(len(table.names)) if table.has_header or table.is_declared else ():
+        is_free = (
+            "site" not in roles.values()
+            and j not in firm
+            and roles.get(j, "display") in ("display", "categorical")
+        )
+        if is_free and suggested_role(table.names[j]) == "site":
+            column = table.column(j)
+            if structure.is_discrete(column) and structure.is_constant_within(column, bag):
+                roles[j] = "site"
+                notes.append(f"Column {table.names[j]!r} was taken as the site of each bag.")
     id_like = _numeric_ids(table, bag)
     for j in range(len(table.names)):
         if j not in roles:
@@ -140,7 +151,9 @@ def _add_by_structure(
             found = _bag_for_label(table, free, None)
     elif wants_label and len(free) > 1 and not table.is_declared:
         texts = [j for j in free if j in table.cells and not _is_split(table, j)]
+        texts = [j for j in texts if suggested_role(table.names[j]) != "site"]
         ends = [j for j in (free[0], free[-1]) if not _is_split(table, j)]
+        ends = [j for j in ends if suggested_role(table.names[j]) != "site"]
         label = structure.find_label(table, at["bag"], ends + texts * table.has_header)
         found = {} if label is None else {label: "label"}
     _add(roles, found)

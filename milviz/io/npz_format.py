@@ -19,7 +19,7 @@ from milviz.io.roles import ROLES, FileBags, Origin, origin_of
 
 VERSION_KEY = "milviz_format"
 VERSION = 1
-_TEXT_FIELDS = ("ids", "groups", "instance_ids", "texts")
+_TEXT_FIELDS = ("ids", "groups", "sites", "instance_ids", "texts")
 _FLAG_FIELDS = ("is_test", "instance_labels")
 
 

@@ -30,6 +30,7 @@ def read_bags(
     instance_label: OneColumn = None,
     split: OneColumn = None,
     group: OneColumn = None,
+    site: OneColumn = None,
     text: OneColumn = None,
     picture: OneColumn = None,
     position: Columns = None,
@@ -48,8 +49,8 @@ def read_bags(
     ----------
     source : a file, a folder, an open file, a list of those, or a pandas frame.
     like : training bags. Roles follow theirs, and columns are matched to theirs by name.
-    bag, label, instance, instance_label, split, group, text, picture : the column with that
-        role, by its name or its position from 0. Roles that are not given are guessed.
+    bag, label, instance, instance_label, split, group, site, text, picture : the column with
+        that role, by its name or its position from 0. Roles that are not given are guessed.
     position : the two columns, x and y, that place an instance in its bag.
     numeric, categorical : columns that are features of that kind, whatever the guess.
     display, ignore : columns that are only shown, and columns that are left out.

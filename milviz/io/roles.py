@@ -14,6 +14,7 @@ ROLES = {
     "instance_label": "the instance's label",
     "split": "training or test",
     "group": "a group of bags, such as the patient",
+    "site": "where a bag comes from, such as the hospital",
     "numeric": "a numeric feature",
     "categorical": "a categorical feature",
     "text": "text, which becomes features",
@@ -22,7 +23,9 @@ ROLES = {
     "display": "kept for display only",
     "ignore": "left out",
 }
-SINGLE_ROLES = ("bag", "label", "instance", "instance_label", "split", "group", "text", "picture")
+SINGLE_ROLES = (
+    *("bag", "label", "instance", "instance_label", "split", "group", "site", "text", "picture"),
+)
 FEATURE_ROLES = ("numeric", "categorical")
 FORMAT_OPTIONS = ("header", "decimal", "encoding", "sheet")
 
@@ -50,6 +53,10 @@ NAMES = {
     ),
     "split": ("split", "istest", "istrain", "traintest", "trainortest"),
     "group": _OWNERS,
+    "site": _with_ids(
+        "site hospital centre center medicalcenter medicalcentre clinic institution institute "
+        "laboratory lab speaker scanner cohort domain dataprovider"
+    ),
     "text": ("text", "sentence", "paragraph", "passage", "review", "message", "tweet"),
     "display": ("concept", "subconcept", "comment", "comments", "note", "notes", "remarks"),
 }

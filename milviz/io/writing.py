@@ -107,6 +107,7 @@ def _leading_columns(bags: Bags, has_own_text: bool, taken: set[str]) -> dict[st
     sides = None if bags.is_test is None else np.where(bags.is_test, "test", "train")
     add("split", "split", per_row(sides))
     add("group", "group", per_row(bags.groups))
+    add("site", "site", per_row(bags.sites))
     if bags.coordinates is not None:
         for axis, values in zip("xy", bags.coordinates.T, strict=True):
             add(axis, "position", values, True)
