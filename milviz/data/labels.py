@@ -60,6 +60,27 @@ def guess_positive(classes: Array) -> Any:
     return classes[0] if is_first and isinstance(classes[0], str) else classes[1]
 
 
+def is_positive_evident(classes: Array) -> bool:
+    """Whether the wording of two sorted classes tells which is positive."""
+    return guess_positive(classes) == guess_positive(classes[::-1].astype(str)) or (
+        classes.dtype.kind in "biuf" and classes[0] <= 0 < classes[1]
+    )
+
+
+def positive_note(labels: Array | None) -> str | None:
+    """Which of two classes is positive unless the user chooses, and why."""
+    classes = np.array(sorted(set([] if labels is None else labels.tolist()) - {None}))
+    if len(classes) != 2:
+        return None
+    said = f"The positive class is {str(guess_positive(classes))!r}"
+    if is_positive_evident(classes):
+        return f"{said}, going by its name."
+    return (
+        f"{said}, only because it sorts last. Nothing tells whether it or {str(classes[0])!r} "
+        "marks the bags that hold key instances, so choose (positive=, --positive)."
+    )
+
+
 def find_class(classes: Array, name: Any) -> Any:
     """The class that ``name`` means, be it the label itself or its text."""
     for label in classes.tolist():

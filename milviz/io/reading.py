@@ -1,6 +1,7 @@
 """`read_bags`: files → a table → roles → bags."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,7 +14,7 @@ from milviz.io.files import blamed_on
 from milviz.io.following import widened_like
 from milviz.io.guess import plan_roles
 from milviz.io.recognise import load, load_texts
-from milviz.io.roles import FORMAT_OPTIONS, ROLES, Format, origin_of
+from milviz.io.roles import FORMAT_OPTIONS, ROLES, Format, SetAside, origin_of
 from milviz.io.table import Table
 
 OneColumn: TypeAlias = str | int | None
@@ -85,6 +86,52 @@ def read_with_options(
     if roles:
         raise InputError("A .npz file that milviz wrote has its roles already: give none.")
     return to_bags(loaded, {}, like)
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """What some options make of a parsed source: bags or an error, and a preview either way.
+
+    Attributes
+    ----------
+    names, roles : each column's name, which is distinct, and role. Empty for milviz's own .npz.
+    set_aside : column → why it is no feature, and the role that would put it back.
+    """
+
+    bags: Bags | None
+    error: InputError | None
+    names: list[str]
+    roles: list[str]
+    set_aside: dict[str, SetAside]
+    table: Table | None
+
+    def head(self, columns: Sequence[int], n_rows: int) -> list[list[str]]:
+        """The first cells of the columns at these positions."""
+        return self.table.head(columns, n_rows) if self.table else []
+
+
+Parsed: TypeAlias = Table | Bags
+
+
+def parse(source: Any, form: Format) -> Parsed:
+    return load(source, form)
+
+
+def interpret(parsed: Parsed, options: Mapping[str, Any], like: Bags | None = None) -> Reading:
+    table = parsed if isinstance(parsed, Table) else None
+    bags, error, known = None, None, {}
+    try:
+        roles = {role: options[role] for role in ROLES if options.get(role) is not None}
+        chosen = positions(table, roles) if table else {}
+        known = table.roles | chosen if table else {}
+        bags = to_bags(parsed, chosen, like)
+        known = {j: role for j, _, role in origin_of(bags).roles}
+    except InputError as refusal:
+        error = refusal
+    names = table.names if table else []
+    return Reading(
+        bags, error, names, [known.get(j, "numeric") for j in range(len(names))], {}, table
+    )
 
 
 def positions(table: Table, roles: Mapping[str, Any]) -> dict[int, str]:

@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from milviz.data.bags import Bags
 
@@ -88,6 +90,17 @@ class Format:
     decimal: str | None = None
     encoding: str | None = None
     sheet: str | None = None
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> "Format":
+        return cls(**{name: options.get(name) for name in FORMAT_OPTIONS})
+
+
+class SetAside(NamedTuple):
+    """A column that is no feature: ``why`` in a sentence, and the role that puts it back."""
+
+    why: str
+    option: str
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,23 @@
+"""Where two readings are plausible, the reader asks."""
+
+from collections.abc import Mapping, Sequence
+
+from milviz._utils.errors import InputError, listing
+
+
+class Question(InputError):  # noqa: N818
+    """Reading goes on once ``option``, an argument of `read_bags`, is one of ``candidates``.
+
+    Attributes
+    ----------
+    candidates : each possible answer, the likeliest first → a few of the values that it gives.
+    """
+
+    def __init__(self, text: str, option: str, candidates: Mapping[str, Sequence[str]]) -> None:
+        self.text, self.option = text, option
+        self.candidates = {name: list(values) for name, values in candidates.items()}
+        choices = f" The candidates are {listing(candidates, 12)}" if candidates else " Say which"
+        super().__init__(f"{text}{choices} ({option}=, --{option.replace('_', '-')}).")
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return type(self), (self.text, self.option, self.candidates)
