@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from milviz._utils.errors import InputError, listing
 
 
-class Question(InputError):  # noqa: N818
+class Question(InputError):
     """Reading goes on once ``option``, an argument of `read_bags`, is one of ``candidates``.
 
     Attributes
