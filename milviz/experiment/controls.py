@@ -17,6 +17,15 @@ class Control:
     choices: tuple[str, ...] = ()
 
 
+EXPECTED_SHARE = Control(
+    "expected_positive_share",
+    "What share of the test bags do you expect to be positive?",
+    float,
+    None,
+    "0.1 is one in ten. By default MIKI expects the training share, which does harm where test "
+    "has far fewer positives, as in screening. It sets how many test bags are called positive.",
+    (0.001, 0.999),
+)
 MAIN = (
     Control(
         "n_concepts",
@@ -87,7 +96,7 @@ EXPERT = (
         "Whole-bag view",
         bool,
         True,
-        "Let the classifier hear all of a bag's instances, where that ranks training bags better. "
+        "Let the classifier use all of a bag's instances, where that ranks training bags better. "
         "Switch it off if only keys may decide, as when the background could be a shortcut.",
     ),
     Control(
@@ -172,7 +181,10 @@ FILL_MISSING = Control(
     False,
     "Fill each missing value with its column's median, or commonest value, in the training bags.",
 )
-CONTROLS = {control.name: control for control in (*MAIN, *PARTS, *EXPERT, SCALING, FILL_MISSING)}
+CONTROLS = {
+    control.name: control
+    for control in (EXPECTED_SHARE, *MAIN, *PARTS, *EXPERT, SCALING, FILL_MISSING)
+}
 
 
 def changed(settings: dict[str, Any]) -> dict[str, Any]:

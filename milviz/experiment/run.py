@@ -11,19 +11,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.special import expit
+from sklearn.base import clone
+from sklearn.metrics import roc_auc_score
 
 import milviz
-from milviz._utils.arrays import Array
+from milviz._utils.arrays import Array, Matrix, gaussian_kernel
 from milviz._utils.errors import InputError, listing
+from milviz._utils.folds import bag_folds, seed_of
 from milviz._utils.progress import Progress, part_of, silent
 from milviz.data.bags import Bags, BagsLike, as_bags
+from milviz.data.features import FeatureSpace
 from milviz.data.labels import truth_of
 from milviz.data.split import Shift, Split
 from milviz.experiment import design, tables
 from milviz.experiment.design import Dataset, Setup
 from milviz.models.miki import MIKI
+from milviz.models.miki.embedding import second_best
 from milviz.models.miki.prototypes import PrototypeOrigins
 from milviz.models.miki.rounds import Round
+from milviz.models.miki.weights import final_weights
+
+HELD_OUT_FOLDS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,8 +92,61 @@ class Run:
         if len(design.classes_of(self.dataset)) > 2:
             positive = design.positive_classes(self.dataset, self.setup)
             bags = design.merge_classes(bags, positive)
-        scores = expit(self.model._contributions(bags).sum(axis=1))
-        return tables.predictions(self, bags, scores, np.concatenate(self.model.positiveness(bags)))
+        return tables.predictions(self, bags, self.scores_of(bags), self.positiveness_of(bags))
+
+    @property
+    def held_out_auc(self) -> float:
+        """Bag AUC of the whole method, refitted on folds of the training bags.
+
+        It is computed when first asked for. NaN where a class has too few bags, or groups, to
+        hold any out.
+        """
+        scores, truth = self.held_out_scores(), self.truth(self.train)
+        known = ~np.isnan(scores)
+        has_both = len(set(truth[known])) == 2
+        return float(roc_auc_score(truth[known], scores[known])) if has_both else np.nan
+
+    def held_out_scores(self, progress: Progress = silent) -> Array:
+        """Each training bag's probability from a refit that had its fold as unlabelled test bags.
+
+        Folds keep groups together. A bag is NaN where the other folds hold only one class.
+        """
+        if "held_out_scores" not in self.findings:
+            train, scores = self.train, np.full(len(self.train), np.nan)
+            folds = bag_folds(self.truth(train), train.groups, HELD_OUT_FOLDS, self.seed)
+            for done, (fitted, held) in enumerate(folds):
+                ends = done / len(folds), (done + 1) / len(folds)
+                step = part_of(progress, *ends, f"Fold {done + 1} of {len(folds)}: ")
+                model = clone(self.model).set_params(expected_positive_share=None)
+                model.fit(train[fitted], test_bags=train[held], progress=step)
+                scores[held] = expit(model._contributions(train[held]).sum(axis=1))
+            self.findings["held_out_scores"] = scores
+        return self.findings["held_out_scores"]
+
+    def scores_of(self, bags: BagsLike) -> Array:
+        """The probability that each of any bags is positive."""
+        return expit(self.contributions_of(bags).sum(axis=1))
+
+    def contributions_of(self, bags: BagsLike) -> Array:
+        """(bags, `views`) what each view adds to the log-odds."""
+        return self.model._contributions(bags)
+
+    def positiveness_of(self, bags: BagsLike) -> Array:
+        """Of every instance of any bags, bag after bag."""
+        return np.concatenate(self.model.positiveness(bags))
+
+    def similarity_to_prototypes(self, rows: Matrix) -> Array:
+        """(rows, prototypes), for rows in the input's units."""
+        ours, prototypes = map(self.space.transform_rows, (rows, self.model.prototypes_))
+        return gaussian_kernel(ours, prototypes, self.model.gamma_)
+
+    def bag_weights_under(self, *, relative: float, max_weight: float | None) -> Array:
+        """Steps B3 and D again with these settings, on this run's candidates and embedding."""
+        product = self.density_ratios * self.instance_factors
+        if relative != self.model.relative:
+            product = self.model.reweighted(self.train, self.test, relative)
+        is_positive = self.truth(self.train) == 1
+        return final_weights(product, is_positive, balanced=not self.published, most=max_weight)
 
     def save(self, path: str | Path) -> None:
         """Write one file that `milviz.load_run` opens. A failure leaves an older file intact."""
@@ -144,6 +205,57 @@ class Run:
     def bag_weights(self) -> Array:
         """(training bags,)"""
         return self.model.bag_weights_
+
+    @property
+    def density_ratios(self) -> Array:
+        """(training bags,) W⁰"""
+        return self.model.density_ratios_
+
+    @property
+    def instance_factors(self) -> Array:
+        """(training bags,) the largest instance weight of each"""
+        return self.model.instance_factors_
+
+    @property
+    def embedding(self) -> Array:
+        """(training bags + test bags, prototypes)"""
+        return self.model.embedding_
+
+    @property
+    def capped_embedding(self) -> Array:
+        """The embedding without each bag's perfect similarity to its own prototype."""
+        return np.minimum(self.embedding, second_best(self.embedding))
+
+    @property
+    def views(self) -> Sequence[str]:
+        """The name of each column of `contributions`."""
+        return self.model.classifier_.views
+
+    @property
+    def classes(self) -> list[Any]:
+        return self.model.classes_.tolist()
+
+    @property
+    def space(self) -> FeatureSpace:
+        return self.model.space_
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """All of MIKI's arguments, defaults included."""
+        return self.model.get_params()
+
+    @property
+    def published(self) -> bool:
+        return self.model.published
+
+    @property
+    def seed(self) -> int:
+        return seed_of(self.model.random_state)
+
+    @property
+    def start(self) -> str:
+        """The start that step A used."""
+        return self.model.start_
 
     @property
     def rounds(self) -> Sequence[Round]:

@@ -1,5 +1,6 @@
 """What MIKI refuses before it starts."""
 
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -32,6 +33,12 @@ def check_settings(miki: "MIKI") -> None:
             raise InputError(f"{name} must be True or False, not {getattr(miki, name)!r}.")
     if not isinstance(miki.relative, int | float) or not 0 <= miki.relative < 1:
         raise InputError(f"relative must be at least 0 and below 1, not {miki.relative!r}.")
+    share = miki.expected_positive_share
+    if share is not None and not (isinstance(share, Real) and 0 < float(share) < 1):
+        raise InputError(
+            f"The expected share of positive test bags must lie between 0 and 1, as 0.1 for 10%, "
+            f"not {share!r} (expected_positive_share=, --expected-positive-share)."
+        )
     if miki.max_weight is not None:
         check_positive("max_weight", miki.max_weight)
         if miki.max_weight < 1:

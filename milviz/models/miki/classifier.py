@@ -54,6 +54,7 @@ class BagClassifier:
     spreads: Array
     shares: Array
     slope: float  # turns the sum into log-odds
+    offset: float = 0.0  # log-odds for the class balance that is expected in test
 
     @classmethod
     def fit(
@@ -97,7 +98,12 @@ class BagClassifier:
                 self.on_directions(views.directions),
             ]
         )
-        return margins * (self.slope * self.shares / self.spreads)
+        parts = margins * (self.slope * self.shares / self.spreads)
+        return np.c_[parts, np.full(len(parts), self.offset)] if self.offset else parts
+
+    @property
+    def views(self) -> tuple[str, ...]:
+        return (*VIEWS, "class balance") if self.offset else VIEWS
 
 
 def _fit_machine(

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -37,6 +37,8 @@ class MIKI(ClassifierMixin, BaseEstimator):
 
     Parameters
     ----------
+    expected_positive_share : the share of test bags that you expect to be positive; by default
+        the training share. It guides self-training, the test prototypes and the threshold.
     n_concepts : the most sub-concepts that key instances fall into.
     n_rounds : rounds of step B.
     start : "all", "witness", or "auto" to choose from the training labels.
@@ -73,6 +75,7 @@ class MIKI(ClassifierMixin, BaseEstimator):
     def __init__(
         self,
         *,
+        expected_positive_share: float | None = None,
         n_concepts: int = 6,
         n_rounds: int = 3,
         start: str = "auto",
@@ -95,6 +98,7 @@ class MIKI(ClassifierMixin, BaseEstimator):
         fill_missing: bool = False,
         random_state: int | None = 0,
     ) -> None:
+        self.expected_positive_share = expected_positive_share
         self.n_concepts = n_concepts
         self.n_rounds = n_rounds
         self.start = start
@@ -179,6 +183,11 @@ class MIKI(ClassifierMixin, BaseEstimator):
         self.space_, self.n_features_in_ = space, train.n_features
         self.notes_ = (*weigher.notes.values(), *self._approximations(both))
         self.classes_, self.positive_label_ = np.unique(labels), positive
+        if (share := self.expected_positive_share) is not None:
+            offset = logit(share) - logit(is_positive.mean())
+            if test_bags is not None:
+                offset = -np.quantile(self._contributions(sides[1]).sum(axis=1), 1 - share)
+            self.classifier_ = replace(self.classifier_, offset=float(offset))
         return self
 
     def positiveness(self, bags: BagsLike) -> list[Array]:
@@ -212,17 +221,33 @@ class MIKI(ClassifierMixin, BaseEstimator):
         )
         return self.classifier_.contributions(views)
 
+    def reweighted(self, train: Bags, test: Bags, relative: float) -> Array:
+        """W⁰ · max w under another relative ratio, with this fit's candidates and embedding."""
+        weigher = Weigher(relative, seed_of(self.random_state))
+        weights = np.ones(train.n_instances)
+        if self.weigh_instances:
+            rows = _joined([train, test], self.space_).instances
+            keys = self.rounds_[-1].candidates
+            floor = (PUBLISHED if self.published else DEFAULT).least_instance_weight
+            for group in (keys, np.setdiff1d(np.arange(rows.shape[0]), keys)):
+                ours, theirs = np.split(group, [np.searchsorted(group, train.n_instances)])
+                weights[ours] = weigher.ratio("instances", rows, ours, theirs, floor)
+        ours, theirs = np.split(np.arange(len(self.embedding_)), [len(train)])
+        return weigher.ratio("bags", self.embedding_, ours, theirs) * train.bag_max(weights)
+
     def _scaled(self, bags: BagsLike) -> Bags:
         check_is_fitted(self, "classes_")
         return self.space_.transform(bags)
 
     def _round_settings(self, is_positive: Array, n_test_bags: int) -> RoundSettings:
-        expected = max(1, round(n_test_bags * is_positive.mean()))
+        share = self.expected_positive_share or float(is_positive.mean())
+        expected = max(1, round(n_test_bags * share))
         return RoundSettings(
             self.n_rounds,
             self.n_train_prototypes or int(is_positive.sum()),
             self.n_test_prototypes or expected,
             self.weigh_instances,
+            share,
         )
 
     def _fit_prototypes(self, sides: list[Bags], both: Bags, scale: float) -> None:

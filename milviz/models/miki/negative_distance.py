@@ -67,3 +67,8 @@ def _reference_rows(bags: Bags, is_negative: Array, seed: int) -> Array:
     order = np.random.default_rng(seed).permutation(small)
     chosen = order[np.cumsum(bags.sizes[order]) <= MAX_REFERENCE_ROWS]
     return np.flatnonzero(np.isin(bags.bag_of_instance, chosen))
+
+
+def distance_to_negatives(bags: Bags, is_negative: Array, seed: int) -> Array:
+    """Of each of the bags' own instances."""
+    return Remoteness.fit(bags, is_negative, seed).of(bags.instances)

@@ -42,6 +42,7 @@ class RoundSettings:
     n_train_candidates: int
     n_test_candidates: int
     weigh_instances: bool
+    test_share: float
 
 
 def choose_start(
@@ -83,7 +84,7 @@ def run_rounds(
         share, name = number / n_rounds, f"round {number + 1} of {n_rounds}"
         if number:
             progress(share, f"A. Instance model, {name}")
-            test_labels, test_weights = _confident_test_rows(learner, fit)
+            test_labels, test_weights = _confident_test_rows(learner, fit, settings.test_share)
             machine = learner.machine(np.concatenate([weights, test_weights]))
             labels = np.concatenate([fit.labels[:n_train], test_labels])
             fit = learner.fit(machine, fit.classes[labels])
@@ -133,7 +134,7 @@ def _instance_weights(learner: InstanceLearner, candidates: Array, weigher: Weig
     return weights
 
 
-def _confident_test_rows(learner: InstanceLearner, fit: Fit) -> tuple[Array, Array]:
+def _confident_test_rows(learner: InstanceLearner, fit: Fit, share: float) -> tuple[Array, Array]:
     """Guessed labels for the test instances, and a weight of 1 for those that may be learnt from.
 
     The top instance of the most positive test bags is a key; the least positive bags are negative.
@@ -144,7 +145,7 @@ def _confident_test_rows(learner: InstanceLearner, fit: Fit) -> tuple[Array, Arr
         scores = positiveness(fit.held_out)
         tops = bags.bag_max(scores)
         ranked = n_bags + np.argsort(-tops[n_bags:], kind="stable")
-        n_positive = len(ranked) * learner.is_positive.mean()
+        n_positive = len(ranked) * share
         positive = ranked[: int(CONFIDENT_POSITIVES * n_positive)]
         negative = ranked[::-1][: int(CONFIDENT_NEGATIVES * (len(ranked) - n_positive))]
         # The test side may hold far fewer positives than training, or far more.
