@@ -1,5 +1,6 @@
 """From what the user loaded and chose to the split that the methods see."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -9,8 +10,9 @@ import numpy as np
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, check_choice
 from milviz.data.bags import Bags, tidy_labels
-from milviz.data.labels import checked_labels, find_class, guess_positive
+from milviz.data.labels import checked_labels, find_class, guess_positive, truth_of
 from milviz.data.split import Shift, Split
+from milviz.experiment.concepts import splitting_columns
 from milviz.experiment.splitting import concepts_for, split_bags
 from milviz.samples import SAMPLES
 from milviz.samples.generator import World, generate
@@ -31,6 +33,7 @@ class Dataset:
     notes : what the user should know, beside the bags' own notes.
     files, reading : the names of the training and any test file, and the options of `read_bags`
         that they were read with; empty where no single file gives the bags.
+    test_name, test_reading : what the test bags are called, and the options for them alone.
     """
 
     name: str
@@ -41,6 +44,8 @@ class Dataset:
     notes: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
     reading: dict[str, Any] = field(default_factory=dict)
+    test_name: str = ""
+    test_reading: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def from_sample(cls, key: str) -> "Dataset":
@@ -75,6 +80,13 @@ class Dataset:
             return self.bags
         return self.bags[~marks]
 
+    @cached_property
+    def sites(self) -> list[str]:
+        """Empty unless there are two or more."""
+        sites = None if self.bags is None else getattr(self.bags, "sites", None)
+        names = [] if sites is None else sorted(set(sites))
+        return names if len(names) > 1 else []
+
     @property
     def fingerprint(self) -> tuple[str | None, ...]:
         sides = (self.bags, self.test)
@@ -90,12 +102,27 @@ class Setup:
     own_split : keep the data's own training and test sides, where it has them.
     positive : the positive classes, as text; empty to go by their wording.
     settings : arguments of `MIKI` that the user changed.
+    test_site : the site whose bags are the test side, whatever the other choices; or None.
     """
 
     shift: Shift = field(default_factory=Shift)
     own_split: bool = True
     positive: tuple[str, ...] = ()
     settings: dict[str, Any] = field(default_factory=dict)
+    test_site: str | None = None
+
+    def applied_to(self, dataset: Dataset) -> "Setup":
+        """Without the choices that name a class, a column or a site which the data lacks."""
+        classes = {str(label) for label in classes_of(dataset)}
+        positive = self.positive if set(self.positive) < classes else ()
+        shift = self.shift
+        if dataset.world is None:
+            has_column = shift.by is None or shift.by in splitting_columns(dataset.labelled)
+            if positive != self.positive or not has_column:  # the mixes were of other sub-concepts
+                by = shift.by if has_column else None
+                shift = replace(shift, by=by, train_mix=None, test_mix=None)
+        site = self.test_site if self.test_site in dataset.sites else None
+        return replace(self, positive=positive, shift=shift, test_site=site)
 
 
 def classes_of(dataset: Dataset) -> Array:
@@ -122,7 +149,19 @@ def sub_concepts(dataset: Dataset, setup: Setup) -> tuple[tuple[str, ...], Array
 
 
 def needs_splitting(dataset: Dataset, setup: Setup) -> bool:
-    return not dataset.world and not (setup.own_split and dataset.has_own_split)
+    return not dataset.world and setup.test_site is None and not keeps_own_split(dataset, setup)
+
+
+def keeps_own_split(dataset: Dataset, setup: Setup) -> bool:
+    return setup.own_split and dataset.has_own_split and setup.test_site is None
+
+
+def split_key(dataset: Dataset, setup: Setup) -> Hashable:
+    """All that `make_split` and `two_classes` depend on."""
+    positive = tuple(map(str, positive_classes(dataset, setup)))
+    is_shifted = dataset.world or needs_splitting(dataset, setup)
+    source = dataset.sample if dataset.world else dataset.labelled.fingerprint
+    return source, positive, setup.shift if is_shifted else (setup.test_site, dataset.fingerprint)
 
 
 def make_split(
@@ -135,7 +174,14 @@ def make_split(
     if needs_splitting(dataset, setup):
         return split_bags(train, *(concepts or sub_concepts(dataset, setup)), setup.shift)
     assert dataset.bags is not None
-    test = dataset.bags[dataset.bags.is_test] if dataset.test is None else dataset.test
+    if setup.test_site is None:
+        test = dataset.bags[dataset.bags.is_test] if dataset.test is None else dataset.test
+    else:
+        check_choice("The test site", setup.test_site, dataset.sites)
+        is_there = dataset.bags.sites == setup.test_site
+        train, test = train[train.sites != setup.test_site], dataset.bags[is_there]
+        if len(train) == 0 or len(set(train.labels)) < 2:
+            raise InputError(f"Without site {setup.test_site!r}, no two classes are left to learn.")
     return Split(train, test.conformed_to(train.schema), notes=_shared_groups(train, test))
 
 
@@ -146,8 +192,9 @@ def unshifted_bags(dataset: Dataset, split: Split) -> Bags:
 
 def two_classes(split: Split, dataset: Dataset, setup: Setup) -> tuple[Split, Any]:
     """The split with two classes, and the positive one. Two classes keep their own labels."""
-    positive = positive_classes(dataset, setup)
-    if len(classes_of(dataset)) == 2:
+    positive, classes = positive_classes(dataset, setup), classes_of(dataset)
+    truth_of(split.test, classes, positive[0])  # before merging hides a label that training lacks
+    if len(classes) == 2:
         return split, positive[0]
     train, test = (merge_classes(bags, positive) for bags in (split.train, split.test))
     return replace(split, train=train, test=test), " + ".join(str(label) for label in positive)
@@ -172,6 +219,6 @@ def _shared_groups(train: Bags, test: Bags) -> tuple[str, ...]:
     if not shared:
         return ()
     return (
-        f"Your own split has {len(shared):,} of its groups on both sides, such as "
+        f"The split has {len(shared):,} of its groups on both sides, such as "
         f"{min(shared)!r}, which flatters test scores.",
     )

@@ -9,6 +9,7 @@ from milviz.data.split import Shift, Split, as_shares, whole_counts
 from milviz.experiment.concepts import column_concepts, found_concepts
 
 _LEAST_SHARE = 0.15  # by default, of each sub-concept's bags, on either side
+_TOLERANCE = 0.05
 _TRAIN, _TEST, _UNUSED = 0, 1, 2
 
 
@@ -23,6 +24,8 @@ def concepts_for(bags: Bags, is_positive: Array, shift: Shift) -> tuple[tuple[st
 
 def default_mixes(counts: Array, test_share: float) -> tuple[Array, Array]:
     """A strong shift that still uses every bag: the later sub-concepts go mostly to test."""
+    if not 0 < test_share < 1:
+        raise InputError("The test side needs a share of the bags above 0 and below 1.")
     least = min(_LEAST_SHARE, test_share, 1 - test_share)
     in_test = least * counts
     for concept in reversed(range(len(counts))):
@@ -33,24 +36,52 @@ def default_mixes(counts: Array, test_share: float) -> tuple[Array, Array]:
 
 def split_bags(bags: Bags, names: tuple[str, ...], concepts: Array, shift: Shift) -> Split:
     """No bag or group is on both sides. Bags that a mix has no room for are left out."""
-    if not 0 < shift.test_share < 1:
-        raise InputError("The test side needs a share of the bags above 0 and below 1.")
     strata = np.where(concepts < 0, len(names), concepts)
     counts = np.bincount(strata, minlength=len(names) + 1)
-    sides = _assign(strata, bags.groups, _quotas(counts, shift), shift.seed)
+    wanted = _wanted_shares(counts, shift)
+    sides = _assign(strata, bags.groups, _quotas(counts, wanted), shift.seed)
     train, test = sides == _TRAIN, sides == _TEST
     if len(set(concepts[train] >= 0)) < 2 or not test.any():
         raise InputError(
             "This shift leaves the training side without both classes, or the test side empty. "
             "Make it weaker, or change the mix."
         )
-    unused = int((sides == _UNUSED).sum())
-    notes = (f"{unused:,} of {len(bags):,} bags are left out to reach this mix.",) if unused else ()
-    return Split(bags[train], bags[test], names, concepts[train], concepts[test], notes=notes)
+    made = np.array([np.bincount(strata[side], minlength=len(counts)) for side in (train, test)])
+    notes = []
+    if misses := _misses(made, wanted, names):
+        cause = "There are few bags" if bags.groups is None else "Each group stays whole"
+        notes.append(f"{cause}, so the split made is not the one asked for: {'; '.join(misses)}.")
+    if unused := int((sides == _UNUSED).sum()):
+        notes.append(f"To reach the mix, the split leaves out {unused:,} of {len(bags):,} bags.")
+    return Split(
+        bags[train], bags[test], names, concepts[train], concepts[test], notes=tuple(notes)
+    )
 
 
-def _quotas(counts: Array, shift: Shift) -> Array:
-    """Bags wanted on each side from each sub-concept, then from the negatives: (2, strata)."""
+def _misses(made: Array, wanted: Array, names: tuple[str, ...]) -> list[str]:
+    """The shares that differ from those asked for by more than rounding usually does."""
+
+    def shares(table: Array) -> dict[str, float]:
+        found = {"the test side has {} of the bags": table[1].sum() / table.sum()}
+        for side, row in zip(("training", "test"), table, strict=True):
+            positives = row[:-1].sum()
+            found[f"{{}} of the {side} bags are positive"] = positives / row.sum()
+            for name, count in zip(names, row[:-1], strict=True):
+                found[f"{{}} of the positive {side} bags are {name}"] = count / (
+                    positives or np.nan
+                )
+        return found
+
+    asked = shares(wanted)
+    return [
+        phrase.replace("{}", f"{share:.0%} (not {asked[phrase]:.0%})", 1)
+        for phrase, share in shares(made).items()
+        if abs(share - asked[phrase]) > _TOLERANCE
+    ]
+
+
+def _wanted_shares(counts: Array, shift: Shift) -> Array:
+    """(2, strata): each side's share of all bags, by sub-concept and then for the negatives."""
     positives = counts[:-1]
     defaults = default_mixes(positives.astype(float), shift.test_share)
     train_mix, test_mix = (
@@ -61,7 +92,7 @@ def _quotas(counts: Array, shift: Shift) -> Array:
     )
     natural = as_shares(positives * (train_mix > 0), len(positives), "training")
     balance = positives.sum() / counts.sum()
-    wanted = np.array(
+    return np.array(
         [
             size * np.append(share * shift.between(natural, mix), 1 - share)
             for size, share, mix in (
@@ -70,6 +101,10 @@ def _quotas(counts: Array, shift: Shift) -> Array:
             )
         ]
     )
+
+
+def _quotas(counts: Array, wanted: Array) -> Array:
+    """The most whole bags that stand in the wanted shares."""
     needed = wanted.sum(axis=0)
     total = (counts[needed > 0] / needed[needed > 0]).min()
     used = np.minimum(np.round(total * needed), counts)

@@ -1,11 +1,17 @@
 """The Shift page's panels."""
 
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
 import numpy as np
 import streamlit as st
 
 from milviz._utils.arrays import Array
+from milviz._utils.errors import InputError
 from milviz.experiment import design
 from milviz.experiment.concepts import MAX_CONCEPTS, splitting_columns
+from milviz.experiment.provenance import SHIFT_LABELS
 from milviz.experiment.splitting import default_mixes
 from milviz.samples.generator import TEST_MIX, TRAIN_MIX
 from milviz.ui import state, widgets
@@ -13,12 +19,14 @@ from milviz.ui.shift_preview import preview
 from milviz.ui.text import literal, plain_errors
 
 _OWN, _FOUND = "Keep my own split", "Sub-concepts found among the positive bags"
+_SHARE: dict[str, Any] = {"min_value": 0.0, "max_value": 1.0, "step": 0.05}
+_LEAST_SIDE = 0.05  # of the bags
 
 
 def make_panel() -> None:
     dataset, setup = state.workspace().dataset, state.workspace().setup
     left, right = st.columns([1, 2], gap="large")
-    with left, plain_errors():
+    with left:
         if dataset.world is None:
             _basis_choice()
         if dataset.world or design.needs_splitting(dataset, setup):
@@ -30,42 +38,39 @@ def make_panel() -> None:
 def _basis_choice() -> None:
     dataset, setup = state.workspace().dataset, state.workspace().setup
     columns = {f"Column {name}": name for name in splitting_columns(dataset.labelled)}
-    current = next((text for text, name in columns.items() if name == setup.shift.by), _FOUND)
+    sites = {f"Test on site {name}": name for name in dataset.sites}
+    current = _FOUND if setup.shift.by is None else f"Column {setup.shift.by}"
+    if not design.needs_splitting(dataset, setup):
+        current = _OWN if setup.test_site is None else f"Test on site {setup.test_site}"
 
     def store(basis: str) -> None:
-        state.choose(own_split=basis == _OWN)
-        state.change_shift(by=columns.get(basis), train_mix=None, test_mix=None)
+        state.choose(own_split=basis == _OWN, test_site=sites.get(basis))
+        if basis in (_FOUND, *columns) and columns.get(basis) != setup.shift.by:
+            state.change_shift(by=columns.get(basis), train_mix=None, test_mix=None)
 
     widgets.kept(
         st.selectbox,
         "Split by",
         "shift-basis",
-        current if design.needs_splitting(dataset, setup) else _OWN,
+        current,
         store,
-        options=[*[_OWN] * dataset.has_own_split, _FOUND, *columns],
-        help="What the sub-concepts are. To split by a column of yours, give it the role of "
-        "display or categorical on the Bags page. Of your own split, only the training side is "
-        "split again.",
+        options=[*[_OWN] * dataset.has_own_split, _FOUND, *columns, *sites],
+        help="What the sub-concepts are, or which site is the test side. To split by a column of "
+        "yours, give it the role of display, categorical or site on the Bags page. Of your own "
+        "split, only the training side is split again.",
     )
 
 
 def _controls() -> None:
     world = state.workspace().dataset.world
-    widgets.shift_setting(
-        st.slider,
-        "Shift strength",
-        "strength",
-        min_value=0.0,
-        max_value=1.0,
-        step=0.05,
-        help="0 is no shift at all. 1 applies the mixes, and everything else below, in full.",
-    )
+    about = "0 is no shift at all. 1 applies the mixes, and everything else below, in full."
+    _slider("strength", help=about, **_SHARE)
     if world:
         _mixes(world.concepts, np.array([TRAIN_MIX, TEST_MIX]))
         with st.expander("Drift, keys per bag, background"):
             _sample_controls()
     else:
-        with plain_errors():
+        with suppress(InputError):  # the preview says why, and the controls below mend it
             names, concepts = state.sub_concepts()
             counts = np.bincount(concepts + 1)[1:].astype(float)
             share = state.workspace().setup.shift.test_share
@@ -77,9 +82,9 @@ def _controls() -> None:
 def _mixes(names: tuple[str, ...], defaults: Array) -> None:
     shift = state.workspace().setup.shift
     st.markdown(
-        "Mix of key sub-concepts, %",
+        "Mix of key sub-concepts at full strength, %",
         help="Each side's shares are scaled to sum to 100. A training share of 0 makes a "
-        "sub-concept that training never sees.",
+        "sub-concept that training never sees. The chart shows the mix that was made.",
     )
     mixes = {
         field: np.array(mix if mix is not None and len(mix) == len(names) else default, dtype=float)
@@ -99,17 +104,20 @@ def _mixes(names: tuple[str, ...], defaults: Array) -> None:
 
 
 def _share_input(field: str, mix: Array, concept: int, name: str) -> None:
-    def store(share: int) -> None:
-        changed = np.where(np.arange(len(mix)) == concept, share, mix)
-        state.change_shift(**{field: tuple(changed.round(2))})
+    percents = (100 * mix if 0 < mix.sum() < 1.01 and (mix % 1).any() else mix).round()
 
-    widgets.kept(
-        st.number_input,
+    def store(share: int) -> None:
+        changed = np.where(np.arange(len(mix)) == concept, share, percents)
+        if not changed.any():
+            raise InputError("One share must be above 0.")
+        state.change_shift(**{field: tuple(changed)})
+
+    widgets.number(
         f"{literal(name)} in {'training' if field == 'train_mix' else 'test'}",
         f"{field}-{concept}",
-        max(0, round(mix[concept])),
+        percents[concept],
         store,
-        min_value=0,
+        bounds=(0, 100),
         step=5,
         label_visibility="collapsed",
         help="This sub-concept's share of the positive bags.",
@@ -117,54 +125,45 @@ def _share_input(field: str, mix: Array, concept: int, name: str) -> None:
 
 
 def _sample_controls() -> None:
-    for name, label, help_line in (
-        ("drift", "Drift of the keys", "How far the features of the test keys move."),
-        ("background", "Shift of the background", "How much the mix of other instances changes."),
-    ):
-        widgets.shift_setting(
-            st.slider, label, name, min_value=0.0, max_value=1.0, step=0.05, help=help_line
-        )
-    for name, side in (("train_keys", "training"), ("test_keys", "test")):
-        widgets.shift_setting(
-            st.slider,
-            f"Most keys in a {side} bag",
-            name,
-            min_value=1,
-            max_value=max(4, getattr(state.workspace().setup.shift, name)),
-            help="A positive bag has from one key to this many.",
+    _slider("drift", help="How far the features of the test keys move.", **_SHARE)
+    _slider("background", help="How much the mix of other instances changes.", **_SHARE)
+    for name in ("train_keys", "test_keys"):
+        _slider(
+            name, min_value=1, max_value=4, help="A positive bag has from one key to this many."
         )
 
 
 def _expert_controls(*, is_sample: bool) -> None:
-    shift = state.workspace().setup.shift
-    share = {"min_value": 0.0, "max_value": 1.0, "step": 0.05}
-    widgets.shift_setting(
-        st.number_input,
-        "Share of positive test bags",
-        "test_positive_share",
-        value=None,
-        placeholder="as in training",
+    widgets.number(
+        *_field("test_positive_share"),
+        bounds=(0, 1),
+        step=0.05,
+        optional="as in training",
         help="Leave it empty to keep the class balance the same on both sides.",
-        **share,
     )
     if not is_sample:
-        help_line = "How many of your bags go to the test side."
-        widgets.shift_setting(
-            st.slider, "Share of test bags", "test_share", help=help_line, **share
-        )
-    if not is_sample and shift.by is None:
-        widgets.kept(
-            st.slider,
-            "Sub-concepts to find",
-            "shift-concepts",
-            shift.n_concepts,
-            lambda count: state.change_shift(n_concepts=count, train_mix=None, test_mix=None),
-            min_value=1,
-            max_value=max(MAX_CONCEPTS, shift.n_concepts),
-            help="Positive bags are clustered by their instance that is least like any negative.",
-        )
-    help_line = "Another seed draws other bags."
-    widgets.shift_setting(st.number_input, "Seed", "seed", min_value=0, help=help_line)
+        ends = {"min_value": _LEAST_SIDE, "max_value": 1 - _LEAST_SIDE}
+        _slider("test_share", help="How many of your bags go to the test side.", **_SHARE | ends)
+    if not is_sample and state.workspace().setup.shift.by is None:
+        about = "Positive bags are clustered by their instance that is least like any negative."
+        _slider("n_concepts", min_value=1, max_value=MAX_CONCEPTS, help=about)
+    widgets.number(*_field("seed"), bounds=(0, 2**31 - 1), help="Another seed draws other bags.")
+
+
+def _field(name: str) -> tuple[str, str, Any, Callable[[Any], None]]:
+    """A field of the `Shift`, as a widget's label, name, value and store."""
+    mixes = {"train_mix": None, "test_mix": None} if name == "n_concepts" else {}
+    value = getattr(state.workspace().setup.shift, name)
+    label = "Seed" if name == "seed" else SHIFT_LABELS[name]
+    return label, f"shift-{name}", value, lambda new: state.change_shift(**{name: new}, **mixes)
+
+
+def _slider(name: str, min_value: Any, max_value: Any, **options: Any) -> None:
+    """A link or a saved run may hold a value beyond the usual ends."""
+    label, key, value, store = _field(name)
+    value = type(min_value)(value)
+    ends = {"min_value": min(min_value, value), "max_value": max(max_value, value)}
+    widgets.kept(st.slider, label, key, value, store, **ends, **options)
 
 
 def test_panel() -> None:

@@ -1,12 +1,16 @@
 """Widgets whose value lives in the workspace, so that it outlives a change of page."""
 
+import math
 from collections.abc import Callable
+from inspect import signature
 from typing import Any
 
 import streamlit as st
 
+from milviz._utils.errors import InputError
 from milviz.experiment.controls import Control
 from milviz.ui import state
+from milviz.ui.text import literal
 
 
 def kept(
@@ -18,42 +22,87 @@ def kept(
     /,
     **options: Any,
 ) -> Any:
-    """Draw a widget that shows ``value`` and hands each change to ``store`` before the redraw."""
+    """Draw a widget that shows ``value`` and hands each change to ``store`` before the redraw.
+
+    If ``store`` raises `InputError`, the widget goes back to ``value``, above the reason.
+    """
     key = state.widget_key(name)
+    refusals = st.session_state.setdefault("refusals", {})
+
+    def changed() -> None:
+        refusals.pop(key, None)
+        try:
+            store(st.session_state[key])
+        except InputError as error:
+            refusals[key] = value, str(error)
+
     st.session_state[key] = value
-    return widget(label, key=key, on_change=lambda: store(st.session_state[key]), **options)
+    if key in refusals and refusals[key][0] != value:
+        del refusals[key]
+    with st.container(gap="xxsmall", width=_frame_width(widget, options)):
+        shown = widget(label, key=key, on_change=changed, **options)
+        if key in refusals:
+            st.caption(f":red[:material/error: {literal(refusals[key][1])}]")
+    return shown
+
+
+def _frame_width(widget: Callable[..., Any], options: dict[str, Any]) -> Any:
+    return options.get("width", signature(widget).parameters["width"].default)
+
+
+def number(
+    label: str,
+    name: str,
+    value: Any,
+    store: Callable[[Any], None] | None = None,
+    *,
+    bounds: tuple[float, float],
+    step: float = 1,
+    optional: str = "",
+    **options: Any,
+) -> Any:
+    """A number field, whole where ``step`` is. It refuses a value outside ``bounds``.
+
+    Without ``store``, ``value`` is only its first value. ``optional`` names what empty means.
+    """
+    (low, high), kind = bounds, type(step)
+    held = st.session_state.setdefault("numbers", {})
+    if store is None and low <= held.get(state.widget_key(name), math.nan) <= high:
+        value = held[state.widget_key(name)]
+    value = None if value is None else kind(value)
+
+    def checked(new: Any) -> None:
+        # Streamlit's own bounds leave a wrong value on screen, unused.
+        if new is None and not optional:
+            raise InputError("This needs a number.")
+        if new is not None and not low <= new <= high:
+            raise InputError(f"{new:.10g} is refused: give {low:,.10g} to {high:,.10g}.")
+        if store is None:
+            held[state.widget_key(name)] = new
+        else:
+            store(new)
+
+    options |= {"value": None, "placeholder": optional} if optional else {}
+    shape = "%d" if kind is int else "%g"
+    return kept(st.number_input, label, name, value, checked, step=step, format=shape, **options)
 
 
 def setting(control: Control) -> None:
     """One of MIKI's settings."""
     value = state.workspace().setup.settings.get(control.name, control.default)
-    options: dict[str, Any] = {}
-    widget: Callable[..., Any] = st.toggle
-    if control.kind is str:
-        widget, options = st.selectbox, {"options": control.choices}
-    elif control.kind is not bool:
-        widget = st.number_input
-        value = None if value is None else control.kind(value)
-        ends = [control.kind(end) for end in (*control.bounds, value) if end is not None]
-        options = {"min_value": min(ends), "max_value": max(ends)}
-        options["step"] = 1 if control.kind is int else 0.05 if max(ends) <= 1 else 0.5
-        if control.default is None:
-            options |= {"value": None, "placeholder": "default"}
 
     def store(new: Any) -> None:
         state.change_settings(**{control.name: new})
 
-    kept(widget, control.label, control.name, value, store, help=control.help, **options)
-
-
-def shift_setting(widget: Callable[..., Any], label: str, name: str, **options: Any) -> None:
-    """One field of the `Shift`."""
-    value = getattr(state.workspace().setup.shift, name)
-
-    def store(new: Any) -> None:
-        state.change_shift(**{name: new})
-
-    kept(widget, label, f"shift-{name}", value, store, **options)
+    named = control.label, control.name, value, store
+    if control.kind is bool:
+        kept(st.toggle, *named, help=control.help)
+    elif control.kind is str:
+        kept(st.selectbox, *named, help=control.help, options=control.choices)
+    else:
+        step = 1 if control.kind is int else 0.05 if control.bounds[1] <= 1 else 0.5
+        optional = "default" if control.default is None else ""
+        number(*named, bounds=control.bounds, step=step, optional=optional, help=control.help)
 
 
 def view_choice(label: str, options: list[str], key: str, help: str) -> str:
