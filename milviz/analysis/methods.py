@@ -16,6 +16,8 @@ class Method:
     kind : `STAGE`, `VARIANT` (another form of MIKI), `BASELINE` or `OWN`.
     scores : (test bags,)
     part : for a stage, what it adds to the stage before.
+    other_seeds : (seeds, test bags) the scores of the same method under further seeds.
+    instance_scores : (test instances,) where the method scores instances; higher is more positive.
     """
 
     name: str
@@ -24,6 +26,8 @@ class Method:
     scores: Array
     threshold: float = 0.5
     part: str = ""
+    other_seeds: Array | None = None
+    instance_scores: Array | None = None
 
     @property
     def calls(self) -> Array:
