@@ -6,7 +6,10 @@ from typing import Any
 
 import plotly.graph_objects as go
 
+from milviz._utils.arrays import Array
+
 Style = tuple[str, str]  # colour, symbol
+Trace = dict[str, Any]
 
 SIDE_COLOURS = {"training": "#3D8FD9", "test": "#E69F00"}
 SIDE_SYMBOLS = {"training": "circle", "test": "triangle-up"}
@@ -36,7 +39,8 @@ CATEGORY_DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 POSITIVENESS_SCALE = ((0.0, "#7C93A8"), (0.5, "#E3B9C9"), (1.0, "#C8106A"))
 SIMILARITY_SCALE = "Viridis"  # kernels, embeddings and distances
 
-WEBGL_FROM = 500  # points; from here on, WebGL redraws a chart sooner than SVG
+SELECTION = "selection"  # a trace's meta, or a shape's name, that keeps it out of a saved image
+WEBGL_FROM = 8_000  # points; fewer are drawn as SVG sooner than WebGL starts
 _TITLE_HEIGHT = 70
 
 
@@ -81,6 +85,13 @@ def translucent(colour: str, opacity: float) -> str:
 
 def scatter_type(n_points: int) -> Any:
     return go.Scattergl if n_points >= WEBGL_FROM else go.Scatter
+
+
+def ring(points: Array, size: float = 22, width: float = 3) -> Trace:
+    """The mark of the selection around (points, 2). Clicks and lassos pass through it."""
+    marker = {"symbol": "circle-open", "size": size, "color": SELECTED, "line": {"width": width}}
+    unlisted = {"meta": SELECTION, "hoverinfo": "skip", "showlegend": False}
+    return {"x": points[:, 0], "y": points[:, 1], "mode": "markers", "marker": marker} | unlisted
 
 
 def finish(

@@ -1,24 +1,51 @@
-"""How every figure and table reaches the page, with its downloads."""
+"""How every figure and table reaches the page, with its downloads.
+
+`st.plotly_chart` takes no clicks while it takes lassos, loses the zoom at each click, and saves no
+title. So chart.js draws the figures, with the script that comes with Plotly's Python package.
+"""
 
 import html
+import textwrap
 from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import plotly
 import plotly.graph_objects as go
 import streamlit as st
+from plotly.io.json import to_json_plotly
+from streamlit.components.v1 import declare_component
 
 from milviz.figures import theme
 from milviz.io import safe_csv
-from milviz.ui import live_chart
-from milviz.ui.live_chart import Outline, Point
+from milviz.ui import state
 from milviz.ui.text import literal
 
 MAX_TABLE_ROWS = 50_000
-_IMAGE_BUTTONS = (
-    '<div class="milviz-images">Save as <button data-format="svg">SVG</button> '
-    '<button data-format="png">PNG</button></div>'
-)
+SIGNIFICANT = st.column_config.NumberColumn(format="%.3g")  # where two places would show 0.00
+_SAVED_LINE_LENGTH = 130
+_UNUSED_TOOLS = ("toImage", "autoScale2d", "zoomIn2d", "zoomOut2d", "select2d")
+_FRAME = """<div class="milviz-chart"><div class="milviz-plot" role="figure"></div>
+<div class="milviz-images"><button data-format="svg" title="Save as SVG">SVG</button>
+<button data-format="png" title="Save as PNG">PNG</button>
+<button class="milviz-enlarge" title="Full screen"><svg viewBox="0 0 9 9" width="11" height="11">
+<path fill="currentColor" d="M0 0h3v1H1v2H0zm6 0h3v3H8V1H6zM0 6h1v2h2v1H0zm8 0h1v3H6V8h2z"/>
+</svg></button></div></div>"""
+_SCRIPT = Path(__file__).with_name("chart.js").read_text("utf-8")
+
+Point = list[Any]  # a point's customdata
+
+
+@dataclass(frozen=True)
+class Outline:
+    """A lasso's corners, the visible points inside it, and the traces that the legend hides."""
+
+    x: list[float]
+    y: list[float]
+    points: list[Point]
+    hidden: list[int]
 
 
 def show(
@@ -31,24 +58,58 @@ def show(
 ) -> None:
     """Draw a finished figure under its title. This changes the figure: do not cache it.
 
-    The callbacks run before the page redraws. A chart with one of them, or with a ``scene``, is
-    redrawn in place, and keeps its zoom for as long as its ``scene`` stays the same.
+    The callbacks run before the page redraws. The zoom, and what the legend hides, are kept for as
+    long as ``scene`` stays the same; without one, for as long as the figure does.
     """
+
+    def clicked() -> None:
+        if on_click and (point := st.session_state[key].get("click")):
+            on_click(point)
+
+    def lassoed() -> None:
+        if on_lasso and (drawn := st.session_state[key].get("lasso")):
+            on_lasso(Outline(**drawn))
+
     title, how_to_read = theme.lift_title(figure)
-    figure.layout.meta = {"title": title, "name": key}  # for a saved image
-    removed = ["toImage", "autoScale2d", "zoomIn2d", "zoomOut2d"]
-    config, label = {"displaylogo": False, "modeBarButtonsToRemove": removed}, html.unescape(title)
+    spec = figure.to_plotly_json()
+    layout = spec["layout"]
+    layout.pop("template", None)
+    lines = [f"Data: {theme.plain(state.workspace().dataset.name)}", how_to_read]
+    layout["meta"] = {
+        "name": key,
+        "title": title,
+        "label": html.unescape(title),
+        "lines": [part for line in lines for part in textwrap.wrap(line, _SAVED_LINE_LENGTH)],
+    }
+    layout |= {"hovermode": "closest"} | ({"dragmode": "lasso"} if on_lasso else {})
+    unused = [*_UNUSED_TOOLS, *["lasso2d"] * (on_lasso is None)]
+    data = {
+        "figure": spec,
+        "config": {
+            "displaylogo": False,
+            "showSendToCloud": False,
+            "modeBarButtonsToRemove": unused,
+        },
+        "scene": str(hash(to_json_plotly(spec) if scene is None else scene)),
+        "library": _plotly_address(),
+    }
+    mount = st.components.v2.component("chart", html=_FRAME, js=_SCRIPT, isolate_styles=False)
     with st.container(key=f"figure-{key}", gap="xxsmall"):
         st.html(
             f'<div class="milviz-title">{title}</div><div class="milviz-how">{how_to_read}</div>'
         )
-        if on_click or on_lasso or scene is not None:
-            live_chart.draw(
-                figure, key, label, config, on_click=on_click, on_lasso=on_lasso, scene=scene
-            )
-        else:
-            st.plotly_chart(figure, key=key, config=config, alt=label)
-        st.html(_IMAGE_BUTTONS)
+        mount(
+            key=key,
+            data=to_json_plotly(data).encode(),
+            on_click_change=clicked,
+            on_lasso_change=lassoed,
+        )
+
+
+def _plotly_address() -> str:
+    """Streamlit serves the files in a component's folder."""
+    served = declare_component("plotly", Path(plotly.__file__).with_name("package_data"))
+    return f"component/{served.name}/plotly.min.js?{plotly.__version__}"
 
 
 def table(
@@ -68,7 +129,7 @@ def table(
             on_select(shown.iloc[cells[0][0]])
 
     decimals = {
-        name: st.column_config.NumberColumn(format="%.3f")
+        name: st.column_config.NumberColumn(format="%.2f")
         for name in shown.select_dtypes("float").columns
     }
     with st.container(gap="xxsmall"):

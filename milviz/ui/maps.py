@@ -11,7 +11,7 @@ from milviz.analysis.instance_map import InstanceMap
 from milviz.analysis.projection import MAX_DRAWN, Projection, project
 from milviz.data.split import Split
 from milviz.ui import charts, jobs, state, widgets
-from milviz.ui.live_chart import Outline, Point
+from milviz.ui.charts import Outline, Point
 
 _MOST_ON_REQUEST = 20_000
 

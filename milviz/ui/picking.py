@@ -9,7 +9,7 @@ import streamlit as st
 from milviz._utils.arrays import Array
 from milviz.data.split import Split
 from milviz.ui import charts, lasso, state
-from milviz.ui.live_chart import Outline, Point
+from milviz.ui.charts import Outline, Point
 from milviz.ui.text import literal
 
 Place = tuple[str, int, int | None]  # a side, a bag's position on it, and a place in the bag

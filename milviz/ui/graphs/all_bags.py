@@ -9,9 +9,9 @@ from milviz.analysis.projection import rows_to_draw
 from milviz.figures.graphs.kernel_map import kernel_map
 from milviz.figures.graphs.kernel_matrix import kernel_matrix
 from milviz.ui import charts, picking, state
+from milviz.ui.charts import Point
 from milviz.ui.graphs.scene import PAIR_TAB, Place, Scene, open_tab, pick_method
 from milviz.ui.graphs.two_bags import set_pair
-from milviz.ui.live_chart import Point
 
 
 def kernel_panel(scene: Scene) -> None:

@@ -5,8 +5,8 @@ import streamlit as st
 from milviz.analysis.graphs.gallery import gallery_pages, thumbnails
 from milviz.figures.graphs.gallery import gallery_figure
 from milviz.ui import lasso, picking, state
+from milviz.ui.charts import Point
 from milviz.ui.graphs.scene import BAG_TAB, Scene, open_tab
-from milviz.ui.live_chart import Point
 
 
 def gallery_panel(scene: Scene) -> None:

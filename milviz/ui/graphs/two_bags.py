@@ -9,8 +9,8 @@ from milviz.data.labels import class_names
 from milviz.figures.graphs.pair_graphs import pair_graphs
 from milviz.figures.graphs.pair_terms import pair_terms
 from milviz.ui import charts, lasso, picking, state
+from milviz.ui.charts import Point
 from milviz.ui.graphs.scene import Place, Scene, pick_bag, pick_method
-from milviz.ui.live_chart import Point
 from milviz.ui.text import answer, plain_errors
 
 

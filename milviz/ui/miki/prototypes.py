@@ -8,7 +8,7 @@ from milviz._utils.arrays import Array
 from milviz.experiment import tables
 from milviz.experiment.run import Run
 from milviz.ui import cards, lasso, maps, picking, state
-from milviz.ui.live_chart import Point
+from milviz.ui.charts import Point
 from milviz.ui.text import literal
 
 _COLUMNS, _PAGE = 6, 12
