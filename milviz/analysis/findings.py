@@ -9,6 +9,7 @@ from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
 from milviz._utils.progress import Progress, silent
 from milviz.analysis import keys
+from milviz.analysis.chance import check_chance
 from milviz.analysis.comparison import Comparison, add_baselines, compare
 from milviz.analysis.graphs.study import GraphStudy, graph_methods, study_graphs
 from milviz.analysis.instance_map import InstanceMap
@@ -101,6 +102,7 @@ def _surface(run: Run, progress: Progress) -> tuple[Array, Array, Array]:
 
 
 ANALYSES: dict[str, Callable[[Run, Progress], Any]] = {
+    "chance": check_chance,
     "shift": _shift,
     "ablation": lambda run, progress: compare(run, baselines=(), progress=progress),
     "baselines": _baselines,
