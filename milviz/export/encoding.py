@@ -1,48 +1,25 @@
-"""A run's objects as JSON and plain arrays, and back. Only the types listed here are ever built."""
+"""A run's objects as JSON and plain arrays, and back. Only the schema's types are ever built."""
 
 import base64
+import inspect
 import math
 from collections.abc import Callable
-from dataclasses import fields, is_dataclass
-from importlib import import_module
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from milviz._utils.arrays import Array
-from milviz._utils.errors import InputError
+from milviz._utils.errors import InputError, listing
+from milviz.export.schema import MIGRATIONS, TYPES
+from milviz.export.schema.parts import Record
 
-# The names on the left, and each type's fields, are the file format: keep them readable for ever.
-TYPES = {
-    "Run": "milviz.experiment.run",
-    "Dataset": "milviz.experiment.design",
-    "Setup": "milviz.experiment.design",
-    "Shift": "milviz.data.split",
-    "Split": "milviz.data.split",
-    "Bags": "milviz.data.bags",
-    "FileBags": "milviz.io.roles",
-    "Origin": "milviz.io.roles",
-    "Schema": "milviz.data.schema",
-    "TextModel": "milviz.data.text_model",
-    "FeatureSpace": "milviz.data.features",
-    "ValueShares": "milviz.data.features",
-    "MIKI": "milviz.models.miki.estimator",
-    "Round": "milviz.models.miki.rounds",
-    "PrototypeOrigins": "milviz.models.miki.prototypes",
-    "InstanceModel": "milviz.models.miki.instance_model",
-    "Remoteness": "milviz.models.miki.negative_distance",
-    "KernelSum": "milviz.models.miki.kernel_machine",
-    "BagClassifier": "milviz.models.miki.classifier",
-    "BagMachine": "milviz.models.miki.classifier",
-    "ShiftTest": "milviz.analysis.shift.detection",
-    "Keys": "milviz.analysis.shift.detection",
-    "ConceptShares": "milviz.analysis.shift.key_groups",
-    "Contrast": "milviz.analysis.contrast",
-    "Comparison": "milviz.analysis.comparison",
-    "Method": "milviz.analysis.methods",
-    "StructureComparison": "milviz.analysis.structure",
-}
+_NAMES = {saved.kind: name for name, saved in TYPES.items()}
+
+
+class NewerFile(Exception):
+    """The file is sound, but holds something that this release does not know."""
 
 
 class Encoder:
@@ -82,48 +59,77 @@ class Encoder:
         if isinstance(value, np.ndarray):
             self.arrays.append(value)
             return {"type": "array", "index": len(self.arrays) - 1}
-        name = type(value).__name__
-        if name not in TYPES:
-            raise InputError(f"A run cannot be saved with a {name} among its settings.")
-        names = [part.name for part in fields(value)] if is_dataclass(value) else list(vars(value))
-        return {"type": name, "fields": {key: self.encode(getattr(value, key)) for key in names}}
+        name = next((_NAMES[kind] for kind in type(value).__mro__ if kind in _NAMES), None)
+        if name is None:
+            kind = type(value).__name__
+            raise InputError(f"A run cannot be saved with a {kind} among its settings.")
+        fields = TYPES[name].fields.items()
+        return {
+            "type": name,
+            "fields": {key: self.encode(getattr(value, at)) for key, at in fields},
+        }
 
 
-class Decoder:
-    def __init__(self, objects: list[dict[str, Any]], array: Callable[[int], Array]) -> None:
-        self._array = array
-        self._built: list[Any] = []
-        for described in objects:  # each refers only to earlier ones
-            self._built.append(self._build(described))
+def read_records(manifest: dict[str, Any], array: Callable[[int], Array]) -> Record:
+    """The saved run as plain data, migrated to the current format."""
+    objects: list[Any] = []
 
-    def decode(self, value: Any) -> Any:
-        if isinstance(value, list):
-            return [self.decode(item) for item in value]
-        if not isinstance(value, dict):
-            return value
-        ((kind, content),) = value.items()
-        if kind == "object":
-            return self._built[content]
-        makers: dict[str, Any] = {"float": float, "bytes": base64.b64decode}
-        return (makers | {"tuple": tuple, "dict": dict})[kind](self.decode(content))
+    def decode(value: Any) -> Any:
+        match value:
+            case list():
+                return [decode(item) for item in value]
+            case {"object": position}:
+                return objects[position]  # always an earlier one
+            case {"type": "array", "index": index}:
+                return array(index)
+            case {"type": "items", "items": items}:
+                return np.array(decode(items), dtype=object)
+            case {"type": "csr", "parts": parts}:
+                matrix = sparse.csr_array(tuple(decode(parts[:3])), shape=decode(parts[3]))
+                matrix.check_format(full_check=True)
+                return matrix
+            case {"type": name, "fields": fields}:
+                return Record(name, {key: decode(item) for key, item in fields.items()})
+            case dict():
+                ((kind, content),) = value.items()
+                makers: dict[str, Any] = {"float": float, "bytes": base64.b64decode}
+                return (makers | {"tuple": tuple, "dict": dict})[kind](decode(content))
+        return value
 
-    def _build(self, described: dict[str, Any]) -> Any:
-        name = described["type"]
-        if name == "array":
-            return self._array(described["index"])
-        if name == "items":
-            return np.array(self.decode(described["items"]), dtype=object)
-        if name == "csr":
-            *parts, shape = self.decode(described["parts"])
-            matrix = sparse.csr_array(tuple(parts), shape=shape)
-            matrix.check_format(full_check=True)
-            return matrix
-        kind = getattr(import_module(TYPES[name]), name)
-        values = {key: self.decode(item) for key, item in described["fields"].items()}
-        if is_dataclass(kind):
-            return kind(**values)  # type: ignore[operator]
-        estimator = kind(**{key: item for key, item in values.items() if not key.endswith("_")})
-        for key, item in values.items():
-            if key.endswith("_") and not key.startswith("_"):
-                setattr(estimator, key, item)
-        return estimator
+    for described in manifest["objects"]:
+        objects.append(decode(described))
+    records = [each for each in objects if isinstance(each, Record)]
+    for step in MIGRATIONS[manifest["version"] - 1 :]:
+        for record in records:
+            for migrate in step:
+                migrate(record)
+    return decode(manifest["run"])
+
+
+def build(value: Any, built: dict[Record, Any]) -> Any:
+    """The objects that records describe. ``built`` lets a record that is met twice give one."""
+    if isinstance(value, list | tuple):
+        return type(value)(build(item, built) for item in value)
+    if isinstance(value, dict):
+        return {key: build(item, built) for key, item in value.items()}
+    if not isinstance(value, Record):
+        return value
+    if value not in built:
+        built[value] = _instance(value.type, build(value.fields, built))
+    return built[value]
+
+
+def _instance(name: str, fields: dict[str, Any]) -> Any:
+    if name not in TYPES:
+        raise NewerFile(f"a part {name!r}")
+    saved = TYPES[name]
+    if unknown := [key for key in fields if key not in saved.fields]:
+        raise NewerFile(f"{listing(unknown)} in its {name}")
+    fields = deepcopy(dict(saved.added)) | fields
+    if absent := [key for key in saved.fields if key not in fields]:
+        raise ValueError(f"its {name} lacks {listing(absent)}")
+    values = {attribute: fields[key] for key, attribute in saved.fields.items()}
+    arguments = inspect.signature(saved.kind).parameters.keys() & values
+    instance = saved.kind(**{key: values.pop(key) for key in arguments})
+    vars(instance).update(values)  # what an estimator has learnt
+    return instance

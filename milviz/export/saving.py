@@ -3,29 +3,46 @@
 import io
 import json
 import zipfile
-from dataclasses import replace
+from dataclasses import fields, replace
+from functools import wraps
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
 
 import numpy as np
 
 from milviz._utils.arrays import Array
-from milviz._utils.errors import InputError
+from milviz._utils.errors import InputError, listing
 from milviz._utils.memory import require_memory
-from milviz.export.encoding import Decoder, Encoder
+from milviz.experiment import run as runs
+from milviz.experiment.run import Run
+from milviz.export.encoding import Encoder, NewerFile, build, read_records
+from milviz.export.schema import VERSION
+from milviz.export.schema.findings import SAVED_FINDINGS
+from milviz.io.writing import replacing
 
-if TYPE_CHECKING:
-    from milviz.experiment.run import Run
-
-FORMAT, VERSION, SUFFIX = "milviz run", 1, ".milviz"
+FORMAT, SUFFIX = "milviz run", ".milviz"
 _MANIFEST = "run.json"
-_SAVED_FINDINGS = ("shift", "ablation", "structure", "baselines")
 _LARGEST_COMPRESSED = 2**24  # bytes; larger arrays are mostly measurements, slow to squeeze
 
 
-def save_run(run: "Run", path: str | Path) -> None:
-    from milviz.io.writing import replacing
+class SavableRun(Run):
+    """What `milviz.fit_run` and `milviz.load_run` give. A `Run` itself knows nothing of files."""
 
+    @classmethod
+    def of(cls, run: Run) -> "SavableRun":
+        return cls(**{part.name: getattr(run, part.name) for part in fields(run)})
+
+    def save(self, path: str | Path) -> None:
+        """Write one file that `milviz.load_run` opens. A failure leaves an older file intact."""
+        save_run(self, path)
+
+
+@wraps(runs.fit_run)
+def fit_run(*data: Any, **settings: Any) -> SavableRun:
+    return SavableRun.of(runs.fit_run(*data, **settings))
+
+
+def save_run(run: Run, path: str | Path) -> None:
     try:
         with replacing(Path(path)) as stream:
             _write(run, stream)
@@ -33,13 +50,13 @@ def save_run(run: "Run", path: str | Path) -> None:
         raise InputError(f"{str(path)!r} cannot be written: {error.strerror}.") from None
 
 
-def run_bytes(run: "Run") -> bytes:
+def run_bytes(run: Run) -> bytes:
     stream = io.BytesIO()
     _write(run, stream)
     return stream.getvalue()
 
 
-def load_run(source: str | Path | IO[bytes]) -> "Run":
+def load_run(source: str | Path | IO[bytes]) -> SavableRun:
     """Open a saved run, with no refit."""
     name = repr(Path(getattr(source, "name", "") or "the file").name)
     if isinstance(source, str | Path):
@@ -48,7 +65,12 @@ def load_run(source: str | Path | IO[bytes]) -> "Run":
             raise InputError(f"There is no file {name}.")
     try:
         with zipfile.ZipFile(source) as archive:
-            return _read(archive, name)
+            return SavableRun.of(_read(archive, name))
+    except NewerFile as unknown:
+        raise InputError(
+            f"{name} was saved by a newer milviz: it has {unknown}, which this one does not know. "
+            "Upgrade milviz to open it."
+        ) from None
     except InputError:
         raise
     except Exception as error:  # a damaged file can fail in any way
@@ -65,9 +87,9 @@ def is_saved_run(path: str | Path) -> bool:
         return Path(path).suffix == SUFFIX
 
 
-def _write(run: "Run", stream: IO[bytes]) -> None:
+def _write(run: Run, stream: IO[bytes]) -> None:
     encoder = Encoder()
-    kept = {name: run.findings[name] for name in _SAVED_FINDINGS if name in run.findings}
+    kept = {name: run.findings[name] for name in SAVED_FINDINGS if name in run.findings}
     root = encoder.encode(replace(run, findings=kept))
     manifest = {"format": FORMAT, "version": VERSION, "run": root, "objects": encoder.objects}
     with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -80,7 +102,7 @@ def _write(run: "Run", stream: IO[bytes]) -> None:
                 np.lib.format.write_array(member, array, allow_pickle=False)
 
 
-def _read(archive: zipfile.ZipFile, name: str) -> "Run":
+def _read(archive: zipfile.ZipFile, name: str) -> Run:
     if _MANIFEST not in archive.namelist():
         raise InputError(f"{name} is not a saved run: it has no {_MANIFEST}.")
     unpacked = sum(entry.file_size for entry in archive.infolist())
@@ -90,10 +112,7 @@ def _read(archive: zipfile.ZipFile, name: str) -> "Run":
     if manifest["format"] != FORMAT:
         raise InputError(f"{name} is not a saved run.")
     if manifest["version"] > VERSION:
-        raise InputError(
-            f"{name} was saved by a newer milviz, in format {manifest['version']}; this one reads "
-            f"formats up to {VERSION}. Upgrade milviz to open it."
-        )
+        raise NewerFile(f"format {manifest['version']}")
 
     def array(index: int) -> Array:
         with archive.open(f"arrays/{index}.npy") as member:
@@ -101,9 +120,9 @@ def _read(archive: zipfile.ZipFile, name: str) -> "Run":
             member.read()  # the checksum is tested at the end
             return values
 
-    run = Decoder(manifest["objects"], array).decode(manifest["run"])
-    if "ladder" in run.findings:
-        run.findings["ablation"] = run.findings.pop("ladder")
+    run = build(read_records(manifest, array), {})
+    if unknown := run.setup.settings.keys() - run.model.get_params():
+        raise NewerFile(f"the setting {listing(sorted(unknown))}")
     _check_whole(run)
     return run
 

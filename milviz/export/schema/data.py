@@ -1,0 +1,21 @@
+"""Bags, and what their columns mean."""
+
+from milviz.data.bags import Bags
+from milviz.data.schema import Schema
+from milviz.data.text_model import TextModel
+from milviz.export.schema.parts import Saved
+from milviz.io.roles import FileBags, Origin
+
+_BAGS = (
+    "instances offsets ids schema labels groups is_test instance_ids instance_labels texts "
+    "pictures coordinates columns notes"
+)
+_ADDED_TO_BAGS = {"sites": None}
+
+TYPES = {
+    "Bags": Saved(Bags, _BAGS, _ADDED_TO_BAGS),
+    "FileBags": Saved(FileBags, f"{_BAGS} origin", _ADDED_TO_BAGS),
+    "Origin": Saved(Origin, "layout has_header n_columns roles"),
+    "Schema": Saved(Schema, "n_features names categories text_model image_shape"),
+    "TextModel": Saved(TextModel, "words idf components"),
+}

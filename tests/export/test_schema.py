@@ -1,0 +1,110 @@
+"""The files in tests/saved were written by earlier releases. Never regenerate them."""
+
+import io
+import json
+import zipfile
+from dataclasses import dataclass, fields, is_dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import milviz
+from milviz import MIKI, InputError
+from milviz.analysis import findings
+from milviz.export import encoding, saving
+from milviz.export.report import report_html
+from milviz.export.schema import TYPES, VERSION
+from milviz.export.schema.parts import Record, Saved
+
+SAVED = Path(__file__).parents[1] / "saved"
+EXPECTED = json.loads((SAVED / "format-1-expected.json").read_text())
+
+
+@pytest.fixture
+def no_refit(monkeypatch):
+    monkeypatch.setattr(MIKI, "fit", None)
+
+
+@pytest.mark.parametrize("name", TYPES)
+def test_a_class_and_its_schema_agree(name, plane_run):
+    """On failure, change the class's entry in milviz/export/schema."""
+    kind = TYPES[name].kind
+    has = [part.name for part in fields(kind)] if is_dataclass(kind) else vars(plane_run.model)
+    assert is_dataclass(kind) or kind is MIKI
+    assert sorted(TYPES[name].fields.values()) == sorted(has)
+
+
+def test_format_1_opens_with_its_findings(no_refit):
+    run, expected = milviz.load_run(SAVED / "format-1.milviz"), pd.read_csv(SAVED / "format-1.csv")
+    for table in (run.predict(), run.predict(run.test)):
+        np.testing.assert_allclose(table["score"], expected["score"], atol=1e-6)
+        assert table["prediction"].tolist() == expected["prediction"].tolist()
+    assert set(run.findings) == {"shift", "ablation", "structure"}
+
+
+def test_format_1_makes_a_report():
+    report = report_html(milviz.load_run(SAVED / "format-1-baselines.milviz"))
+    assert all(question in report for question in findings.QUESTIONS.values())
+
+
+@pytest.mark.parametrize("kind", EXPECTED)
+def test_every_kind_of_format_1_predicts_as_it_did_also_when_saved_again(kind, no_refit):
+    opened, expected = milviz.load_run(SAVED / f"format-1-{kind}.milviz"), EXPECTED[kind]
+    for run in (opened, milviz.load_run(io.BytesIO(saving.run_bytes(opened)))):
+        for table in (run.predict(), run.predict(run.test)):
+            np.testing.assert_allclose(table["score"], expected["score"], atol=1e-6)
+            assert table["prediction"].tolist() == expected["prediction"]
+        scores = np.concatenate(run.model.positiveness(run.test[:3]))
+        np.testing.assert_allclose(scores, expected["positiveness"], atol=1e-6)
+
+
+def test_format_1_keeps_every_finding(no_refit):
+    found, expected = (
+        milviz.load_run(SAVED / "format-1-baselines.milviz").findings,
+        EXPECTED["baselines"],
+    )
+    assert found["shift"].p_value == expected["p_value"]
+    assert len(found["ablation"].stages) == expected["stages"]
+    assert [[m.name, round(m.scores.sum(), 6)] for m in found["baselines"].methods] == (
+        expected["methods"]
+    )
+    assert {k: v.mean() for k, v in found["structure"].correct.items()} == expected["structure"]
+
+
+def edited(content, kind, change):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(content)) as old, zipfile.ZipFile(stream, "w") as new:
+        manifest = json.loads(old.read("run.json"))
+        change(next(each for each in manifest["objects"] if each["type"] == kind)["fields"])
+        for entry in old.namelist():
+            new.writestr(entry, json.dumps(manifest) if entry == "run.json" else old.read(entry))
+    return stream
+
+
+@pytest.mark.parametrize("version", [1, VERSION])
+def test_a_later_setting_is_newer_and_a_lost_field_is_damage(version):
+    content = (SAVED / "format-1-sparse.milviz").read_bytes()
+    if version == VERSION:
+        content = saving.run_bytes(milviz.load_run(io.BytesIO(content)))
+    for kind, change, message in (
+        ("MIKI", lambda saved: saved.update(patience=3), "newer milviz.*'patience'"),
+        ("Shift", lambda saved: saved.update(tilt=0.5), "newer milviz.*'tilt'"),
+        ("Setup", lambda saved: saved["settings"]["dict"].append(["patience", 3]), "newer milviz"),
+        ("Shift", lambda saved: saved.pop("seed"), "damaged.*lacks 'seed'"),
+    ):
+        with pytest.raises(InputError, match=message):
+            milviz.load_run(edited(content, kind, change))
+
+
+def test_a_class_may_be_renamed_and_extended_under_its_saved_names(monkeypatch):
+    @dataclass
+    class Renamed:
+        width: int
+        marks: list
+
+    saved = Saved(Renamed, "size", added={"marks": []}, attributes={"size": "width"})
+    monkeypatch.setitem(TYPES, "Old", saved)
+    first, second = (encoding.build(Record("Old", {"size": 3}), {}) for _ in range(2))
+    assert first == Renamed(3, []) and first.marks is not second.marks
