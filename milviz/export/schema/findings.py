@@ -20,7 +20,11 @@ TYPES = {
     "ConceptShares": Saved(ConceptShares, "names train_shares test_shares"),
     "Contrast": Saved(Contrast, "names effects means_a means_b is_share n_a n_b by_words"),
     "Comparison": Saved(Comparison, "methods bag_ids truth groups labels skipped notes"),
-    "Method": Saved(Method, "name kind description scores threshold part"),
+    "Method": Saved(
+        Method,
+        "name kind description scores threshold part",
+        added={"other_seeds": None, "instance_scores": None},
+    ),
     "StructureComparison": Saved(StructureComparison, "correct fold_accuracies majority notes"),
 }
 
