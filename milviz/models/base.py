@@ -1,0 +1,131 @@
+"""The contract that MIKI, the graph methods and every baseline keep."""
+
+import traceback
+import warnings
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.metrics import accuracy_score
+from sklearn.utils import Tags
+
+from milviz._utils.arrays import Array
+from milviz._utils.errors import InputError, check_choice
+from milviz.data.bags import Bags, BagsLike, as_bags
+from milviz.data.features import FeatureSpace
+from milviz.data.labels import checked_labels, is_absent, positive_class
+
+# What a model may offer, and the method or fitted attribute that gives it.
+OFFERS = {
+    "bag scores": "decision_function",  # (bags,), above 0 for classes_[1]
+    "instance scores": "instance_scores",  # an array for each bag; higher is more like a key
+    "prototypes": "prototypes_",  # (prototypes, features), in the input's units
+    "weights": "bag_weights_",  # (training bags,)
+}
+_RECODED = (
+    "cross_val_predict may have recoded the labels as 0 and 1, in sorted order. Give it "
+    "Bags.from_arrays(arrays, labels), which remembers them, or set positive_label to 0 or 1."
+)
+
+
+class BagEstimator(ClassifierMixin, BaseEstimator):
+    """A scikit-learn classifier whose samples are bags.
+
+    A subclass takes ``scaling``, ``categorical``, ``fill_missing`` and ``random_state``, and has
+    ``fit(bags, y=None, *, progress)``, which sets ``classes_``, ``space_`` and ``notes_``, and
+    ``decision_function(bags)``. One for two classes only also takes ``positive_label``.
+    """
+
+    MULTI_CLASS: ClassVar[bool] = False
+
+    def predict(self, bags: BagsLike) -> Array:
+        """One label for each bag, as the labels were given."""
+        scores = self.decision_function(bags)
+        return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(1)]
+
+    def score(self, bags: BagsLike, y: Any = None, sample_weight: Any = None) -> float:
+        """Accuracy against ``y``, or else against the bags' own labels."""
+        bags = as_bags(bags)
+        if y is None and (bags.labels is None or any(map(is_absent, bags.labels))):
+            raise InputError("Accuracy needs a label for every bag (y=).")
+        truth = bags.labels if y is None else y
+        return float(accuracy_score(truth, self.predict(bags), sample_weight=sample_weight))
+
+    def offers(self, what: str) -> bool:
+        """Whether this fitted model has one of `OFFERS`."""
+        check_choice("What a model offers", what, OFFERS)
+        return hasattr(self, OFFERS[what])
+
+    @property
+    def feature_names_in_(self) -> Array:
+        if self.space_.schema.names is None:
+            raise AttributeError("The training bags' columns had no names.")
+        return np.array(self.space_.schema.feature_names, dtype=object)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "classes_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = False  # a sample is itself a table
+        tags.input_tags.three_d_array = tags.input_tags.sparse = True
+        tags.input_tags.categorical = True
+        tags.input_tags.allow_nan = bool(self.fill_missing)
+        tags.target_tags.required = False  # a Bags brings its labels
+        tags.classifier_tags.multi_class = self.MULTI_CLASS
+        tags.non_deterministic = self.random_state is None
+        return tags
+
+    def _space(self, bags: Bags, classes: Array) -> FeatureSpace:
+        options = {name: getattr(self, name) for name in ("scaling", "categorical", "fill_missing")}
+        return FeatureSpace.fit(bags, classes, **options)
+
+    def _two_classes(self, bags: Bags, y: Any) -> tuple[Array, Any]:
+        """The labels, and the positive one.
+
+        `cross_val_predict` recodes labels as 0 and 1 in sorted order. The bags' own labels then
+        still tell which is positive.
+        """
+        labels, named = checked_labels(bags, y), self.positive_label
+        if labels.dtype.kind == "i" and set(labels) == {0, 1}:
+            is_code = named is None or str(named) in ("0", "1")
+            if hasattr(bags, "cut_from") and bags.labels is not None and None not in bags.labels:
+                own, codes = np.unique(bags.labels, return_inverse=True)
+                is_own = named is None or not is_code or str(named) in map(str, own)
+                if is_own and np.array_equal(codes, labels):
+                    return labels, own.tolist().index(positive_class(own, named))
+            elif "cross_val_predict" in _callers_in_model_selection():
+                if not is_code:
+                    raise InputError(f"The positive class {named!r} cannot be found. {_RECODED}")
+                if named is None:
+                    warnings.warn(f"{_RECODED} Class 1 is taken as positive.", stacklevel=1)
+        return labels, positive_class(labels, named)
+
+
+def whole_test_bags(test_bags: Any, bags: Any) -> Any:
+    """scikit-learn cuts to a fold any argument that is as long as the training bags. Undo that."""
+    if not hasattr(test_bags, "__len__") or not hasattr(bags, "__len__"):
+        return test_bags
+    is_uncut = isinstance(test_bags, Bags) and not hasattr(test_bags, "cut_from")
+    if is_uncut or len(test_bags) != len(bags):
+        return test_bags
+    if isinstance(test_bags, Bags) and isinstance(bags, Bags):
+        whole, positions = vars(test_bags)["cut_from"]
+        ours, our_positions = getattr(bags, "cut_from", ((), None))
+        is_same_cut = len(ours) == len(whole) and np.array_equal(positions, our_positions)
+        return whole if is_same_cut else test_bags
+    if _callers_in_model_selection():
+        raise InputError(
+            "scikit-learn cuts test_bags along with the folds when there are as many as training "
+            "bags. Give both as Bags, made by Bags.from_arrays, and they stay whole."
+        )
+    return test_bags
+
+
+def _callers_in_model_selection() -> set[str]:
+    """A plain list bears no mark of what scikit-learn did to it, so only the caller can tell."""
+    return {
+        frame.f_code.co_name
+        for frame, _ in traceback.walk_stack(None)
+        if frame.f_globals.get("__name__", "").startswith("sklearn.model_selection")
+    }
