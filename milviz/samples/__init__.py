@@ -33,7 +33,7 @@ SAMPLES = {
         "Bags of digits",
         "Generated bags of real 8×8 digit images (Alpaydin and Kaynak, by way of scikit-learn). A "
         "bag is positive when it holds a 4, 7 or 9. Fours are common in training, nines in test. "
-        "No image is on both sides, so they differ a little even at strength 0.",
+        "No image is on both sides.",
         Digits(),
         n_bags=200,
     ),

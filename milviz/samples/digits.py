@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from milviz._utils.arrays import Array
 from milviz.data.schema import Schema
@@ -35,14 +36,16 @@ class Digits:
         images, digit_of = _load()
         keys = np.array(self.keys)
         others = np.setdiff1d(np.arange(10), keys[sides[0].mix + sides[1].mix > 0])
-        pools = [np.array_split(rng.permutation(images[digit_of == d]), 2) for d in range(10)]
+        pools = [_matched_halves(images[digit_of == digit], rng) for digit in range(10)]
         rows = []
         for kind, side in zip(kinds, sides, strict=True):
             background = rng.choice(others, len(kind), p=side.background_mix(len(others)))
             digits = np.where(kind >= 0, keys[kind], background)
             drawn = np.empty((len(kind), 64))
             for digit, pool in enumerate(pools):
-                drawn[digits == digit] = rng.choice(pool[side.is_test], (digits == digit).sum())
+                # Every image is used about as often: chance repeats would set the sides apart.
+                evenly = np.resize(pool[side.is_test], ((digits == digit).sum(), 64))
+                drawn[digits == digit] = rng.permutation(evenly)
             drawn[kind >= 0] = _moved_right(drawn[kind >= 0], side.drift)
             rows.append(drawn)
         return Schema(64, _PIXELS, image_shape=(8, 8)), rows, None
@@ -53,6 +56,23 @@ def _load() -> tuple[Array, Array]:
     from sklearn.datasets import load_digits
 
     return load_digits(return_X_y=True)
+
+
+def _matched_halves(images: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Random halves, whose images are swapped for as long as that lowers their kernel distance.
+
+    Bags reuse images, which magnifies the chance difference of two halves into a real shift.
+    """
+    images = rng.permutation(images)
+    distances = cdist(images, images, "sqeuclidean")
+    kernel, signs = np.exp(-distances / distances.mean()), np.resize([1, -1], len(images))
+    while True:
+        first, second, lean = np.flatnonzero(signs > 0), np.flatnonzero(signs < 0), kernel @ signs
+        gains = lean[first, None] - lean[second] + 2 * kernel[np.ix_(first, second)] - 2
+        if gains.max() < 1e-9:
+            return images[first], images[second]
+        i, j = np.unravel_index(gains.argmax(), gains.shape)
+        signs[[first[i], second[j]]] *= -1
 
 
 def _moved_right(images: Array, pixels: float) -> Array:
