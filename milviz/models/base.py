@@ -36,6 +36,8 @@ class BagEstimator(ClassifierMixin, BaseEstimator):
     ``decision_function(bags)``. One for two classes only also takes ``positive_label``.
     """
 
+    TITLE: ClassVar[str]  # its name in tables and figures
+    DESCRIPTION: ClassVar[str]
     MULTI_CLASS: ClassVar[bool] = False
 
     def predict(self, bags: BagsLike) -> Array:

@@ -1,74 +1,116 @@
-"""Scoring every setting and C on held-out bags."""
+"""The one tuner: which bags and folds a grid of settings is tried on, and which setting wins."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from scipy.ndimage import convolve1d
+from sklearn import config_context
 from sklearn.svm import SVC
 
-from milviz._utils.arrays import Array
+from milviz._utils.arrays import Array, subsample
+from milviz._utils.cluster import for_each_result
+from milviz._utils.folds import bag_folds
+from milviz._utils.progress import Progress
+from milviz.data.bags import Bags
 
 Fold = tuple[Array, Array]
-C_FACTORS = (1.0, 3.0, 10.0, 100.0)
+N_FOLDS = 5
+MAX_TUNING_BAGS = 500
 
 
-def candidate_costs(gram: Array) -> list[float]:
-    """Values of C in units of the bags' variance under the kernel, which γ moves a thousandfold."""
-    variance = max(float(gram.diagonal().mean() - gram.mean()), 1e-6)
-    return [factor / variance for factor in C_FACTORS]
+class Tuner:
+    """Folds of the training bags, or of a sample of them, that keep groups together.
+
+    Attributes
+    ----------
+    bags, classes : what is tuned on; the classes count from 0.
+    folds : empty where the bags are too few.
+    notes : what the user should know of that.
+    """
+
+    def __init__(
+        self, bags: Bags, classes: Array, seed: int, max_instances: float = np.inf
+    ) -> None:
+        self.notes: tuple[str, ...] = ()
+        share = min(MAX_TUNING_BAGS / len(bags), max_instances / bags.n_instances)
+        if share < 1:
+            members = (np.flatnonzero(classes == each) for each in np.unique(classes))
+            chosen = np.concatenate(
+                [subsample(m, max(N_FOLDS, round(share * len(m))), seed) for m in members]
+            )
+            bags, classes = bags[chosen], classes[chosen]
+            self.notes += (f"The settings were tuned on a sample of {len(bags):,} bags.",)
+        self.bags, self.classes = bags, classes
+        self.folds = _inner_folds(classes, bags.groups, seed)
+        if not self.folds:
+            self.notes += ("There are too few bags to tune on, so usual settings were taken.",)
+
+    @staticmethod
+    def run(tasks: Iterable[Any], n_tasks: int, progress: Progress) -> list[Array]:
+        """The results of delayed tasks, in order, from the active joblib backend."""
+        results: list[Array] = []
+
+        def take(result: Array) -> None:
+            results.append(result)
+            progress(len(results) / n_tasks, "Tuning")
+
+        progress(0, "Tuning")
+        for_each_result(tasks, take, ordered=True)
+        return results
+
+    @staticmethod
+    def best(losses: Array, n_gammas: int) -> tuple[int, int]:
+        """The row and column of the lowest of (settings, costs) losses, in which γ varies fastest.
+
+        Each loss is first averaged with those of the neighbouring γ, so that no lucky one wins.
+        """
+        by_gamma = losses.reshape(-1, n_gammas, losses.shape[1])
+        smooth = convolve1d(by_gamma, [0.25, 0.5, 0.25], axis=1, mode="nearest")
+        return divmod(int(smooth.argmin()), losses.shape[1])
 
 
-def held_out_losses(
-    gram: Array, classes: Array, folds: Sequence[Fold], costs: Sequence[float]
-) -> Array:
+def fit_svm(gram: Array, classes: Array, cost: float, **options: Any) -> SVC:
+    """On a hundred bags, checking the input again would take longer than the fit."""
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        return SVC(C=cost, kernel="precomputed", **options).fit(gram, classes)
+
+
+def svm_losses(gram: Array, classes: Array, folds: Sequence[Fold], costs: Sequence[float]) -> Array:
     """For each C, in rising order, the squared hinge loss summed over the held-out bags.
 
     Accuracy on a hundred bags moves in steps and ties often; this loss ranks settings steadily.
     """
     losses = np.zeros(len(costs))
+    first, second = np.array(list(combinations(range(classes.max() + 1), 2))).T
+    # (bags, pairs of classes): the side on which each bag belongs, or 0 if on neither.
+    signs = (classes[:, None] == first).astype(float) - (classes[:, None] == second)
     for fit, held in folds:
         fitted, across = gram[np.ix_(fit, fit)], gram[np.ix_(held, fit)]
-        signs = _signs(classes[held], int(classes.max()) + 1)
         for i, cost in enumerate(costs):
-            margins, largest_dual = _svm_margins(fitted, classes[fit], cost, across)
-            loss = (np.maximum(0, np.abs(signs) - signs * margins) ** 2).sum()
-            if largest_dual < cost:  # a larger C would give the same SVM
+            svm = fit_svm(fitted, classes[fit], cost, decision_function_shape="ovo")
+            if len(first) == 1:  # scikit-learn turns the two-class margin round
+                margins = -(across[:, svm.support_] @ svm.dual_coef_.T + svm.intercept_)
+            else:
+                margins = svm.decision_function(across)
+            loss = (np.maximum(0, np.abs(signs[held]) - signs[held] * margins) ** 2).sum()
+            if np.abs(svm.dual_coef_).max() < cost:  # a larger C would give the same SVM
                 losses[i:] += loss
                 break
             losses[i] += loss
     return losses
 
 
-def best_candidate(losses: Array, n_gammas: int) -> tuple[int, int]:
-    """The row and column of the lowest of (settings, costs) losses, in which γ varies fastest.
-
-    Each loss is first averaged with those of the neighbouring γ, so that a lucky one does not win.
-    """
-    by_gamma = losses.reshape(-1, n_gammas, losses.shape[1])
-    smooth = convolve1d(by_gamma, [0.25, 0.5, 0.25], axis=1, mode="nearest")
-    return divmod(int(smooth.argmin()), losses.shape[1])
-
-
-def _signs(classes: Array, n_classes: int) -> Array:
-    """(bags, pairs of classes): the side on which each bag belongs, or 0 if on neither."""
-    first, second = np.array(list(combinations(range(n_classes), 2))).T
-    signs = (classes[:, None] == first).astype(float) - (classes[:, None] == second)
-    return -signs if n_classes == 2 else signs  # scikit-learn turns the two-class margin round
-
-
-def _svm_margins(gram: Array, classes: Array, cost: float, across: Array) -> tuple[Array, float]:
-    """An SVM's (bags, pairs of classes) margins on ``across``, and its largest dual coefficient."""
-    if classes.max() == 1:
-        # On a hundred bags SVC spends nine tenths of its time checking input, so call its solver
-        # directly. That is private to scikit-learn: if it changes, SVC takes over.
-        with suppress(ImportError, AttributeError, TypeError):
-            from sklearn.svm import _libsvm
-
-            _libsvm.set_verbosity_wrap(0)
-            solved = _libsvm.fit(gram, classes.astype(float), kernel="precomputed", C=cost)
-            support, dual, intercept = solved[0], solved[3], solved[4]
-            return -(across[:, support] @ dual.T + intercept), np.abs(dual).max()
-    svm = SVC(C=cost, kernel="precomputed", decision_function_shape="ovo").fit(gram, classes)
-    return svm.decision_function(across).reshape(len(across), -1), np.abs(svm.dual_coef_).max()
+def _inner_folds(classes: Array, groups: Array | None, seed: int) -> list[Fold]:
+    """A class of a single bag cannot be held out, so it stays in every training part."""
+    is_single = np.bincount(classes)[classes] == 1
+    if groups is not None:
+        is_single = np.isin(groups, groups[is_single])
+    always, rest = np.flatnonzero(is_single), np.flatnonzero(~is_single)
+    if len(set(classes[rest])) < 2:
+        return []
+    folds = bag_folds(classes[rest], None if groups is None else groups[rest], N_FOLDS, seed)
+    if len({classes[rest[bag]] for _, held in folds for bag in held}) < 2:
+        return []
+    return [(np.concatenate([rest[fit], always]), rest[held]) for fit, held in folds]

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from milviz.analysis.baselines import MILES, MiSVM, Pooling
 from milviz.data.bags import Bags, text_array
 from milviz.data.features import FeatureSpace
-from milviz.models.baselines import tuned
-from milviz.models.baselines.mi_svm import relabel
-from milviz.models.baselines.pooling import pooled
+from milviz.models import tuning
+from milviz.models.baselines.mi_svm import MiSVM, relabel
+from milviz.models.baselines.miles import MILES
+from milviz.models.baselines.pooling import Pooling, pooled
 from tests.analysis.cases import easy_bags
 
 each_baseline = pytest.mark.parametrize("baseline", [Pooling, MILES, MiSVM])
@@ -33,9 +33,9 @@ def test_mi_svm_relabels_the_background_of_positive_bags():
     points = [[0, 1], [0.5, 1.5], [0.2, 1.2], [0.7, 9], [1.1, 10]]
     bags = Bags.from_arrays([np.array(bag)[:, None] for bag in points])
     gram = bags.instances @ bags.instances.T
-    coef, intercept = relabel(gram, bags, np.arange(5) > 2, cost=100)
+    margins = relabel(gram, bags, np.arange(5) > 2, cost=100).decision_function(gram)
     # Between 1.5 and 9, the widest margin lies at 5.25.
-    np.testing.assert_allclose(gram @ coef + intercept, (np.ravel(points) - 5.25) / 3.75, atol=0.02)
+    np.testing.assert_allclose(margins, (np.ravel(points) - 5.25) / 3.75, atol=0.02)
 
 
 @each_baseline
@@ -64,7 +64,7 @@ def test_each_fold_scales_on_its_own_whole_groups(monkeypatch):
 
 
 def test_tuning_on_a_sample_is_told(monkeypatch):
-    monkeypatch.setattr(tuned, "MOST_TUNING_BAGS", 12)
+    monkeypatch.setattr(tuning, "MAX_TUNING_BAGS", 12)
     bags = easy_bags(0)
     assert "sample of 12 bags" in Pooling().fit(bags, bags.labels == "yes").notes_[0]
 

@@ -3,18 +3,19 @@
 from collections.abc import Iterator
 
 import numpy as np
-from sklearn import config_context
 from sklearn.metrics import roc_auc_score
 from sklearn.svm import SVC
 
-from milviz._utils.arrays import Array, gaussian_kernel, mean_squared_distance, row_blocks
+from milviz._utils.arrays import Array, gaussian_kernel, mean_squared_distance
 from milviz._utils.errors import InputError
 from milviz._utils.memory import require_memory
 from milviz.data.bags import Bags
-from milviz.models.baselines.tuned import Scorer, TunedBaseline
+from milviz.models.baselines.support import SupportVectors
+from milviz.models.baselines.tuned import Grid, TunedBaseline
+from milviz.models.tuning import fit_svm
 
 MOST_INSTANCES = 12_000
-MOST_ROUNDS = 10
+MAX_ROUNDS = 10
 
 
 class MiSVM(TunedBaseline):
@@ -23,9 +24,10 @@ class MiSVM(TunedBaseline):
     That maximum leans positive, so like MIKI it takes its threshold from held-out training bags.
     """
 
+    TITLE, DESCRIPTION = "mi-SVM", "An instance SVM that relabels positive bags."
     GAMMAS = (0.5, 1.5, 4.0, 12.0)
     COSTS = (0.3, 3.0, 30.0)
-    MOST_TUNING_INSTANCES = 2500
+    MAX_TUNING_INSTANCES = 2500
 
     def _check_size(self, bags: Bags) -> tuple[str, ...]:
         if bags.n_instances > MOST_INSTANCES:
@@ -37,25 +39,20 @@ class MiSVM(TunedBaseline):
         require_memory((24 if bags.is_sparse else 9) * bags.n_instances**2, what, "Use fewer bags.")
         return ()
 
-    def _fit(self, bags: Bags, is_positive: Array, gamma: float, cost: float) -> Scorer:
+    def _fits(
+        self, bags: Bags, is_positive: Array, gammas: Grid, costs: Grid
+    ) -> Iterator[SupportVectors]:
         rows = bags.instances
-        gamma /= mean_squared_distance(rows)
-        coef, intercept = relabel(gaussian_kernel(rows, rows, gamma), bags, is_positive, cost)
+        for gamma in np.divide(gammas, mean_squared_distance(rows)):
+            gram = gaussian_kernel(rows, rows, gamma)
+            for cost in costs:
+                yield SupportVectors.of(relabel(gram, bags, is_positive, cost), rows, gamma)
 
-        def score(others: Bags) -> Array:
-            blocks = row_blocks(others.n_instances, bags.n_instances)
-            margins = [gaussian_kernel(others.instances[b], rows, gamma) @ coef for b in blocks]
-            return others.bag_max(np.concatenate(margins)) + intercept
+    def _margins(self, terms: SupportVectors, bags: Bags) -> Array:
+        return bags.bag_max(self._instance_margins(terms, bags))
 
-        return score
-
-    def _grid_margins(self, bags: Bags, is_positive: Array, held: Bags) -> Iterator[Array]:
-        rows = bags.instances
-        for gamma in np.divide(self.GAMMAS, mean_squared_distance(rows)):
-            gram, across = (gaussian_kernel(side.instances, rows, gamma) for side in (bags, held))
-            for cost in self.COSTS:
-                coef, intercept = relabel(gram, bags, is_positive, cost)
-                yield held.bag_max(across @ coef) + intercept
+    def _instance_margins(self, terms: SupportVectors, bags: Bags) -> Array:
+        return terms.margins(bags.instances)
 
     def _judge(self, margins: Array, is_positive: Array) -> tuple[float, float]:
         threshold = float(np.quantile(margins, 1 - is_positive.mean()))
@@ -64,12 +61,11 @@ class MiSVM(TunedBaseline):
         return loss, threshold
 
 
-def relabel(gram: Array, bags: Bags, is_positive: Array, cost: float) -> tuple[Array, float]:
-    """Fit and relabel in turn, keeping a key in each positive bag. Gives the last SVM's terms."""
+def relabel(gram: Array, bags: Bags, is_positive: Array, cost: float) -> SVC:
+    """Fit and relabel in turn, keeping a key in each positive bag. Gives the last SVM."""
     may_be_key = is_key = is_positive[bags.bag_of_instance]
-    for _ in range(MOST_ROUNDS):
-        with config_context(assume_finite=True, skip_parameter_validation=True):
-            svm = SVC(C=cost, kernel="precomputed", tol=1e-2).fit(gram, is_key)
+    for _ in range(MAX_ROUNDS):
+        svm = fit_svm(gram, is_key, cost, tol=1e-2)
         coef = np.zeros(bags.n_instances)
         coef[svm.support_] = svm.dual_coef_[0]
         margins = gram @ coef + svm.intercept_[0]
@@ -77,4 +73,4 @@ def relabel(gram: Array, bags: Bags, is_positive: Array, cost: float) -> tuple[A
         is_key[bags.bag_argmax(margins)[is_positive]] = True
         if (is_key == was_key).all():
             break
-    return coef, float(svm.intercept_[0])
+    return svm

@@ -3,50 +3,49 @@
 import threading
 import warnings
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import LinearSVC
 
-from milviz._utils.arrays import Array, Matrix, mean_squared_distance, subsample
+from milviz._utils.arrays import Array, mean_squared_distance, subsample
 from milviz._utils.memory import require_memory
 from milviz.data.bags import Bags
-from milviz.models.baselines.tuned import Scorer, TunedBaseline
+from milviz.models.baselines.tuned import Grid, TunedBaseline
 from milviz.models.miki.embedding import embed
 
-MOST_PROTOTYPES = 5000
+MAX_PROTOTYPES = 5000
 _liblinear = threading.Lock()  # it has one random generator for the whole process
 
 
 class MILES(TunedBaseline):
     """The loss is the squared hinge, which liblinear solves, where the paper has the hinge."""
 
+    TITLE, DESCRIPTION = "MILES", "A sparse SVM on similarity to every training instance."
     GAMMAS = (0.5, 1.0, 2.0, 4.0, 8.0, 16.0)
     COSTS = (3.0, 10.0, 30.0, 100.0)  # times the C below which no prototype is used
 
     def _check_size(self, bags: Bags) -> tuple[str, ...]:
-        needed = 48 * len(bags) * min(bags.n_instances, MOST_PROTOTYPES)
+        needed = 48 * len(bags) * min(bags.n_instances, MAX_PROTOTYPES)
         require_memory(needed, f"Embedding {len(bags):,} bags", "Use fewer training bags.")
-        if bags.n_instances <= MOST_PROTOTYPES:
+        if bags.n_instances <= MAX_PROTOTYPES:
             return ()
-        return (f"A sample of {MOST_PROTOTYPES:,} training instances served as prototypes.",)
+        return (f"A sample of {MAX_PROTOTYPES:,} training instances served as prototypes.",)
 
-    def _fit(self, bags: Bags, is_positive: Array, gamma: float, cost: float) -> Scorer:
-        prototypes = self._prototypes(bags)
-        gamma /= mean_squared_distance(bags.instances)
-        coef, intercept = _sparse_svm(embed(bags, prototypes, gamma), is_positive, cost)
-        return lambda others: embed(others, prototypes, gamma) @ coef + intercept
+    def _fits(self, bags: Bags, is_positive: Array, gammas: Grid, costs: Grid) -> Iterator[Any]:
+        rows = bags.instances[subsample(np.arange(bags.n_instances), MAX_PROTOTYPES, self._seed)]
+        unit = 1 / mean_squared_distance(bags.instances)
+        embedding = embed(bags, rows, unit)
+        for gamma in gammas:
+            for cost in costs:
+                coef, intercept = _sparse_svm(embedding**gamma, is_positive, cost)
+                used = np.union1d(np.flatnonzero(coef), [0])  # never none
+                yield rows[used], gamma * unit, coef[used], intercept
 
-    def _grid_margins(self, bags: Bags, is_positive: Array, held: Bags) -> Iterator[Array]:
-        prototypes, unit = self._prototypes(bags), 1 / mean_squared_distance(bags.instances)
-        ours, theirs = (embed(side, prototypes, unit) for side in (bags, held))
-        for gamma in self.GAMMAS:
-            for cost in self.COSTS:
-                coef, intercept = _sparse_svm(ours**gamma, is_positive, cost)
-                yield theirs**gamma @ coef + intercept
-
-    def _prototypes(self, bags: Bags) -> Matrix:
-        return bags.instances[subsample(np.arange(bags.n_instances), MOST_PROTOTYPES, self._seed)]
+    def _margins(self, terms: Any, bags: Bags) -> Array:
+        prototypes, gamma, coef, intercept = terms
+        return embed(bags, prototypes, gamma) @ coef + intercept
 
 
 def _sparse_svm(embedding: Array, is_positive: Array, cost: float) -> tuple[Array, float]:

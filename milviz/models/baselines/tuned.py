@@ -1,109 +1,119 @@
-"""What pooling, MILES and mi-SVM share: a feature space, and γ and C by cross-validation."""
+"""What the baselines share: a feature space, and a grid of two settings by cross-validation."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Self, TypeAlias
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from joblib import delayed
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
 
-from milviz._utils.arrays import Array, subsample
-from milviz._utils.cluster import for_each_result
-from milviz._utils.folds import bag_folds, seed_of
-from milviz._utils.progress import Progress, silent
-from milviz.data.bags import Bags
-from milviz.data.features import FeatureSpace
-from milviz.models.tuning import best_candidate
+from milviz._utils.arrays import Array
+from milviz._utils.folds import seed_of
+from milviz._utils.progress import Progress, part_of, silent
+from milviz._utils.threads import own_threads
+from milviz.data.bags import Bags, BagsLike, as_bags
+from milviz.models.base import BagEstimator
+from milviz.models.tuning import Fold, Tuner
 
-Scorer: TypeAlias = Callable[[Bags], Array]
-N_FOLDS = 5
-MOST_TUNING_BAGS = 500
+Grid = Sequence[float]
 
 
-class TunedBaseline:
-    """A subclass gives its grid and its fit. Everything is refitted inside each fold.
+class TunedBaseline(BagEstimator):
+    """A subclass gives its grid, `_fits` and `_margins`, and `_instance_margins` if it has any.
+
+    These see scaled bags. Everything is refitted inside each fold.
+
+    Parameters
+    ----------
+    positive_label, scaling, categorical, fill_missing, random_state : as for `MIKI`.
 
     Attributes
     ----------
-    gamma_, cost_ : the chosen multiples of the data's own scale.
-    notes_ : what the user should know of this fit.
+    gamma_, cost_ : the chosen members of `GAMMAS` and `COSTS`.
+    terms_ : what `_fits` learnt with them.
     """
 
-    GAMMAS: tuple[float, ...]
-    COSTS: tuple[float, ...]
-    MOST_TUNING_INSTANCES = 50_000
+    GAMMAS: ClassVar[Grid] = (1.0,)  # a kernel's width, or what else shapes the model
+    COSTS: ClassVar[Grid] = (1.0,)  # how closely it fits the training bags, rising
+    MAX_TUNING_INSTANCES: ClassVar[int] = 50_000
 
     def __init__(
         self,
         *,
+        positive_label: Any = None,
         scaling: str = "auto",
         categorical: Sequence[int | str] | None = None,
         fill_missing: bool = False,
-        random_state: int | None = 0,
+        random_state: Any = 0,
     ) -> None:
-        self._options: dict[str, Any] = {
-            "scaling": scaling,
-            "categorical": categorical,
-            "fill_missing": fill_missing,
-        }
-        self._seed = seed_of(random_state)
+        self.positive_label = positive_label
+        self.scaling = scaling
+        self.categorical = categorical
+        self.fill_missing = fill_missing
+        self.random_state = random_state
 
-    def fit(self, bags: Bags, is_positive: Array, *, progress: Progress = silent) -> Self:
-        self.notes_ = self._check_size(bags)
-        self.gamma_, self.cost_, self.threshold_ = self._tune(bags, is_positive, progress)
-        progress(0.9, "Fitting")
-        self.space_ = FeatureSpace.fit(bags, is_positive, **self._options)
-        self._scorer = self._fit(self.space_.transform(bags), is_positive, self.gamma_, self.cost_)
-        return self
+    def _fits(self, bags: Bags, is_positive: Array, gammas: Grid, costs: Grid) -> Iterator[Any]:
+        """The terms of a fitted model for each γ, and within it for each cost."""
+        raise NotImplementedError
 
-    def decision_function(self, bags: Bags) -> Array:
+    def _margins(self, terms: Any, bags: Bags) -> Array:
         """Above 0 for a positive bag."""
-        return self._scorer(self.space_.transform(bags)) - self.threshold_
+        raise NotImplementedError
 
     def _check_size(self, bags: Bags) -> tuple[str, ...]:
         """Refuse bags that are too large, or give notes on what is done about their size."""
-        raise NotImplementedError
-
-    def _fit(self, bags: Bags, is_positive: Array, gamma: float, cost: float) -> Scorer:
-        raise NotImplementedError
-
-    def _grid_margins(self, bags: Bags, is_positive: Array, held: Bags) -> Iterator[Array]:
-        """The held-out bags' margins for each γ, and within it for each C."""
-        raise NotImplementedError
+        return ()
 
     def _judge(self, margins: Array, is_positive: Array) -> tuple[float, float]:
         """The loss of held-out margins, and the threshold to use with them."""
         return float((np.maximum(0, 1 - np.where(is_positive, margins, -margins)) ** 2).mean()), 0.0
 
-    def _tune(
-        self, bags: Bags, is_positive: Array, progress: Progress
-    ) -> tuple[float, float, float]:
-        share = min(MOST_TUNING_BAGS / len(bags), self.MOST_TUNING_INSTANCES / bags.n_instances)
-        if share < 1:
-            classes = np.flatnonzero(is_positive), np.flatnonzero(~is_positive)
-            chosen = np.concatenate(
-                [subsample(c, max(N_FOLDS, round(share * len(c))), self._seed) for c in classes]
-            )
-            bags, is_positive = bags[chosen], is_positive[chosen]
-            self.notes_ += (f"The settings were tuned on a sample of {len(bags):,} bags.",)
-        folds = bag_folds(is_positive, bags.groups, N_FOLDS, self._seed)
-        is_held_positive = is_positive[[bag for _, held in folds for bag in held]]
-        if len(set(is_held_positive)) < 2:
-            self.notes_ += ("There are too few bags to tune on, so usual settings were taken.",)
+    @own_threads()
+    def fit(self, bags: BagsLike, y: Any = None, *, progress: Progress = silent) -> Self:
+        bags = as_bags(bags)
+        labels, self.positive_label_ = self._two_classes(bags, y)
+        is_positive, notes = labels == self.positive_label_, self._check_size(bags)
+        self._seed = seed_of(self.random_state)
+        tuner = Tuner(bags, is_positive.astype(int), self._seed, self.MAX_TUNING_INSTANCES)
+        self.gamma_, self.cost_, self.threshold_ = self._tune(tuner, part_of(progress, 0, 0.9))
+        progress(0.9, "Fitting")
+        self.space_ = self._space(bags, is_positive)
+        scaled = self.space_.transform(bags)
+        self.terms_ = next(self._fits(scaled, is_positive, [self.gamma_], [self.cost_]))
+        self.classes_, self.n_features_in_ = np.unique(labels), bags.n_features
+        self.notes_ = notes + tuner.notes
+        return self
+
+    def decision_function(self, bags: BagsLike) -> Array:
+        """Above 0 for ``classes_[1]``, as in scikit-learn, whichever class is positive."""
+        check_is_fitted(self)
+        margins = self._margins(self.terms_, self.space_.transform(bags)) - self.threshold_
+        return margins if self.positive_label_ == self.classes_[1] else -margins
+
+    @available_if(lambda self: hasattr(self, "_instance_margins"))
+    def instance_scores(self, bags: BagsLike) -> list[Array]:
+        """For each bag, its instances' scores; higher is more like a key."""
+        check_is_fitted(self)
+        scaled = self.space_.transform(bags)
+        return scaled.per_bag(self._instance_margins(self.terms_, scaled))
+
+    def _tune(self, tuner: Tuner, progress: Progress) -> tuple[float, float, float]:
+        if not tuner.folds:
             return self.GAMMAS[len(self.GAMMAS) // 2], self.COSTS[len(self.COSTS) // 2], 0.0
-        tasks = (delayed(self._fold_margins)(bags, is_positive, *fold) for fold in folds)
-        parts: list[Array] = []
-
-        def take(margins: Array) -> None:
-            parts.append(margins)
-            progress(0.9 * len(parts) / len(folds), "Tuning γ and C")
-
-        progress(0, "Tuning γ and C")
-        for_each_result(tasks, take, ordered=True)
-        judged = np.array([self._judge(row, is_held_positive) for row in np.hstack(parts)])
+        is_positive = tuner.classes == 1
+        tasks = (delayed(self._held_out)(tuner.bags, is_positive, fold) for fold in tuner.folds)
+        margins = np.hstack(tuner.run(tasks, len(tuner.folds), progress))
+        truth = is_positive[np.concatenate([held for _, held in tuner.folds])]
+        judged = np.array([self._judge(row, truth) for row in margins])
         losses, thresholds = judged.T.reshape(2, len(self.GAMMAS), len(self.COSTS))
-        gamma, cost = best_candidate(losses, len(self.GAMMAS))
+        gamma, cost = tuner.best(losses, len(self.GAMMAS))
         return self.GAMMAS[gamma], self.COSTS[cost], float(thresholds[gamma, cost])
 
-    def _fold_margins(self, bags: Bags, is_positive: Array, fit: Array, held: Array) -> Array:
-        scaled = FeatureSpace.fit(bags[fit], is_positive[fit], **self._options).transform(bags)
-        return np.array(list(self._grid_margins(scaled[fit], is_positive[fit], scaled[held])))
+    def _held_out(self, bags: Bags, is_positive: Array, fold: Fold) -> Array:
+        """(settings, held-out bags) margins."""
+        fit, held = fold
+        scaled = self._space(bags[fit], is_positive[fit]).transform(bags)
+        others = scaled[held]
+        fits = self._fits(scaled[fit], is_positive[fit], self.GAMMAS, self.COSTS)
+        return np.array([self._margins(terms, others) for terms in fits])

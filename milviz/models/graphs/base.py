@@ -5,31 +5,29 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from joblib import Parallel, delayed
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.svm import SVC
+from joblib import delayed
 from sklearn.utils.validation import check_is_fitted
 
 from milviz._utils.arrays import Array, mean_squared_distance
 from milviz._utils.errors import check_choice, check_count, check_positive
-from milviz._utils.folds import bag_folds, seed_of
+from milviz._utils.folds import seed_of
 from milviz._utils.progress import Progress, part_of, silent
 from milviz._utils.threads import own_threads
 from milviz.data.bags import Bags, BagsLike, as_bags
-from milviz.data.features import FeatureSpace
 from milviz.data.labels import checked_labels
+from milviz.models.base import BagEstimator
 from milviz.models.graphs.bag_kernel import NORMALISATIONS, BagKernel, Setting, Structure
 from milviz.models.graphs.distances import measurable
 from milviz.models.graphs.low_rank import N_LANDMARKS
-from milviz.models.tuning import C_FACTORS, Fold, best_candidate, candidate_costs, held_out_losses
+from milviz.models.tuning import Fold, Tuner, fit_svm, svm_losses
 
 GAMMA_FACTORS = (0.25, 0.5, 1, 2, 4, 8, 16)  # times 1 / the mean squared distance
-INNER_FOLDS = 5
-MOST_TUNING_BAGS = 500
+C_FACTORS = (1.0, 3.0, 10.0, 100.0)  # over the bags' variance under the kernel, which γ moves
+INNER_FOLDS = 5  # unused; tests/ui/test_graphs.py still patches it
 MAX_EXACT_INSTANCES = 30_000
 
 
-class BagKernelClassifier(ClassifierMixin, BaseEstimator):
+class BagKernelClassifier(BagEstimator):
     """An SVM on a kernel between bags. A subclass says what it reads from inside a bag.
 
     Parameters
@@ -53,6 +51,8 @@ class BagKernelClassifier(ClassifierMixin, BaseEstimator):
     space_ : the scaling and VDM learnt from the training bags.
     kernel_, setting_ : the kernel to the scaled training bags, and its chosen setting.
     """
+
+    MULTI_CLASS = True
 
     def __init__(
         self,
@@ -88,7 +88,7 @@ class BagKernelClassifier(ClassifierMixin, BaseEstimator):
         """Learn from raw bags. Whatever was left open is tuned on these bags alone."""
         self._check_settings()
         bags = as_bags(bags)
-        self.classes_, classes = np.unique(checked_labels(bags, y), return_inverse=True)
+        labels, classes = np.unique(checked_labels(bags, y), return_inverse=True)
         self.n_features_in_ = bags.n_features
         self._seed = seed_of(self.random_state)
         self.low_rank_ = bags.n_instances > self.max_exact_instances
@@ -107,20 +107,16 @@ class BagKernelClassifier(ClassifierMixin, BaseEstimator):
         self.gamma_, self.normalisation_ = self.setting_.gamma, self.setting_.normalisation
         gram = self.kernel_.gram(self.setting_)
         self.C_ = self._costs(gram)[cost]
-        self.svm_ = SVC(C=self.C_, kernel="precomputed", break_ties=True).fit(gram, classes)
+        self.svm_ = fit_svm(gram, classes, self.C_, break_ties=True)
+        self.classes_ = labels
         progress(1, "Done")
         return self
 
     def decision_function(self, bags: BagsLike) -> Array:
         """Shape (bags,), above 0 for ``classes_[1]``; with more classes, (bags, classes)."""
-        check_is_fitted(self, "svm_")
+        check_is_fitted(self)
         across = self.kernel_.against(measurable(self.space_.transform(bags)), self.setting_)
         return self.svm_.decision_function(across)
-
-    def predict(self, bags: BagsLike) -> Array:
-        """One label for each bag, as the labels were given."""
-        scores = self.decision_function(bags)
-        return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(1)]
 
     def _check_settings(self) -> None:
         for name, value in (("gamma", self.gamma), ("C", self.C)):
@@ -129,22 +125,14 @@ class BagKernelClassifier(ClassifierMixin, BaseEstimator):
         check_choice("normalisation", self.normalisation, ("auto", *NORMALISATIONS))
         check_count("max_exact_instances", self.max_exact_instances)
 
-    def _space(self, bags: Bags, classes: Array) -> FeatureSpace:
-        return FeatureSpace.fit(
-            bags,
-            classes,
-            scaling=self.scaling,
-            categorical=self.categorical,
-            fill_missing=self.fill_missing,
-        )
-
     def _kernel(self, scaled: Bags, gammas: Sequence[float], progress: Progress) -> BagKernel:
         seed = self._seed if self.low_rank_ else None
         structure = self._structure(scaled)
         return BagKernel(scaled, structure, gammas, low_rank_seed=seed, progress=progress)
 
     def _costs(self, gram: Array) -> list[float]:
-        return candidate_costs(gram) if self.C is None else [float(self.C)]
+        variance = max(float(gram.diagonal().mean() - gram.mean()), 1e-6)
+        return [factor / variance for factor in C_FACTORS] if self.C is None else [float(self.C)]
 
     def _tune(
         self, bags: Bags, scaled: Bags, classes: Array, progress: Progress
@@ -155,14 +143,11 @@ class BagKernelClassifier(ClassifierMixin, BaseEstimator):
         settings = self._settings(gammas)
         if len(settings) == 1 and self.C is not None:
             return settings[0], 0, None
-        is_whole = len(bags) <= MOST_TUNING_BAGS
-        if not is_whole:
-            chosen = _stratified_sample(classes, self._seed)
-            bags, scaled, classes = bags[chosen], scaled[chosen], classes[chosen]
-            self.notes_ += (f"The settings were tuned on a sample of {len(bags):,} bags.",)
-        folds = _inner_folds(classes, bags.groups, self._seed)
+        tuner = Tuner(bags, classes, self._seed)
+        self.notes_ += tuner.notes
+        is_whole = tuner.bags is bags
+        bags, classes, folds = tuner.bags, tuner.classes, tuner.folds
         if not folds:
-            self.notes_ += ("There are too few bags to tune on, so usual settings were taken.",)
             usual = replace(settings[0], gamma=float(self.gamma or 2 * unit))
             return usual, (C_FACTORS.index(10) if self.C is None else 0), None
         kernel = None
@@ -174,9 +159,10 @@ class BagKernelClassifier(ClassifierMixin, BaseEstimator):
                 own = self._kernel(refitted, gammas, part_of(step, 0, 0.5))
                 losses += self._losses(own, settings, classes, [fold], part_of(step, 0.5, 1))
         else:
+            scaled = scaled if is_whole else self.space_.transform(bags)
             kernel = self._kernel(scaled, gammas, part_of(progress, 0, 0.5))
             losses = self._losses(kernel, settings, classes, folds, part_of(progress, 0.5, 1))
-        best, cost = best_candidate(losses, len(gammas))
+        best, cost = tuner.best(losses, len(gammas))
         return settings[best], cost, kernel if is_whole else None
 
     def _losses(
@@ -188,30 +174,6 @@ class BagKernelClassifier(ClassifierMixin, BaseEstimator):
         progress: Progress,
     ) -> Array:
         """Shape (settings, values of C)."""
-
-        def tasks() -> Any:
-            for done, setting in enumerate(settings):
-                progress(done / len(settings), "Tuning γ and C")
-                gram = kernel.gram(setting)
-                yield delayed(held_out_losses)(gram, classes, folds, self._costs(gram))
-
-        return np.array(Parallel()(tasks()))
-
-
-def _inner_folds(classes: Array, groups: Array | None, seed: int) -> list[Fold]:
-    """A class of a single bag cannot be held out, so it stays in every training part."""
-    is_single = np.bincount(classes)[classes] == 1
-    if groups is not None:
-        is_single = np.isin(groups, groups[is_single])
-    always, rest = np.flatnonzero(is_single), np.flatnonzero(~is_single)
-    if len(set(classes[rest])) < 2:
-        return []
-    folds = bag_folds(classes[rest], None if groups is None else groups[rest], INNER_FOLDS, seed)
-    return [(np.concatenate([rest[fit], always]), rest[held]) for fit, held in folds]
-
-
-def _stratified_sample(classes: Array, seed: int) -> Array:
-    """About `MOST_TUNING_BAGS` positions, with enough of every class for the folds."""
-    rng, share = np.random.default_rng(seed), MOST_TUNING_BAGS / len(classes)
-    members = (rng.permutation(np.flatnonzero(classes == c)) for c in range(classes.max() + 1))
-    return np.concatenate([m[: max(INNER_FOLDS, round(share * len(m)))] for m in members])
+        grams = map(kernel.gram, settings)
+        tasks = (delayed(svm_losses)(gram, classes, folds, self._costs(gram)) for gram in grams)
+        return np.array(Tuner.run(tasks, len(settings), progress))

@@ -21,7 +21,7 @@ from milviz.models.graphs.distances import check_graph_size, squared_distance_ma
 from milviz.models.graphs.epsilon import graph_at
 
 TOLERANCE = 1e-9  # the most of s(e, e) that the pivots leave unexplained in an ordinary edge
-MOST_PIVOTS = 3_000
+MAX_PIVOTS = 3_000
 _SAMPLE_PER_BAG = 60
 _BATCH = 3_000
 _BLOCK_CELLS = 60_000
@@ -62,12 +62,12 @@ class EdgeBasis:
         edges, allowed, residual = edges[missed], allowed[missed], residual[missed]
         size = len(edges)
         rows, columns = _as_rows(edges), _as_columns(edges, gamma)
-        factor = np.empty((min(known + size, MOST_PIVOTS), size))
+        factor = np.empty((min(known + size, MAX_PIVOTS), size))
         factor[:known] = coordinates[missed].T
         chosen: list[int] = []
         while (is_missed := residual > allowed).any():
             pivot, rank = int((residual * is_missed).argmax()), known + len(chosen)
-            if rank == MOST_PIVOTS:
+            if rank == MAX_PIVOTS:
                 raise InputError(
                     f"edge_gamma={gamma:.3g} is too large for these graphs: hardly any two edges "
                     "are alike under it. Give a lower one."

@@ -17,6 +17,8 @@ EDGE_SHARES = (0.0, 0.1, 0.5)
 class NoGraph(BagKernelClassifier):
     """The baseline: every instance weighs 1 and there are no edges, with the same tuning."""
 
+    TITLE, DESCRIPTION = "Kernel with no graph", "An SVM on all pairs of instances."
+
 
 class miGraph(BagKernelClassifier):
     """An SVM on `clique_kernel`, in which a clique of similar instances counts once.
@@ -30,6 +32,8 @@ class miGraph(BagKernelClassifier):
     gamma, C, normalisation, scaling, categorical, fill_missing, max_exact_instances,
     random_state : see `BagKernelClassifier`. γ, C and the normalisation tune themselves.
     """
+
+    TITLE, DESCRIPTION = "miGraph", "An SVM in which a clique counts once."
 
     def __init__(
         self,
@@ -83,6 +87,8 @@ class MIGraph(BagKernelClassifier):
     edge_share_ : the share used, or None for the published sum.
     edge_gamma_ : the γ used between edges.
     """
+
+    TITLE, DESCRIPTION = "MIGraph", "An SVM on the nodes and edges of ε-graphs."
 
     def __init__(
         self,

@@ -14,7 +14,7 @@ from sklearn.svm import SVC
 
 from milviz import Bags, InputError, MIGraph, miGraph
 from milviz.data.features import FeatureSpace
-from milviz.models.graphs import NoGraph, bag_kernel, base
+from milviz.models.graphs import NoGraph, bag_kernel
 from milviz.samples import categorical, structure
 from tests.models.graphs import oracles
 
@@ -185,7 +185,7 @@ def test_low_rank_says_so_and_keeps_the_exact_accuracy(method):
 
 
 def test_many_bags_are_tuned_on_a_sample_and_fitted_whole(monkeypatch):
-    monkeypatch.setattr(base, "MOST_TUNING_BAGS", 20)
+    monkeypatch.setattr("milviz.models.tuning.MAX_TUNING_BAGS", 20)
     model = miGraph().fit(*keyed_bags(0, 60))
     assert "sample of 20 bags" in model.notes_[0]
     assert len(model.kernel_.bags) == 60

@@ -173,6 +173,6 @@ def test_bad_input_names_its_cause(call, cause):
 
 
 def test_an_edge_gamma_beyond_the_pivots_is_refused_rather_than_approximated(monkeypatch):
-    monkeypatch.setattr(edge_term, "MOST_PIVOTS", 20)
+    monkeypatch.setattr(edge_term, "MAX_PIVOTS", 20)
     with pytest.raises(InputError, match="edge_gamma=500 is too large"):
         graph_kernel(oracles.random_bags(0, sizes=(8, 12)), gamma=1, edge_gamma=500)
