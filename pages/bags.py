@@ -2,7 +2,8 @@
 
 from milviz.ui import bags_map, data, shell, state, widgets
 from milviz.ui.text import plain_errors
-from milviz.ui.upload import classic_panel, upload_panel
+from milviz.ui.upload.classic import classic_panel
+from milviz.ui.upload.panel import upload_panel
 
 shell.enter("Bags")
 widgets.lazy_tabs(

@@ -1,6 +1,6 @@
 """The user's own model, as a table of bag scores or instance scores."""
 
-import re
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,9 @@ from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, listing
 from milviz.analysis.methods import OWN, Method
 from milviz.data.bags import Bags
+from milviz.data.labels import class_names
 from milviz.io import read_table
+from milviz.io.roles import name_key, suggested_role
 
 NAME = "Your model"
 _HEADERS = {
@@ -18,48 +20,111 @@ _HEADERS = {
     "instance": ("instance", "instanceid"),
     "side": ("side",),
 }
+_TRUTH = ("label", "label-like", "instance_label")  # roles that a column's name may suggest
 
 
-def own_model(name: str, data: bytes, test: Bags) -> Method:
-    """Match a file's rows to the test bags by id. Rows of other bags are passed over.
+@dataclass(frozen=True, eq=False)
+class ScoreTable:
+    """A file of scores, with the columns that its headers name."""
 
-    With a row for each instance, a bag takes its top score. Scores that all lie in [0, 1] are
-    probabilities, positive above 0.5; others are margins, positive above 0.
-    """
-    table = read_table(name, data)
-    try:
-        rows = _test_rows(_named_columns(table), test)
-        bag_of_row = rows["bag"].map(test.position_of).to_numpy(int)
-        values = _numbers(rows)
-        is_per_instance = len(rows) > len(test) or "instance" in rows
-        if is_per_instance:
-            _check_instances(rows, bag_of_row, test)
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
-    scores = np.full(len(test), -np.inf)
-    np.maximum.at(scores, bag_of_row, values)
-    threshold = 0.5 if values.min() >= 0 and values.max() <= 1 else 0.0
-    source = "Each bag's top instance score" if is_per_instance else "Bag scores"
-    description = f"{source} from {name}; positive above {threshold:g}."
-    return Method(NAME, OWN, description, scores, threshold)
+    name: str
+    table: pd.DataFrame
+    columns: dict[str, str]
 
+    @classmethod
+    def read(cls, name: str, data: bytes) -> "ScoreTable":
+        table = read_table(name, data)
+        plain = {name_key(header): header for header in table.columns}
+        columns = {
+            role: plain[spelt[0]]
+            for role, spellings in _HEADERS.items()
+            if (spelt := [spelling for spelling in spellings if spelling in plain])
+        }
+        return cls(name, table, {"bag": table.columns[0]} | columns)
 
-def _named_columns(table: pd.DataFrame) -> pd.DataFrame:
-    plain = {re.sub(r"[\s_.-]", "", header.lower()): header for header in table.columns}
-    found = {
-        role: plain[spelt[0]]
-        for role, spellings in _HEADERS.items()
-        if (spelt := [spelling for spelling in spellings if spelling in plain])
-    }
-    lacking = [role for role in ("bag", "score") if role not in found]
-    others = [header for header in table.columns if header not in found.values()]
-    if lacking and len(others) != len(lacking):
-        raise InputError(
-            f"The columns are {listing(table.columns)}. Name the one with the bags' ids 'bag', "
-            "and the one with your model's scores 'score'."
+    @property
+    def candidates(self) -> list[str]:
+        """The columns that could hold scores. True labels would pass for a perfect model."""
+        taken = [header for role, header in self.columns.items() if role != "score"]
+        free = [header for header in self.table.columns if header not in taken]
+        return [header for header in free if suggested_role(header) not in _TRUTH]
+
+    @property
+    def likely_column(self) -> str | None:
+        only = self.candidates[0] if len(self.candidates) == 1 else None
+        return self.columns.get("score", only)
+
+    def method(
+        self, test: Bags, column: str | None = None, threshold: float | None = None
+    ) -> Method:
+        """Match the rows to the test bags by id. Rows of other bags are passed over.
+
+        With a row for each instance, a bag takes its top score.
+        """
+        try:
+            column = self._checked(column or self.likely_column)
+            named = self.columns | {"score": column}
+            rows = pd.DataFrame({role: self.table[header] for role, header in named.items()})
+            rows = _test_rows(rows, test)
+            bag_of_row, values = rows["bag"].map(test.position_of).to_numpy(int), _numbers(rows)
+            is_per_instance = len(rows) > len(test) or "instance" in rows
+            if is_per_instance:
+                _check_instances(rows, bag_of_row, test)
+            if name_key(column) not in _HEADERS["score"] and _are_labels(values, bag_of_row, test):
+                raise InputError(
+                    f"Column {column!r} repeats the bags' true labels. If it does hold your model's "
+                    "scores, name it 'score'."
+                )
+            threshold = _usual_threshold(values) if threshold is None else threshold
+        except InputError as error:
+            raise InputError(f"{self.name}: {error}") from None
+        scores = np.full(len(test), -np.inf)
+        np.maximum.at(scores, bag_of_row, values)
+        source = "Each bag's top instance score" if is_per_instance else "Bag scores"
+        description = (
+            f"{source} from column {column!r} of {self.name}. They run from {scores.min():.3g} to "
+            f"{scores.max():.3g}, and {(scores > threshold).sum():,} of {len(test):,} are above "
+            f"{threshold:g}, so positive."
         )
-    found |= dict(zip(lacking, others, strict=False))
-    return pd.DataFrame({role: table[header] for role, header in found.items()})
+        return Method(NAME, OWN, description, scores, threshold)
+
+    def _checked(self, column: str | None) -> str:
+        if not self.candidates:
+            raise InputError(
+                f"The columns are {listing(self.table.columns)}, and none holds scores. Labels are "
+                "no scores: give your model's output in a column named 'score'."
+            )
+        if column not in self.candidates:
+            raise InputError(
+                f"Which column holds the scores? It may be {listing(self.candidates)} "
+                "(score_column=, --score-column)."
+            )
+        return column
+
+
+def own_model(
+    name: str, data: bytes, test: Bags, column: str | None = None, threshold: float | None = None
+) -> Method:
+    return ScoreTable.read(name, data).method(test, column, threshold)
+
+
+def _usual_threshold(values: Array) -> float:
+    """For margins, probabilities and percentages. Scores of any other range need the user's."""
+    low, high = values.min(), values.max()
+    if low < 0 or high <= 1:
+        return 0.0 if low < 0 else 0.5
+    if low < 50 < high <= 100:
+        return 50.0
+    raise InputError(
+        f"The scores run from {low:g} to {high:g}, so they are neither probabilities, percentages "
+        "nor margins. Give the threshold above which a bag is positive (threshold=, --threshold)."
+    )
+
+
+def _are_labels(values: Array, bag_of_row: Array, test: Bags) -> bool:
+    """Whether each class has one value, of its own."""
+    pairs = set(zip(class_names(test)[bag_of_row], values, strict=True))
+    return 1 < len(pairs) == len(set(values)) == len(set(class_names(test))) < len(test)
 
 
 def _test_rows(table: pd.DataFrame, test: Bags) -> pd.DataFrame:
@@ -75,7 +140,7 @@ def _test_rows(table: pd.DataFrame, test: Bags) -> pd.DataFrame:
 
 
 def _numbers(rows: pd.DataFrame) -> Array:
-    values = pd.to_numeric(rows["score"], errors="coerce").to_numpy(float)
+    values = pd.to_numeric(rows["score"].str.removesuffix("%"), errors="coerce").to_numpy(float)
     if not np.isfinite(values).all():
         first = rows.iloc[int(np.isfinite(values).argmin())]
         raise InputError(
@@ -86,6 +151,14 @@ def _numbers(rows: pd.DataFrame) -> Array:
 
 def _check_instances(rows: pd.DataFrame, bag_of_row: Array, test: Bags) -> None:
     counts = np.bincount(bag_of_row, minlength=len(test))
+    is_per_bag = "instance" not in rows and (counts == 1).sum() > (counts == test.sizes).sum()
+    if is_per_bag or "instance" in rows:
+        repeated = rows[rows.duplicated(["bag"] if is_per_bag else ["bag", "instance"])]
+        for place, row in repeated.head(1).iterrows():
+            what = "" if is_per_bag else f"instance {row['instance']} of "
+            raise InputError(
+                f"Row {place + 1:,} of the scores repeats {what}bag {row['bag']}. Give it one row."
+            )
     if (counts != test.sizes).any():
         bag = int((counts != test.sizes).argmax())
         raise InputError(

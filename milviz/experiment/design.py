@@ -1,6 +1,6 @@
 """From what the user loaded and chose to the split that the methods see."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from milviz._utils.arrays import Array
-from milviz._utils.errors import InputError, check_choice
+from milviz._utils.errors import InputError, check_choice, listing
 from milviz.data.bags import Bags, tidy_labels
-from milviz.data.labels import checked_labels, find_class, guess_positive, truth_of
+from milviz.data.labels import checked_labels, find_class, guess_positive, positive_note, truth_of
 from milviz.data.split import Shift, Split
 from milviz.experiment.concepts import splitting_columns
 from milviz.experiment.splitting import concepts_for, split_bags
@@ -18,6 +18,7 @@ from milviz.samples import SAMPLES
 from milviz.samples.generator import World, generate
 
 REST = "other classes"
+DATA_SETTINGS = ("scaling", "fill_missing")  # those of MIKI's that every method is given
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +84,7 @@ class Dataset:
     @cached_property
     def sites(self) -> list[str]:
         """Empty unless there are two or more."""
-        sites = None if self.bags is None else getattr(self.bags, "sites", None)
+        sites = None if self.bags is None else self.bags.sites
         names = [] if sites is None else sorted(set(sites))
         return names if len(names) > 1 else []
 
@@ -123,6 +124,20 @@ class Setup:
                 shift = replace(shift, by=by, train_mix=None, test_mix=None)
         site = self.test_site if self.test_site in dataset.sites else None
         return replace(self, positive=positive, shift=shift, test_site=site)
+
+
+def test_options(training: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
+    """A test file's cells are read as the training file's are. Its roles follow by ``like``."""
+    return {k: v for k, v in training.items() if k in ("header", "decimal", "encoding")} | dict(own)
+
+
+def notes_on(dataset: Dataset, setup: Setup) -> list[str]:
+    """The data's notes, with the positive class as chosen in place of the reader's guess."""
+    if not setup.positive:
+        return list(dataset.all_notes)
+    guesses = [positive_note(bags.labels) for bags in (dataset.bags, dataset.test) if bags]
+    kept = [note for note in dataset.all_notes if note.removeprefix("Test bags: ") not in guesses]
+    return [*kept, f"The positive class is {listing(setup.positive)}, as you chose."]
 
 
 def classes_of(dataset: Dataset) -> Array:

@@ -44,10 +44,10 @@ def described(dataset: Dataset, setup: Setup) -> str:
 def differences(then: tuple[Dataset, Setup], now: tuple[Dataset, Setup]) -> list[str]:
     """What changed. Under other data, the choices are not compared."""
     if _source(*then) != _source(*now):
-        return [f"the data is {_source(*now)}"]
+        return [f"the data became {_source(*now)}"]
     before, after = _choices(*then), _choices(*now)
     found = [
-        f"{label} went from {before[label]} to {value}"
+        f"“{label}” went from {before[label]} to {value}"
         for label, value in after.items()
         if value != before.get(label, value)
     ]

@@ -9,13 +9,18 @@ from urllib.parse import urlencode
 from milviz._utils.errors import InputError, check_choice
 from milviz.data.split import Shift
 from milviz.experiment.controls import CONTROLS, changed
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.design import Dataset, Setup, positive_classes
 
-_SHIFT_FIELDS = [part.name for part in fields(Shift)]
+# A field that shares its name with a setting of MIKI gets a prefix.
+_SHIFT_FIELDS = {
+    "shift_" * (part.name in CONTROLS) + part.name: part.name for part in fields(Shift)
+}
 
 
 def query_for(sample: str, setup: Setup) -> str:
-    values = setup.shift.changes() | changed(setup.settings)
+    shift = setup.shift.changes()
+    values = {key: shift[name] for key, name in _SHIFT_FIELDS.items() if name in shift}
+    values |= changed(setup.settings)
     if setup.positive:
         values["positive"] = setup.positive
     compact = {name: json.dumps(value, separators=(",", ":")) for name, value in values.items()}
@@ -31,7 +36,7 @@ def from_query(query: Mapping[str, str]) -> tuple[Dataset, Setup]:
     }
     settings = {name: _checked(name, value) for name, value in values.items() if name in CONTROLS}
     try:
-        shift = Shift(**{name: values[name] for name in _SHIFT_FIELDS if name in values})
+        shift = Shift(**{name: values[key] for key, name in _SHIFT_FIELDS.items() if key in values})
         positive = values.get("positive", [])
         names = tuple(
             str(name) for name in (positive if isinstance(positive, list) else [positive])
@@ -39,7 +44,12 @@ def from_query(query: Mapping[str, str]) -> tuple[Dataset, Setup]:
         hash(shift)
     except (TypeError, ValueError) as error:
         raise InputError(f"The link's shift is not valid: {error}") from None
-    return Dataset.from_sample(query["sample"]), Setup(shift, True, names, changed(settings))
+    dataset, setup = (
+        Dataset.from_sample(query["sample"]),
+        Setup(shift, True, names, changed(settings)),
+    )
+    positive_classes(dataset, setup)  # a class that the sample lacks is refused, not passed over
+    return dataset, setup
 
 
 def _parsed(text: str) -> Any:

@@ -3,10 +3,15 @@
 from typing import Any
 
 from milviz.experiment import design
+from milviz.experiment.design import Dataset
 from milviz.experiment.run import Run
 
 DATA_FILES = ("bags.npz", "test.npz")  # where no file of the user's gives the bags
-_FORMAT = ("header", "decimal", "encoding")
+
+
+def reads_users_files(dataset: Dataset) -> bool:
+    """Two files of one name cannot lie in one folder."""
+    return 0 < len(dataset.files) == len({name.casefold() for name in dataset.files})
 
 
 def script_for(run: Run) -> str:
@@ -15,18 +20,23 @@ def script_for(run: Run) -> str:
     lines = ['"""Reproduces a milviz result."""', "", "import milviz", ""]
     arguments = [repr(dataset.sample)] if dataset.sample else ["bags"]
     if not dataset.sample:
-        names, reading = (dataset.files, dataset.reading) if dataset.files else (DATA_FILES, {})
-        options = _keywords(reading)
-        lines.append(f"bags = milviz.read_bags({', '.join([repr(names[0]), *options])})")
-        if dataset.test is not None and setup.own_split:
-            shared = _keywords({k: v for k, v in reading.items() if k in _FORMAT})
-            lines.append(
-                f"test = milviz.read_bags({', '.join([repr(names[1]), 'like=bags', *shared])})"
-            )
+        names: tuple[str, ...] = DATA_FILES
+        reading, test_reading = {}, {}
+        if reads_users_files(dataset):
+            names, reading = dataset.files, dataset.reading
+            test_reading = design.test_options(reading, dataset.test_reading)
+        lines.append(f"bags = milviz.read_bags({', '.join([repr(names[0]), *_keywords(reading)])})")
+        if setup.test_site is not None:
+            trained = " & ~bags.is_test" * (dataset.labelled is not dataset.bags)
+            lines.append(f"is_there = bags.sites == {setup.test_site!r}")
+            arguments = [f"bags[~is_there{trained}]", "bags[is_there]"]
+        elif dataset.test is not None and setup.own_split:
+            options = [repr(names[1]), "like=bags", *_keywords(test_reading)]
+            lines.append(f"test = milviz.read_bags({', '.join(options)})")
             arguments.append("test")
     positive = [str(label) for label in design.positive_classes(dataset, setup)]
     choices: dict[str, Any] = {"positive": positive}
-    if not (setup.own_split and dataset.has_own_split):
+    if dataset.world or design.needs_splitting(dataset, setup):
         choices["shift"] = {"strength": setup.shift.strength} | setup.shift.changes()
     choices |= {"random_state": run.model.random_state} | setup.settings
     lines += ["run = milviz.fit_run(", *(f"    {a}," for a in arguments + _keywords(choices)), ")"]

@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from milviz._utils.errors import InputError
+from milviz._utils.errors import InputError, listing
+from milviz._utils.words import counted
 from milviz.data.bags import Bags
 from milviz.data.features import FeatureSpace
+from milviz.data.labels import is_positive_evident
 from milviz.data.split import Split
 from milviz.experiment import design
 from milviz.experiment.controls import FILL_MISSING, SCALING
@@ -16,7 +18,7 @@ from milviz.experiment.design import Dataset
 from milviz.io import bags_to_csv
 from milviz.samples import SAMPLES
 from milviz.ui import running, state, widgets
-from milviz.ui.text import literal, show_note, show_warning
+from milviz.ui.text import for_page, literal, show_warning
 
 
 def sample_panel() -> None:
@@ -61,14 +63,8 @@ def _templates(sample: str) -> None:
 
 def about_panel() -> None:
     dataset = state.workspace().dataset
-    about = dataset.description
-    if design.needs_splitting(dataset, state.workspace().setup):
-        about += (
-            f" The Shift page splits its {len(dataset.labelled):,} bags into training and test."
-        )
-    st.caption(f"**{literal(dataset.name)}.** {literal(about)}")
-    for note in dataset.all_notes:
-        show_note(note)
+    st.caption(f"**{literal(dataset.name)}.** {literal(dataset.description)} {_split_sentence()}")
+    _notes()
     sides = [bags for bags in (dataset.bags, dataset.test) if bags is not None]
     n_missing = state.cached(("missing", dataset.fingerprint), lambda: sum(map(_missing, sides)))
     positive, scaling, counts = st.columns([3, 2, 8], vertical_alignment="bottom")
@@ -82,20 +78,52 @@ def about_panel() -> None:
         widgets.setting(FILL_MISSING)
         if not state.feature_options()["fill_missing"]:
             show_warning(
-                f"{n_missing:,} values are missing, so no method will run. Mend the file, or agree "
-                "to fill them from the training bags."
+                f"No method will run with {counted(n_missing, 'missing value')}. Mend the file, or "
+                "switch on “Fill missing values”."
             )
 
 
+def _split_sentence() -> str:
+    dataset, setup = state.workspace().dataset, state.workspace().setup
+    if setup.test_site is not None:
+        return literal(f"Site {setup.test_site} is the test side, as set on the Shift page.")
+    with suppress(InputError):  # the page goes on to say why there is no split
+        if design.needs_splitting(dataset, setup):
+            total, used = len(dataset.labelled), sum(map(len, state.split().sides.values()))
+            unused = f", and leaves out {total - used:,} to reach its mix" * (used < total)
+            return f"The Shift page splits its {total:,} bags into training and test{unused}."
+    return ""
+
+
+def _notes() -> None:
+    """The reader's notes. Where the classes' names do not tell which is positive, it is asked."""
+    dataset, setup = state.workspace().dataset, state.workspace().setup
+    classes, wished = design.classes_of(dataset), state.workspace().choices.positive
+    notes = design.notes_on(dataset, setup)
+    if wished != setup.positive:
+        notes.append(f"You chose {listing(wished)} as positive, which does not fit these labels.")
+    if not (setup.positive or dataset.sample or len(classes) > 2 or is_positive_evident(classes)):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            show_warning("Which class has the key instances? Their names do not tell.")
+            for name in map(str, classes):
+                st.button(f"**{literal(name)}** is positive", on_click=_set_positive, args=(name,))
+    if notes:
+        lines = "\n".join(f"- {literal(for_page(note, 'Bags'))}" for note in notes)
+        st.info(lines if len(notes) > 1 else lines[2:], icon=":material/info:")
+
+
+def _set_positive(new: str | list[str]) -> None:
+    names = (new,) if isinstance(new, str) else tuple(new)
+    if len(names) in (0, len(state.classes())):
+        raise InputError("At least one class must be positive, and one negative.")
+    is_same = names == tuple(map(str, state.positive_classes()))
+    state.choose(positive=names)
+    if state.workspace().dataset.world is None and not is_same:  # other bags, other sub-concepts
+        state.change_shift(train_mix=None, test_mix=None)
+
+
 def _positive_choice() -> None:
-    classes = [str(label) for label in state.classes()]
-    chosen = list(state.workspace().setup.positive) or list(map(str, state.positive_classes()))
-
-    def store(new: str | list[str]) -> None:
-        state.choose(positive=(new,) if isinstance(new, str) else tuple(new))
-        if state.workspace().dataset.world is None:
-            state.change_shift(train_mix=None, test_mix=None)
-
+    classes, chosen = (list(map(str, of())) for of in (state.classes, state.positive_classes))
     is_pair = len(classes) == 2
     widget: Any = st.selectbox if is_pair else st.multiselect
     widgets.kept(
@@ -103,7 +131,7 @@ def _positive_choice() -> None:
         "Positive class" if is_pair else f"Positive classes for MIKI, of {len(classes)}",
         "positive",
         chosen[0] if is_pair else chosen,
-        store,
+        _set_positive,
         options=classes,
         help="A bag is positive when it holds at least one key instance.",
     )

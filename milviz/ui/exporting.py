@@ -1,23 +1,25 @@
 """The panels that take a run away, and bring one back."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 from urllib.parse import urljoin
 
 import streamlit as st
 
-from milviz._utils.errors import InputError
 from milviz.analysis import summary
 from milviz.data.bags import Bags
-from milviz.experiment import tables
+from milviz.experiment import design, tables
 from milviz.experiment.run import Run
 from milviz.export.links import query_for
 from milviz.export.saving import SUFFIX, load_run, run_bytes
-from milviz.export.script import DATA_FILES, script_for
+from milviz.export.script import DATA_FILES, reads_users_files, script_for
 from milviz.io import read_bags, safe_csv, write_bags
-from milviz.ui import charts, opening, state
-from milviz.ui.text import answer, literal, plain_errors, show_error, show_note
+from milviz.ui import charts, opening, state, widgets
+from milviz.ui.text import answer, literal, plain_errors, show_note
+from milviz.ui.upload.files import Source
 
 
 def save_panel(run: Run) -> None:
@@ -31,10 +33,10 @@ def save_panel(run: Run) -> None:
         st.markdown(
             "**The run**  \nIts data, shift, settings and results. It reopens with no refit."
         )
-        _download("Save the run", lambda: run_bytes(run), f"run{SUFFIX}", kind="primary")
+        _download("Save the run", lambda: run_bytes(run), _stem(run) + SUFFIX, kind="primary")
     with reported:
         st.markdown("**A report**  \nThe four answers, their figures and the settings, offline.")
-        _download("Report (HTML)", report, "report.html")
+        _download("Report (HTML)", report, f"{_stem(run)}.html")
     with tabled, st.container(gap="xxsmall"):
         st.markdown("**Tables**, as CSV")
         with st.container(horizontal=True, gap="xsmall"):
@@ -45,25 +47,19 @@ def save_panel(run: Run) -> None:
         charts.table(summary.settings_table(run), "settings")
 
 
+def _stem(run: Run) -> str:
+    """The data's name, and a mark that tells one run on it from another."""
+    words = re.findall(r"\w+", run.dataset.sample or Path(run.dataset.name).stem)
+    return "-".join([*words[:6], run.fingerprint[:6]])
+
+
 def open_panel() -> None:
-    key = state.widget_key("saved-run")
+    def receive(upload: Any) -> None:
+        opening.adopt(load_run(upload))
+        st.toast(f"Opened the run on {literal(state.workspace().dataset.name)}.")
 
-    def dropped() -> None:
-        if upload := st.session_state[key]:
-            try:
-                opening.adopt(load_run(upload))
-                st.toast(f"Opened the run on {literal(state.workspace().dataset.name)}.")
-            except InputError as error:
-                st.session_state["open-error"] = str(error)
-
-    st.file_uploader(
-        "Open a saved run",
-        key=key,
-        on_change=dropped,
-        help="It takes the place of the current data and result, so save those first.",
-    )
-    if error := st.session_state.pop("open-error", None):
-        show_error(f"{error} Nothing has changed.")
+    about = "It takes the place of the current data and result, so save those first."
+    widgets.uploader("Open a saved run", "saved-run", receive, help=about)
 
 
 def apply_panel(run: Run) -> None:
@@ -87,9 +83,8 @@ def apply_panel(run: Run) -> None:
 
 
 def _applied(run: Run, uploads: list) -> tuple:
-    for upload in uploads:
-        upload.seek(0)
-    bags = read_bags(uploads, like=run.train)
+    options = design.test_options(run.dataset.reading, {})
+    bags = read_bags(Source.of_uploads(uploads).content, like=run.train, **options)
     return bags.notes, run.predict(bags)
 
 
@@ -99,7 +94,7 @@ def reproduce_panel(run: Run) -> None:
     st.code(script)
     with st.container(horizontal=True):
         _download("Script", lambda: script, "reproduce.py")
-        if not dataset.sample and not dataset.files:
+        if not dataset.sample and not reads_users_files(dataset):
             for name, bags in zip(DATA_FILES, (dataset.bags, dataset.test), strict=True):
                 if bags is not None:
                     _download(name, lambda bags=bags: _npz_bytes(bags), name)  # type: ignore[misc]

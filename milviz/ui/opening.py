@@ -6,12 +6,14 @@ import os
 import streamlit as st
 
 from milviz._utils.errors import InputError
-from milviz.cli.explorer import FILES_VARIABLE
+from milviz.experiment import design
 from milviz.experiment.run import Run
 from milviz.export.links import from_query
 from milviz.export.saving import is_saved_run, load_run
-from milviz.ui import running, state
+from milviz.ui import FILES_VARIABLE, running, state
 from milviz.ui.text import show_error
+from milviz.ui.upload import files
+from milviz.ui.upload.files import Files, Source
 
 
 def once() -> None:
@@ -31,15 +33,13 @@ def once() -> None:
 
 def adopt(run: Run) -> None:
     """Make a saved run the current data, settings and result, with no refit."""
-    state.load(run.dataset, run.setup)
+    state.load(run.dataset, run.setup, source="a saved run")
     workspace = state.workspace()
     if job := workspace.jobs.pop(running.JOB, None):
         job.cancel()
-    if len(run.model.classes_) == len(state.classes()):  # so its split has the data's own labels
-        workspace.cache["split", state.split_key()] = run.split
-    for name in {"ablation", "baselines"} & run.findings.keys():
-        workspace.cache[name, run.fingerprint] = run.findings[name]
-    workspace.run, workspace.run_inputs = run, running.inputs()
+    if len(run.classes) == len(state.classes()):  # so its split has the data's own labels
+        workspace.cache["split", design.split_key(run.dataset, run.setup)] = run.split
+    workspace.run = run
 
 
 def _open() -> str:
@@ -50,9 +50,9 @@ def _open() -> str:
     elif request := json.loads(os.environ.get(FILES_VARIABLE, "null")):
         path, test_path = request["file"], request["test"]
         if not is_saved_run(path):
-            from milviz.ui.upload import open_paths
-
-            return open_paths(path, test_path, request["options"])
+            test = (Source.of_path(test_path, {}),) if test_path else ()
+            files.use(Files((Source.of_path(path, request["options"]),), test))
+            return " ".join(map(str, files.opened().errors))
         adopt(load_run(path))
         if test_path:
             return "A saved run has its own test bags. Apply it to others under Save and export."

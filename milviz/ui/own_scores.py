@@ -1,54 +1,112 @@
-"""The scores of the user's own model."""
+"""The scores of the user's own model, which belong to the bags that they were given for."""
 
-import hashlib
+import math
+from dataclasses import dataclass, replace
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
+from milviz._utils.errors import InputError
 from milviz.analysis.methods import Method
-from milviz.analysis.own_scores import own_model
+from milviz.analysis.own_scores import ScoreTable
+from milviz.experiment import provenance
 from milviz.experiment.run import Run
-from milviz.ui import charts, state
-from milviz.ui.text import literal, plain_errors
+from milviz.ui import charts, state, widgets
+from milviz.ui.text import literal, show_error, show_note
+
+_HELD = "own-scores"
 
 
-def own_file_key() -> str:
-    return state.widget_key("own-scores-file")
+@dataclass(frozen=True, eq=False)
+class _Upload:
+    scores: ScoreTable
+    made_for: str
+    column: str | None = None
+    threshold: float | None = None
 
 
 def own_method(run: Run) -> Method | None:
-    """The uploaded scores, matched to this run's test bags. May raise `InputError`."""
-    if (held := st.session_state.get(own_file_key())) is None:
+    """The scores that were uploaded for this run's bags, if any. May raise `InputError`."""
+    if (held := _uploads().get(_bags_of(run))) is None:
         return None
-    name, data, digest = held
-    key = ("own scores", name, digest, run.split.fingerprint)
-    return state.cached(key, lambda: own_model(name, data, run.split.test))
+    return state.cached(held, lambda: held.scores.method(run.test, held.column, held.threshold))
 
 
 def own_scores_panel(run: Run) -> None:
-    # An uploader forgets its file on another page, so the file is held apart from it.
-    held, uploader = own_file_key(), state.widget_key("own-scores-upload")
+    uploads, key = _uploads(), _bags_of(run)
 
-    def keep() -> None:
-        st.session_state[held] = None
-        if file := st.session_state[uploader]:
-            data = file.getvalue()
-            st.session_state[held] = file.name, data, hashlib.sha256(data).hexdigest()
+    def receive(file: Any) -> None:
+        made_for = provenance.described(run.dataset, replace(run.setup, settings={}))
+        table = ScoreTable.read(file.name, file.getvalue())
+        uploads[key] = _Upload(table, made_for.removesuffix(" · default settings"))
 
     with st.container(border=True):
-        st.file_uploader(
+        widgets.uploader(
             "Add your own model: a table with the columns bag and score",
-            key=uploader,
-            on_change=keep,
+            _HELD,
+            receive,
             help="One row for each test bag, or for each of their instances, where a bag takes its "
-            "top score. A higher score means positive: above 0.5 if all lie between 0 and 1, or "
-            "else above 0. Train your model on this run's training bags only.",
+            "top score. A higher score means positive. Train your model on this run's training "
+            "bags only.",
         )
-        with plain_errors():
-            if own := own_method(run):
-                st.caption(literal(own.description))
+        if key in uploads:
+            _reading(run, uploads[key])
+        elif uploads:
+            last = [*uploads.values()][-1]
+            show_note(
+                f"{last.scores.name} is set aside, since it scores other bags than this run's: "
+                f"{last.made_for}. It returns with them."
+            )
         with st.container(horizontal=True):
-            template = pd.DataFrame({"bag": run.split.test.ids, "score": ""})
+            template = pd.DataFrame({"bag": run.test.ids, "score": ""})
             charts.csv_button(template, "your-scores", "A table to fill in")
-            if st.session_state.get(held) and not st.session_state[uploader]:
-                st.button("Remove your model", type="tertiary", on_click=keep)
+            if key in uploads:
+                st.button("Remove your model", type="tertiary", on_click=uploads.pop, args=(key,))
+
+
+def _uploads() -> dict[Any, _Upload]:
+    return st.session_state.setdefault(_HELD, {})
+
+
+def _bags_of(run: Run) -> tuple[str, str]:
+    """Ids are not enough: another seed draws other bags under the same ids."""
+    return run.split.fingerprint, str(run.positive)
+
+
+def _reading(run: Run, held: _Upload) -> None:
+    def change(**choices: Any) -> None:
+        _uploads()[_bags_of(run)] = replace(held, **choices)
+
+    threshold = held.threshold
+    try:
+        if own := own_method(run):
+            threshold = own.threshold
+            st.caption(literal(own.description))
+    except InputError as error:
+        show_error(error, here="Compare")
+    if not held.scores.candidates:
+        return
+    with st.container(horizontal=True):
+        widgets.kept(
+            st.selectbox,
+            "Column of scores",
+            "own-column",
+            held.column or held.scores.likely_column,
+            lambda column: change(column=column, threshold=None),
+            options=held.scores.candidates,
+            width=260,
+            help="A higher score must mean positive.",
+        )
+        widgets.number(
+            "Positive above",
+            "own-threshold",
+            threshold,
+            lambda new: change(threshold=new),
+            bounds=(-math.inf, math.inf),
+            step=0.05,
+            optional="by the scores' range",
+            width=260,
+            help="At first 0.5 for probabilities, 50 for percentages and 0 for margins. Choosing "
+            "it by the test result flatters your model.",
+        )

@@ -6,20 +6,22 @@ import streamlit as st
 
 from milviz._utils.errors import InputError
 from milviz._utils.progress import Progress
+from milviz.experiment import provenance
 from milviz.experiment.run import Run
 from milviz.ui import jobs, state
-from milviz.ui.text import literal, show_error
+from milviz.ui.text import literal, show_error, show_note
+from milviz.ui.worker import Job
 
 JOB = "miki"
 
 
 def inputs() -> Hashable:
-    return state.split_key(), tuple(sorted(state.workspace().setup.settings.items()))
+    return provenance.content_key(state.workspace().dataset, state.workspace().setup)
 
 
 def is_stale() -> bool:
-    workspace = state.workspace()
-    return workspace.run is not None and workspace.run_inputs != inputs()
+    run = state.workspace().run
+    return run is not None and provenance.content_key(run.dataset, run.setup) != inputs()
 
 
 def start() -> None:
@@ -41,9 +43,7 @@ def collect() -> None:
     workspace = state.workspace()
     job = workspace.jobs.get(JOB)
     if job and job.result is not None and not job.is_cancelled:
-        workspace.run, workspace.run_inputs = job.result, job.key
-    if job and (job.result is not None or job.is_cancelled):
-        del workspace.jobs[JOB]
+        workspace.run = workspace.jobs.pop(JOB).result
 
 
 def run_button(key: str, label: str = "Run MIKI") -> bool:
@@ -57,23 +57,26 @@ def run_button(key: str, label: str = "Run MIKI") -> bool:
 
 
 def current_run() -> Run | None:
-    """The last result, if any, under its progress bar, error or mark of staleness."""
+    """The last result, if any, under what made it, and any progress, error or mark of staleness."""
     workspace = state.workspace()
     if job := workspace.jobs.get(JOB):
         job.wait(0.25 if workspace.run else 1.5)  # with nothing to show yet, a quick fit is awaited
     collect()
-    job = workspace.jobs.get(JOB)
-    with st.container():
-        if job and not job.error:
+    job, run = workspace.jobs.get(JOB), workspace.run
+    is_busy = job is not None and not (job.is_cancelled or job.error)
+    with st.container(gap="xsmall"):
+        if is_busy:
             jobs.watch(JOB)
-        elif job and job.error and job.key == inputs():
-            show_error(job.error)
-        elif workspace.run is None:
+        elif job and job.key == inputs():
+            _say_why_none(job)
+        elif run is None:
             st.info("There is no result yet. Run MIKI to get one.")
             run_button("first")
-        if is_stale() and workspace.run:
-            _mark_stale(workspace.run, can_run=job is None or bool(job.error))
-    return workspace.run
+        if run:
+            if is_stale():
+                _mark_stale(run, can_run=not is_busy and not (job and job.key == inputs()))
+            st.caption(f"From {literal(provenance.described(run.dataset, run.setup))}")
+    return run
 
 
 def run_or_stop() -> Run:
@@ -83,12 +86,22 @@ def run_or_stop() -> Run:
     return run
 
 
+def _say_why_none(job: Job) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if job.error:
+            show_error(job.error)
+        else:
+            earlier = " The result below is an earlier one." * (state.workspace().run is not None)
+            show_note(f"The run was cancelled.{earlier}")
+        run_button("stale", "Run again")
+
+
 def _mark_stale(run: Run, can_run: bool) -> None:
+    now = state.workspace().dataset, state.workspace().setup
+    changes = provenance.differences((run.dataset, run.setup), now) or ["the data changed"]
     with st.container(horizontal=True, vertical_alignment="center"):
         st.warning(
-            f"Stale: this result is from **{literal(run.dataset.name)}**, before the data, "
-            "shift or settings changed.",
-            icon=":material/history:",
+            f"Stale. Since this result, {literal('; '.join(changes))}.", icon=":material/history:"
         )
         if can_run:
             run_button("stale", "Run again")

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from milviz._utils.errors import InputError
+from milviz.experiment import design
 from milviz.ui import running, state
 from milviz.ui.text import literal
 
@@ -11,11 +11,12 @@ def draw(*, goes_to_result: bool) -> None:
     workspace = state.workspace()
     with st.sidebar, st.container(gap="xsmall"):
         st.markdown(f"**{literal(workspace.dataset.name)}**")
-        try:
-            positive = ", ".join(literal(label) for label in state.positive_classes())
-            st.caption(f"Positive class: **{positive}**")
-        except InputError:
-            st.caption("Choose the positive class on the Bags page.")
+        if (
+            design.keeps_own_split(workspace.dataset, workspace.setup)
+            and workspace.dataset.test_name
+        ):
+            st.caption(f"Test bags: **{literal(workspace.dataset.test_name)}**")
+        st.caption(f"Positive class: **{', '.join(map(literal, state.positive_classes()))}**")
         if running.run_button("sidebar") and goes_to_result:
             st.switch_page("pages/overview.py")
         job = workspace.jobs.get(running.JOB)

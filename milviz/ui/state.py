@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 import streamlit as st
+from cachetools import LRUCache
 
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
@@ -14,13 +15,14 @@ from milviz.experiment import design
 from milviz.experiment.controls import changed
 from milviz.experiment.design import Dataset, Setup
 from milviz.experiment.run import Run
-from milviz.ui.cache import Cache
+from milviz.ui.cache import new_cache
 from milviz.ui.text import show_error
 from milviz.ui.worker import Job
 
 T = TypeVar("T")
 
 OPENING_SAMPLE = "plane"
+_ABOUT_THE_DATA = (*design.DATA_SETTINGS, "expected_positive_share")
 
 
 @dataclass(frozen=True)
@@ -43,14 +45,22 @@ class Lasso:
 
 @dataclass
 class Workspace:
+    """``setup`` is what the user chose last, ``choices``, as far as it applies to the data.
+
+    Each ``source`` of data, such as a sample or the user's files, keeps its choices on the
+    ``shelf`` while another is in use.
+    """
+
     dataset: Dataset = field(default_factory=lambda: Dataset.from_sample(OPENING_SAMPLE))
     setup: Setup = field(default_factory=Setup)
+    choices: Setup = field(default_factory=Setup)
+    source: str = OPENING_SAMPLE
+    shelf: dict[str, Setup] = field(default_factory=dict)
     run: Run | None = None
-    run_inputs: Hashable = None  # what `run` was made from, to tell when it is stale
     selection: Selection | None = None
     lasso: Lasso | None = None
     is_lasso_new: bool = False
-    cache: Cache = field(default_factory=Cache)
+    cache: LRUCache = field(default_factory=new_cache)
     jobs: dict[str, Job] = field(default_factory=dict)
     epoch: int = 0
 
@@ -61,19 +71,22 @@ def workspace() -> Workspace:
     return st.session_state["workspace"]
 
 
-def load(dataset: Dataset, setup: Setup | None = None) -> None:
+def load(dataset: Dataset, setup: Setup | None = None, *, source: str = "") -> None:
     """Make a data set the current one, or raise `InputError` and change nothing.
 
     The last result stays, marked as stale. Call it from a widget's callback, or rerun after it.
     """
-    current = workspace()
-    design.classes_of(dataset)
-    if dataset.bags is not None and dataset.test is not None:
-        dataset.test.conformed_to(dataset.bags.schema)
-    about_the_data = ("scaling", "fill_missing")
-    kept = {k: v for k, v in current.setup.settings.items() if k not in about_the_data}
-    current.dataset, current.setup = dataset, setup or Setup(settings=kept)
-    current.selection, current.lasso = None, None
+    current, source = workspace(), source or dataset.sample or dataset.name
+    shelf = current.shelf | {current.source: current.choices}
+    if setup is None:  # MIKI's own settings go with the user from one data set to the next
+        setup = shelf.get(source, Setup())
+        general = {k: v for k, v in current.setup.settings.items() if k not in _ABOUT_THE_DATA}
+        own = {k: v for k, v in setup.settings.items() if k in _ABOUT_THE_DATA}
+        setup = replace(setup, settings=general | own)
+    current.setup, current.choices = setup.applied_to(dataset), setup
+    if source != current.source or dataset.name != current.dataset.name:
+        current.selection, current.lasso = None, None
+    current.dataset, current.source, current.shelf = dataset, source, shelf
     current.epoch += 1
 
 
@@ -84,7 +97,7 @@ def widget_key(name: str) -> str:
 
 def choose(**changes: Any) -> None:
     """Change fields of the `Setup`."""
-    workspace().setup = replace(workspace().setup, **changes)
+    workspace().setup = workspace().choices = replace(workspace().setup, **changes)
 
 
 def change_settings(**changes: Any) -> None:
@@ -109,12 +122,6 @@ def sub_concepts() -> tuple[tuple[str, ...], Array]:
     return cached(key, lambda: design.sub_concepts(dataset, setup))
 
 
-def split_key(shift: Shift | None = None) -> Hashable:
-    dataset, setup = workspace().dataset, workspace().setup
-    keeps_own = setup.own_split and dataset.has_own_split
-    return dataset.fingerprint, setup.positive, None if keeps_own else shift or setup.shift
-
-
 def split(shift: Shift | None = None) -> Split:
     """The training and test bags under the current shift, or another. May raise `InputError`."""
     dataset, setup = workspace().dataset, workspace().setup
@@ -124,7 +131,7 @@ def split(shift: Shift | None = None) -> Split:
         concepts = sub_concepts() if design.needs_splitting(dataset, setup) else None
         return design.make_split(dataset, setup, concepts)
 
-    return cached(("split", split_key(shift)), make)
+    return cached(("split", design.split_key(dataset, setup)), make)
 
 
 def split_or_stop() -> Split:

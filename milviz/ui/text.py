@@ -8,8 +8,12 @@ from typing import Any
 import streamlit as st
 
 from milviz._utils.errors import InputError
+from milviz.experiment.controls import CONTROLS
+from milviz.experiment.design import DATA_SETTINGS
+from milviz.io.roles import FORMAT_OPTIONS
 
 _PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
+_ARGUMENT = re.compile(r" \((\w+)=[^()]*--[\w-][^()]*\)")
 _WORD_JOINER = "\u2060"
 
 
@@ -25,16 +29,40 @@ def answer(sentence: str) -> None:
     st.markdown(f"**{literal(sentence)}**")
 
 
-def show_error(error: Exception | str) -> None:
-    st.error(literal(error), icon=":material/error:")
+def show_error(error: Exception | str, *, here: str = "") -> None:
+    """``here`` is the page that shows it, which a pointer to a control need not name."""
+    st.error(literal(for_page(error, here)), icon=":material/error:")
 
 
-def show_warning(sentence: str) -> None:
-    st.warning(literal(sentence), icon=":material/warning:")
+def show_warning(sentence: str, *, here: str = "") -> None:
+    st.warning(literal(for_page(sentence, here)), icon=":material/warning:")
 
 
-def show_note(sentence: str) -> None:
-    st.info(literal(sentence), icon=":material/info:")
+def show_note(sentence: str, *, here: str = "") -> None:
+    st.info(literal(for_page(sentence, here)), icon=":material/info:")
+
+
+def for_page(message: Exception | str, here: str = "") -> str:
+    """With the control that mends it, in place of a Python argument and its flag."""
+
+    def pointer(match: re.Match[str]) -> str:
+        page, control = _control_for(match[1])
+        return f" ({control})" if page == here else f" ({control}, on the {page} page)"
+
+    return _ARGUMENT.sub(pointer, str(message))
+
+
+def _control_for(argument: str) -> tuple[str, str]:
+    if argument in CONTROLS:
+        return "Bags" if argument in DATA_SETTINGS else "MIKI", f"“{CONTROLS[argument].label}”"
+    if argument in ("threshold", "score_column"):
+        return "Compare", "set it below"
+    if argument.startswith("positive"):
+        return "Bags", "“Positive class”"
+    return (
+        "Bags",
+        "under “File options”" if argument in FORMAT_OPTIONS else "under “Check the columns”",
+    )
 
 
 @contextmanager

@@ -10,7 +10,7 @@ import streamlit as st
 from milviz._utils.errors import InputError
 from milviz.experiment.controls import Control
 from milviz.ui import state
-from milviz.ui.text import literal
+from milviz.ui.text import literal, show_error
 
 
 def kept(
@@ -85,6 +85,27 @@ def number(
     options |= {"value": None, "placeholder": optional} if optional else {}
     shape = "%d" if kind is int else "%g"
     return kept(st.number_input, label, name, value, checked, step=step, format=shape, **options)
+
+
+def uploader(label: str, name: str, receive: Callable[[Any], None], **options: Any) -> None:
+    """An upload box that hands over each drop and empties itself, so that it shows nothing stale.
+
+    An `InputError` from ``receive`` stands under it until the next drop.
+    """
+    drops, refusal = st.session_state.setdefault("drops", {}).get(name, (0, ""))
+    key = f"upload-{name}-{drops}"
+
+    def dropped() -> None:
+        if uploads := st.session_state[key]:
+            st.session_state["drops"][name] = drops + 1, ""
+            try:
+                receive(uploads)
+            except InputError as error:
+                st.session_state["drops"][name] = drops + 1, f"{error} Nothing has changed."
+
+    st.file_uploader(label, key=key, on_change=dropped, **options)
+    if refusal:
+        show_error(refusal)
 
 
 def setting(control: Control) -> None:

@@ -9,6 +9,8 @@ from milviz.ui import running, state, widgets
 def settings_panel() -> None:
     settings = state.workspace().setup.settings
     with st.expander("Settings", key="miki-settings", icon=":material/tune:"):
+        with st.container(width=460):
+            widgets.setting(controls.EXPECTED_SHARE)
         _row(controls.MAIN)
         _row(controls.PARTS)
         with st.expander("Expert settings"):

@@ -29,5 +29,5 @@ def classic_panel() -> None:
             with st.spinner(f"Fetching {classic.title}…"):
                 bags = load_classic(key)
             description = f"{classic.about} Data by {classic.credit}."
-            state.load(Dataset(classic.title, bags, description=description))
+            state.load(Dataset(classic.title, bags, description=description), source=key)
             st.rerun()
