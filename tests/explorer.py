@@ -28,7 +28,7 @@ def open_page(name, dataset=None, setup=None):
 
     app = AppTest.from_file(str(APP), default_timeout=120)
     workspace = Workspace() if dataset is None else Workspace(dataset=dataset)
-    workspace.setup = setup or Setup()
+    workspace.setup = workspace.choices = setup or Setup()
     app.session_state["workspace"] = workspace
     return go_to(app, name)
 
@@ -42,3 +42,13 @@ def charts(app):
 
 def go_to(app, name):
     return settle(app.switch_page(f"pages/{name}.py"))
+
+
+def labelled(elements, label):
+    return next(element for element in elements if element.label == label)
+
+
+def said(app):
+    kinds = (app.markdown, app.caption, app.warning, app.error, app.info)
+    text = " ".join(element.value for kind in kinds for element in kind)
+    return text.replace("\\", "").replace("\u2060", "")

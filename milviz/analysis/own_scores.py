@@ -72,8 +72,8 @@ class ScoreTable:
                 _check_instances(rows, bag_of_row, test)
             if name_key(column) not in _HEADERS["score"] and _are_labels(values, bag_of_row, test):
                 raise InputError(
-                    f"Column {column!r} repeats the bags' true labels. If it does hold your model's "
-                    "scores, name it 'score'."
+                    f"Column {column!r} repeats the bags' true labels. If it does hold your "
+                    "model's scores, name it 'score'."
                 )
             threshold = _usual_threshold(values) if threshold is None else threshold
         except InputError as error:
@@ -86,7 +86,8 @@ class ScoreTable:
             f"{scores.max():.3g}, and {(scores > threshold).sum():,} of {len(test):,} are above "
             f"{threshold:g}, so positive."
         )
-        return Method(NAME, OWN, description, scores, threshold)
+        by_instance = _in_order(rows, bag_of_row, values, test) if is_per_instance else None
+        return Method(NAME, OWN, description, scores, threshold, instance_scores=by_instance)
 
     def _checked(self, column: str | None) -> str:
         if not self.candidates:
@@ -106,6 +107,13 @@ def own_model(
     name: str, data: bytes, test: Bags, column: str | None = None, threshold: float | None = None
 ) -> Method:
     return ScoreTable.read(name, data).method(test, column, threshold)
+
+
+def _in_order(rows: pd.DataFrame, bag_of_row: Array, values: Array, test: Bags) -> Array | None:
+    """As the test instances stand; None unless the file names them as the bags do."""
+    named = dict(zip(zip(bag_of_row, rows.get("instance", []), strict=False), values, strict=False))
+    found = [named.get(key) for key in zip(test.bag_of_instance, test.instance_names, strict=True)]
+    return None if None in found else np.array(found)
 
 
 def _usual_threshold(values: Array) -> float:

@@ -20,8 +20,8 @@ def _array_bytes(value: Any, seen: set[int], depth: int = 6) -> int:
     if id(value) in seen or depth == 0:
         return 0
     seen.add(id(value))
-    if isinstance(value, np.ndarray):
-        return value.nbytes
+    if isinstance(value, np.ndarray | bytes):
+        return value.nbytes if isinstance(value, np.ndarray) else len(value)
     if isinstance(value, list | tuple):
         parts = list(value)
     else:

@@ -1,6 +1,7 @@
 """The Bags page's panels: choosing a sample, the choices about the data, and its summary."""
 
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -54,7 +55,7 @@ def _templates(sample: str) -> None:
         for side, bags in sides.items():
             st.download_button(
                 f"{side.capitalize()} bags (CSV)",
-                lambda bags=bags: bags_to_csv(bags),  # type: ignore[misc]
+                state.cached(("template", bags.fingerprint), partial(bags_to_csv, bags)),
                 f"{sample}_{side}.csv",
                 "text/csv",
                 on_click="ignore",

@@ -2,46 +2,52 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import urljoin
 
+import pandas as pd
 import streamlit as st
 
-from milviz.analysis import summary
+from milviz.analysis import findings, summary
 from milviz.data.bags import Bags
-from milviz.experiment import design, tables
+from milviz.experiment import design, provenance, tables
 from milviz.experiment.run import Run
 from milviz.export.links import query_for
 from milviz.export.saving import SUFFIX, load_run, run_bytes
+from milviz.export.schema.findings import SAVED_FINDINGS
 from milviz.export.script import DATA_FILES, reads_users_files, script_for
 from milviz.io import read_bags, safe_csv, write_bags
-from milviz.ui import charts, opening, state, widgets
+from milviz.ui import charts, jobs, opening, state, widgets
 from milviz.ui.text import answer, literal, plain_errors, show_note
 from milviz.ui.upload.files import Source
 
 
 def save_panel(run: Run) -> None:
-    def report() -> str:
+    def report() -> bytes:
         from milviz.export.report import report_html
 
-        return report_html(run)
+        return report_html(run).encode()
 
     saved, reported, tabled = st.columns(3, border=True)
     with saved:
         st.markdown(
             "**The run**  \nIts data, shift, settings and results. It reopens with no refit."
         )
-        _download("Save the run", lambda: run_bytes(run), _stem(run) + SUFFIX, kind="primary")
+        kept = [name for name in SAVED_FINDINGS if name in run.findings]
+        name = _stem(run) + SUFFIX
+        _download(run, "Save the run", name, lambda: run_bytes(run), "primary", about=str(kept))
     with reported:
         st.markdown("**A report**  \nThe four answers, their figures and the settings, offline.")
-        _download("Report (HTML)", report, f"{_stem(run)}.html")
+        about = str("baselines" in run.findings)
+        _download(run, "Report (HTML)", f"{_stem(run)}.html", report, about=about)
     with tabled, st.container(gap="xxsmall"):
         st.markdown("**Tables**, as CSV")
         with st.container(horizontal=True, gap="xsmall"):
             for name, table in tables.TABLES.items():
-                _download(name, lambda table=table: safe_csv(table(run)), f"{name}.csv", "tertiary")  # type: ignore[misc]
+                _download(run, name, f"{name}.csv", partial(_csv, table, run), "tertiary")
     st.caption("Every figure has SVG and PNG buttons under it, and every table a CSV button.")
     with st.expander("What this run was made with"):
         charts.table(summary.settings_table(run), "settings")
@@ -93,11 +99,11 @@ def reproduce_panel(run: Run) -> None:
     st.markdown("**The script that gives this result**")
     st.code(script)
     with st.container(horizontal=True):
-        _download("Script", lambda: script, "reproduce.py")
+        _download(run, "Script", "reproduce.py", script.encode)
         if not dataset.sample and not reads_users_files(dataset):
             for name, bags in zip(DATA_FILES, (dataset.bags, dataset.test), strict=True):
                 if bags is not None:
-                    _download(name, lambda bags=bags: _npz_bytes(bags), name)  # type: ignore[misc]
+                    _download(run, name, name, partial(_npz_bytes, bags))
     if dataset.sample:
         st.markdown("**A link that restores this sample, its shift and its settings**")
         query = query_for(dataset.sample, run.setup)
@@ -116,14 +122,24 @@ def _npz_bytes(bags: Bags) -> bytes:
         return path.read_bytes()
 
 
+def _csv(table: Callable[[Run], pd.DataFrame], run: Run) -> bytes:
+    return safe_csv(table(run))
+
+
 def _download(
-    label: str, content: Callable[[], bytes | str], file_name: str, kind: str = "secondary"
+    run: Run,
+    label: str,
+    file_name: str,
+    content: Callable[[], bytes],
+    kind: Literal["primary", "secondary", "tertiary"] = "secondary",
+    about: str = "",
 ) -> None:
-    st.download_button(
-        label,
-        content,
-        file_name,
-        on_click="ignore",
-        type=kind,  # type: ignore[arg-type]
-        icon=":material/download:",
-    )
+    """The file is made first: Streamlit drops one made on a click if the page redraws meanwhile.
+
+    ``about`` is whatever else than the run the content depends on.
+    """
+    key = run.fingerprint, provenance.described(run.dataset, run.setup), repr(run.dataset.reading)
+    button = f"Prepare: {label}" if findings.is_slow(run, "export") else None
+    if data := jobs.result(f"file-{label}", (key, about), lambda _: content(), button=button):
+        icon = ":material/download:"
+        st.download_button(label, data, file_name, on_click="ignore", type=kind, icon=icon)

@@ -79,8 +79,9 @@ def watch(name: str) -> None:
     job = state.workspace().jobs.get(name)
     if job is None or not job.is_running:
         st.rerun()
-    st.progress(job.share, literal(job.step))
-    st.button("Cancel", key=f"cancel-{name}", on_click=job.cancel, type="tertiary")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.progress(job.share, literal(job.step))
+        st.button("Cancel", key=f"cancel-{name}", on_click=job.cancel, type="tertiary")
 
 
 def _offer_retry(name: str, job: Job, work: Callable[[Progress], object]) -> None:

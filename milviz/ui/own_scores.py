@@ -41,6 +41,9 @@ def own_scores_panel(run: Run) -> None:
         table = ScoreTable.read(file.name, file.getvalue())
         uploads[key] = _Upload(table, made_for.removesuffix(" · default settings"))
 
+    def remove() -> None:
+        uploads.pop(key, None)
+
     with st.container(border=True):
         widgets.uploader(
             "Add your own model: a table with the columns bag and score",
@@ -62,7 +65,7 @@ def own_scores_panel(run: Run) -> None:
             template = pd.DataFrame({"bag": run.test.ids, "score": ""})
             charts.csv_button(template, "your-scores", "A table to fill in")
             if key in uploads:
-                st.button("Remove your model", type="tertiary", on_click=uploads.pop, args=(key,))
+                st.button("Remove your model", type="tertiary", on_click=remove)
 
 
 def _uploads() -> dict[Any, _Upload]:

@@ -6,10 +6,11 @@ import streamlit as st
 
 from milviz._utils.errors import InputError
 from milviz._utils.progress import Progress
+from milviz.analysis import findings
 from milviz.experiment import provenance
 from milviz.experiment.run import Run
 from milviz.ui import jobs, state
-from milviz.ui.text import literal, show_error, show_note
+from milviz.ui.text import literal, show_error, show_note, show_warning
 from milviz.ui.worker import Job
 
 JOB = "miki"
@@ -76,6 +77,8 @@ def current_run() -> Run | None:
             if is_stale():
                 _mark_stale(run, can_run=not is_busy and not (job and job.key == inputs()))
             st.caption(f"From {literal(provenance.described(run.dataset, run.setup))}")
+            _against_chance(run)
+    workspace.shown = run
     return run
 
 
@@ -84,6 +87,13 @@ def run_or_stop() -> Run:
     if run is None:
         st.stop()
     return run
+
+
+def _against_chance(run: Run) -> None:
+    """Above everything else of the result, since without it keys and weights mean nothing."""
+    button = "Check it against chance" if findings.is_slow(run, "chance") else None
+    if (check := jobs.finding(run, "chance", button=button)) and check.is_chance:
+        show_warning(check.sentence)
 
 
 def _say_why_none(job: Job) -> None:

@@ -33,10 +33,15 @@ def main() -> None:
         ]
     )
     st.html(Path(__file__).with_name("page.html"), unsafe_allow_javascript=True)
-    _preload_plotly()
-    from milviz.ui import opening, running, sidebar  # slow the first time, so the frame goes first
+    from milviz.ui import (  # slow the first time, so the frame goes first
+        opening,
+        running,
+        sidebar,
+        state,
+    )
 
     opening.once()
+    state.workspace().shown = None
     running.collect()
     sidebar.draw(goes_to_result=page.title in ("Bags", "Shift"))
     token = _is_open.set(True)
@@ -44,12 +49,6 @@ def main() -> None:
         page.run()
     finally:
         _is_open.reset(token)
-
-
-def _preload_plotly() -> None:
-    """An unseen chart makes the browser load Plotly, which `live_chart` needs, and early."""
-    with st.container(key="unseen"):
-        st.plotly_chart({"data": [{"y": []}]})
 
 
 def enter(title: str) -> None:

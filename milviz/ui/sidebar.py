@@ -24,3 +24,5 @@ def draw(*, goes_to_result: bool) -> None:
             st.caption("MIKI runs in the background.")
         elif running.is_stale():
             st.caption(":material/history: The result is stale.")
+        elif workspace.run and (check := workspace.run.findings.get("chance")) and check.is_chance:
+            st.caption(":orange[:material/warning: MIKI is no better than chance here.]")

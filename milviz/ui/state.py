@@ -57,6 +57,7 @@ class Workspace:
     source: str = OPENING_SAMPLE
     shelf: dict[str, Setup] = field(default_factory=dict)
     run: Run | None = None
+    shown: Run | None = None  # the run that the open page shows, if it shows one
     selection: Selection | None = None
     lasso: Lasso | None = None
     is_lasso_new: bool = False
@@ -85,7 +86,7 @@ def load(dataset: Dataset, setup: Setup | None = None, *, source: str = "") -> N
         setup = replace(setup, settings=general | own)
     current.setup, current.choices = setup.applied_to(dataset), setup
     if source != current.source or dataset.name != current.dataset.name:
-        current.selection, current.lasso = None, None
+        clear_selection()
     current.dataset, current.source, current.shelf = dataset, source, shelf
     current.epoch += 1
 
@@ -159,6 +160,15 @@ def feature_options() -> dict[str, Any]:
         "scaling": settings.get("scaling", "auto"),
         "fill_missing": settings.get("fill_missing", False),
     }
+
+
+def shown_name() -> str:
+    """Of the data that the open page draws, which under a stale result is not the current data."""
+    return (workspace().shown or workspace()).dataset.name
+
+
+def clear_selection() -> None:
+    workspace().selection, workspace().lasso = None, None
 
 
 def select(side: str, bag: str, instance: int | None = None) -> None:

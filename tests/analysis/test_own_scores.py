@@ -21,6 +21,9 @@ TEST = replace(
         ("Bag ID;Probability;note\n007;0,6;a\nb;0,1;a\n", [0.6, 0.1], [True, False]),
         ("slide,mine\n007,0.1\nb,0.3\n007,0.8\n", [0.8, 0.3], [True, False]),
         ("bag,instance,score\n007,y,2\n007,x,-1\nb,z,-2\n", [2, -2], [True, False]),
+        ("bag,score\n007,12\nb,92\n", [12, 92], [False, True]),
+        ("bag,score\n007,12%\nb,92%\n", [12, 92], [False, True]),
+        ("bag,label,mine\n007,1,0.1\nb,0,0.6\n", [0.1, 0.6], [False, True]),
         ("side,bag,score\ntraining,b,1\ntest,b,0\ntest,007,1\n", [1, 0], [True, False]),
     ],
 )
@@ -36,12 +39,34 @@ def test_rows_are_matched_by_id(text, scores, calls):
         ("bag,score\n007,high\nb,0.2\n", "bag 007 is 'high'"),
         ("bag,score\n007,0.1\nb,inf\n", "bag b is 'inf'"),
         ("bag,score\n007,0.1\nb,\n", "bag b is ''"),
-        ("bag,score\n007,0.1\nb,0.2\nb,0.3\n", r"bag 007 \(1\) do not match its instances \(2\)"),
-        ("bag,instance,score\n007,x,1\n007,x,1\nb,z,1\n", "instance y of bag 007"),
-        ("bag,one,two\n007,1,2\nb,1,2\n", "scores 'score'"),
+        ("bag,score\n007,0.1\nb,0.2\nb,0.3\n", "Row 3 of the scores repeats bag b"),
+        ("bag,instance,score\n007,x,1\n007,x,1\nb,z,1\n", "Row 2 .* instance x of bag 007"),
+        ("bag,instance,score\n007,x,1\n007,w,1\nb,z,1\n", "instance y of bag 007"),
+        ("bag,score\n007,1\n007,1\n007,0\nb,1\n", r"007 \(3\) do not match its instances"),
+        ("bag,label\n007,0\nb,1\n", "Labels are no scores"),
+        ("bag,score\n007,2\nb,5\n", "from 2 to 5.*threshold"),
+        ("bag,one,two\n007,1,2\nb,1,2\n", "'one', 'two'"),
         ("", "empty"),
     ],
 )
 def test_bad_files_name_the_cause(text, cause):
     with pytest.raises(InputError, match=f"mine.csv.*{cause}"):
         own_model("mine.csv", text.encode(), TEST)
+
+
+def test_the_column_and_the_threshold_can_be_set_and_are_stated():
+    method = own_model("mine.csv", b"bag,one,two\n007,1,2\nb,1,5\n", TEST, "two", 3)
+    assert (method.scores.tolist(), method.calls.tolist()) == ([2, 5], [False, True])
+    assert "column 'two'" in method.description and "1 of 2 are above 3" in method.description
+
+
+def test_the_true_labels_under_another_name_are_no_scores():
+    test = Bags.from_arrays([np.zeros((1, 1))] * 4, ["no", "yes", "yes", "no"])
+    with pytest.raises(InputError, match="repeats the bags' true labels"):
+        own_model("mine.csv", b"bag,gt\n0,0\n1,1\n2,1\n3,0\n", test)
+    assert own_model("mine.csv", b"bag,gt\n0,0\n1,1\n2,0\n3,0\n", test).calls.sum() == 1
+
+
+def test_instance_scores_follow_the_instances_names():
+    method = own_model("mine.csv", b"bag,instance,score\nb,z,3\n007,y,2\n007,x,-1\n", TEST)
+    assert method.instance_scores.tolist() == [-1, 2, 3]

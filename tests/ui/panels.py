@@ -4,11 +4,15 @@ from streamlit.testing.v1 import AppTest
 
 SCRIPT = """
 import streamlit as st
-from milviz.ui import state, upload
+from milviz.ui import data, state
+from milviz.ui.upload.classic import classic_panel
+from milviz.ui.upload.panel import upload_panel
 
 state.workspace()
 if not st.session_state.get("away"):
-    upload.{panel}()
+    {panel}()
+    data.sample_panel()
+    data.about_panel()
 """
 
 

@@ -1,6 +1,7 @@
 """Every page under AppTest."""
 
 import io
+import time
 
 import numpy as np
 import pytest
@@ -8,13 +9,14 @@ import pytest
 import milviz
 from milviz import MIKI, Bags
 from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.run import Run
 from milviz.export.saving import run_bytes
 from milviz.ui import state
-from milviz.ui.cache import Cache
+from milviz.ui.cache import new_cache
 from milviz.ui.shell import PAGES
 from milviz.ui.state import Lasso
 from milviz.ui.worker import Job
-from tests.explorer import charts, go_to, open_page, settle
+from tests.explorer import charts, go_to, labelled, open_page, said, settle
 from tests.toys import HOSTILE, easy_bags, hostile_csv
 
 TABS = {
@@ -41,16 +43,6 @@ def workspace(app):
 def open_tab(app, page, name):
     app.session_state[f"{page}-tab"] = name
     return go_to(app, page)
-
-
-def labelled(elements, label):
-    return next(element for element in elements if element.label == label)
-
-
-def said(app):
-    kinds = (app.markdown, app.caption, app.warning, app.error, app.info)
-    text = " ".join(element.value for kind in kinds for element in kind)
-    return text.replace("\\", "").replace("\u2060", "")
 
 
 def toy(**changes):
@@ -100,7 +92,7 @@ def test_the_app_opens_on_a_result_that_survives_and_goes_stale():
     first = workspace(app).run
     assert first.dataset.sample == "plane" and charts(app)
     labelled(app.number_input, "Rounds").set_value(2)
-    assert "Stale" in said(settle(app))
+    assert "Stale. Since this result, “Rounds” went from 3 to 2." in said(settle(app))
     labelled(go_to(app, "shift").slider, "Shift strength").set_value(0.4)
     settle(app)
     assert labelled(go_to(app, "miki").number_input, "Rounds").value == 2
@@ -111,14 +103,71 @@ def test_the_app_opens_on_a_result_that_survives_and_goes_stale():
     assert (len(run.model.rounds_), run.split.concept_counts()["test"][2]) == (2, 21)
 
 
-def test_an_impossible_mix_says_so_and_can_be_mended():
+def test_the_first_screen_is_healthy_and_says_what_made_it():
+    app = open_page("overview")
+    assert not app.warning and not app.error
+    assert "From Points in a plane · Positive class" in said(app)
+
+
+def test_a_value_out_of_range_is_refused_where_it_is_typed():
+    app = open_page("miki", toy())
+    labelled(app.number_input, "Embedding γ").set_value(0.005)
+    assert "0.005 is refused: give 0.01 to 100." in said(settle(app))
+    assert labelled(app.number_input, "Embedding γ").value == 3 and "Stale" not in said(app)
+    labelled(app.number_input, "Embedding γ").set_value(0.015)
+    assert "went from 3 to 0.015" in said(settle(app)) and "refused" not in said(app)
+
+
+def test_the_shifts_controls_survive_their_ends():
     app = open_page("shift", toy())
     for name in ("cluster 1", "cluster 2"):
         labelled(app.number_input, f"{name} in training").set_value(0)
         settle(app)
-    assert "training mix needs at least one share" in said(app)
-    labelled(app.number_input, "cluster 1 in training").set_value(50)
-    assert not settle(app).error
+    assert "One share must be above 0" in said(app)
+    for label in [slider.label for slider in app.slider]:
+        for end in ("min", "max"):
+            slider = labelled(app.slider, label)
+            slider.set_value(type(slider.value)(getattr(slider, end)))
+            assert labelled(settle(app).slider, label)
+
+
+def test_a_cancelled_run_says_so(monkeypatch):
+    app = open_page("miki", toy())
+
+    def endless(dataset, setup, split, progress):
+        while True:
+            progress(0.5, "Fitting")
+            time.sleep(0.01)
+
+    monkeypatch.setattr(Run, "fit", endless)
+    labelled(app.button, "Run MIKI").click().run()
+    labelled(app.button, "Cancel").click()
+    assert "The run was cancelled. The result below is an earlier one." in said(settle(app))
+
+
+def test_own_scores_stay_with_the_bags_that_they_were_made_for():
+    tab = "Baselines and your model"
+    app = open_page("compare", setup=Setup(settings={"n_rounds": 1, "start": "all"}))
+    scores = workspace(app).run.predict()[["bag", "score"]].assign(score=lambda f: 100 * f["score"])
+
+    def on_seed(seed):
+        labelled(go_to(app, "shift").number_input, "Seed").set_value(seed)
+        labelled(go_to(settle(app), "compare").button, "Run again").click()
+        return said(open_tab(settle(app), "compare", tab))
+
+    upload = ("mine.csv", scores.to_csv(index=False).encode(), "text/csv")
+    open_tab(app, "compare", tab).file_uploader[0].set_value(upload)
+    assert "column 'score' of mine.csv" in said(open_tab(app, "compare", tab))
+    assert labelled(app.number_input, "Positive above").value == 50
+    assert "mine.csv is set aside" in on_seed(1) and "of mine.csv" not in said(app)
+    assert "column 'score' of mine.csv" in on_seed(0)
+
+
+def test_on_noise_every_page_of_a_result_warns_first():
+    arrays, _ = easy_bags(n_bags=60)
+    app = open_page("overview", Dataset("noise", Bags.from_arrays(arrays, np.resize([0, 1], 60))))
+    for page in ("overview", "miki", "inspector", "compare", "export"):
+        assert "no better than chance" in go_to(app, page).warning[0].value, page
 
 
 def test_missing_values_are_filled_only_once_the_user_agrees():
@@ -126,6 +175,7 @@ def test_missing_values_are_filled_only_once_the_user_agrees():
     arrays[3][1, 2] = np.nan
     app = open_page("miki", Dataset("gappy", Bags.from_arrays(arrays, y)))
     assert "bag 3, column 'feature 3'" in said(app) and workspace(app).run is None
+    assert "“Fill missing values”, on the Bags page" in said(app) and "--" not in said(app)
     labelled(go_to(app, "bags").toggle, "Fill missing values").set_value(True)
     labelled(go_to(settle(app), "miki").button, "Run MIKI").click()
     assert workspace(settle(app)).run.model.fill_missing
@@ -180,7 +230,7 @@ def test_a_job_reports_and_can_be_cancelled():
 
 
 def test_the_cache_is_bounded_in_entries_and_bytes():
-    cache = Cache(max_entries=20, max_bytes=80_000)
+    cache = new_cache(max_entries=20, max_bytes=80_000)
     for key in range(30):
         cache[key] = key
         assert cache[0] == 0

@@ -1,0 +1,52 @@
+"""Scripts and links give the run that they came from."""
+
+from dataclasses import replace
+from urllib.parse import parse_qsl
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from milviz import Bags, read_bags, write_bags
+from milviz.data.bags import text_array
+from milviz.data.split import Shift
+from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.run import Run
+from milviz.export.links import from_query, query_for
+from milviz.export.script import DATA_FILES, script_for
+from tests.toys import easy_bags
+
+QUICK = {"n_rounds": 1, "start": "all"}
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def assert_reproduced(run):
+    exec(script_for(run), names := {})
+    pd.testing.assert_frame_equal(names["run"].predict(), run.predict())
+
+
+def test_two_files_of_one_name():
+    train, test = (Bags.from_arrays(*easy_bags(seed)) for seed in (0, 1))
+    dataset = Dataset("data.csv", train, test, files=("data.csv", "Data.csv"))
+    for bags, name in zip((train, test), DATA_FILES, strict=True):
+        write_bags(bags, name)
+    assert_reproduced(Run.fit(dataset, Setup(settings=QUICK)))
+
+
+def test_a_site_as_the_test_side():
+    sites = text_array(np.resize(["north", "south", "it's"], 30))
+    write_bags(replace(Bags.from_arrays(*easy_bags()), sites=sites), "all.csv")
+    dataset = Dataset("all.csv", read_bags("all.csv"), files=("all.csv",))
+    run = Run.fit(dataset, Setup(settings=QUICK, test_site="it's"))
+    assert (set(run.train.sites), len(run.test)) == ({"north", "south"}, 10)
+    assert_reproduced(run)
+
+
+@pytest.mark.parametrize(("in_shift", "settings"), [(3, {}), (2, {"n_concepts": 4})])
+def test_a_link_keeps_the_shifts_sub_concepts_apart_from_mikis(in_shift, settings):
+    setup = Setup(Shift(n_concepts=in_shift), settings=settings)
+    assert from_query(dict(parse_qsl(query_for("structure", setup))))[1] == setup
