@@ -1,7 +1,7 @@
 """Results that take a while: started once, shown with progress, cancellable, then cached."""
 
 from collections.abc import Callable, Hashable
-from functools import partial
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -46,11 +46,22 @@ def result(
     return None
 
 
-def finding(run: Run, name: str, *, button: str | None = None) -> Any:
-    """`result`, for one of a run's analyses."""
+def finding(
+    run: Run,
+    name: str,
+    *,
+    button: str | None = None,
+    within: Callable[[], AbstractContextManager] = nullcontext,
+) -> Any:
+    """`result`, for one of a run's analyses. ``within`` sets up any workers for it."""
+
+    def work(progress: Progress) -> Any:
+        with within():
+            return findings.finding(run, name, progress)
+
     if name not in run.findings:
-        key, work = findings.inputs_of(run, name), partial(findings.finding, run, name)
-        if (found := result(name, key, work, button=button)) is not None:
+        found = result(name, findings.inputs_of(run, name), work, button=button)
+        if found is not None:
             run.findings[name] = found
     return run.findings.get(name)
 
