@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 from milviz._utils.errors import InputError, check_choice
 from milviz.data.bags import Bags
 from milviz.io.files import File
@@ -69,8 +71,7 @@ CLASSICS = {
 
 
 def cache_path() -> Path:
-    base = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA")
-    return (Path(base) if base else Path.home() / ".cache") / "milviz" / WHEEL
+    return user_cache_path("milviz", appauthor=False) / WHEEL
 
 
 def load_classic(key: str) -> Bags:

@@ -42,7 +42,7 @@ def kept(
     with st.container(gap="xxsmall", width=_frame_width(widget, options)):
         shown = widget(label, key=key, on_change=changed, **options)
         if key in refusals:
-            st.caption(f":red[:material/error: {literal(refusals[key][1])}]")
+            st.markdown(f":small[:red[:material/error: {literal(refusals[key][1])}]]")
     return shown
 
 

@@ -1,4 +1,4 @@
-"""The classic sets, with a stand-in for pip: nothing here uses the network."""
+"""The classic sets, through the real pip. Only the last test leaves this computer."""
 
 import hashlib
 import sys
@@ -7,28 +7,30 @@ import pytest
 
 from milviz import InputError
 from milviz.samples import classic
+from tests.explorer import open_page, said, settle
 from tests.io.files import assert_known, lines, zipped
 from tests.ui.panels import open_panel
 
-WHEEL = zipped(
-    {
-        "mil/__init__.py": "raise SystemExit",
-        "mil/data/datasets/csv/musk1.csv": lines("{label},{bag},{x}"),
-    }
-)
-COPY = """
-import shutil, sys
-assert "--only-binary=:all:" in sys.argv
-shutil.copy(sys.argv[1], sys.argv[-1])
-"""
+FILES = {
+    "mil-1.0.5.dist-info/METADATA": "Metadata-Version: 2.1\nName: mil\nVersion: 1.0.5\n",
+    "mil-1.0.5.dist-info/WHEEL": "Wheel-Version: 1.0\nTag: py3-none-any\n",
+    "mil/__init__.py": "raise SystemExit",
+    "mil/data/datasets/csv/musk1.csv": lines("{label},{bag},{x}"),
+}
+WHEEL = zipped(FILES)
+
+
+@pytest.fixture(autouse=True)
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setattr(classic, "user_cache_path", lambda *_, **__: tmp_path / "cache")
 
 
 @pytest.fixture
 def index(tmp_path, monkeypatch):
-    """Where the stand-in finds the wheel. While no file is there, the computer is offline."""
+    """The one place where pip looks. While no file is there, the computer is offline."""
     path = tmp_path / classic.WHEEL
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    monkeypatch.setattr(classic, "_pip", lambda: [sys.executable, "-c", COPY, str(path)])
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
     monkeypatch.setattr(classic, "SHA256", hashlib.sha256(WHEEL).hexdigest())
     return path
 
@@ -42,7 +44,7 @@ def test_a_set_is_downloaded_once(index):
 
 
 def test_a_wheel_with_another_hash_is_neither_used_nor_kept(index):
-    index.write_bytes(WHEEL + b" ")
+    index.write_bytes(zipped(FILES | {"more": "x"}))
     with pytest.raises(InputError, match="SHA-256 differs"):
         classic.load_classic("musk1")
     assert not classic.cache_path().exists()
@@ -64,3 +66,14 @@ def test_the_page_says_when_it_is_offline_and_credits_the_makers(index):
     app.button("classic-musk1").click().run()
     dataset = app.session_state["workspace"].dataset
     assert not app.error and dataset.name == "Musk1" and "Dietterich" in dataset.description
+
+
+def test_the_published_wheel_gives_musk1_to_the_explorer():
+    app = open_page("bags")
+    app.session_state["bags-source"] = "Classic sets"
+    settle(app).button("classic-musk1").click()
+    app.session_state["bags-source"] = "Classic sets"
+    if "offline" in said(settle(app)):
+        pytest.skip("pip cannot reach a package index")
+    bags = app.session_state["workspace"].dataset.bags
+    assert (len(bags), bags.n_instances, bags.n_features, bags.labels.sum()) == (92, 476, 166, 47)

@@ -29,6 +29,6 @@ def settings_panel() -> None:
 
 
 def _row(row: tuple[controls.Control, ...]) -> None:
-    for column, control in zip(st.columns(4, vertical_alignment="bottom"), row, strict=True):
+    for column, control in zip(st.columns(4), row, strict=True):
         with column:
             widgets.setting(control)
