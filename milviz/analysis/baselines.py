@@ -35,6 +35,10 @@ class Baseline:
 
 # Compare, the sweeps, the report and the command line all read this. A key is a flag's value.
 BASELINES = {
+    "mean-logistic": Baseline("milviz.models.baselines.linear:MeanLogistic"),
+    "max-logistic": Baseline("milviz.models.baselines.linear:MaxLogistic"),
+    "softmax": Baseline("milviz.models.baselines.linear:SoftmaxPooling"),
+    "attention": Baseline("milviz.models.baselines.attention:GatedAttention"),
     "pooling": Baseline("milviz.models.baselines.pooling:Pooling"),
     "MILES": Baseline("milviz.models.baselines.miles:MILES"),
     "mi-SVM": Baseline("milviz.models.baselines.mi_svm:MiSVM"),
