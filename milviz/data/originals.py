@@ -1,0 +1,54 @@
+"""What a bag was made from, and how: enough to show a result on it, and to encode more."""
+
+from dataclasses import dataclass, field
+
+from milviz._utils.arrays import Array
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """How raw files became features. Bags are comparable only if their encoders are equal.
+
+    Attributes
+    ----------
+    weights : the SHA-256 of a pretrained model's weights; empty for the other encoders.
+    patch_size, overlap : for images, a patch's side in pixels and the share of it that overlaps.
+    model_folder : where the user keeps the model, if it was not downloaded.
+    """
+
+    name: str
+    weights: str = ""
+    patch_size: int | None = None
+    overlap: float = 0.0
+    model_folder: str | None = field(default=None, compare=False)
+
+    def __str__(self) -> str:
+        said = self.name + (f" (weights {self.weights[:8]})" if self.weights else "")
+        if self.patch_size is None:
+            return said
+        overlap = f" that overlap by {self.overlap:.0%}" if self.overlap else ""
+        return f"{said} on patches of {self.patch_size} pixels{overlap}"
+
+
+@dataclass(frozen=True, eq=False)
+class Photograph:
+    """The image that a bag's coordinates refer to. They are its patches' top left corners.
+
+    Attributes
+    ----------
+    size, patch : (width, height) of the whole image and of one patch, in the coordinates' units.
+    picture, mask : the bytes of a JPEG and of a PNG, reduced to a bounded size; or None.
+    """
+
+    size: tuple[float, float]
+    patch: tuple[float, float]
+    picture: Array | None = None
+    mask: Array | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    """A bag's whole text. Sentence i is ``text[spans[i][0]:spans[i][1]]``."""
+
+    text: str
+    spans: list[list[int]]
