@@ -7,9 +7,9 @@ and on small matrices or a busy machine the two pools slow each other tenfold.
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -20,52 +20,56 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 _TASKS_AT_ONCE = 64  # bounds the results held, and the wait after a cancellation
-_cores_in_use = threading.Lock()
+_WORKER = "milviz blocks"
+_lock = threading.Lock()
+_holders: list[Any] = []  # for each open `own_threads`, the limits that the first one found
 
 
 @cache
-def _pools(api: str) -> ThreadpoolController:
+def _pools() -> ThreadpoolController:
     import sklearn  # noqa: F401  (it loads SciPy's BLAS and OpenMP, which must be found)
 
-    return ThreadpoolController().select(user_api=api)
+    return ThreadpoolController()
 
 
-class _BlasLimit:
-    """The limit is the whole process's: the first holder sets it, and the last restores it."""
-
-    def __init__(self) -> None:
-        self._lock, self._holders, self._restore = threading.Lock(), 0, ExitStack()
-        self.allowed_cores = 1
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if self._holders == 0:
-                counts = [pool["num_threads"] for pool in _pools("blas").info()]
-                self.allowed_cores = max(counts, default=1)
-                self._restore.enter_context(_pools("blas").limit(limits=1))
-            self._holders += 1
-
-    def __exit__(self, *error: object) -> None:
-        with self._lock:
-            self._holders -= 1
-            if self._holders == 0:
-                self._restore.close()
-
-
-_blas_limit = _BlasLimit()
+def _set_for_process(limits: Any) -> None:
+    shared = _pools().select(threading_layer=["pthreads", "windows"])
+    shared.limit(limits=limits)
+    with shared.limit(limits=limits):  # leaving the block lets another thread set the next limit
+        pass
 
 
 @contextmanager
-def own_threads() -> Iterator[None]:
-    """Within this block, or decorated function, only `in_threads` runs in parallel."""
-    with _blas_limit, _pools("openmp").limit(limits=1):
-        yield
+def own_threads() -> Iterator[int]:
+    """Within this block, or decorated function, only `in_threads` runs in parallel.
+
+    OpenBLAS has one limit for the whole process, so the first to enter sets it and the last to
+    leave restores it. Gives the number of threads that BLAS had.
+    """
+    with _lock:
+        before = _holders[0] if _holders else _pools().select(user_api="blas").info()
+        if not _holders:
+            _set_for_process(1)
+        _holders.append(before)
+    try:
+        with _pools().limit(limits=1):
+            yield max((pool["num_threads"] for pool in before), default=1)
+    finally:
+        with _lock:
+            _holders.pop()
+            if not _holders:
+                _set_for_process(before)
 
 
 def in_threads(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
     """``map(work, tasks)``, in order, so that sums do not depend on the number of cores."""
     for start in range(0, len(tasks), _TASKS_AT_ONCE):
-        yield from _run(work, tasks[start : start + _TASKS_AT_ONCE])
+        batch = tasks[start : start + _TASKS_AT_ONCE]
+        with own_threads() as cores, ThreadPoolExecutor(cores, _WORKER) as pool:
+            is_nested = threading.current_thread().name.startswith(_WORKER)
+            is_alone = is_nested or min(cores, len(batch)) == 1
+            results = list(map(work, batch) if is_alone else pool.map(work, batch))
+        yield from results
 
 
 def in_blocks(
@@ -79,14 +83,3 @@ def in_blocks(
 def joined_blocks(work: Callable[[slice], Array], n_rows: int, n_columns: int) -> Array:
     """For results that are much narrower than the ``n_columns`` that they are made from."""
     return np.concatenate([part for _, part in in_blocks(work, n_rows, n_columns)])
-
-
-def _run(work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
-    with _blas_limit:
-        if len(tasks) > 1 and _blas_limit.allowed_cores > 1 and _cores_in_use.acquire(False):
-            try:
-                with ThreadPoolExecutor(_blas_limit.allowed_cores) as pool:
-                    return list(pool.map(work, tasks))
-            finally:
-                _cores_in_use.release()
-        return [work(task) for task in tasks]

@@ -14,7 +14,7 @@ from milviz.models.baselines.support import SupportVectors
 from milviz.models.baselines.tuned import Grid, TunedBaseline
 from milviz.models.tuning import fit_svm
 
-MOST_INSTANCES = 12_000
+MAX_INSTANCES = 12_000
 MAX_ROUNDS = 10
 
 
@@ -30,10 +30,10 @@ class MiSVM(TunedBaseline):
     MAX_TUNING_INSTANCES = 2500
 
     def _check_size(self, bags: Bags) -> tuple[str, ...]:
-        if bags.n_instances > MOST_INSTANCES:
+        if bags.n_instances > MAX_INSTANCES:
             raise InputError(
                 f"There are {bags.n_instances:,} training instances, and its repeated exact SVMs "
-                f"would take too long on more than {MOST_INSTANCES:,}."
+                f"would take too long on more than {MAX_INSTANCES:,}."
             )
         what = f"The kernel between {bags.n_instances:,} instances"
         require_memory((24 if bags.is_sparse else 9) * bags.n_instances**2, what, "Use fewer bags.")
