@@ -45,9 +45,9 @@ class BagEstimator(ClassifierMixin, BaseEstimator):
         scores = self.decision_function(bags)
         return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(1)]
 
-    def score(self, bags: BagsLike, y: Any = None, sample_weight: Any = None) -> float:
+    def score(self, X: BagsLike, y: Any = None, sample_weight: Any = None) -> float:
         """Accuracy against ``y``, or else against the bags' own labels."""
-        bags = as_bags(bags)
+        bags = as_bags(X)
         if y is None and (bags.labels is None or any(map(is_absent, bags.labels))):
             raise InputError("Accuracy needs a label for every bag (y=).")
         truth = bags.labels if y is None else y

@@ -1,6 +1,7 @@
 """What the baselines share: a feature space, and a grid of two settings by cross-validation."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -19,6 +20,7 @@ from milviz.models.tuning import Fold, Tuner
 Grid = Sequence[float]
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class TunedBaseline(BagEstimator):
     """A subclass gives its grid, `_fits` and `_margins`, and `_instance_margins` if it has any.
 
@@ -38,20 +40,11 @@ class TunedBaseline(BagEstimator):
     COSTS: ClassVar[Grid] = (1.0,)  # how closely it fits the training bags, rising
     MAX_TUNING_INSTANCES: ClassVar[int] = 50_000
 
-    def __init__(
-        self,
-        *,
-        positive_label: Any = None,
-        scaling: str = "auto",
-        categorical: Sequence[int | str] | None = None,
-        fill_missing: bool = False,
-        random_state: Any = 0,
-    ) -> None:
-        self.positive_label = positive_label
-        self.scaling = scaling
-        self.categorical = categorical
-        self.fill_missing = fill_missing
-        self.random_state = random_state
+    positive_label: Any = None
+    scaling: str = "auto"
+    categorical: Sequence[int | str] | None = None
+    fill_missing: bool = False
+    random_state: Any = 0
 
     def _fits(self, bags: Bags, is_positive: Array, gammas: Grid, costs: Grid) -> Iterator[Any]:
         """The terms of a fitted model for each γ, and within it for each cost."""

@@ -1,7 +1,7 @@
 """What the three classifiers share: a feature space, a tuned bag kernel and an SVM."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -24,9 +24,9 @@ from milviz.models.tuning import Fold, Tuner, fit_svm, svm_losses
 GAMMA_FACTORS = (0.25, 0.5, 1, 2, 4, 8, 16)  # times 1 / the mean squared distance
 C_FACTORS = (1.0, 3.0, 10.0, 100.0)  # over the bags' variance under the kernel, which γ moves
 INNER_FOLDS = 5  # unused; tests/ui/test_graphs.py still patches it
-MAX_EXACT_INSTANCES = 30_000
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class BagKernelClassifier(BagEstimator):
     """An SVM on a kernel between bags. A subclass says what it reads from inside a bag.
 
@@ -54,26 +54,14 @@ class BagKernelClassifier(BagEstimator):
 
     MULTI_CLASS = True
 
-    def __init__(
-        self,
-        *,
-        gamma: float | None = None,
-        C: float | None = None,
-        normalisation: str = "auto",
-        scaling: str = "auto",
-        categorical: Sequence[int | str] | None = None,
-        fill_missing: bool = False,
-        max_exact_instances: int = MAX_EXACT_INSTANCES,
-        random_state: Any = 0,
-    ) -> None:
-        self.gamma = gamma
-        self.C = C
-        self.normalisation = normalisation
-        self.scaling = scaling
-        self.categorical = categorical
-        self.fill_missing = fill_missing
-        self.max_exact_instances = max_exact_instances
-        self.random_state = random_state
+    gamma: float | None = None
+    C: float | None = None
+    normalisation: str = "auto"
+    scaling: str = "auto"
+    categorical: Sequence[int | str] | None = None
+    fill_missing: bool = False
+    max_exact_instances: int = 30_000
+    random_state: Any = 0
 
     def _structure(self, scaled: Bags) -> Structure:
         return Structure()

@@ -1,14 +1,13 @@
 """MIGraph and miGraph (Zhou, Sun and Li, ICML 2009), and the same kernel with no graph."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 from milviz._utils.errors import InputError, check_choice
 from milviz.data.bags import Bags
 from milviz.models.graphs.affinity import check_threshold
 from milviz.models.graphs.bag_kernel import Setting, Structure
-from milviz.models.graphs.base import MAX_EXACT_INSTANCES, BagKernelClassifier
+from milviz.models.graphs.base import BagKernelClassifier
 from milviz.models.graphs.kernels import check_edge_settings, clique_structure
 
 EDGE_SHARES = (0.0, 0.1, 0.5)
@@ -20,6 +19,7 @@ class NoGraph(BagKernelClassifier):
     TITLE, DESCRIPTION = "Kernel with no graph", "An SVM on all pairs of instances."
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class miGraph(BagKernelClassifier):
     """An SVM on `clique_kernel`, in which a clique of similar instances counts once.
 
@@ -35,32 +35,8 @@ class miGraph(BagKernelClassifier):
 
     TITLE, DESCRIPTION = "miGraph", "An SVM in which a clique counts once."
 
-    def __init__(
-        self,
-        *,
-        gamma: float | None = None,
-        C: float | None = None,
-        threshold: str = "per_bag",
-        delta: float | None = None,
-        normalisation: str = "auto",
-        scaling: str = "auto",
-        categorical: Sequence[int | str] | None = None,
-        fill_missing: bool = False,
-        max_exact_instances: int = MAX_EXACT_INSTANCES,
-        random_state: Any = 0,
-    ) -> None:
-        self.threshold = threshold
-        self.delta = delta
-        super().__init__(
-            gamma=gamma,
-            C=C,
-            normalisation=normalisation,
-            scaling=scaling,
-            categorical=categorical,
-            fill_missing=fill_missing,
-            max_exact_instances=max_exact_instances,
-            random_state=random_state,
-        )
+    threshold: str = "per_bag"
+    delta: float | None = None
 
     def _check_settings(self) -> None:
         super()._check_settings()
@@ -70,6 +46,7 @@ class miGraph(BagKernelClassifier):
         return clique_structure(scaled, self.threshold, self.delta)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class MIGraph(BagKernelClassifier):
     """An SVM on `graph_kernel`, which compares the nodes and the edges of two ε-graphs.
 
@@ -90,34 +67,9 @@ class MIGraph(BagKernelClassifier):
 
     TITLE, DESCRIPTION = "MIGraph", "An SVM on the nodes and edges of ε-graphs."
 
-    def __init__(
-        self,
-        *,
-        gamma: float | None = None,
-        C: float | None = None,
-        epsilon: float | None = None,
-        edge_gamma: float | None = None,
-        edge_share: float | str = "auto",
-        normalisation: str = "auto",
-        scaling: str = "auto",
-        categorical: Sequence[int | str] | None = None,
-        fill_missing: bool = False,
-        max_exact_instances: int = MAX_EXACT_INSTANCES,
-        random_state: Any = 0,
-    ) -> None:
-        self.epsilon = epsilon
-        self.edge_gamma = edge_gamma
-        self.edge_share = edge_share
-        super().__init__(
-            gamma=gamma,
-            C=C,
-            normalisation=normalisation,
-            scaling=scaling,
-            categorical=categorical,
-            fill_missing=fill_missing,
-            max_exact_instances=max_exact_instances,
-            random_state=random_state,
-        )
+    epsilon: float | None = None
+    edge_gamma: float | None = None
+    edge_share: float | str = "auto"
 
     @property
     def edge_share_(self) -> float | None:

@@ -7,8 +7,7 @@ import numpy as np
 
 from milviz._utils.arrays import Array, gaussian_kernel
 from milviz._utils.progress import Progress, silent
-from milviz.data.bags import Bags, text_array
-from milviz.data.schema import Schema
+from milviz.data.bags import Bags
 from milviz.models.graphs.sums import bag_sums
 
 N_LANDMARKS = 1_000
@@ -27,12 +26,7 @@ class Landmarks:
         rows = bags.instances[
             np.random.default_rng(seed).choice(bags.n_instances, count, replace=False)
         ]
-        points = Bags(
-            instances=rows,
-            offsets=np.arange(count + 1),
-            ids=text_array(range(count)),
-            schema=Schema(bags.n_features),
-        )
+        points = Bags.from_arrays([rows[[i]] for i in range(count)])
         whitening = {}
         for gamma in gammas:
             values, vectors = np.linalg.eigh(gaussian_kernel(rows, rows, gamma))
