@@ -13,6 +13,7 @@ class Encoder:
     ----------
     weights : the SHA-256 of a pretrained model's weights; empty for the other encoders.
     patch_size, overlap : for images, a patch's side in pixels and the share of it that overlaps.
+    levels : black and white of the images that have more than 8 bits, if there are any.
     model_folder : where the user keeps the model, if it was not downloaded.
     """
 
@@ -20,6 +21,7 @@ class Encoder:
     weights: str = ""
     patch_size: int | None = None
     overlap: float = 0.0
+    levels: tuple[float, float] | None = field(default=None, compare=False)
     model_folder: str | None = field(default=None, compare=False)
 
     def __str__(self) -> str:
