@@ -1,12 +1,13 @@
 """The pooled, softmax and attention baselines on the classic sets and on the real shifts.
 
-python -m benchmarks.baselines [--repeats 1] [KEY ...]
+python -m benchmarks.baselines [--repeats 2] [KEY ...]
 """
 
 import argparse
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
@@ -36,7 +37,7 @@ def shifts() -> Iterator[tuple[str, Bags, Bags]]:
         yield f"{name}, reversed", test, train
 
 
-def on_shift(key: str, train: Bags, test: Bags, seed: int) -> list[float]:
+def on_shift(train: Bags, test: Bags, key: str, seed: int) -> list[float]:
     """The bag AUC and the instance AUC."""
     model = BASELINES[key].estimator(random_state=seed).fit(train)
     scores = np.concatenate(model.instance_scores(test))
@@ -46,7 +47,7 @@ def on_shift(key: str, train: Bags, test: Bags, seed: int) -> list[float]:
     ]
 
 
-def cross_validated(key: str, bags: Bags, seed: int) -> list[float]:
+def cross_validated(bags: Bags, key: str, seed: int) -> list[float]:
     assert bags.labels is not None
     model = BASELINES[key].estimator(random_state=seed)
     folds = bag_folds(bags.labels, None, 10, seed)
@@ -58,17 +59,20 @@ def cross_validated(key: str, bags: Bags, seed: int) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("keys", nargs="*", default=KEYS)
-    parser.add_argument("--repeats", type=int, default=1)
+    parser.add_argument("--repeats", type=int, default=2)
     options = parser.parse_args()
     print("| Task |", " | ".join(BASELINES[key].title for key in options.keys), "|")
     print("|---|" + "---:|" * len(options.keys))
-    tasks = [(f"{name}: bag / instance AUC", on_shift, sides) for name, *sides in shifts()]
-    tasks += [(f"{name}: 10-fold accuracy", cross_validated, [load(name)]) for name in SETS]  # type: ignore[misc]
-    for name, measure, data in tasks:
+    tasks: dict[str, Callable[[str, int], list[float]]] = {}
+    for name, train, test in shifts():
+        tasks[f"{name}: bag / instance AUC"] = partial(on_shift, train, test)
+    for name in SETS:
+        tasks[f"{name}: 10-fold accuracy"] = partial(cross_validated, load(name))
+    for name, measure in tasks.items():
         cells = []
         for key in options.keys:
             start = time.process_time()
-            runs = [measure(key, *data, seed) for seed in range(options.repeats)]
+            runs = [measure(key, seed) for seed in range(options.repeats)]
             seconds = (time.process_time() - start) / options.repeats
             cells.append(
                 " / ".join(f"{m:.2f}" for m in np.mean(runs, axis=0)) + f" ({seconds:.1f} s)"

@@ -113,7 +113,7 @@ def whole_test_bags(test_bags: Any, bags: Any) -> Any:
         return test_bags
     if isinstance(test_bags, Bags) and isinstance(bags, Bags):
         whole, positions = vars(test_bags)["cut_from"]
-        ours, our_positions = getattr(bags, "cut_from", ((), None))
+        ours, our_positions = getattr(bags, "cut_from", ((), ()))
         is_same_cut = len(ours) == len(whole) and np.array_equal(positions, our_positions)
         return whole if is_same_cut else test_bags
     if _callers_in_model_selection():

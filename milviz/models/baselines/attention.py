@@ -12,6 +12,7 @@ from milviz.models.baselines.tuned import Grid
 
 Weights = dict[str, Array]
 HIDDEN, GATES = 64, 16
+MAX_SPARSE_COLUMNS = 2_000  # on more, it is slow and learns rare words by heart
 BATCH_BAGS, MAX_BATCH_ROWS = 16, 2_000
 RATE, DECAY, DROPOUT, AVERAGING = 5e-3, 0.02, 0.25, 0.95
 INPUT_LENGTH = 12.0  # of a typical instance, so that the rate and the decay suit any data
@@ -28,9 +29,14 @@ class GatedAttention(LogLossBaseline):
     TITLE, DESCRIPTION = "Gated attention", "A small network that learns which instances to weigh."
     COSTS = (20, 40, 70, 120, 200, 320, 500)
 
+    def _check_size(self, bags: Bags) -> tuple[str, ...]:
+        if bags.is_sparse and len(np.unique(bags.instances.indices)) > MAX_SPARSE_COLUMNS:
+            return (f"It used the {MAX_SPARSE_COLUMNS:,} features that vary most.",)
+        return ()
+
     def _fits(self, bags: Bags, is_positive: Array, gammas: Grid, costs: Grid) -> Iterator[Any]:
         rng = np.random.default_rng(self._seed)
-        rows, columns, centre, factor = standardised(bags.instances, power=0.5)
+        rows, columns, centre, factor = standardised(bags.instances, 0.5, MAX_SPARSE_COLUMNS)
         rows, factor = (INPUT_LENGTH * rows).astype(np.float32), INPUT_LENGTH * factor
         weights = initial_weights(len(columns), rng)
         first, second, average = ({name: 0 * w for name, w in weights.items()} for _ in range(3))

@@ -67,7 +67,7 @@ class SoftmaxPooling(LogLossBaseline):
     TITLE, DESCRIPTION = "Softmax pooling", "A linear score of instances, pooled by a softmax."
     GAMMAS = (0.25, 1.0, 4.0)
     COSTS = (0.3, 3.0, 30.0, 300.0, 3e3)
-    MAX_TUNING_INSTANCES = 10_000
+    MAX_TUNING_INSTANCES = 25_000
 
     def _fits(self, bags: Bags, is_positive: Array, gammas: Grid, costs: Grid) -> Iterator[Linear]:
         for sharpness in gammas:
@@ -109,16 +109,22 @@ def objective(
     pooled, slopes = softmax_pool(rows @ coef + terms[-1], offsets, sharpness)
     loss, by_bag = log_loss(pooled, is_positive)
     by_row = np.repeat(by_bag, np.diff(offsets)) * slopes
-    return loss + ridge * coef @ coef / 2, np.append(by_row @ rows + ridge * coef, by_row.sum())
+    gradient = np.append(by_row @ rows + ridge * coef, by_row.sum())
+    return loss + ridge * float(coef @ coef) / 2, gradient
 
 
-def standardised(rows: Matrix, power: float) -> tuple[Matrix, Array, Array, Array]:
+def standardised(
+    rows: Matrix, power: float, most: int | None = None
+) -> tuple[Matrix, Array, Array, Array]:
     """The columns that vary, over their deviation to a power, and with a total variance of 1.
 
-    Also gives those columns, and each one's centre and factor. Sparse rows are not centred.
+    Also gives those columns, and each one's centre and factor. Sparse rows are not centred, and
+    keep only their ``most`` columns of the highest variance.
     """
     variances = column_variances(rows)
     columns = np.flatnonzero(variances > 1e-12 * variances.max())
+    if sparse.issparse(rows):
+        columns = np.sort(columns[np.argsort(-variances[columns], kind="stable")[:most]])
     rows, variances = rows[:, columns], variances[columns]
     factor = variances ** (-power / 2) / np.sqrt((variances ** (1 - power)).sum())
     if sparse.issparse(rows):
