@@ -26,13 +26,13 @@ from milviz.samples.generator import generate
 # The first three of each are the keys, mixed 80/15/5 in training and 5/15/80 in test.
 KEYS = ((4, 7, 9, 2), (0, 1, 2, 3), (3, 5, 8, 6), (6, 2, 7, 0), (9, 0, 5, 1))
 N_DIGIT_BAGS = 200
-FORMS = (
-    ablation.Recipe("MIKI, weights off", "", "", dict.fromkeys(ablation.WEIGHTS, False)),
-    ablation.Recipe("MIKI, without test bags", "", "", sees_test=False),
-    ablation.Recipe("MIKI, `use_whole_bag=False`", "", "", {"use_whole_bag": False}),
-    ablation.Recipe(ablation.PUBLISHED, "", "", {"published": True}),
-)
-ROWS = ("MIKI", *(form.name for form in FORMS), *(b.title for b in BASELINES.values()))
+FORMS = {
+    "MIKI, weights off": ablation.NO_WEIGHTS,
+    "MIKI, without test bags": {"adapt": False},
+    "MIKI, `use_whole_bag=False`": {"use_whole_bag": False},
+    ablation.PUBLISHED: {"published": True},
+}
+ROWS = ("MIKI", *FORMS, *(b.title for b in BASELINES.values()))
 
 Columns: TypeAlias = dict[str, Array]  # a data set's name → (seeds, `ROWS`, `METRICS`)
 
@@ -41,7 +41,7 @@ def measure_all(split: Split, seed: int) -> Array:
     """(`ROWS`, `METRICS`) on the test bags, every method with its defaults."""
     setup = Setup(settings={"random_state": seed})
     run = Run.fit(Dataset("benchmark", split.train, split.test), setup, split)
-    scores = [run.bag_scores("test"), *(ablation.refit(run.model, run.split, f) for f in FORMS)]
+    scores = [run.bag_scores("test"), *(ablation.refit(run, **form) for form in FORMS.values())]
     answers = [(score, score > 0.5) for score in scores]
     for key in BASELINES:
         method, _ = fit_baseline(key, run)

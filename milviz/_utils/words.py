@@ -3,7 +3,7 @@
 
 def counted(count: int, noun: str) -> str:
     """``1 bag``, ``1,200 bags``."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def two_places(value: float) -> str:

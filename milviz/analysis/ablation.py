@@ -1,16 +1,18 @@
 """MIKI built up one adaptive part at a time, and its other forms."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 from sklearn.base import clone
 
 from milviz._utils.arrays import Array
-from milviz._utils.progress import Progress, silent
-from milviz.analysis.methods import STAGE, VARIANT, Method
+from milviz._utils.errors import InputError
+from milviz._utils.progress import Progress, part_of, silent
+from milviz.analysis.comparison import Comparison
+from milviz.analysis.methods import ALL_PARTS, STAGE, VARIANT, Method
 from milviz.analysis.verdict import in_words
-from milviz.data.split import Split
-from milviz.models.miki import MIKI
+from milviz.experiment.run import Run
 
 # In the ablation's order. The weights come last, so that one stage is MIKI without them.
 PARTS = {
@@ -19,15 +21,15 @@ PARTS = {
     "weigh_instances": "instance weights",
     "weigh_bags": "bag weights",
 }
-WEIGHTS = ("weigh_instances", "weigh_bags")
+NO_WEIGHTS = {"weigh_instances": False, "weigh_bags": False}
 UNADAPTED = "Training prototypes only"
-ALL_PARTS = "MIKI, every part on"
 TRUE_WEIGHTS = "MIKI, true bag weights"
 PUBLISHED = "MIKI as published"
+N_SEEDS = 5  # behind a verdict, the run's own among them
 
 
 @dataclass(frozen=True)
-class Recipe:
+class _Form:
     """How one row differs from the run's own model."""
 
     name: str
@@ -35,56 +37,87 @@ class Recipe:
     description: str
     changes: dict[str, Any] = field(default_factory=dict)
     part: str = ""
-    sees_test: bool = True
-    has_true_weights: bool = False
-
-    @property
-    def is_the_run(self) -> bool:
-        return self.sees_test and not self.changes and not self.has_true_weights
-
-    def method(self, scores: Array) -> Method:
-        return Method(self.name, self.kind, self.description, scores, part=self.part)
 
 
-def recipes(model: MIKI, split: Split) -> list[Recipe]:
-    """The stages, of which the last is the model itself, then the variants."""
-    offered = [part for part in PARTS if not (model.published and part == "self_training")]
-    on = [part for part in offered if getattr(model, part)]
-    rows = [Recipe(UNADAPTED, STAGE, "Fitted without the test bags.", sees_test=False)]
+def ablate(run: Run, progress: Progress = silent) -> Comparison:
+    """Every form of MIKI on the run's split. None sees a test label."""
+    unadapted, miki = with_and_without_test_bags(run, part_of(progress, 0, 0.6))
+    methods, skipped, forms = [unadapted], {}, _forms(run)
+    for done, form in enumerate(forms):
+        named = {"name": form.name, "description": form.description, "part": form.part}
+        if not form.changes:
+            methods.append(replace(miki, **named))  # type: ignore[arg-type]
+            continue
+        progress(0.6 + 0.4 * done / len(forms), form.name)
+        try:
+            scores = refit(run, **form.changes)
+        except InputError as error:
+            if form.kind == STAGE:
+                raise
+            skipped[form.name] = str(error)
+        else:
+            methods.append(Method(form.name, form.kind, form.description, scores, part=form.part))
+    return replace(Comparison.of(run, methods), skipped=skipped)
+
+
+def with_and_without_test_bags(run: Run, progress: Progress = silent) -> tuple[Method, Method]:
+    """MIKI without the test bags, then the run itself, each also under the seeds that follow."""
+    unadapted, adapted = [], [run.bag_scores("test")]
+    for done in range(N_SEEDS):
+        step = part_of(progress, done / N_SEEDS, (done + 1) / N_SEEDS, f"Seed {done + 1}: ")
+        seed = run.seed + done
+        unadapted.append(refit(run, part_of(step, 0, 0.5), adapt=False, random_state=seed))
+        if done:
+            adapted.append(refit(run, part_of(step, 0.5, 1), random_state=seed))
+    first, last = (
+        Method(name, STAGE, description, scores[0], other_seeds=np.array(scores[1:]))
+        for name, description, scores in (
+            (UNADAPTED, "Fitted without the test bags.", unadapted),
+            ("MIKI", "The run itself.", adapted),
+        )
+    )
+    return first, last
+
+
+def refit(
+    run: Run,
+    progress: Progress = silent,
+    *,
+    adapt: bool = True,
+    sample_weight: Array | None = None,
+    **settings: Any,
+) -> Array:
+    """Each test bag's probability of being positive, from a changed copy of the run's model."""
+    test, model = run.test.without_labels(), clone(run.model).set_params(**settings)
+    seen = test if adapt else None
+    model.fit(run.train, test_bags=seen, sample_weight=sample_weight, progress=progress)
+    return model.predict_proba(test)[:, run.classes.index(run.positive)]
+
+
+def _forms(run: Run) -> list[_Form]:
+    """The stages that see the test bags, of which the last is the run itself, then the variants."""
+    offered = [part for part in PARTS if not (run.published and part == "self_training")]
+    on, rows = [part for part in offered if run.settings[part]], []
     for i, part in enumerate(on):
         later = on[i + 1 :]
-        is_unweighted = part not in WEIGHTS and set(later) <= set(WEIGHTS)
+        is_unweighted = part not in NO_WEIGHTS and set(later) <= set(NO_WEIGHTS)
         mark = " (MIKI)" if not later else " (weights off)" if is_unweighted else ""
         used = f"Sees the test bags, and uses {_names(on[: i + 1])}."
         changes = dict.fromkeys(later, False)
-        rows.append(Recipe(f"+ {PARTS[part]}{mark}", STAGE, used, changes, PARTS[part]))
+        rows.append(_Form(f"Plus {PARTS[part]}{mark}", STAGE, used, changes, PARTS[part]))
     if not on:
         used = "Sees the test bags, but only to build its kernel: every part is off."
-        rows.append(Recipe("MIKI, every part off", STAGE, used, part="seeing the test bags"))
+        rows.append(_Form("MIKI, every part off", STAGE, used, part="seeing the test bags"))
     if off := [part for part in offered if part not in on]:
         used = f"Also uses {_names(off)}, which this run has switched off."
-        rows.append(Recipe(ALL_PARTS, VARIANT, used, dict.fromkeys(off, True)))
-    if split.true_weights is not None:
+        rows.append(_Form(ALL_PARTS, VARIANT, used, dict.fromkeys(off, True)))
+    if run.split.true_weights is not None:
         used = "The sample's own p_test / p_train stands in for the estimated bag weights."
-        rows.append(Recipe(TRUE_WEIGHTS, VARIANT, used, has_true_weights=True))
-    if not model.published:
+        rows.append(_Form(TRUE_WEIGHTS, VARIANT, used, {"sample_weight": run.split.true_weights}))
+    if not run.published:
         used = "The published algorithm with all its parts, and this run's other settings."
-        changes = dict.fromkeys((*PARTS, "published"), True)
-        rows.append(Recipe(PUBLISHED, VARIANT, used, changes))
+        rows.append(_Form(PUBLISHED, VARIANT, used, dict.fromkeys((*PARTS, "published"), True)))
     return rows
-
-
-def refit(model: MIKI, split: Split, recipe: Recipe, progress: Progress = silent) -> Array:
-    """Each test bag's probability of being positive, from a changed copy of the model."""
-    test = split.test.without_labels()
-    copy = clone(model).set_params(**recipe.changes)
-    copy.fit(
-        split.train,
-        test_bags=test if recipe.sees_test else None,
-        sample_weight=split.true_weights if recipe.has_true_weights else None,
-        progress=progress,
-    )
-    return copy.predict_proba(test)[:, copy.classes_.tolist().index(copy.positive_label_)]
 
 
 def _names(parts: list[str]) -> str:

@@ -1,4 +1,4 @@
-"""Did MIKI help, and which part? Every method on one split."""
+"""Several methods on one split, and what follows from their scores."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,13 +11,13 @@ from sklearn.metrics import roc_curve
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, check_choice
 from milviz._utils.progress import Progress, part_of, silent
-from milviz.analysis import ablation, verdict
 from milviz.analysis.baselines import BASELINES, fit_baseline
-from milviz.analysis.methods import STAGE, Method
-from milviz.analysis.metrics import METRICS, Bootstrap, Interval
+from milviz.analysis.methods import ALL_PARTS, STAGE, VARIANT, Method
+from milviz.analysis.metrics import METRICS, Bootstrap, Interval, chance_bar, measured, metrics_for
 from milviz.data.bags import text_array
 from milviz.experiment.run import Run
 
+UNCHANGED, FLIPPED, CORRECTED, BROKEN = "unchanged", "flipped", "corrected", "broken"
 _LEAST_EVEN_SHARE = 0.4
 
 
@@ -43,14 +43,16 @@ class Comparison:
     skipped: dict[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
 
-    @property
-    def verdict(self) -> str:
-        """MIKI against its lowest stage: "helps", "hurts", "no clear difference", "cannot tell"."""
-        return verdict.verdict(self)
+    @classmethod
+    def of(cls, run: Run, methods: Iterable[Method]) -> "Comparison":
+        test, labels = run.test, (str(run.negative), str(run.positive))
+        return cls(tuple(methods), test.ids, run.truth(test), test.groups, labels)
 
     @property
-    def sentence(self) -> str:
-        return verdict.ablation_sentence(self)
+    def sentence(self) -> str:  # SHIM
+        from milviz.analysis.verdict import ablation_sentence
+
+        return ablation_sentence(self)
 
     @property
     def stages(self) -> list[Method]:
@@ -63,13 +65,10 @@ class Comparison:
     @property
     def weights_pair(self) -> tuple[Method, Method]:
         """MIKI without its weights and with them, or the nearest pair that was fitted."""
-        weights = [ablation.PARTS[part] for part in ablation.WEIGHTS]
-        unweighted = [stage for stage in self.stages if stage.part not in weights][-1]
+        unweighted = [stage for stage in self.stages if not stage.part.endswith("weights")][-1]
         if unweighted is not self.miki:
             return unweighted, self.miki
-        return self.miki, next(
-            (m for m in self.methods if m.name == ablation.ALL_PARTS), unweighted
-        )
+        return self.miki, next((m for m in self.methods if m.name == ALL_PARTS), unweighted)
 
     @property
     def is_labelled(self) -> Array:
@@ -77,8 +76,7 @@ class Comparison:
 
     @property
     def metrics(self) -> tuple[str, ...]:
-        """Those that the test labels allow: none without labels, accuracy alone for one class."""
-        return ((), METRICS[:1], METRICS)[len(np.unique(self.truth[self.is_labelled]))]
+        return metrics_for(self.truth)
 
     @property
     def deciding_metric(self) -> str:
@@ -96,20 +94,31 @@ class Comparison:
         return [method for method in self.methods if method.kind in kinds]
 
     def method(self, name: str) -> Method:
-        names = [method.name for method in self.methods]
-        check_choice("The method", name, names)
-        return self.methods[names.index(name)]
+        """A stage's "Plus" may be written "+"."""
+        named = {"MIKI": self.miki} | {method.name: method for method in self.methods}
+        name = f"Plus {name[2:]}" if str(name).startswith("+ ") else name
+        check_choice("The method", name, named)
+        return named[name]
 
     def with_methods(self, methods: Iterable[Method]) -> "Comparison":
         return replace(self, methods=(*self.methods, *methods))
 
     def estimate(self, method: Method, metric: str) -> Interval:
-        return self._bootstrap.estimate(self.methods.index(method), metric)
+        return self._bootstrap.estimate(method, metric)
 
     def difference(self, method: Method, reference: Method, metric: str) -> Interval:
-        """How far ``method`` is ahead of ``reference``, on the same resamples."""
-        position = self.methods.index
-        return self._bootstrap.difference(position(method), position(reference), metric)
+        """How far ``method`` is ahead, on the same resamples, and over all seeds that pair up."""
+        forms = [each for each in (method, reference) if each.kind in (STAGE, VARIANT)]
+        over_seeds = all(form.other_seeds is not None for form in forms)
+        return self._bootstrap.difference(method, reference, metric, over_seeds)
+
+    def by_seed(self, method: Method, metric: str) -> list[float]:
+        return [measured(self.truth, scores, method.threshold)[metric] for scores in method.seeds]
+
+    def are_at_chance(self, *methods: Method) -> bool:
+        """Whether none ranks the test bags clearly better than guessing; False if unknown."""
+        bar = chance_bar(self.truth, self.groups)
+        return all(measured(self.truth, method.scores)["AUC"] <= bar for method in methods)
 
     def disagreement(self, first: Method, second: Method) -> tuple[int, int]:
         """How many bags only the first calls positive, and how many only the second."""
@@ -119,7 +128,7 @@ class Comparison:
         """What the change of method does to each bag."""
         is_right = after.calls == self.truth
         cases = [before.calls == after.calls, ~self.is_labelled, is_right]
-        return np.select(cases, ["unchanged", "flipped", "mended"], "broken")
+        return np.select(cases, [UNCHANGED, FLIPPED, CORRECTED], BROKEN)
 
     def roc(self, method: Method) -> tuple[Array, Array]:
         """The false and the true positive rates."""
@@ -128,14 +137,10 @@ class Comparison:
     def metrics_table(self) -> pd.DataFrame:
         """A row for each method and metric, with its paired difference from MIKI."""
         rows = [
-            (
-                method.name,
-                metric,
-                *vars(self.estimate(method, metric)).values(),
-                *vars(self.difference(method, self.miki, metric)).values(),
-            )
+            (method.name, metric, *self.estimate(method, metric), *gap)
             for method in self.methods
             for metric in self.metrics
+            for gap in [self.difference(method, self.miki, metric)]
         ]
         figures = ["value", "low", "high", "minus MIKI", "minus MIKI low", "minus MIKI high"]
         return pd.DataFrame(rows, columns=["method", "metric", *figures])
@@ -145,11 +150,10 @@ class Comparison:
         rows = []
         for method in self.methods:
             row: dict[str, object] = {"method": method.name}
-            row |= {m: verdict.with_interval(self.estimate(method, m)) for m in self.metrics}
+            row |= {m: str(self.estimate(method, m)) for m in self.metrics}
             if self.metrics:
                 gap = self.difference(method, self.miki, self.deciding_metric)
-                worded = "" if method is self.miki else verdict.with_interval(gap, "+")
-                row[f"{self.deciding_metric} minus MIKI's"] = worded
+                row[f"{self.deciding_metric} minus MIKI's"] = str(gap) * (method is not self.miki)
             rows.append(row | {"calls unlike MIKI's": sum(self.disagreement(method, self.miki))})
         return pd.DataFrame(rows)
 
@@ -172,6 +176,7 @@ class Comparison:
                 "score after": after.scores,
             }
         )
+        table = table if self.metrics else table.drop(columns=["outcome", "label"])
         return table[before.calls != after.calls].reset_index(drop=True)
 
     def _label_texts(self) -> Array:
@@ -179,41 +184,9 @@ class Comparison:
 
     @cached_property
     def _bootstrap(self) -> Bootstrap:
-        known = self.is_labelled
-        if not known.any():
+        if not self.metrics:
             raise InputError("The test bags have no labels, so there is nothing to measure.")
-        return Bootstrap(
-            self.truth[known] == 1,
-            np.array([method.scores[known] for method in self.methods]),
-            np.array([method.calls[known] for method in self.methods]),
-            np.arange(known.sum()) if self.groups is None else self.groups[known],
-        )
-
-
-def compare(
-    run: Run, *, baselines: Sequence[str] = tuple(BASELINES), progress: Progress = silent
-) -> Comparison:
-    """The ablation and the named baselines on the run's split. No method sees a test label."""
-    _check_names(baselines)
-    test, truth = run.split.test, run.truth(run.split.test)
-    recipes = ablation.recipes(run.model, run.split)
-    end = 0.25 if baselines else 1.0
-    methods, skipped = [], {}
-    for i, recipe in enumerate(recipes):
-        name = recipe.name.removeprefix("+ ")
-        step = part_of(progress, end * i / len(recipes), end * (i + 1) / len(recipes), f"{name}: ")
-        if recipe.is_the_run:
-            methods.append(recipe.method(run.bag_scores("test")))
-            continue
-        try:
-            methods.append(recipe.method(ablation.refit(run.model, run.split, recipe, step)))
-        except InputError as error:
-            if recipe.kind == STAGE:
-                raise
-            skipped[recipe.name] = str(error)
-    labels = str(run.negative), str(run.positive)
-    comparison = Comparison(tuple(methods), test.ids, truth, test.groups, labels, skipped)
-    return add_baselines(comparison, run, baselines, part_of(progress, end, 1))
+        return Bootstrap(self.truth, self.groups, self.methods)
 
 
 def add_baselines(
@@ -223,8 +196,9 @@ def add_baselines(
     progress: Progress = silent,
 ) -> Comparison:
     """The comparison with baselines, whose tuning runs on the active joblib backend."""
-    _check_names(names)
     names = list(dict.fromkeys(names))
+    for name in names:
+        check_choice("A baseline", name, BASELINES)
     methods, skipped, notes = [], dict(comparison.skipped), list(comparison.notes)
     for i, key in enumerate(names):
         title = BASELINES[key].title
@@ -239,8 +213,3 @@ def add_baselines(
             methods.append(method)
             notes += [f"{title}: {note}" for note in its_notes]
     return replace(comparison.with_methods(methods), skipped=skipped, notes=tuple(notes))
-
-
-def _check_names(baselines: Sequence[str]) -> None:
-    for name in baselines:
-        check_choice("A baseline", name, BASELINES)

@@ -1,108 +1,127 @@
 """A sweep's results, summed up over seeds."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from milviz._utils.arrays import Array
-from milviz.analysis.metrics import METRICS, Interval
-from milviz.analysis.sweep import METHODS, MIKI_ITSELF, STRENGTH, UNADAPTED, Results, Sweep
-from milviz.analysis.verdict import in_words, with_interval
+from milviz._utils.words import two_places
+from milviz.analysis.batch import Results
+from milviz.analysis.metrics import Interval, chance_bar
+from milviz.analysis.sweep import CALLED, MIKI_ITSELF, SHARE, STRENGTH, UNADAPTED, Sweep
+from milviz.analysis.verdict import CHANCE, in_words
 
 FLATTERY = (
     "Picking a setting by its test accuracy flatters the result. Confirm your choice on bags that "
     "the sweep never saw."
 )
 GAIN = "gain from adaptation"
+NAMES = {STRENGTH: "strength of the shift", SHARE: "expected share of positive test bags"}
 LEAST_SEEDS = 3  # a t interval on two would cover the whole figure
 
 
 @dataclass(frozen=True, eq=False)
 class Curves:
-    """One metric at each value that has a result: the mean over seeds, and its 95% t interval.
+    """One metric at each value that has a result: the mean over seeds, and its 95% t interval."""
 
-    Attributes
-    ----------
-    lines : each of `METHODS`, and `GAIN` (paired by seed) → an interval for each value.
-    n_seeds : how many seeds are done, for each value.
-    caveat : what the intervals leave out, if anything.
-    """
-
-    varied: str
+    sweep: Sweep
+    done: Results
     metric: str
-    values: list[str]
-    lines: dict[str, list[Interval]]
-    n_seeds: list[int]
-    caveat: str
 
-    @classmethod
-    def of(cls, sweep: Sweep, done: Results, metric: str) -> "Curves":
-        by_value: dict[str, list[Array]] = {value: [] for value in sweep.value_texts}
-        for cell in sweep.cells:
-            if cell in done and not np.isnan(figures := done[cell][:, METRICS.index(metric)]).any():
-                by_value[cell[0]].append(figures)
-        values = [value for value, rows in by_value.items() if rows]
-        if all(map(_is_number, values)):
+    @cached_property
+    def runs(self) -> dict[str, pd.DataFrame]:
+        """For each value, in order, a row for each seed."""
+        table = self.sweep.table(self.done).dropna(subset=f"{self.metric}, {MIKI_ITSELF}")
+        values = list(dict.fromkeys(table["value"]))
+        if all(value[0].isdigit() for value in values):
             values.sort(key=float)
-        tables = [dict(zip(METHODS, np.transpose(by_value[v]), strict=True)) for v in values]
-        lines = {name: [_over_seeds(table[name]) for table in tables] for name in METHODS}
-        lines[GAIN] = [_over_seeds(table[MIKI_ITSELF] - table[UNADAPTED]) for table in tables]
-        n_seeds = [len(by_value[value]) for value in values]
-        return cls(sweep.varied, metric, values, lines, n_seeds, _caveat(sweep))
+        return {value: table[table["value"] == value] for value in values}
 
     @property
     def numbers(self) -> list[float] | None:
-        return list(map(float, self.values)) if all(map(_is_number, self.values)) else None
+        return list(map(float, self.runs)) if all(v[0].isdigit() for v in self.runs) else None
+
+    @property
+    def n_seeds(self) -> list[int]:
+        return [len(rows) for rows in self.runs.values()]
+
+    @cached_property
+    def lines(self) -> dict[str, list[Interval]]:
+        """Each method, and `GAIN` (paired by seed) → an interval for each value."""
+        figures = {
+            name: [rows[f"{self.metric}, {name}"] for rows in self.runs.values()]
+            for name in self.sweep.methods
+        }
+        lines = {name: [_over_seeds(each, 0) for each in line] for name, line in figures.items()}
+        pairs = zip(figures[MIKI_ITSELF], figures[UNADAPTED], strict=True)
+        gains = [_over_seeds(ours - theirs, -1) for ours, theirs in pairs]
+        return lines if self.metric == CALLED else lines | {GAIN: gains}
+
+    @property
+    def true_share(self) -> float | None:
+        """Of positive test bags, where the expected share varies and they all have labels."""
+        share = float(self.sweep.test_side[0].mean()) if self.sweep.varied == SHARE else np.nan
+        return None if np.isnan(share) else share
 
     @property
     def sentence(self) -> str:
-        if not self.values:
+        if not self.runs:
             return f"There is no {self.metric} to show: it needs test bags of both classes."
+        bar = chance_bar(*self.sweep.test_side)
+        forms = [f"AUC, {name}" for name in (MIKI_ITSELF, UNADAPTED)]
+        blind = [value for value, rows in self.runs.items() if rows[forms].mean().max() <= bar]
+        if len(blind) == len(self.runs):
+            return f"MIKI is {CHANCE} on the test bags at any value tried."
+        if self.sweep.varied == SHARE:
+            return self._on_the_share()
         if max(self.n_seeds) < LEAST_SEEDS:
             return f"It takes at least {LEAST_SEEDS} seeds to tell a gain from chance."
-        gains = dict(zip(self.values, self.lines[GAIN], strict=True))
+        verbs = {1: "helps", -1: "hurts", 0: "makes no clear difference"}
+        found = {
+            value: f"is {CHANCE}" if value in blind else verbs[gain.sign]
+            for value, gain in zip(self.runs, self.lines[GAIN], strict=True)
+            if not np.isnan(gain.low)
+        }
         findings = [
-            f"{verb} at {'each value tried' if len(at) == len(gains) > 1 else in_words(at)}"
-            for sign, verb in ((1, "helps"), (-1, "hurts"), (0, "makes no clear difference"))
-            if (at := [value for value, gain in gains.items() if _is_judged(gain, sign)])
+            f"{verb} at {'each value tried' if len(at) == len(self.runs) > 1 else in_words(at)}"
+            for verb in (*verbs.values(), f"is {CHANCE}")
+            if (at := [value for value in found if found[value] == verb])
         ]
-        name = "the shift's strength" if self.varied == STRENGTH else self.varied
-        return f"As {name} varies, adaptation {'; it '.join(findings)} (by {self.metric})."
+        name = f"the {NAMES[STRENGTH]}" if self.sweep.varied == STRENGTH else self.sweep.varied
+        scope = "" if self.sweep.is_shifted else " on these bags"
+        return f"As {name} varies, adaptation {'; it '.join(findings)} (by {self.metric}{scope})."
+
+    @property
+    def caveat(self) -> str:
+        """What the intervals leave out, if anything."""
+        if not self.sweep.is_shifted:
+            return (
+                "The split is the data's own, so a seed changes only MIKI's random choices. The "
+                "intervals say nothing of other test bags."
+            )
+        if self.sweep.dataset.world:
+            return ""
+        return "Every seed splits the same bags again, so the intervals hold for these bags only."
 
     def table(self) -> pd.DataFrame:
-        worded = {
-            name: [with_interval(point, "+" if name == GAIN else "") for point in line]
-            for name, line in self.lines.items()
-        }
-        return pd.DataFrame({self.varied: self.values, "seeds": self.n_seeds, **worded})
+        worded = {name: list(map(str, line)) for name, line in self.lines.items()}
+        return pd.DataFrame({self.sweep.varied: list(self.runs), "seeds": self.n_seeds, **worded})
 
-
-def _over_seeds(figures: Array) -> Interval:
-    n, mean = len(figures), float(figures.mean())
-    half = (
-        float(stats.t.ppf(0.975, n - 1) * figures.std(ddof=1) / n**0.5)
-        if n >= LEAST_SEEDS
-        else np.nan
-    )
-    return Interval(mean, mean - half, mean + half)
-
-
-def _is_judged(gain: Interval, sign: int) -> bool:
-    return gain.sign == sign and not np.isnan(gain.low)
-
-
-def _is_number(text: str) -> bool:
-    return text[0].isdigit()
-
-
-def _caveat(sweep: Sweep) -> str:
-    if sweep.has_fixed_split:
-        return (
-            "The split is the data's own, so a seed changes only MIKI's random choices. The "
-            "intervals say nothing of other test bags."
+    def _on_the_share(self) -> str:
+        means = [point.value for point in self.lines[MIKI_ITSELF]]
+        least, most = (
+            f"{two_places(means[at])} (expecting {list(self.runs)[at]})"
+            for at in (int(np.argmin(means)), int(np.argmax(means)))
         )
-    if not sweep.dataset.world:
-        return "Every seed splits the same bags again, so the intervals hold for these bags only."
-    return ""
+        truth = (
+            "" if self.true_share is None else f" The true share is {two_places(self.true_share)}."
+        )
+        return f"The expected share moves MIKI's {self.metric} between {least} and {most}.{truth}"
+
+
+def _over_seeds(figures: pd.Series, least: int) -> Interval:
+    n, mean = figures.count(), float(figures.mean())
+    half = stats.t.ppf(0.975, n - 1) * figures.sem() if n >= LEAST_SEEDS else np.nan
+    return Interval(mean, *np.clip([mean - half, mean + half], least, 1).tolist())

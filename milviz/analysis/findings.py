@@ -1,22 +1,24 @@
 """Where every analysis of a run starts, and is remembered."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
-from milviz._utils.progress import Progress, silent
-from milviz.analysis import keys
+from milviz._utils.progress import Progress, part_of, silent
+from milviz.analysis import keys, weights
+from milviz.analysis.ablation import ablate
+from milviz.analysis.baselines import BASELINES
 from milviz.analysis.chance import check_chance
-from milviz.analysis.comparison import Comparison, add_baselines, compare
+from milviz.analysis.comparison import Comparison, add_baselines
 from milviz.analysis.graphs.study import GraphStudy, graph_methods, study_graphs
 from milviz.analysis.instance_map import InstanceMap
 from milviz.analysis.projection import project
 from milviz.analysis.shift.detection import ShiftTest, shift_test
 from milviz.analysis.structure import StructureComparison, compare_structure
-from milviz.analysis.weights import check_weights
 from milviz.experiment import design
 from milviz.experiment.run import Run
 
@@ -27,6 +29,7 @@ QUESTIONS = {
     "structure": "What does the structure inside a bag add?",
 }
 MAX_UNASKED = 25_000  # instances; on more, the comparisons wait until the user asks for them
+MAX_UNASKED_BASELINES = 5_000  # training instances
 
 
 def finding(run: Run, name: str, progress: Progress = silent) -> Any:
@@ -38,31 +41,40 @@ def finding(run: Run, name: str, progress: Progress = silent) -> Any:
 
 def inputs_of(run: Run, name: str) -> Hashable:
     """All that a finding depends on, so that a change of anything else does not repeat it."""
-    options = repr(feature_options(run))
     if name == "structure":
-        return design.unshifted_bags(run.dataset, run.split).fingerprint, options
-    return (run.split.fingerprint, run.positive, options) if name == "shift" else run.fingerprint
+        bags = design.unshifted_bags(run.dataset, run.split)
+        return bags.fingerprint, repr(feature_options(run))
+    return (
+        (run.split.fingerprint, repr(_shift_options(run))) if name == "shift" else run.fingerprint
+    )
 
 
 def is_slow(run: Run, name: str) -> bool:
+    if name == "baselines" and run.n_train_rows > MAX_UNASKED_BASELINES:
+        return True
     return name != "shift" and run.split.n_rows > MAX_UNASKED
 
 
-def complete(run: Run) -> dict[str, str]:
-    """Compute the answers that the run lacks, unless they are slow. Gives why any is absent."""
-    absent = {}
-    for name in (name for name in QUESTIONS if name in ANALYSES and name not in run.findings):
-        if is_slow(run, name):
-            absent[name] = (
-                f"Not computed, since the data has over {MAX_UNASKED:,} instances. Open the run "
-                "in the explorer to compute it."
-            )
+def complete(run: Run, progress: Progress = silent) -> dict[str, str]:
+    """Compute what a report shows and the run lacks, unless it is slow. Gives why any is absent."""
+    absent, names = {}, ("chance", "shift", "ablation", "baselines", "structure")
+    for done, name in enumerate(names):
+        if name != "chance" and name not in run.findings and is_slow(run, name):
+            absent[name] = "Not computed, since the data is large. The explorer does it on request."
             continue
         try:
-            finding(run, name)
+            finding(run, name, part_of(progress, done / len(names), (done + 1) / len(names)))
         except InputError as error:
             absent[name] = f"This cannot be told: {error}"
     return absent
+
+
+def with_baselines(run: Run, names: Sequence[str], progress: Progress = silent) -> Comparison:
+    """The ablation, and some of the baselines. Only the whole set is kept with the run."""
+    ablation = finding(run, "ablation", progress)
+    if set(names) == set(BASELINES):
+        return finding(run, "baselines", progress)
+    return add_baselines(ablation, run, names, progress)
 
 
 def default_map(run: Run) -> InstanceMap:
@@ -71,12 +83,16 @@ def default_map(run: Run) -> InstanceMap:
 
 
 def feature_options(run: Run) -> dict[str, Any]:
-    return {name: getattr(run.model, name) for name in ("scaling", "fill_missing", "categorical")}
+    return {name: run.settings[name] for name in ("scaling", "fill_missing", "categorical")}
+
+
+def _shift_options(run: Run) -> dict[str, Any]:
+    share = run.settings["expected_positive_share"]
+    return feature_options(run) | {"positive_label": run.positive, "expected_positive_share": share}
 
 
 def _shift(run: Run, progress: Progress) -> ShiftTest:
-    options = feature_options(run) | {"positive_label": run.positive}
-    return shift_test(run.train, None, run.test, progress=progress, **options)
+    return shift_test(run.train, None, run.test, progress=progress, **_shift_options(run))
 
 
 def _structure(run: Run, progress: Progress) -> StructureComparison:
@@ -86,6 +102,14 @@ def _structure(run: Run, progress: Progress) -> StructureComparison:
 
 def _baselines(run: Run, progress: Progress) -> Comparison:
     return add_baselines(finding(run, "ablation"), run, progress=progress)
+
+
+def _stability(run: Run, progress: Progress) -> keys.Stability:
+    """Outlying instances are chosen steadily even in noise."""
+    is_chance = finding(run, "chance", part_of(progress, 0, 0.3)).is_chance
+    found = keys.key_stability(run, progress=part_of(progress, 0.3, 1))
+    doubt = "MIKI is no better than chance, so even a steady key means nothing. "
+    return replace(found, sentence=doubt * is_chance + found.sentence)
 
 
 def _graphs(run: Run, progress: Progress) -> GraphStudy:
@@ -98,20 +122,21 @@ def _surface(run: Run, progress: Progress) -> tuple[Array, Array, Array]:
     margin = 0.04 * np.ptp(points, axis=0) + 1e-9
     x, y = np.linspace(points.min(axis=0) - margin, points.max(axis=0) + margin, 50).T
     grid = np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2)
-    return x, y, run.model.positiveness([grid])[0].reshape(len(y), len(x))
+    return x, y, run.positiveness_of([grid]).reshape(len(y), len(x))
 
 
 ANALYSES: dict[str, Callable[[Run, Progress], Any]] = {
     "chance": check_chance,
     "shift": _shift,
-    "ablation": lambda run, progress: compare(run, baselines=(), progress=progress),
+    "ablation": ablate,
     "baselines": _baselines,
     "structure": _structure,
-    "weight check": check_weights,
+    "support": lambda run, _: weights.support(run),
+    "weight check": weights.check_weights,
     "key check": keys.check_keys,
-    "key stability": lambda run, progress: keys.key_stability(run, progress=progress),
+    "key stability": _stability,
     "key quality": lambda run, _: keys.instance_quality(run),
     "graphs": _graphs,
-    "projection": lambda run, _: project(run.split, scaling=run.model.scaling),
+    "projection": lambda run, _: project(run.split, scaling=run.settings["scaling"]),
     "surface": _surface,
 }

@@ -1,7 +1,6 @@
 """Are MIKI's key instances needed by their bags, steady across seeds, and truly keys?"""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -10,13 +9,10 @@ from sklearn.metrics import roc_auc_score
 
 from milviz._utils.arrays import Array, subsample
 from milviz._utils.errors import check_count
-from milviz._utils.folds import seed_of
 from milviz._utils.progress import Progress, part_of, silent
+from milviz._utils.words import counted, two_places
 from milviz.data.bags import Bags, offsets_of
-from milviz.models.miki import MIKI
-
-if TYPE_CHECKING:
-    from milviz.experiment.run import Run
+from milviz.experiment.run import Run
 
 MAX_KEYS = 1000  # a side
 N_SEEDS = 10
@@ -29,7 +25,7 @@ class KeyCheck:
     """``keys`` has a row for each key candidate of the last round, or a random 1,000 a side.
 
     Its columns: ``side``; ``row``, among all instances of the run; ``bag`` and ``place``, as
-    positions; ``positiveness``; the bag's ``score``; its score ``without_key``, and the ``fall``
+    positions; ``positiveness``; the bag's ``score``; its score ``without_key``, and the ``drop``
     between them; and its score ``without_other``, an instance that is no candidate. These are NaN
     where nothing would be left to score, or to take.
     """
@@ -59,7 +55,7 @@ class Quality:
     key_share: float  # of all its instances: the precision of a blind choice
 
 
-def check_keys(run: "Run", progress: Progress = silent) -> KeyCheck:
+def check_keys(run: Run, progress: Progress = silent) -> KeyCheck:
     """Score each key's bag again without it. The model stays as it was fitted."""
     candidates = run.rounds[-1].candidates
     is_candidate = np.isin(np.arange(len(run.positiveness)), candidates)
@@ -70,7 +66,7 @@ def check_keys(run: "Run", progress: Progress = silent) -> KeyCheck:
         owners = bags.bag_of_instance[rows]
         others = bags.bag_argmax(np.random.default_rng(0).random(bags.n_instances) - is_key)[owners]
         report = part_of(progress, number / 2, (number + 1) / 2)
-        without = scores_without(run.model, bags, np.concatenate([rows, others]), report)
+        without = scores_without(run, bags, np.concatenate([rows, others]), report)
         columns = {
             "side": side,
             "row": rows + number * run.n_train_rows,
@@ -83,44 +79,42 @@ def check_keys(run: "Run", progress: Progress = silent) -> KeyCheck:
         }
         frames.append(pd.DataFrame(columns))
     keys = pd.concat(frames, ignore_index=True)
-    keys["fall"] = keys["score"] - keys["without_key"]
-    return KeyCheck(_on_falls(keys[keys["side"] == "test"]), keys, len(candidates))
+    keys["drop"] = keys["fall"] = keys["score"] - keys["without_key"]
+    return KeyCheck(_on_drops(keys[keys["side"] == "test"]), keys, len(candidates))
 
 
-def scores_without(model: MIKI, bags: Bags, rows: Array, progress: Progress = silent) -> Array:
+def scores_without(run: Run, bags: Bags, rows: Array, progress: Progress = silent) -> Array:
     """For each row, its bag's probability of being positive without it; NaN if it is alone."""
     scores = np.full(len(rows), np.nan)
     sizes = bags.sizes[bags.bag_of_instance[rows]]
     batch_of = np.where(sizes > 1, np.cumsum(sizes) // _ROWS_AT_ONCE, -1)
-    positive = model.classes_.tolist().index(model.positive_label_)
     for batch in np.unique(batch_of[batch_of >= 0]):
         which = np.flatnonzero(batch_of == batch)
         progress(which[0] / len(rows), "Scoring each bag without its key")
-        scores[which] = model.predict_proba(_bags_without(bags, rows[which]))[:, positive]
+        scores[which] = run.scores_of(_bags_without(bags, rows[which]))
     return scores
 
 
-def key_stability(run: "Run", n_seeds: int = N_SEEDS, progress: Progress = silent) -> Stability:
+def key_stability(run: Run, n_seeds: int = N_SEEDS, progress: Progress = silent) -> Stability:
     """Fit MIKI again on the same bags and settings, with the seeds that follow the run's."""
     check_count("n_seeds", n_seeds)
-    first = seed_of(run.model.random_state) + 1
     times = np.zeros(len(run.positiveness), dtype=int)
     for done in range(n_seeds):
         name = f"Seed {done + 1} of {n_seeds}: "
         report = part_of(progress, done / n_seeds, (done + 1) / n_seeds, name)
-        model = clone(run.model).set_params(random_state=first + done)
+        model = clone(run.model).set_params(random_state=run.seed + 1 + done)
         model.fit(run.split.train, test_bags=run.split.test, progress=report)
         times[model.rounds_[-1].candidates] += 1
     chosen = times[run.rounds[-1].candidates]
     least = int(np.ceil(STEADY * n_seeds))
     sentence = (
-        f"{np.mean(chosen >= least):.0%} of the {len(chosen):,} key instances are chosen again by "
-        f"at least {least} of {n_seeds} other seeds."
+        f"{np.mean(chosen >= least):.0%} of the {counted(len(chosen), 'key instance')} are chosen "
+        f"again by at least {least} of {counted(n_seeds, 'other seed')}."
     )
     return Stability(sentence, times, n_seeds)
 
 
-def instance_quality(run: "Run") -> tuple[Quality, ...]:
+def instance_quality(run: Run) -> tuple[Quality, ...]:
     """One entry for each side whose instance labels are known."""
     is_prototype = np.isin(np.arange(len(run.positiveness)), run.prototypes.rows)
     found = []
@@ -139,7 +133,8 @@ def quality_sentence(quality: Quality) -> str:
     if np.isnan(quality.auc):
         kind = "a key" if quality.key_share else "background"
         return f"Every {quality.side} instance is labelled as {kind}, so there is nothing to rank."
-    ranking = f"Positiveness ranks the true {quality.side} keys with an AUC of {quality.auc:.3f}"
+    auc = two_places(quality.auc)
+    ranking = f"Positiveness ranks the true {quality.side} keys with an AUC of {auc}"
     if not quality.n_prototypes:
         return f"{ranking}; no prototype comes from that side."
     return (
@@ -165,7 +160,7 @@ def _bags_without(bags: Bags, rows: Array) -> Bags:
     )
 
 
-def _on_falls(keys: pd.DataFrame) -> str:
+def _on_drops(keys: pd.DataFrame) -> str:
     """Test keys only, since the classifier has learnt the training bags."""
     keys = keys.dropna(subset="without_key")
     if keys.empty:
@@ -175,7 +170,7 @@ def _on_falls(keys: pd.DataFrame) -> str:
     return f"Without its key, a test bag's score {_moves(by_key)} on average{control}."
 
 
-def _moves(fall: float) -> str:
-    if abs(fall) < 0.005:
+def _moves(drop: float) -> str:
+    if abs(drop) < 0.005:
         return "hardly moves"
-    return f"{'falls' if fall > 0 else 'rises'} by {abs(fall):.2f}"
+    return f"{'drops' if drop > 0 else 'rises'} by {two_places(abs(drop))}"

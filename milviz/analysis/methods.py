@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from milviz._utils.arrays import Array
 
-STAGE, VARIANT, BASELINE, OWN = "ladder", "variant", "baseline", "your model"
+STAGE, VARIANT, BASELINE, OWN = "ablation", "variant", "baseline", "your model"
+ALL_PARTS = "MIKI, every part on"
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +31,11 @@ class Method:
     part: str = ""
     other_seeds: Array | None = None
     instance_scores: Array | None = None
+
+    @property
+    def seeds(self) -> Array:
+        """(seeds, test bags), of which the first row is ``scores``."""
+        return np.vstack([self.scores, *([] if self.other_seeds is None else self.other_seeds)])
 
     @property
     def calls(self) -> Array:

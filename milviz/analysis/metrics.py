@@ -1,19 +1,24 @@
 """Accuracy, balanced accuracy and AUC, with paired bootstrap intervals."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
 
 from milviz._utils.arrays import Array, row_blocks
+from milviz._utils.words import two_places
+from milviz.analysis.methods import Method
 
 METRICS = ("accuracy", "balanced accuracy", "AUC")
 N_RESAMPLES = 2000
 LEAST_UNITS = 6  # with fewer, even a clean sweep happens by chance more than 1 time in 20
+# In standard errors of a blind AUC: its 1% level, which leaves room for the best of several
+# methods, and for cross-validation, whose folds share training bags and so vary together.
+_BEYOND_CHANCE = 2.3
 
 
-@dataclass(frozen=True)
-class Interval:
+class Interval(NamedTuple):
     """A figure and its 95% interval. What cannot be estimated is NaN."""
 
     value: float
@@ -24,6 +29,18 @@ class Interval:
     def sign(self) -> int:
         """1 if clearly above 0, −1 if clearly below, or else 0."""
         return int(self.low > 0) - int(self.high < 0)
+
+    def __str__(self) -> str:
+        """With no plus sign, which a spreadsheet would take for a formula."""
+        value, low, high = (signed(number).lstrip("+") for number in self)
+        if np.isnan(self.low):
+            return "–" if np.isnan(self.value) else value
+        return f"{value} ({low} to {high})"
+
+
+def signed(number: float) -> str:
+    """A bound just beside 0 decides a verdict, so it keeps its sign when it is rounded to 0."""
+    return "+" * int(number > 1e-9) + "−" * int(number < -1e-9) + two_places(abs(number))
 
 
 def measure(is_positive: Array, scores: Array, calls: Array, counts: Array | None = None) -> Array:
@@ -46,50 +63,89 @@ def measure(is_positive: Array, scores: Array, calls: Array, counts: Array | Non
         )
 
 
-class Bootstrap:
-    """Every method measured on the same resamples of ``units``, which are bags or their groups.
+def measured(truth: Array, scores: Array, threshold: float = 0.5) -> dict[str, float]:
+    """`METRICS` on the bags whose truth is not NaN. Each is NaN where the labels do not give it."""
+    known = ~np.isnan(truth)
+    if not known.any():
+        return dict.fromkeys(METRICS, np.nan)
+    figures = measure(truth[known] == 1, scores[known], scores[known] > threshold)[0]
+    return dict(zip(METRICS, figures.tolist(), strict=True))
 
-    A plain percentile interval is too sure on few bags: it calls 4 bags mended and none broken a
+
+def metrics_for(truth: Array) -> tuple[str, ...]:
+    """Those that the labels allow: none without labels, and accuracy alone for one class."""
+    return ((), METRICS[:1], METRICS)[len(set(truth[~np.isnan(truth)]))]
+
+
+def chance_bar(truth: Array, groups: Array | None) -> float:
+    """The AUC that blind scores seldom pass; NaN without two classes.
+
+    Bags of one group count as one as far as they share their label.
+    """
+    known = ~np.isnan(truth)
+    if len(set(truth[known])) < 2:
+        return np.nan
+    n, centred = known.sum(), truth[known] - truth[known].mean()
+    variance = (n + 1) / (12 * n * (centred @ centred))
+    if groups is not None:
+        by_group = np.bincount(np.unique(groups[known], return_inverse=True)[1], centred)
+        variance *= max(1, by_group @ by_group / (centred @ centred))
+    return float(0.5 + _BEYOND_CHANCE * np.sqrt(variance))
+
+
+class Bootstrap:
+    """Every method measured on the same resamples of the labelled bags, or of their groups.
+
+    A plain percentile interval is too sure on few bags: it calls 4 bags corrected and none broken a
     clear gain. So each resample also draws from two imaginary bags, one for each side (as in the
     adjusted intervals of Agresti and Coull), and the percentiles widen by Student's t.
 
-    ``scores`` and ``calls`` are (methods, bags).
+    A method with several seeds takes them in turn, so its interval holds their spread too.
     """
 
-    def __init__(self, is_positive: Array, scores: Array, calls: Array, units: Array) -> None:
-        rng = np.random.default_rng(0)
-        unit_of = np.unique(units, return_inverse=True)[1]
-        self.n_units = n = int(unit_of.max()) + 1
+    def __init__(self, truth: Array, groups: Array | None, methods: Sequence[Method]) -> None:
+        rng, known = np.random.default_rng(0), np.flatnonzero(~np.isnan(truth))
+        is_positive = truth[known] == 1
+        unit_of = np.unique(known if groups is None else groups[known], return_inverse=True)[1]
+        self._n_units = n = int(unit_of.max()) + 1
         self._imaginary = rng.poisson(1, (2, N_RESAMPLES))
         rarer = 2 * min(is_positive.sum(), (~is_positive).sum())
-        self._n_bags = (len(is_positive), rarer, rarer)  # 1 / what one bag can weigh in a metric
-        methods = list(zip(scores, calls, strict=True))
-        self._values = np.vstack([measure(is_positive, *method) for method in methods])
-        self._resampled = np.empty((len(methods), N_RESAMPLES, len(METRICS)))
-        for block in row_blocks(N_RESAMPLES, len(is_positive)):
+        self._n_bags = (len(known), rarer, rarer)  # 1 / what one bag can weigh in a metric
+        self._values = {m: measured(truth, m.scores, m.threshold) for m in methods}
+        # Under the method's own seed, and under all its seeds.
+        self._resampled = {m: np.empty((2, N_RESAMPLES, len(METRICS))) for m in methods}
+        for block in row_blocks(N_RESAMPLES, len(known)):
             drawn = rng.multinomial(n, np.full(n, 1 / n), block.stop - block.start)
             counts = drawn[:, unit_of].astype(float)
-            for i, method in enumerate(methods):
-                self._resampled[i, block] = measure(is_positive, *method, counts)
+            for method, resampled in self._resampled.items():
+                seeds = method.seeds[:, known]
+                turns = np.arange(block.start, block.stop) % len(seeds)
+                for seed, scores in enumerate(seeds):
+                    calls, turn = scores > method.threshold, turns == seed
+                    if seed == 0:
+                        resampled[:, block] = measure(is_positive, scores, calls, counts)
+                    else:
+                        resampled[1, block][turn] = measure(
+                            is_positive, scores, calls, counts[turn]
+                        )
 
-    def estimate(self, method: int, metric: str) -> Interval:
-        m = METRICS.index(metric)
-        return self._interval(self._values[method, m], self._resampled[method, :, m], m, worst=0)
+    def estimate(self, method: Method, metric: str) -> Interval:
+        resampled = self._resampled[method][1]
+        return self._interval(self._values[method][metric], resampled, metric, worst=0)
 
-    def difference(self, method: int, reference: int, metric: str) -> Interval:
-        m = METRICS.index(metric)
-        value = self._values[method, m] - self._values[reference, m]
-        if method == reference:
-            return Interval(float(value), float(value), float(value))
-        resampled = self._resampled[method, :, m] - self._resampled[reference, :, m]
-        return self._interval(value, resampled, m, worst=-1)
+    def difference(self, method: Method, other: Method, metric: str, over_seeds: bool) -> Interval:
+        value = self._values[method][metric] - self._values[other][metric]
+        if method is other:
+            return Interval(value, value, value)
+        resampled = (self._resampled[method] - self._resampled[other])[int(over_seeds)]
+        return self._interval(value, resampled, metric, worst=-1)
 
-    def _interval(self, value: float, resampled: Array, metric: int, worst: int) -> Interval:
-        n, n_bags = self.n_units, self._n_bags[metric]
+    def _interval(self, value: float, resampled: Array, metric: str, worst: int) -> Interval:
+        n, column = self._n_units, METRICS.index(metric)
         if n < LEAST_UNITS or np.isnan(value):
-            return Interval(float(value), np.nan, np.nan)
-        good, bad = self._imaginary
-        adjusted = (n_bags * resampled + good + worst * bad) / (n_bags + good + bad)
+            return Interval(value, np.nan, np.nan)
+        (good, bad), n_bags = self._imaginary, self._n_bags[column]
+        adjusted = (n_bags * resampled[:, column] + good + worst * bad) / (n_bags + good + bad)
         tail = stats.norm.cdf(np.sqrt(n / (n - 1)) * stats.t.ppf(0.025, n - 1))
         low, high = np.nanquantile(adjusted, [tail, 1 - tail])
-        return Interval(float(value), float(min(low, value)), float(max(high, value)))
+        return Interval(value, float(min(low, value)), float(max(high, value)))

@@ -13,12 +13,15 @@ from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
 from milviz._utils.folds import bag_folds
 from milviz._utils.progress import Progress, silent
+from milviz._utils.words import two_places
+from milviz.analysis.shift.candidates import units_of
 from milviz.data.bags import Bags
 from milviz.data.labels import checked_labels
 from milviz.models.graphs.base import BagKernelClassifier
 
 BASELINE = "No graph"
 LEVEL = 0.05
+_BEYOND_CHANCE = 2.3  # standard errors
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,20 +34,22 @@ class StructureComparison:
     fold_accuracies : method → (repeats × folds,).
     majority : the accuracy of always naming the commonest class.
     notes : what the fits had to say, such as a low-rank kernel.
+    units : (held-out bags,) the number of each bag's group; None where every bag is its own.
     """
 
     correct: dict[str, Array]
     fold_accuracies: dict[str, Array]
     majority: float
     notes: tuple[str, ...]
+    units: Array | None = None
 
     @property
     def accuracies(self) -> dict[str, float]:
         return {method: float(right.mean()) for method, right in self.correct.items()}
 
     def p_value(self, method: str) -> float:
-        """A two-sided sign test on the bags that only one of it and the baseline gets right."""
-        gains = np.sign(self.correct[method] - self.correct[BASELINE])
+        """A two-sided sign test on the bags, or groups, where it or the baseline does better."""
+        gains = np.sign(self._by_unit(self.correct[method] - self.correct[BASELINE]).round(9))
         n_differing = int(np.count_nonzero(gains))
         return binomtest(int((gains > 0).sum()), n_differing).pvalue if n_differing else 1.0
 
@@ -54,12 +59,22 @@ class StructureComparison:
         baseline = others.pop(BASELINE)
         best = max(others, key=others.__getitem__)
         # The best of several methods is tested, so they share the level.
-        if self.p_value(best) >= LEVEL / len(others) or others[best] == baseline:
+        if not any(map(self._beats_chance, self.correct.values())):
+            verdict = "No kernel is better than chance here, with a graph or without"
+        elif self.p_value(best) >= LEVEL / len(others) or others[best] == baseline:
             verdict = "Structure makes no clear difference here"
         else:
             verdict = f"Structure {'helps' if others[best] > baseline else 'hurts'} here"
-        scores = " and ".join(f"{method} {value:.0%}" for method, value in others.items())
-        return f"{verdict}: {scores} of bags right, against {baseline:.0%} with no graph."
+        scores = " and ".join(f"{two_places(value)} for {name}" for name, value in others.items())
+        return f"{verdict}: accuracy is {scores}, against {two_places(baseline)} with no graph."
+
+    def _by_unit(self, values: Array) -> Array:
+        return values if self.units is None else np.bincount(self.units, values)
+
+    def _beats_chance(self, correct: Array) -> bool:
+        """Whether it is clearly ahead of always naming the commonest class."""
+        leads = self._by_unit(correct - self.majority)
+        return bool(leads.sum() > _BEYOND_CHANCE * np.sqrt(leads @ leads))
 
 
 def compare_structure(
@@ -102,6 +117,7 @@ def compare_structure(
         {method: np.array(values) for method, values in fold_accuracies.items()},
         float(np.unique(labels[tested], return_counts=True)[1].max() / tested.sum()),
         tuple(notes),
+        None if bags.groups is None else units_of(bags)[tested],
     )
 
 

@@ -1,66 +1,68 @@
 """What a run shows, in figures and in single sentences."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
-from sklearn.metrics import roc_auc_score
 
+from milviz._utils.words import counted, two_places
+from milviz.analysis import findings, verdict
+from milviz.analysis.metrics import measured
+from milviz.analysis.weights import outside_sentence
+from milviz.experiment import design
 from milviz.experiment.run import Run
 from milviz.models.density_ratio import effective_size
 
 _FEW_BAGS = 0.25  # an effective share of a class under which the warning is given
 
 
-@dataclass(frozen=True)
-class Accuracy:
-    n_labelled: int
-    accuracy: float
-    auc: float | None  # None unless both classes are there
-
-
-def scores_on_test(run: Run) -> Accuracy | None:
-    """None where no test bag has a label."""
-    truth, scores = run.truth(run.split.test), run.bag_scores("test")
-    known = ~np.isnan(truth)
-    if not known.any():
-        return None
-    truth, scores = truth[known], scores[known]
-    auc = float(roc_auc_score(truth, scores)) if len(set(truth)) == 2 else None
-    return Accuracy(len(truth), float(((scores > 0.5) == truth).mean()), auc)
+def answer(run: Run, name: str) -> str:
+    """To one of `findings.QUESTIONS`, or on the "baselines"."""
+    if name == "keys":
+        return keys_sentence(run)
+    found = findings.finding(run, name)
+    worded = {"ablation": verdict.ablation_sentence, "baselines": verdict.baseline_sentence}
+    return worded[name](found) if name in worded else found.sentence
 
 
 def predictions_sentence(run: Run) -> str:
-    called, test = int((run.bag_scores("test") > 0.5).sum()), run.split.test
-    start = f"MIKI calls {called:,} of {len(test):,} test bags “{run.positive}”"
-    if (scores := scores_on_test(run)) is None:
+    truth, scores = run.truth(run.test), run.bag_scores("test")
+    called, n_known = int((scores > 0.5).sum()), int((~np.isnan(truth)).sum())
+    start = f"MIKI calls {called:,} of {counted(len(truth), 'test bag')} “{run.positive}”"
+    if not n_known:
+        share = run.settings["expected_positive_share"]
+        source = (
+            ", as you said." if share else ", as in training, and can do harm if far fewer are."
+        )
         return (
             f"{start}. They have no labels, so its accuracy is unknown. It expects about "
-            f"{run.truth(run.train).mean():.0%} of them to be positive, as in training, and can do "
-            "harm if far fewer are."
+            f"{share or run.truth(run.train).mean():.0%} of them to be positive{source}"
         )
-    which = "" if scores.n_labelled == len(test) else f" of the {scores.n_labelled:,} with a label"
-    auc = "" if scores.auc is None else f" (AUC {scores.auc:.2f})"
-    return f"{start}, and gets {scores.accuracy:.0%}{which} right{auc}."
+    found = measured(truth, scores)
+    which = "" if n_known == len(truth) else f" on the {n_known:,} with a label"
+    auc = "" if np.isnan(found["AUC"]) else f" (AUC {two_places(found['AUC'])})"
+    return f"{start}, with an accuracy of {two_places(found['accuracy'])}{which}{auc}."
 
 
 def keys_sentence(run: Run) -> str:
-    """The answer to: which instances make a bag positive?"""
-    origins, model = run.prototypes, run.model
-    n_concepts = len(set(origins.concepts))
-    start = (
-        f"MIKI takes {len(origins.rows):,} instances as keys, {origins.is_test.sum():,} of them "
-        f"from test bags, in {n_concepts} sub-concept{'s' * (n_concepts != 1)}"
+    """It speaks of held-out bags once the finding "chance" is there, and never waits for that."""
+    origins, chance = run.prototypes, run.findings.get("chance")
+    taken = (
+        f"takes {counted(len(origins.rows), 'instance')} as keys, {origins.is_test.sum():,} of "
+        f"them from test bags, in {counted(len(set(origins.concepts)), 'cluster')}"
     )
+    if chance and chance.is_chance:
+        return f"None can be named, since MIKI is {verdict.CHANCE}. It still {taken}."
     known = [bags.instance_labels for bags in run.split.sides.values()]
     if all(labels is not None for labels in known):
-        precision = np.concatenate(known)[origins.rows].mean()  # type: ignore[arg-type]
-        return f"{start}; {precision:.0%} are true keys."
-    if model.published:
-        return f"{start}."
-    auc = model.start_scores_[model.start_]
-    trust = "well" if auc >= 0.9 else "moderately" if auc >= 0.75 else "poorly, so doubt them"
-    return f"{start}; a held-out bag's top instance tells its class {trust} (AUC {auc:.2f})."
+        is_key = np.concatenate(known)  # type: ignore[arg-type]
+        return (
+            f"MIKI {taken}; {is_key[origins.rows].mean():.0%} are true keys, against "
+            f"{is_key.mean():.0%} of all instances."
+        )
+    if chance is None or np.isnan(chance.auc):
+        return f"MIKI {taken}."
+    trust = "well" if chance.auc >= 0.9 else "moderately" if chance.auc >= 0.75 else "poorly"
+    auc = two_places(chance.auc)
+    return f"MIKI {taken}; it tells the class of held-out training bags {trust} (AUC {auc})."
 
 
 def weights_sentence(run: Run) -> str:
@@ -74,8 +76,9 @@ def weights_sentence(run: Run) -> str:
 
 
 def weight_warnings(run: Run) -> list[str]:
-    """One for each class in which a few bags carry the fit."""
-    warnings, truth = [], run.truth(run.split.train)
+    """On test bags outside the training bags, and on each class that a few bags carry."""
+    outside = outside_sentence(run, findings.finding(run, "support"))
+    warnings, truth = [outside] * bool(outside), run.truth(run.split.train)
     for label, members in ((run.positive, truth == 1), (run.negative, truth == 0)):
         weights = np.sort(run.bag_weights[members])[::-1]
         if effective_size(weights) < _FEW_BAGS * len(weights):
@@ -90,26 +93,27 @@ def weight_warnings(run: Run) -> list[str]:
 def round_sentence(run: Run, number: int) -> str:
     """``number`` counts from 1."""
     now = run.rounds[number - 1]
-    keys = f"{(now.labels > 0).sum():,} training instances are labelled as keys"
+    keys = f"{counted(int((now.labels > 0).sum()), 'training instance')} labelled as keys"
     size = f"the instance weights' effective size is {effective_size(now.instance_weights):,.0f}"
     if number == 1:
-        return f"Round 1, from the “{run.model.start_}” start: {keys}, and {size}."
+        return f"Round 1, from the “{run.start}” start: {keys}, and {size}."
     before = run.rounds[number - 2]
     relabelled = int(((now.labels > 0) != (before.labels > 0)).sum())
     new = len(np.setdiff1d(now.candidates, before.candidates))
     return (
-        f"Round {number}: {keys} ({relabelled:,} changed), {new:,} of {len(now.candidates):,} "
-        f"candidates are new, and {size}."
+        f"Round {number}: {keys} ({relabelled:,} changed), {counted(new, 'new candidate')} of "
+        f"{len(now.candidates):,}, and {size}."
     )
 
 
 def settings_table(run: Run) -> pd.DataFrame:
     """Everything that the run was made with, defaults included."""
-    dataset, setup, model = run.dataset, run.setup, run.model
-    keeps_own = setup.own_split and dataset.has_own_split
-    shift = {"split": "the data's own"} if keeps_own else vars(setup.shift)
-    chosen = {"scaling used": model.space_.scaling, "start used": model.start_}
-    parts = {"Shift": shift, "MIKI": model.get_params() | chosen, "Version": run.versions}
+    shift = vars(run.setup.shift)
+    if not (run.dataset.world or design.needs_splitting(run.dataset, run.setup)):
+        site = run.setup.test_site
+        shift = {"split": "the data's own"} if site is None else {"test site": site}
+    chosen = {"scaling used": run.space.scaling, "start used": run.start}
+    parts = {"Shift": shift, "MIKI": run.settings | chosen, "Version": run.versions}
     return pd.DataFrame(
         [
             (part, name, "default" if value is None else str(value))

@@ -1,27 +1,25 @@
 """Do MIKI's bag weights make training resemble test, where can they not, and what would help?"""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from scipy.stats import binom
 from sklearn.decomposition import PCA
 
-from milviz._utils.arrays import Array, column_variances, stack_rows, subsample
-from milviz._utils.folds import seed_of
-from milviz._utils.progress import Progress, part_of, silent
+from milviz._utils.arrays import Array, column_variances, subsample
+from milviz._utils.progress import Progress, silent
+from milviz._utils.words import counted
 from milviz.analysis.shift.candidates import units_of
-from milviz.analysis.shift.novelty import novelty
+from milviz.analysis.shift.novelty import USUAL, novelty
+from milviz.experiment.run import Run
 from milviz.models.density_ratio import effective_size
-from milviz.models.miki.embedding import second_best
-from milviz.models.miki.variants import DEFAULT, PUBLISHED
-from milviz.models.miki.weights import Weigher, final_weights
-
-if TYPE_CHECKING:
-    from milviz.experiment.run import Run
 
 MAX_REFERENCE_BAGS = 2000
 CLIPS, RELATIVES = (5.0, 2.0), (0.1, 0.5)
 _BINS = 14
+_MANY_OUTSIDE = 0.1  # of the test bags
 _BEYOND_CHANCE = 1.5  # a gap below this many times that of chance is not worth correcting
 
 
@@ -67,12 +65,32 @@ class WeightCheck:
         return order[self.novelty[order] > 1]
 
 
-def check_weights(run: "Run", progress: Progress = silent) -> WeightCheck:
+def support(run: Run) -> Array:
+    """Each test bag's distance to the nearest training bag; 99% of training bags are within 1."""
+    train, test = np.split(run.capped_embedding, [len(run.train)])
+    reference = subsample(np.arange(len(train)), MAX_REFERENCE_BAGS, seed=0)
+    units = units_of(run.train)[reference]
+    units = units if np.ptp(units) else reference  # a lone group has no other to be held against
+    return novelty(train[reference], units, np.arange(len(reference)), test)[1]
+
+
+def outside_sentence(run: Run, distances: Array) -> str:
+    """Empty unless clearly more test bags lack support than chance would leave without it."""
+    (n_train, n_test), share = _n_units(run), np.mean(distances > 1)
+    by_chance = 1 - USUAL + 1 / (n_train + 1)
+    if share < _MANY_OUTSIDE or binom.sf(np.ceil(share * n_test) - 1, n_test, by_chance) > 0.01:
+        return ""
+    return (
+        f"Outside the training bags: {(distances > 1).sum():,} of "
+        f"{counted(len(distances), 'test bag')}. No weight can make up for training bags that are "
+        "missing, so doubt the scores there, and label some bags like them."
+    )
+
+
+def check_weights(run: Run, progress: Progress = silent) -> WeightCheck:
     """Reads no test label."""
-    model, n_train = run.model, len(run.split.train)
-    # A bag's perfect similarity to its own prototype would pass for a difference between the sides.
-    embedding = np.minimum(model.embedding_, second_best(model.embedding_))
-    train, test = embedding[:n_train], embedding[n_train:]
+    embedding, weights, distances = run.capped_embedding, run.bag_weights, support(run)
+    train, test = np.split(embedding, [len(run.train)])
     spread = float(np.sqrt(column_variances(embedding).sum())) or 1.0
     train_gaps = (train - test.mean(axis=0)) / spread
 
@@ -80,33 +98,21 @@ def check_weights(run: "Run", progress: Progress = silent) -> WeightCheck:
         gap = np.linalg.norm(weights @ train_gaps) / weights.sum()
         return Weighting(name, settings, effective_size(weights), float(gap))
 
-    progress(0.0, "Looking for test bags with no training support")
-    reference = subsample(np.arange(n_train), MAX_REFERENCE_BAGS, seed=0)
-    units = units_of(run.split.train)[reference]
-    units = units if np.ptp(units) else reference  # a lone group has no other to be held against
-    _, distances = novelty(train[reference], units, np.arange(len(reference)), test)
-    unweighted = judged("No weights", {"weigh_bags": False}, np.ones(n_train))
-    current = judged("This run", {}, model.bag_weights_)
-    chance = float(np.sqrt(1 / n_train + 1 / len(test)))
-    remedies = tuple(judged(*each) for each in _remedies(run, part_of(progress, 0.3, 1)))
+    unweighted = judged("No weights", {"weigh_bags": False}, np.ones(len(train)))
+    current = judged("This run", {}, weights)
+    chance = float(np.sqrt(sum(1 / n for n in _n_units(run))))
+    remedies = tuple(judged(*each) for each in _remedies(run, progress))
     sentence = (
-        f"{_on_balance(model.bag_weights_, unweighted, current, chance)}; "
-        f"{(distances > 1).sum():,} of {len(test):,} test bags "
-        f"{'has' if (distances > 1).sum() == 1 else 'have'} no training support."
+        f"{_on_balance(weights, unweighted, current, chance)}; {(distances > 1).sum():,} of "
+        f"{counted(len(test), 'test bag')} {'has' if (distances > 1).sum() == 1 else 'have'} no "
+        "training support."
     )
-    centres, shares = _along_the_shift(train, test, model.bag_weights_)
-    return WeightCheck(
-        sentence=sentence,
-        weights=model.bag_weights_,
-        unweighted=unweighted,
-        current=current,
-        remedies=remedies,
-        chance_gap=chance,
-        centres=centres,
-        shares=shares,
-        points=_flattened(embedding),
-        novelty=distances,
-    )
+    drawn = *_along_the_shift(train, test, weights), _flattened(embedding), distances
+    return WeightCheck(sentence, weights, unweighted, current, remedies, chance, *drawn)
+
+
+def _n_units(run: Run) -> list[int]:
+    return [len(set(units_of(bags))) for bags in (run.train, run.test)]
 
 
 def _on_balance(weights: Array, before: Weighting, after: Weighting, chance: float) -> str:
@@ -120,43 +126,16 @@ def _on_balance(weights: Array, before: Weighting, after: Weighting, chance: flo
     return f"Weighting {effect} between training and test, at {worth}"
 
 
-def _remedies(run: "Run", progress: Progress) -> list[tuple[str, dict[str, Any], Array]]:
+def _remedies(run: Run, progress: Progress) -> Iterator[tuple[str, dict[str, Any], Array]]:
     """Each remedy alone, and none, but for the one that the run has already."""
-    model = run.model
-    if not model.weigh_bags:
-        return []
-    options: list[tuple[str, float | None, float]] = [("No remedy", None, 0.0)]
-    options += [(f"Clip at {most:g}", most, 0.0) for most in CLIPS]
-    options += [(f"Relative ratio {relative:g}", None, relative) for relative in RELATIVES]
-    is_positive = run.truth(run.split.train) == 1
-    balanced = (PUBLISHED if model.published else DEFAULT).balanced_classes
-    products = {model.relative: model.density_ratios_ * model.instance_factors_}
-    remedies = []
-    for done, (name, most, relative) in enumerate(options):
-        if (most, relative) == (model.max_weight, model.relative):
-            continue
-        progress(done / len(options), f"Trying a remedy: {name.lower()}")
-        if relative not in products:
-            products[relative] = _reweighed(run, relative)
-        weights = final_weights(products[relative], is_positive, balanced=balanced, most=most)
-        remedies.append((name, {"max_weight": most, "relative": relative}, weights))
-    return remedies
-
-
-def _reweighed(run: "Run", relative: float) -> Array:
-    """Steps B3 and D again under another ratio, with this run's candidates and embedding."""
-    model, train = run.model, run.split.train
-    weigher = Weigher(relative, seed_of(model.random_state))
-    instance_weights = np.ones(train.n_instances)
-    if model.weigh_instances:
-        rows = stack_rows([model.space_.transform(b).instances for b in run.split.sides.values()])
-        keys = model.rounds_[-1].candidates
-        floor = (PUBLISHED if model.published else DEFAULT).least_instance_weight
-        for group in (keys, np.setdiff1d(np.arange(rows.shape[0]), keys)):
-            ours, theirs = np.split(group, [np.searchsorted(group, train.n_instances)])
-            instance_weights[ours] = weigher.ratio("instances", rows, ours, theirs, floor)
-    ours, theirs = np.split(np.arange(len(model.embedding_)), [len(train)])
-    return weigher.ratio("bags", model.embedding_, ours, theirs) * train.bag_max(instance_weights)
+    options: dict[str, dict[str, Any]] = {"No remedy": {}}
+    options |= {f"Clip at {most:g}": {"max_weight": most} for most in CLIPS}
+    options |= {f"Relative ratio {relative:g}": {"relative": relative} for relative in RELATIVES}
+    for done, (name, change) in enumerate(options.items()):
+        settings = {"max_weight": None, "relative": 0.0} | change
+        if run.settings["weigh_bags"] and run.settings | settings != run.settings:
+            progress(done / len(options), f"Trying a remedy: {name.lower()}")
+            yield name, settings, run.bag_weights_under(**settings)
 
 
 def _along_the_shift(train: Array, test: Array, weights: Array) -> tuple[Array, Array]:

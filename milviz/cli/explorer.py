@@ -8,8 +8,7 @@ from typing import Any
 
 from milviz._utils.errors import InputError
 from milviz.cli.reading import add_reading_arguments, reading_options
-
-FILES_VARIABLE = "MILVIZ_OPEN"  # how the files reach the app's script
+from milviz.ui import FILES_VARIABLE
 
 
 def add_command(commands: Any) -> None:

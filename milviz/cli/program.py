@@ -5,7 +5,7 @@ import io
 import json
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 import milviz
@@ -17,8 +17,13 @@ from milviz.cli.reading import add_reading_arguments, describe, describe_text, r
 class Parser(argparse.ArgumentParser):
     """Flags are never abbreviated, so that a new flag cannot break an old script."""
 
+    late_help: Callable[[], str] = str  # text that takes slow imports, so it waits to be asked for
+
     def __init__(self, **options: Any) -> None:
         super().__init__(**options, allow_abbrev=False)
+
+    def format_help(self) -> str:
+        return super().format_help() + self.late_help()
 
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"milviz: {message}. See `{self.prog} --help`.\n")
@@ -65,7 +70,7 @@ def _parser() -> tuple[Parser, list[str]]:
     add_reading_arguments(inspect)
     inspect.set_defaults(handler=_inspect)
     runs.add_commands(commands)
-    comparing.add_commands(commands, runs.add_run_arguments, runs.load_experiment)
+    comparing.add_commands(commands)
     return parser, list(commands.choices)
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from milviz._utils.errors import InputError
+from milviz.cli.output import say, status_line, write, write_csv
 from milviz.cli.reading import add_reading_arguments, read_from_arguments, reading_options
 from milviz.experiment.controls import CONTROLS, changed
-from milviz.export.saving import SUFFIX, is_saved_run, load_run
 
 if TYPE_CHECKING:
     from milviz.experiment.design import Dataset, Setup
@@ -42,6 +42,7 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--strength", type=float, help="of the shift made in a sample or a single file, 0 to 1"
     )
+    parser.add_argument("--test-site", metavar="NAME", help="make this site's bags the test side")
     parser.add_argument("--seed", type=int, help="for the shift and for MIKI (default 0)")
     group = parser.add_argument_group("MIKI's settings")
     for control in CONTROLS.values():
@@ -58,15 +59,23 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
 def load_experiment(args: argparse.Namespace) -> tuple["Dataset", "Setup"]:
     """A saved run gives its own data and choices."""
     from milviz.data.split import Shift
-    from milviz.experiment.design import Setup
+    from milviz.experiment.design import Setup, notes_on
 
     if (saved := _saved_run(args)) is not None:
         return saved.dataset, saved.setup
     dataset = _dataset(args)
-    if args.strength is not None and dataset.has_own_split:
+    if args.strength is not None and (dataset.has_own_split or args.test_site):
         raise InputError("--strength makes a shift, but this data has a test side of its own.")
     shift = Shift(strength=1.0 if args.strength is None else args.strength, seed=args.seed or 0)
-    return dataset, Setup(shift, True, tuple(args.positive or ()), changed(_settings(args)))
+    setup = Setup(shift, True, tuple(args.positive or ()), changed(_settings(args)), args.test_site)
+    say(*notes_on(dataset, setup))
+    return dataset, setup
+
+
+def say_if_chance(run: "Run") -> None:
+    """Before anything else on standard output."""
+    if (chance := run.findings.get("chance")) and chance.is_chance:
+        print(chance.sentence)
 
 
 def _settings(args: argparse.Namespace) -> dict[str, Any]:
@@ -75,9 +84,12 @@ def _settings(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def _saved_run(args: argparse.Namespace) -> "Run | None":
+    from milviz.export.saving import is_saved_run, load_run
+
     if not (args.train and is_saved_run(args.train)):
         return None
-    if args.test or args.sample or args.positive or args.strength is not None or _settings(args):
+    others = args.test or args.sample or args.positive or args.test_site or _settings(args)
+    if others or args.strength is not None:
         raise InputError(
             "A saved run has its own data and settings: give no others. To apply it to new bags, "
             "use `milviz predict`."
@@ -97,61 +109,52 @@ def _dataset(args: argparse.Namespace) -> "Dataset":
     test = read_from_arguments(args.test, args, like=bags) if args.test else None
     notes = () if test is None else tuple(shared_bag_notes(bags, test))
     files = tuple(Path(name).resolve().name for name in (args.train, args.test) if name)
-    dataset = Dataset(files[0], bags, test, notes=notes, files=files, reading=reading_options(args))
-    _say(*dataset.all_notes)
-    return dataset
+    source: dict[str, Any] = {"files": files, "reading": reading_options(args)}
+    return Dataset(files[0], bags, test, notes=notes, test_name="".join(files[1:]), **source)
 
 
 def _run(args: argparse.Namespace) -> None:
-    from milviz.analysis import summary
+    from milviz.analysis import findings, summary
     from milviz.experiment import tables
     from milviz.experiment.run import Run
+    from milviz.export.saving import SUFFIX, save_run
 
     folder = Path(args.out)
     if folder.exists() and not folder.is_dir():
         raise InputError(f"--out must be a folder, but {args.out!r} is a file.")
     run = _saved_run(args) or Run.fit(*load_experiment(args))
-    _say(*run.split.notes, *run.notes, *summary.weight_warnings(run))
     folder.mkdir(parents=True, exist_ok=True)
     for name, table in tables.TABLES.items():
-        _write_csv(folder / f"{name}.csv", table(run))
+        write_csv(folder / f"{name}.csv", table(run))
     try:
-        if not args.no_report:
-            from milviz.export import report
+        with status_line() as progress:
+            if not (args.no_report and findings.is_slow(run, "chance")):
+                findings.finding(run, "chance", progress)
+            if not args.no_report:
+                from milviz.export.report import report_html
 
-            _write(folder / "report.html", report.report_html(run).encode())
+                write(folder / "report.html", report_html(run, progress).encode())
     finally:  # the fit is kept, whatever becomes of the report
-        run.save(folder / f"run{SUFFIX}")
+        save_run(run, folder / f"run{SUFFIX}")
+    say_if_chance(run)
+    say(*run.split.notes, *run.notes, *summary.weight_warnings(run))
+    if "chance" not in run.findings:
+        say("On data this large, only the report checks that MIKI is better than chance.")
     print(f"Positive class: {run.positive}\n{summary.predictions_sentence(run)}")
     print(f"Written to {folder}")
 
 
 def _predict(args: argparse.Namespace) -> None:
+    from milviz.export.saving import load_run
     from milviz.io import safe_csv
 
     run = load_run(args.run)
     bags = read_from_arguments(args.file, args, like=run.train)
     table = run.predict(bags)
-    _say(*bags.notes, f"The score is the probability of the positive class, {run.positive}.")
+    if (chance := run.findings.get("chance")) and chance.is_chance:
+        say(chance.sentence)
+    say(*bags.notes, f"The score is the probability of the positive class, {run.positive}.")
     if args.out:
-        _write_csv(Path(args.out), table)
+        write_csv(Path(args.out), table)
     else:
         sys.stdout.write(safe_csv(table).decode("utf-8-sig").replace("\r\n", "\n"))
-
-
-def _write_csv(path: Path, table: Any) -> None:
-    from milviz.io import safe_csv
-
-    _write(path, safe_csv(table))
-
-
-def _write(path: Path, content: bytes) -> None:
-    from milviz.io.writing import replacing
-
-    with replacing(path) as stream:
-        stream.write(content)
-
-
-def _say(*notes: str) -> None:
-    for note in notes:
-        print(f"Note: {note}", file=sys.stderr)

@@ -8,12 +8,22 @@ from plotly.io import to_html
 from plotly.offline import get_plotlyjs
 
 from milviz import figures
-from milviz.analysis import findings, summary
+from milviz._utils.progress import Progress, silent
+from milviz._utils.words import counted, two_places
+from milviz.analysis import findings, summary, verdict
+from milviz.experiment import design, provenance
 from milviz.experiment.run import Run
-from milviz.figures.of_run.answers import answer_with_figure
 from milviz.figures.theme import lift_title
 
 _MOST_BAGS = 500
+_BASELINES = {"baselines": "How do other methods do?"}
+_FIGURES = {
+    "shift": ["shift_shares"],
+    "keys": ["prototype_counts", "positiveness_map"],
+    "ablation": ["miki_ladder"],
+    "structure": ["structure_accuracy"],
+    "baselines": ["baseline_scores"],
+}
 _POLICY = (
     "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; style-src 'unsafe-inline'; "
     "img-src data: blob:"
@@ -23,38 +33,39 @@ body { font: 16px/1.5 system-ui, sans-serif; color: #23272f; max-width: 56rem; m
        padding: 0 1rem; }
 h2 { margin: 2.5rem 0 0.3rem; } h3 { margin: 1.2rem 0 0; font-size: 1rem; }
 .answer { font-size: 1.1rem; font-weight: 600; } .how { margin: 0; color: #5b6270; }
+.warning { background: #fff3d1; border-left: 4px solid #e69f00; padding: 0.6rem 1rem; }
 table { border-collapse: collapse; } th { text-align: left; }
 td, th { padding: 0.15rem 1.2rem 0.15rem 0; border-bottom: 1px solid #e3e6ea; }
 """
 
 
-def report_html(run: Run) -> str:
+def report_html(run: Run, progress: Progress = silent) -> str:
     """This computes any finding that the run lacks."""
-    absent = findings.complete(run)
+    absent = findings.complete(run, progress)
+    chance = run.findings.get("chance")
     parts = [
         f"<h1>{escape(run.dataset.name)}</h1>",
+        _paragraph(
+            chance.sentence if chance else absent["chance"],
+            "warning" * bool(chance and chance.is_chance),
+        ),
+        _paragraph(provenance.described(run.dataset, run.setup), "how"),
         _paragraph(run.dataset.description),
         _paragraph(
-            f"{len(run.train):,} training bags and {len(run.test):,} test bags. The positive class "
-            f"is “{run.positive}”. {summary.predictions_sentence(run)}"
+            f"{counted(len(run.train), 'training bag')} and {counted(len(run.test), 'test bag')}. "
+            f"The positive class is “{run.positive}”. {summary.predictions_sentence(run)}"
         ),
+        *(_paragraph(warning, "warning") for warning in summary.weight_warnings(run)),
     ]
-    for name, question in findings.QUESTIONS.items():
+    for name, question in (findings.QUESTIONS | _BASELINES).items():
         parts.append(f"<h2>{question}</h2>")
-        if name in absent:
-            parts.append(_paragraph(absent[name]))
-            continue
-        sentence, figure = answer_with_figure(run, name)
-        parts += [_paragraph(sentence, "answer"), _figure(figure)]
-        if name == "keys":
-            parts.append(_figure(figures.positiveness_map(run)))
+        parts += [_paragraph(absent[name])] if name in absent else _answer(run, name)
     predictions = run.predict()
     cut = f"The first {_MOST_BAGS} of {len(predictions):,} bags." * (len(predictions) > _MOST_BAGS)
-    notes = (*run.dataset.all_notes, *run.split.notes, *run.notes)
+    notes = (*design.notes_on(run.dataset, run.setup), *run.split.notes, *run.notes)
     parts += [
         "<h2>Weights</h2>",
         _paragraph(summary.weights_sentence(run), "answer"),
-        *map(_paragraph, summary.weight_warnings(run)),
         _figure(figures.weight_histogram(run)),
         "<h2>Settings</h2>",
         *map(_paragraph, notes),
@@ -71,6 +82,17 @@ def report_html(run: Run) -> str:
         f"<title>milviz: {escape(run.dataset.name)}</title><style>{_STYLE}</style>"
         f"<script>{get_plotlyjs()}</script></head><body>{''.join(parts)}</body></html>"
     )
+
+
+def _answer(run: Run, name: str) -> list[str]:
+    parts = [_paragraph(summary.answer(run, name), "answer")]
+    parts += [_figure(getattr(figures, figure)(run)) for figure in _FIGURES[name]]
+    if name in _BASELINES:
+        found = run.findings[name]
+        skipped = [f"{method} was skipped. {reason}" for method, reason in found.skipped.items()]
+        parts += map(_paragraph, [verdict.on_baselines(found), *skipped, *found.notes])
+        parts.append(_table(found.summary_table()))
+    return parts
 
 
 def _paragraph(text: str, kind: str = "") -> str:
@@ -90,4 +112,4 @@ def _figure(figure: go.Figure) -> str:
 
 
 def _table(frame: pd.DataFrame) -> str:
-    return frame.to_html(index=False, border=0, escape=True, float_format="{:.3f}".format)
+    return frame.to_html(index=False, border=0, escape=True, float_format=two_places)

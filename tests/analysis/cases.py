@@ -4,7 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from milviz.analysis.comparison import Comparison, compare
+from milviz.analysis.comparison import Comparison
+from milviz.analysis.findings import finding
 from milviz.analysis.methods import STAGE, Method
 from milviz.data.bags import Bags, text_array
 from milviz.experiment.design import Dataset, Setup
@@ -38,11 +39,11 @@ def hard_run():
 
 @cache
 def hard_comparison():
-    return compare(hard_run())
+    return finding(hard_run(), "baselines")
 
 
 def by_hand(truth, *stages, groups=None):
-    """A ablation whose stages have the given scores, and the parts "part 1", "part 2" and so on."""
+    """An ablation whose stages have these scores, and the parts "part 1", "part 2" and so on."""
     methods = tuple(
         Method(f"stage {i}", STAGE, "", np.array(scores, float), part=f"part {i}" if i else "")
         for i, scores in enumerate(stages)

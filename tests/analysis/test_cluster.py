@@ -15,7 +15,7 @@ from milviz._utils import cluster
 from milviz._utils.cluster import for_each_result, workers
 from milviz._utils.errors import InputError
 from milviz.analysis.comparison import add_baselines
-from milviz.analysis.sweep import Sweep, run_sweep
+from milviz.analysis.sweep import Sweep
 from milviz.experiment.design import Dataset, Setup
 from tests.analysis.cases import QUICK, easy_bags, hard_comparison, hard_run
 
@@ -45,18 +45,18 @@ def test_two_workers_give_the_local_results_also_when_one_is_lost():
                 psutil.Process(busy[0].pid).kill()
 
         with workers(address):
-            remote = run_sweep(SWEEP, {}, record=kill_a_busy_worker)
+            remote = SWEEP.run({}, record=kill_a_busy_worker)
         assert killed[0] not in scheduler.workers
-    np.testing.assert_equal(remote, run_sweep(SWEEP, {}))
+    np.testing.assert_equal(remote, SWEEP.run({}))
 
 
 def test_processes_give_the_local_results():
     short, pids = replace(SWEEP, n_repeats=1), []
     with workers(jobs=2):
         for_each_result([delayed(os.getpid)()], pids.append, ordered=True)
-        in_processes = run_sweep(short, {})
+        in_processes = short.run({})
     assert pids != [os.getpid()]
-    np.testing.assert_equal(in_processes, run_sweep(short, {}))
+    np.testing.assert_equal(in_processes, short.run({}))
 
 
 def test_errors_come_back_and_a_deserted_cluster_ends_the_wait(monkeypatch):
@@ -66,7 +66,7 @@ def test_errors_come_back_and_a_deserted_cluster_ends_the_wait(monkeypatch):
         address = local.scheduler_address
         unlabelled = Dataset("two", easy_bags(0), easy_bags(1).without_labels())
         with pytest.raises(InputError, match="need labels"), workers(address):
-            run_sweep(replace(SWEEP, dataset=unlabelled), {})
+            replace(SWEEP, dataset=unlabelled).run({})
         tasks = (delayed(time.sleep)(0.05) for _ in range(1000))
         with pytest.raises(InputError, match="all its workers"), workers(address):
             for_each_result(tasks, lambda _: local.scale(0), ordered=True)

@@ -7,7 +7,8 @@ from sklearn.base import clone
 
 from milviz._utils.errors import InputError
 from milviz.analysis import ablation, baselines
-from milviz.analysis.comparison import add_baselines, compare
+from milviz.analysis.comparison import add_baselines
+from milviz.analysis.findings import finding, with_baselines
 from milviz.data.bags import text_array
 from milviz.experiment.design import Dataset, Setup
 from milviz.experiment.run import Run
@@ -22,44 +23,44 @@ def probabilities(run, *, sees_test=True, sample_weight=None, **changes):
     return model.predict_proba(test)[:, 1]
 
 
-def test_each_rung_is_the_model_it_claims_to_be():
+def test_each_stage_is_the_model_it_claims_to_be():
     run, comparison = hard_run(), hard_comparison()
     unweighted = {"weigh_instances": False, "weigh_bags": False}
     expected = {
         "Training prototypes only": probabilities(run, sees_test=False),
-        "+ test prototypes": probabilities(run, self_training=False, **unweighted),
-        "+ self-training (weights off)": probabilities(run, **unweighted),
-        "+ instance weights": probabilities(run, weigh_bags=False),
-        "+ bag weights (MIKI)": run.bag_scores("test"),
+        "Plus test prototypes": probabilities(run, self_training=False, **unweighted),
+        "Plus self-training (weights off)": probabilities(run, **unweighted),
+        "Plus instance weights": probabilities(run, weigh_bags=False),
+        "Plus bag weights (MIKI)": run.bag_scores("test"),
         "MIKI as published": probabilities(run, published=True),
     }
     for method, (name, scores) in zip(comparison.methods, expected.items(), strict=False):
         assert method.name == name
         np.testing.assert_array_equal(method.scores, scores)
     assert [method.name for method in comparison.weights_pair] == list(expected)[2:5:2]
-    assert len(comparison.methods) == 12
+    assert len(comparison.methods) == 6 + len(baselines.BASELINES)
 
 
 def test_a_sample_adds_its_true_weights():
     run = Run.fit(Dataset.from_sample("plane"), Setup(settings=QUICK))
-    row = compare(run, baselines=()).method(ablation.TRUE_WEIGHTS)
+    row = ablation.ablate(run).method(ablation.TRUE_WEIGHTS)
     np.testing.assert_allclose(row.scores, probabilities(run, sample_weight=run.split.true_weights))
 
 
 def test_the_positive_class_may_sort_first():
     run = Run.fit(two_files(), Setup(positive=("no",), settings=QUICK))
-    comparison = compare(run, baselines=["pooling"])
+    comparison = with_baselines(run, ["pooling"])
     assert comparison.labels == ("yes", "no")
     for method in (comparison.stages[0], comparison.methods[-1]):
         assert comparison.estimate(method, "AUC").value > 0.8
 
 
-def test_parts_that_are_off_get_no_rung():
+def test_parts_that_are_off_get_no_stage():
     run = fitted(two_files(3.0), weigh_instances=False, weigh_bags=False)
-    comparison = compare(run, baselines=())
+    comparison = ablation.ablate(run)
     assert [stage.name for stage in comparison.stages[1:]] == [
-        "+ test prototypes",
-        "+ self-training (MIKI)",
+        "Plus test prototypes",
+        "Plus self-training (MIKI)",
     ]
     off, on = comparison.weights_pair
     np.testing.assert_array_equal(off.scores, run.bag_scores("test"))
@@ -68,25 +69,27 @@ def test_parts_that_are_off_get_no_rung():
 
 def test_every_part_off_and_published():
     run = fitted(two_files(), published=True, **dict.fromkeys(ablation.PARTS, False))
-    names = [method.name for method in compare(run, baselines=()).methods]
-    assert names == [ablation.UNADAPTED, "MIKI, every part off", ablation.ALL_PARTS]
+    names = [method.name for method in ablation.ablate(run).methods]
+    assert names == [ablation.UNADAPTED, "MIKI, every part off", "MIKI, every part on"]
 
 
 @pytest.mark.parametrize("change", ["reversed", "absent"])
 def test_test_labels_reach_no_method(change):
     dataset = hard_run().dataset
     labels = dataset.test.labels[::-1] if change == "reversed" else None
-    changed = compare(fitted(replace(dataset, test=replace(dataset.test, labels=labels))))
+    changed = finding(
+        fitted(replace(dataset, test=replace(dataset.test, labels=labels))), "baselines"
+    )
     assert not np.array_equal(changed.truth, hard_comparison().truth)
     for ours, theirs in zip(changed.methods, hard_comparison().methods, strict=True):
-        np.testing.assert_array_equal(ours.scores, theirs.scores)
+        np.testing.assert_array_equal(ours.seeds, theirs.seeds)
 
 
 def test_a_method_that_is_too_large_is_skipped_with_its_reason(monkeypatch):
-    monkeypatch.setattr(mi_svm, "MOST_INSTANCES", 10)
-    monkeypatch.setattr(baselines, "MOST_GRAPH_PAIRS", 10)
-    monkeypatch.setattr("milviz._utils.memory.free_bytes", lambda: 20_000)
     start = replace(hard_comparison(), methods=tuple(hard_comparison().stages))
+    monkeypatch.setattr(mi_svm, "MAX_INSTANCES", 10)
+    monkeypatch.setattr(baselines, "MAX_GRAPH_PAIRS", 10)
+    monkeypatch.setattr("milviz._utils.memory.free_bytes", lambda: 20_000)
     comparison = add_baselines(start, hard_run(), ["mi-SVM", "MIGraph", "MILES", "pooling"])
     assert "too long" in comparison.skipped["mi-SVM"]
     assert "too long" in comparison.skipped["MIGraph"]
@@ -96,7 +99,7 @@ def test_a_method_that_is_too_large_is_skipped_with_its_reason(monkeypatch):
 
 def test_an_unknown_baseline_is_refused():
     with pytest.raises(InputError, match=r"'MILES'.*not 'miles'"):
-        compare(hard_run(), baselines=["miles"])
+        with_baselines(hard_run(), ["miles"])
 
 
 def test_progress_rises_and_can_cancel():
@@ -108,7 +111,7 @@ def test_progress_rises_and_can_cancel():
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        compare(hard_run(), baselines=["pooling"], progress=report)
+        ablation.ablate(hard_run(), report)
     assert (np.diff(shares) > -1e-9).all()
 
 
@@ -120,6 +123,6 @@ def test_every_method_runs_on_sparse_categorical_and_grouped_bags():
 
     dataset = two_files()
     dataset = replace(dataset, bags=recast(dataset.bags), test=recast(dataset.test))
-    comparison = compare(fitted(dataset, categorical=[3]))
+    comparison = finding(fitted(dataset, categorical=[3]), "baselines")
     assert (comparison.skipped, comparison.unit) == ({}, "groups")
     assert min(comparison.estimate(m, "AUC").value for m in comparison.methods) > 0.75

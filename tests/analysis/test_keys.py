@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from milviz import MIKI
+from milviz import MIKI, fit_run
 from milviz.analysis import keys
 from milviz.data.bags import Bags
 from milviz.experiment.design import Dataset, Setup
@@ -25,9 +25,9 @@ def test_scores_without_a_key_match_scoring_each_smaller_bag(run, monkeypatch):
         expected = run.model.predict_proba([bag, np.delete(bag, key.place, axis=0)])[:, 1]
         assert [key.score, key.without_key] == pytest.approx(expected)
     test = check.keys[check.keys["side"] == "test"]
-    fall, control = ((test["score"] - test[f"without_{x}"]).mean() for x in ("key", "other"))
-    assert fall > 0.2 > 0.05 > abs(control)
-    assert f"falls by {fall:.2f}" in check.sentence
+    drop, control = ((test["score"] - test[f"without_{x}"]).mean() for x in ("key", "other"))
+    assert drop > 0.2 > 0.05 > abs(control)
+    assert f"drops by {drop:.2f}" in check.sentence
 
 
 def test_the_score_is_that_of_the_positive_class_when_it_sorts_first():
@@ -35,12 +35,12 @@ def test_the_score_is_that_of_the_positive_class_when_it_sorts_first():
     bags = Bags.from_arrays(
         [sparse.csr_array(rng.random((3, 2)) + np.array([[5 * (k == "a")], [0], [0]])) for k in y]
     )
-    model = MIKI(positive_label="a").fit(bags, y)
-    without_key, without_other = keys.scores_without(model, bags, np.array([0, 1]))
+    run = fit_run(Bags.from_arrays(list(bags), y), bags, positive="a")
+    without_key, without_other = keys.scores_without(run, bags, np.array([0, 1]))
     assert without_key < 0.5 < without_other
 
 
-def test_a_bag_of_one_instance_has_no_fall(run):
+def test_a_bag_of_one_instance_has_no_drop(run):
     train, test = (
         Bags.from_arrays([bag[:1] for bag in side], side.labels)
         for side in run.split.sides.values()

@@ -2,15 +2,22 @@ import numpy as np
 import pytest
 from sklearn.metrics import accuracy_score, balanced_accuracy_score, roc_auc_score
 
-from milviz.analysis.metrics import Bootstrap, measure
+from milviz.analysis.metrics import chance_bar, measure, signed
+from tests.analysis.cases import by_hand
 
 
 def paired(is_right, units=None):
-    """A bootstrap of methods that are right on the marked bags."""
-    n = is_right.shape[1]
-    truth = np.arange(n) % 2 == 1
-    calls = np.where(is_right, truth, ~truth)
-    return Bootstrap(truth, calls * 1.0, calls, np.arange(n) if units is None else units)
+    """A comparison of methods that are right on the marked bags."""
+    truth = np.arange(is_right.shape[1]) % 2 == 1
+    return by_hand(truth, *np.where(is_right, truth, ~truth), groups=units)
+
+
+def accuracy(comparison):
+    return comparison.estimate(comparison.miki, "accuracy")
+
+
+def lead(comparison, ours=1, theirs=0):
+    return comparison.difference(comparison.methods[ours], comparison.methods[theirs], "accuracy")
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -25,34 +32,46 @@ def test_counted_bags_measure_as_repeated_bags_do_in_scikit_learn(seed):
 
 
 def test_interval_matches_the_normal_formula_on_many_bags():
-    interval = paired(np.arange(1000)[None] < 800).estimate(0, "accuracy")
+    interval = accuracy(paired(np.arange(1000)[None] < 800))
     half = 1.96 * (0.8 * 0.2 / 1000) ** 0.5
     assert (interval.low, interval.high) == pytest.approx((0.8 - half, 0.8 + half), abs=0.004)
 
 
 def test_a_perfect_score_on_few_bags_is_not_certain():
-    interval = paired(np.ones((1, 20), bool)).estimate(0, "accuracy")
+    interval = accuracy(paired(np.ones((1, 20), bool)))
     assert interval.value == interval.high == 1
     assert 0.75 < interval.low < 0.9  # Clopper and Pearson's is 0.83
 
 
-@pytest.mark.parametrize(("n_mended", "sign"), [(0, 0), (4, 0), (8, 1)])
-def test_a_gain_is_clear_where_the_exact_sign_test_finds_it(n_mended, sign):
+@pytest.mark.parametrize(("n_corrected", "sign"), [(0, 0), (4, 0), (8, 1)])
+def test_a_gain_is_clear_where_the_exact_sign_test_finds_it(n_corrected, sign):
     bags = np.arange(100)
-    bootstrap = paired(np.array([bags < 60, bags < 60 + n_mended]))
-    assert bootstrap.difference(1, 0, "accuracy").sign == sign
-    assert bootstrap.difference(0, 1, "accuracy").sign == -sign
+    comparison = paired(np.array([bags < 60, bags < 60 + n_corrected]))
+    assert lead(comparison).sign == sign
+    assert lead(comparison, 0, 1).sign == -sign
 
 
 def test_equal_methods_seldom_differ_clearly():
     rng = np.random.default_rng(0)
-    bootstrap = paired(rng.random((400, 40)) < 0.8)
-    signs = [bootstrap.difference(i, i + 1, "accuracy").sign for i in range(0, 400, 2)]
+    comparison = paired(rng.random((400, 40)) < 0.8)
+    signs = [lead(comparison, i, i + 1).sign for i in range(0, 400, 2)]
     assert np.count_nonzero(signs) <= 14  # 5% of 200, and chance
 
 
 def test_a_gain_within_one_group_is_not_clear():
     bags = np.arange(200)
     is_right = np.array([bags < 100, bags < 120])
-    assert paired(is_right).difference(1, 0, "accuracy").sign == 1
-    assert paired(is_right, bags // 20).difference(1, 0, "accuracy").sign == 0
+    assert lead(paired(is_right)).sign == 1
+    assert lead(paired(is_right, bags // 20)).sign == 0
+
+
+@pytest.mark.parametrize("group_size", [1, 5])
+def test_blind_scores_pass_the_bar_of_chance_about_once_in_a_hundred(group_size):
+    groups, rng = np.arange(100) // group_size, np.random.default_rng(0)
+    truth, none = groups % 2 == 1, np.zeros(100, bool)
+    aucs = [measure(truth, rng.random(100)[groups], none)[0, 2] for _ in range(2000)]
+    assert 0.004 < np.mean(aucs > np.float64(chance_bar(truth * 1.0, groups))) < 0.025
+
+
+def test_a_bound_beside_zero_keeps_its_sign():
+    assert [signed(x) for x in (0.001, -0.001, 1e-17, 0.256)] == ["+0.00", "−0.00", "0.00", "+0.26"]

@@ -52,7 +52,7 @@ def test_the_reversal_of_digits_is_found_and_described():
     split = generate(Digits(), Shift(), 200)
     result = shift_test(split.train, None, split.test)
     assert result.p_value == 0.001
-    assert result.sentence.startswith("The key instances shifted (p ≤ 0.001)")
+    assert result.sentence.startswith("The key instances shifted (p = 0.001)")
     concepts = result.concepts
     assert "digit 4" in concepts.names[0] and "digit 9" in concepts.names[-1]
     assert [concepts.train_shares.sum(), concepts.test_shares.sum()] == pytest.approx([1, 1])

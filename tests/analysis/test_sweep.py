@@ -6,13 +6,12 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 from milviz._utils.errors import InputError
-from milviz.analysis import sweep_file
 from milviz.analysis.curves import GAIN, Curves
-from milviz.analysis.sweep import USUAL_VALUES, Sweep, parse_values, run_sweep, values_text
+from milviz.analysis.sweep import USUAL_VALUES, Sweep, parse_values, values_text
 from milviz.data.split import Shift
 from milviz.experiment.design import Dataset, Setup
 from milviz.experiment.run import Run
-from milviz.figures.compare.sweep_curves import sweep_curves
+from milviz.figures.sweeps import sweep_curves
 from milviz.models.miki import MIKI
 from tests.analysis.cases import QUICK, easy_bags, two_files
 
@@ -20,13 +19,17 @@ ONE_FILE = Dataset("one", easy_bags(0, 40, distance=3))
 SWEEP = Sweep(ONE_FILE, Setup(settings=QUICK), "strength", (0, 1), 2)
 
 
+def row(*figures):
+    return dict(zip(SWEEP.columns, np.resize(figures, 9), strict=True))
+
+
 @pytest.mark.parametrize(
     ("varied", "shift", "settings"), [("strength", {"strength": 0.5}, {}), ("C", {}, {"C": 0.5})]
 )
 def test_a_cell_is_the_run_with_that_value_and_seed(varied, shift, settings):
     sweep = replace(SWEEP, varied=varied, values=(0.5,))
-    done = run_sweep(sweep, {("0.5", 0): np.zeros((3, 3))})
-    assert not done["0.5", 0].any()
+    done = sweep.run({("0.5", 0): {}})
+    assert done["0.5", 0] == {}
     setup = Setup(Shift(seed=1, **shift), settings=QUICK | settings | {"random_state": 1})
     run = Run.fit(ONE_FILE, setup)
     train, test = run.split.train, run.split.test
@@ -35,7 +38,8 @@ def test_a_cell_is_the_run_with_that_value_and_seed(varied, shift, settings):
         MIKI(**setup.settings, weigh_bags=False, weigh_instances=False).fit(train, test_bags=test),
         MIKI(**setup.settings).fit(train),
     ]
-    for model, (accuracy, _, auc) in zip(models, done["0.5", 1], strict=True):
+    for model, name in zip(models, sweep.methods, strict=True):
+        accuracy, auc = (done["0.5", 1][f"{metric}, {name}"] for metric in ("accuracy", "AUC"))
         assert accuracy == pytest.approx(model.score(test, test.labels))
         assert auc == pytest.approx(roc_auc_score(test.labels, model.decision_function(test)))
 
@@ -47,7 +51,7 @@ def test_stopping_keeps_what_is_done():
 
     done = {}
     with pytest.raises(KeyboardInterrupt):
-        run_sweep(SWEEP, done, progress=stop_halfway)
+        SWEEP.run(done, progress=stop_halfway)
     assert list(done) == [("0", 0), ("1", 0)]
 
 
@@ -79,18 +83,20 @@ def test_bad_plans_are_refused_before_any_fit(changes, cause):
 def test_a_sweep_needs_test_labels():
     dataset = replace(two_files(), test=easy_bags(1).without_labels())
     with pytest.raises(InputError, match="need labels"):
-        run_sweep(Sweep(dataset, Setup(), "C", (1,), 1), {})
+        Sweep(dataset, Setup(), "C", (1,), 1).run({})
 
 
 def test_curves_are_means_with_t_intervals_and_a_paired_gain():
     usual, gains = np.array([0.5, 0.7, 0.6]), {"1": [0.1, 0.11, 0.12], "0": [0.1, -0.1, 0]}
     done = {
-        (value, seed): np.outer([usual[seed] + gain[seed], 0.5, usual[seed]], np.ones(3))
+        (value, seed): row(
+            *[x for mean in (usual[seed] + gain[seed], 0.5, usual[seed]) for x in (mean, mean, 1)]
+        )
         for value, gain in gains.items()
         for seed in range(3)
     }
-    curves = Curves.of(replace(SWEEP, values=(1, 0.5, 0), n_repeats=3), done, "accuracy")
-    assert curves.values == ["0", "1"]
+    curves = Curves(replace(SWEEP, values=(1, 0.5, 0), n_repeats=3), done, "accuracy")
+    assert list(curves.runs) == ["0", "1"]
     gain = curves.lines[GAIN][1]
     expected = stats.ttest_1samp(gains["1"], 0).confidence_interval()
     assert (gain.low, gain.high) == pytest.approx(tuple(expected))
@@ -103,19 +109,19 @@ def test_curves_are_means_with_t_intervals_and_a_paired_gain():
 @pytest.fixture
 def saved(tmp_path):
     path = tmp_path / "new" / "sweep.csv"
-    assert sweep_file.resume(path, SWEEP) == {}
+    assert SWEEP.resume(path) == {}
     for cell in SWEEP.cells[:2]:
-        sweep_file.append(path, SWEEP, cell, np.array([[1 / 3, np.nan, 1]] * 3))
+        SWEEP.append(path, cell, row(1 / 3, np.nan, 1))
     return path
 
 
 def test_a_file_resumes_with_more_values_and_without_its_cut_row(saved):
     saved.write_bytes(saved.read_bytes()[:-9])
     longer = replace(SWEEP, values=(0.0, 0.5), n_repeats=9)
-    done = sweep_file.resume(saved, longer)
-    np.testing.assert_equal(done, {("0", 0): np.array([[1 / 3, np.nan, 1]] * 3)})
-    sweep_file.append(saved, longer, ("0.5", 0), np.ones((3, 3)))
-    assert list(sweep_file.resume(saved, longer)) == [("0", 0), ("0.5", 0)]
+    done = longer.resume(saved)
+    np.testing.assert_equal(done, {("0", 0): row(1 / 3, np.nan, 1)})
+    longer.append(saved, ("0.5", 0), row(1))
+    assert list(longer.resume(saved)) == [("0", 0), ("0.5", 0)]
 
 
 @pytest.mark.parametrize(
@@ -125,13 +131,14 @@ def test_a_file_resumes_with_more_values_and_without_its_cut_row(saved):
         {"setup": Setup(settings=QUICK | {"C": 9})},
         {"setup": Setup(Shift(test_share=0.3), settings=QUICK)},
         {"setup": Setup(positive=("no",), settings=QUICK)},
+        {"baselines": ("pooling",)},
         {"varied": "relative", "values": (0,)},
     ],
 )
 def test_a_file_refuses_another_sweep(saved, changes):
     before = saved.read_bytes()
     with pytest.raises(InputError, match="other data or settings"):
-        sweep_file.resume(saved, replace(SWEEP, **changes))
+        replace(SWEEP, **changes).resume(saved)
     assert saved.read_bytes() == before
 
 
@@ -140,5 +147,5 @@ def test_other_content_is_left_alone(saved, keeps_rows, cause):
     content = saved.read_bytes() * keeps_rows + b"my,notes\n"
     saved.write_bytes(content)
     with pytest.raises(InputError, match=cause):
-        sweep_file.resume(saved, SWEEP)
+        SWEEP.resume(saved)
     assert saved.read_bytes() == content

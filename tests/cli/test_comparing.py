@@ -38,7 +38,7 @@ def test_an_interrupted_sweep_resumes_to_the_same_file(files, tmp_path, monkeypa
     command = ["sweep", *files, "--vary", "C", "--values", "1,9", "--repeats", "2", "--jobs", "1"]
     assert main([*command, "--out", "whole.csv"]) == 0
     assert "flatters" in capsys.readouterr().out
-    calls, measure = [], sweep._measure_cell
+    calls, measure = [], sweep.Sweep.measure
 
     def interrupted_once(*arguments):
         calls.append(arguments[1])
@@ -46,7 +46,7 @@ def test_an_interrupted_sweep_resumes_to_the_same_file(files, tmp_path, monkeypa
             raise KeyboardInterrupt
         return measure(*arguments)
 
-    monkeypatch.setattr(sweep, "_measure_cell", interrupted_once)
+    monkeypatch.setattr(sweep.Sweep, "measure", interrupted_once)
     assert main([*command, "--out", "cut.csv"]) == 130
     assert len(pd.read_csv("cut.csv")) == 2
     assert main([*command, "--out", "cut.csv"]) == 0
@@ -77,4 +77,5 @@ def test_help_names_every_baseline(capsys, monkeypatch):
     monkeypatch.setenv("COLUMNS", "200")
     with pytest.raises(SystemExit):
         main(["compare", "--help"])
-    assert ",".join(BASELINES) in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert all(f"  {key} " in printed for key in BASELINES)

@@ -67,9 +67,10 @@ def test_format_1_keeps_every_finding(no_refit):
     )
     assert found["shift"].p_value == expected["p_value"]
     assert len(found["ablation"].stages) == expected["stages"]
-    assert [[m.name, round(m.scores.sum(), 6)] for m in found["baselines"].methods] == (
-        expected["methods"]
-    )
+    assert [[m.name, round(m.scores.sum(), 6)] for m in found["baselines"].methods] == [
+        [name.replace("+ ", "Plus "), total] for name, total in expected["methods"]
+    ]
+    assert found["ablation"].method("+ test prototypes") is found["ablation"].stages[1]
     assert {k: v.mean() for k, v in found["structure"].correct.items()} == expected["structure"]
 
 

@@ -3,7 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from milviz.analysis import sweep
+from milviz.analysis import sweep, verdict
+from milviz.analysis.baselines import BASELINES
 from milviz.analysis.curves import FLATTERY
 from milviz.experiment.design import Setup
 from milviz.ui.text import literal
@@ -31,13 +32,13 @@ def traces(app):
 
 def test_every_tab_answers_above_its_figure():
     app, comparison = opened(), hard_comparison()
-    assert literal(comparison.sentence) in text_of(app)
-    assert len(traces(app)) == 6
+    assert literal(verdict.ablation_sentence(comparison)) in text_of(app)
+    assert len(traces(app)) == 6 + 1  # and the other seeds
     on_tab(app, "Flipped bags")
     assert [box.value for box in app.selectbox] == [m.name for m in comparison.weights_pair]
     on_tab(app, "Baselines and your model")
     assert "the best baseline" in text_of(app)
-    assert len(traces(app)) == 7
+    assert len(traces(app)) == 1 + len(BASELINES) + 1
     on_tab(app, "ROC curves")
     assert len(traces(app)) == 3
     on_tab(app, "Flipped bags").selectbox[0].select("MILES")
@@ -68,12 +69,13 @@ def test_without_test_labels():
         "When does it help?": "needs test labels",
     }.items():
         assert words in text_of(on_tab(app, tab))
+        assert "test result" not in text_of(app)
 
 
 @pytest.fixture
 def gate(monkeypatch):
     """Lets a sweep finish one run, and holds the next until the gate opens."""
-    is_held, is_open, calls, measure = threading.Event(), threading.Event(), [], sweep._measure_cell
+    is_held, is_open, calls, measure = threading.Event(), threading.Event(), [], sweep.Sweep.measure
 
     def held(*arguments):
         calls.append(arguments[1])
@@ -82,15 +84,18 @@ def gate(monkeypatch):
             is_open.wait(60)
         return measure(*arguments)
 
-    monkeypatch.setattr(sweep, "_measure_cell", held)
+    monkeypatch.setattr(sweep.Sweep, "measure", held)
     return is_held, is_open, calls
 
 
 def test_a_sweep_stops_keeps_its_runs_and_goes_on(gate):
     (is_held, is_open, calls), tab = gate, "When does it help?"
     app = on_tab(opened(), tab)
-    app.text_input[0].set_value("1, none")
-    assert "must be a whole number" in on_tab(app, tab).error[0].value
+    app.selectbox[0].select("n_concepts")
+    on_tab(app, tab).text_input[0].set_value("1, none")
+    assert "must be a whole number" in text_of(on_tab(app, tab))
+    app.number_input[0].set_value(101)
+    assert "101 is refused" in text_of(on_tab(app, tab))
     app.text_input[0].set_value("1, 2")
     app.number_input[0].set_value(2)
     on_tab(app, tab).button(key="start-sweep").click()

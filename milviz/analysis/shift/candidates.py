@@ -8,16 +8,14 @@ import numpy as np
 from milviz._utils.arrays import Array
 from milviz.data.bags import Bags
 from milviz.data.features import FeatureSpace
-from milviz.models.miki.instance_model import InstanceLearner, positiveness
 from milviz.models.miki.kernel_machine import spread_over_folds
-from milviz.models.miki.rounds import choose_start
-from milviz.models.miki.variants import DEFAULT
+from milviz.models.miki.scorer import InstanceScorer
 
 MAX_TEACHING_BAGS = 500
 MAX_COMPARED_BAGS = 1000  # a side
 _LANDMARKS = 300
 _CONCEPTS = 8
-_USUAL = 0.99  # of the negative teaching bags hold nothing remoter
+_USUAL = 0.99  # of the negative teaching bags hold nothing more distant
 _LEAST_CANDIDATES = 30
 
 
@@ -27,8 +25,8 @@ class Scores:
 
     teaching: Array
     compared: Array
-    remoteness: Array  # of the compared instances, from those of negative teaching bags
-    usual_remoteness: float
+    distances: Array  # of the compared instances, from those of negative teaching bags
+    usual_distance: float
     scaling: str  # as chosen from the teaching bags
 
 
@@ -59,31 +57,28 @@ def score_instances(
 ) -> Scores:
     """MIKI's step A, with its scaling, VDM and landmarks all taken from the teaching bags."""
     space = FeatureSpace.fit(teaching, is_positive, **options)
-    learner = InstanceLearner(space.transform(teaching), is_positive, DEFAULT, _LANDMARKS, seed)
-    _, _, fit = choose_start(learner, "auto", _CONCEPTS, seed)
-    model, rows = learner.model(fit), space.transform(compared).instances
-    assert model.remoteness is not None
-    remoteness = model.remoteness.of(rows)
-    scores = positiveness(model.margins(rows, remoteness))
-    usual = float(np.quantile(teaching.bag_max(learner.remoteness)[~is_positive], _USUAL))
-    return Scores(positiveness(fit.held_out), scores, remoteness, usual, space.scaling)
+    sizes = {"n_concepts": _CONCEPTS, "max_landmarks": _LANDMARKS}
+    scorer = InstanceScorer(space.transform(teaching), is_positive, seed=seed, **sizes)
+    scores, distances = scorer.score(space.transform(compared).instances)
+    usual = float(np.quantile(teaching.bag_max(scorer.distances)[~is_positive], _USUAL))
+    return Scores(scorer.held_out, scores, distances, usual, space.scaling)
 
 
 def key_rows(teaching: Bags, is_positive: Array, compared: Bags, scores: Scores) -> Array:
-    """At most one row of each compared bag: its top instance, or else a very remote one.
+    """At most one row of each compared bag: its top instance, or else a very distant one.
 
     The bar is set on the teaching bags. A fixed share of the compared bags would let in background
     wherever test holds few positives, and mistake a change of class balance for a shift of keys.
     """
-    tops, remotest = compared.bag_argmax(scores.compared), compared.bag_argmax(scores.remoteness)
+    tops, farthest = compared.bag_argmax(scores.compared), compared.bag_argmax(scores.distances)
     bar = min(
         np.quantile(teaching.bag_max(scores.teaching), 1 - is_positive.mean()),
         np.sort(scores.compared[tops])[-min(_LEAST_CANDIDATES, (len(tops) + 1) // 2)],
     )
     is_likely = scores.compared[tops] >= bar
     # A kind of key that training lacks scores low, but lies far from the negative bags.
-    is_remote = scores.remoteness[remotest] > scores.usual_remoteness
-    return np.where(is_likely, tops, remotest)[is_likely | is_remote]
+    is_far = scores.distances[farthest] > scores.usual_distance
+    return np.where(is_likely, tops, farthest)[is_likely | is_far]
 
 
 def background_rows(bags: Bags, scores: Array, most: int, seed: int) -> Array:

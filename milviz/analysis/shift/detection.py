@@ -12,7 +12,9 @@ from milviz._utils.errors import InputError, check_choice
 from milviz._utils.folds import seed_of
 from milviz._utils.progress import Progress, silent
 from milviz._utils.threads import own_threads
+from milviz._utils.words import counted
 from milviz.analysis.contrast import Contrast
+from milviz.analysis.metrics import chance_bar, measured
 from milviz.analysis.shift import candidates, verdict
 from milviz.analysis.shift.candidates import MAX_COMPARED_BAGS, units_of
 from milviz.analysis.shift.key_groups import ConceptShares, Described, concept_shares
@@ -21,6 +23,8 @@ from milviz.analysis.shift.two_sample import LEAST_UNITS, compare, comparison_ro
 from milviz.data.bags import Bags, BagsLike, as_bags, check_finite, joined
 from milviz.data.features import SCALINGS, categorical_columns
 from milviz.data.labels import checked_labels, positive_class
+from milviz.models.miki import MIKI
+from milviz.models.miki.checks import check_settings
 
 MAX_ROWS = 20_000  # of the background, and of the training rows that a test key is held against
 _LEAST_TEACHING_BAGS = 2  # of each class
@@ -93,6 +97,7 @@ def shift_test(
     test: BagsLike,
     *,
     positive_label: Any = None,
+    expected_positive_share: float | None = None,
     scaling: str = "auto",
     categorical: Sequence[int | str] | None = None,
     fill_missing: bool = False,
@@ -105,10 +110,12 @@ def shift_test(
     if it scores high enough. A kernel two-sample test compares the two sides' candidates, permuting
     bags, or groups where there are any. docs/diagnostics.md has the method and its limits.
 
-    ``y`` holds the training labels; None takes the bags' own. Test labels are never read. The other
+    ``y`` holds the training labels; None takes the bags' own. Test labels are never read. With
+    ``expected_positive_share``, the training bags are weighted to that class balance. The other
     parameters are those of `MIKI`.
     """
     check_choice("scaling", scaling, SCALINGS)
+    check_settings(MIKI(expected_positive_share=expected_positive_share))
     seed, train = seed_of(random_state), as_bags(train)
     labels = checked_labels(train, y)
     is_positive = labels == positive_class(labels, positive_label)
@@ -122,7 +129,7 @@ def shift_test(
 
     taught, held = candidates.halves(train, is_positive, seed)
     if reason := _too_few(is_positive[taught], units_of(train)[held], test):
-        return ShiftTest(verdict.cannot_tell(reason))
+        return ShiftTest(f"{verdict.CANNOT_TELL}: {reason}.")
     notes = _notes_on_data(train, test, max(len(held), len(test)), len(taught))
     taught = candidates.teaching_sample(taught, is_positive, seed)
     held, tested = (
@@ -140,22 +147,29 @@ def shift_test(
     pooled = joined([compared, teaching])
     rows = comparison_rows(pooled, scores.scaling, coded, fill_missing)
     owners, units = compared.bag_of_instance, units_of(compared)
+    weights = np.ones(len(compared))
+    if share := expected_positive_share:
+        usual = is_positive[held].mean() if np.ptp(is_positive[held] * 1) else is_positive.mean()
+        weights[: len(held)] = np.where(is_positive[held], share / usual, (1 - share) / (1 - usual))
+    background = candidates.background_rows(compared, scores.compared, MAX_ROWS, seed)
     of_keys, of_background = (
-        compare(rows[part], units[owners[part]], owners[part] >= len(held), seed)
-        for part in (keys, candidates.background_rows(compared, scores.compared, MAX_ROWS, seed))
+        compare(rows[part], units[bags], bags >= len(held), seed, weights[bags])
+        for part, bags in ((keys, owners[keys]), (background, owners[background]))
     )
     is_test = owners[keys] >= len(held)
-    is_thin, on_rate = _change_of_rate(is_test, len(held), len(tested))
+    expected = min(round(weights[owners[keys][~is_test]].sum()), len(held))
+    is_thin, on_rate = _change_of_rate(expected, len(held), int(is_test.sum()), len(tested))
     notes += on_rate
     if np.isnan(of_keys[0]):
-        reason = (
-            f"{(~is_test).sum():,} held-out training bags and {is_test.sum():,} test bags hold a "
-            f"key candidate, and each side needs {LEAST_UNITS} independent ones"
+        sentence = (
+            f"{verdict.CANNOT_TELL}: each side needs {LEAST_UNITS} independent key candidates, and "
+            f"they come from {counted((~is_test).sum(), 'held-out training bag')} and "
+            f"{counted(is_test.sum(), 'test bag')}."
         )
-        untested = ShiftTest(verdict.cannot_tell(reason), notes=notes)
-        return replace(
-            untested, background_p_value=of_background[0], background_size=of_background[1]
-        )
+        return ShiftTest(sentence, np.nan, of_background[0], np.nan, of_background[1], notes=notes)
+    truth = is_positive[held].astype(float)
+    auc = measured(truth, compared.bag_max(scores.compared)[: len(held)])["AUC"]
+    blind_auc = auc if auc <= chance_bar(truth, units[: len(held)]) else None
 
     progress(0.85, "Describing the difference")
     bags = np.concatenate([held, tested])[owners[keys]]
@@ -171,7 +185,7 @@ def shift_test(
         for on, among in ((~is_test, held), (is_test, tested))
     )
     return ShiftTest(
-        sentence=verdict.sentence(of_keys, of_background, is_thin),
+        sentence=verdict.sentence(of_keys, of_background, is_thin, blind_auc),
         p_value=of_keys[0],
         background_p_value=of_background[0],
         size=of_keys[1],
@@ -229,9 +243,10 @@ def _notes_on_data(train: Bags, test: Bags, n_compared: int, n_taught: int) -> t
     return tuple(notes)
 
 
-def _change_of_rate(is_test: Array, n_train: int, n_test: int) -> tuple[bool, tuple[str, ...]]:
+def _change_of_rate(
+    ours: int, n_train: int, theirs: int, n_test: int
+) -> tuple[bool, tuple[str, ...]]:
     """Whether clearly fewer test bags hold a candidate, and a note on a change either way."""
-    ours, theirs = int((~is_test).sum()), int(is_test.sum())
     if fisher_exact([[ours, n_train - ours], [theirs, n_test - theirs]]).pvalue > _RATE_LEVEL:
         return False, ()
     is_thin = theirs / n_test < ours / n_train
@@ -241,6 +256,6 @@ def _change_of_rate(is_test: Array, n_train: int, n_test: int) -> tuple[bool, tu
         else "Test may have more positive bags, which by itself is no shift of keys."
     )
     return is_thin, (
-        f"{theirs / n_test:.0%} of test bags hold a key candidate, against {ours / n_train:.0%} of "
-        f"training bags. {cause}",
+        f"{theirs / n_test:.0%} of test bags hold a key candidate, where training leads one to "
+        f"expect {ours / n_train:.0%}. {cause}",
     )

@@ -46,11 +46,14 @@ def comparison_rows(
     return sparse.csr_array(sparse.hstack(parts))
 
 
-def compare(rows: Matrix, units: Array, is_test: Array, seed: int) -> tuple[float, float]:
+def compare(
+    rows: Matrix, units: Array, is_test: Array, seed: int, weights: Array | None = None
+) -> tuple[float, float]:
     """The p-value of the MMD between the sides' units, and its size; NaN where they are too few.
 
-    ``units`` and ``is_test`` have one entry for each row. A unit is the mean of its rows in the
-    kernel's space. The size is the distance between the sides there, over the rows' own spread.
+    ``units``, ``is_test`` and any ``weights`` have one entry for each row. A unit is the mean of
+    its rows in the kernel's space. The size is the distance between the sides there, over the
+    rows' own spread.
     """
     _, first, unit_of, sizes = np.unique(
         units, return_index=True, return_inverse=True, return_counts=True
@@ -61,9 +64,16 @@ def compare(rows: Matrix, units: Array, is_test: Array, seed: int) -> tuple[floa
     # Width and landmarks come from both sides pooled, so that they favour neither.
     landmarks = rows[subsample(np.arange(len(units)), _LANDMARKS, seed)]
     features = KernelMap(landmarks, _GAMMA / mean_squared_distance(rows)).features(rows)
-    means = sparse.csr_array((1 / sizes[unit_of], (unit_of, np.arange(len(units))))) @ features
-    shuffled = np.random.default_rng(seed).permuted(np.tile(sides, (PERMUTATIONS, 1)), axis=1)
-    statistics = squared_mmd(means - means.mean(axis=0), np.vstack([sides, shuffled]))
+    weights, rng = np.ones(len(units)) if weights is None else weights, np.random.default_rng(seed)
+    totals = np.bincount(unit_of, weights)
+    shares = sparse.csr_array((weights / totals[unit_of], (unit_of, np.arange(len(units)))))
+    means = shares @ features
+    if np.allclose(weights, 1):
+        shuffled = rng.permuted(np.tile(sides, (PERMUTATIONS, 1)), axis=1)
+        statistics = squared_mmd(means - means.mean(axis=0), np.vstack([sides, shuffled]))
+    else:  # weighted units cannot change sides, so their signs are drawn instead
+        signs = np.vstack([np.ones(len(sides)), rng.choice([-1, 1], (PERMUTATIONS, len(sides)))])
+        statistics = weighted_mmd(means, sides, totals / sizes, signs)
     # The margin keeps rounding from breaking ties, as among identical units.
     p_value = np.mean(statistics >= statistics[0] - _ROUNDING)
     variance = max(column_variances(features).sum(), _ROUNDING)
@@ -82,3 +92,10 @@ def squared_mmd(points: Array, in_first: Array) -> Array:
         + ((second**2).sum(axis=1) - own_second) / (n * (n - 1))
         - 2 * (first * second).sum(axis=1) / (m * n)
     )
+
+
+def weighted_mmd(points: Array, in_first: Array, weights: Array, signs: Array) -> Array:
+    """The same between weighted means, for each row of signs on the points: a wild bootstrap."""
+    shares = weights / np.where(in_first, weights[in_first].sum(), -weights[~in_first].sum())
+    terms = shares[:, None] * (points - np.average(points, axis=0, weights=weights))
+    return ((signs @ terms) ** 2).sum(axis=1) - (terms**2).sum()

@@ -2,38 +2,41 @@
 
 import numpy as np
 
-from milviz.analysis.shift.two_sample import PERMUTATIONS
+from milviz._utils.words import p_value, two_places
 
 LEVEL = 0.05
 # Smaller sizes are called slight. The background mixes many kinds, so its shifts measure less.
 SLIGHT_FOR_KEYS, SLIGHT_FOR_BACKGROUND = 0.2, 0.1
 WITHIN_REACH_OF_BALANCE = 0.3  # few positives in test leave more background among its candidates
+CANNOT_TELL = "Cannot tell whether the key instances shifted"
 
 
-def p_text(p_value: float) -> str:
-    if np.isnan(p_value):
-        return "not tested"
-    return f"p {'≤' if p_value <= 1 / (PERMUTATIONS + 1) else '='} {p_value:.2g}"
+def sentence(
+    keys: tuple[float, float],
+    background: tuple[float, float],
+    is_thin: bool,
+    blind_auc: float | None = None,
+) -> str:
+    """Each pair is a p-value and a size. ``is_thin``: test bags hold clearly fewer candidates.
 
-
-def sentence(keys: tuple[float, float], background: tuple[float, float], is_thin: bool) -> str:
-    """Each pair is a p-value and a size. ``is_thin``: test bags hold clearly fewer candidates."""
-    (p_value, size), (background_p, background_size) = keys, background
-    has_shifted = p_value <= LEVEL
-    if has_shifted and is_thin and size < WITHIN_REACH_OF_BALANCE:
-        first = "The key instances shifted slightly, or test just has fewer positive bags"
-    elif has_shifted:
-        first = f"The key instances shifted{' slightly' * (size < SLIGHT_FOR_KEYS)}"
-    else:
+    ``blind_auc`` is the scorer's held-out AUC, where that is no better than chance.
+    """
+    (p, size), (background_p, background_size) = keys, background
+    if p > LEVEL:
         first = "No shift of the key instances was found"
+    elif blind_auc is not None:
+        first = (
+            f"{CANNOT_TELL}: the scorer finds keys no better than chance (held-out AUC "
+            f"{two_places(blind_auc)}). What it picks differs between the sides"
+        )
+    elif is_thin and size < WITHIN_REACH_OF_BALANCE:
+        first = "The key instances shifted slightly, or test just has fewer positive bags"
+    else:
+        first = f"The key instances shifted{' slightly' * (size < SLIGHT_FOR_KEYS)}"
     if np.isnan(background_p):
-        return f"{first} ({p_text(p_value)}); the bags are too small to test the background."
+        return f"{first} ({p_value(p)}); the bags are too small to test the background."
     if background_p <= LEVEL:
         second = "the background shifted" + " slightly" * (background_size < SLIGHT_FOR_BACKGROUND)
     else:
-        second = f"{'no shift' if has_shifted else 'none'} was found in the background"
-    return f"{first} ({p_text(p_value)}); {second} ({p_text(background_p)})."
-
-
-def cannot_tell(reason: str) -> str:
-    return f"Cannot tell whether the key instances shifted: {reason}."
+        second = f"{'no shift' if p <= LEVEL else 'none'} was found in the background"
+    return f"{first} ({p_value(p)}); {second} ({p_value(background_p)})."

@@ -1,0 +1,235 @@
+"""Methods on one split. Each figure takes a run, or a `Comparison` that was made of one."""
+
+from collections.abc import Sequence
+from itertools import cycle
+
+import numpy as np
+import plotly.graph_objects as go
+
+from milviz._utils.errors import InputError, check_choice
+from milviz._utils.words import counted, two_places
+from milviz.analysis.baselines import BASELINES
+from milviz.analysis.comparison import BROKEN, CORRECTED, FLIPPED, UNCHANGED, Comparison
+from milviz.analysis.findings import finding
+from milviz.analysis.methods import BASELINE, OWN, STAGE, VARIANT, Method
+from milviz.experiment.run import Run
+from milviz.figures import bars, theme
+
+# A method keeps its colour and shape in every figure.
+MIKI_STYLE, UNADAPTED_STYLE = (theme.category_colour(0), "star"), (theme.GUIDE, "pentagon")
+KIND_STYLES = {
+    STAGE: (theme.category_colour(1), "circle"),
+    VARIANT: (theme.category_colour(4), "diamond"),
+    BASELINE: (theme.category_colour(2), "square"),
+    OWN: (theme.category_colour(3), "cross"),
+}
+OTHER_COLOURS = [theme.category_colour(position) for position in (2, 4, 5, 6, 7)]
+GUIDE_LINE = {"color": theme.GUIDE, "dash": "dash", "width": 1.5}
+_OUTCOMES = {
+    UNCHANGED: {"color": theme.FAINT, "symbol": "circle", "size": 8},
+    CORRECTED: {"color": theme.category_colour(0), "symbol": "cross", "size": 13},
+    BROKEN: {"color": theme.category_colour(2), "symbol": "x", "size": 12},
+    FLIPPED: {"color": theme.category_colour(1), "symbol": "hexagon", "size": 12},
+}
+
+
+def miki_ladder(run: Run | Comparison, *, metric: str | None = None) -> go.Figure:
+    """MIKI with each part added in turn. Without test labels, where the stages disagree."""
+    found = _comparison(run)
+    methods = found.of_kind(STAGE, VARIANT)
+    if not found.metrics:
+        return _disagreement(found, methods, "Calls that each part of MIKI changes")
+    return _intervals(found, methods, metric, "What each part of MIKI adds")
+
+
+def baseline_scores(run: Run | Comparison, *, metric: str | None = None) -> go.Figure:
+    """MIKI against every tuned baseline."""
+    found = finding(run, "baselines") if isinstance(run, Run) else run
+    methods = [found.miki, *found.of_kind(OWN), *found.of_kind(BASELINE)]
+    if not found.metrics:
+        return _disagreement(found, methods, "Where other methods disagree with MIKI")
+    return _intervals(found, methods, metric, "MIKI against other methods")
+
+
+def roc_curves(run: Run | Comparison, methods: Sequence[str] = ()) -> go.Figure:
+    """By default of MIKI, with and without the test bags."""
+    found = _comparison(run, *methods)
+    if "AUC" not in found.metrics:
+        raise InputError("ROC curves need labelled test bags of both classes.")
+    figure = go.Figure()
+    figure.add_shape(type="line", x0=0, y0=0, x1=1, y1=1, line={"color": theme.FAINT, "width": 1.5})
+    others = zip(cycle(OTHER_COLOURS), cycle(("dot", "dashdot", "longdashdot")), strict=False)
+    for method in [found.method(name) for name in methods] or [found.miki, found.stages[0]]:
+        is_miki, is_first = method is found.miki, method is found.stages[0]
+        colour, dash = _style(found, method)[0], "dash" if is_first else "longdash"
+        if not (is_miki or is_first or method.kind == OWN):
+            colour, dash = next(others)
+        false_alarms, hits = found.roc(method)
+        auc = two_places(found.estimate(method, "AUC").value)
+        figure.add_scatter(
+            x=false_alarms,
+            y=hits,
+            mode="lines",
+            line={"color": colour, "width": 2.5 + is_miki, "dash": "solid" if is_miki else dash},
+            name=f"{'MIKI' if is_miki else theme.plain(method.name)}, AUC {auc}",
+            hovertemplate="finds %{y:.0%}, with %{x:.0%} false alarms",
+        )
+    negative, positive = found.labels
+    theme.finish(
+        figure,
+        "How well each method ranks the test bags",
+        "Each curve runs through every threshold. Nearer the top left corner is better; the "
+        "diagonal is chance.",
+        x=f"False alarms: share of “{negative}” bags called “{positive}”",
+        y=f"Share of “{positive}” bags found",
+        height=350,
+    )
+    figure.update_xaxes(range=[-0.01, 1.01], tickformat=".0%")
+    figure.update_yaxes(range=[-0.01, 1.02], tickformat=".0%")
+    legend = {"orientation": "v", "x": 1.02, "y": 1, "yanchor": "top"}
+    return figure.update_layout(legend=legend, showlegend=True, margin={"t": 80})
+
+
+def flipped_bags(
+    run: Run | Comparison,
+    before: str | None = None,
+    after: str | None = None,
+    *,
+    selected: int | None = None,
+) -> go.Figure:
+    """Each test bag's score under two methods: by default MIKI without and with its weights.
+
+    A point's ``customdata`` starts with its bag's position, and ``selected`` is such a position.
+    """
+    found = _comparison(run, before, after)
+    first, second = (
+        found.method(name) if name else usual
+        for name, usual in zip((before, after), found.weights_pair, strict=True)
+    )
+    outcomes, figure = found.outcomes(first, second), go.Figure()
+    for outcome, marker in _OUTCOMES.items():
+        if len(bags := np.flatnonzero(outcomes == outcome)):
+            trace = theme.scatter_type(len(outcomes))(
+                x=first.scores[bags],
+                y=second.scores[bags],
+                mode="markers",
+                marker=marker,
+                name=f"{outcome} ({len(bags):,})",
+                customdata=[[int(bag), theme.plain(found.bag_ids[bag])] for bag in bags],
+                hovertemplate="%{customdata[1]}: %{x:.2f} → %{y:.2f}<extra></extra>",
+            )
+            figure.add_trace(trace)
+    if selected is not None:
+        figure.add_trace(theme.ring(np.array([[first.scores[selected], second.scores[selected]]])))
+    figure.add_vline(first.threshold, line=GUIDE_LINE)
+    figure.add_hline(second.threshold, line=GUIDE_LINE)
+    figure.update_layout(showlegend=True, xaxis_zeroline=False, yaxis_zeroline=False)
+    return theme.finish(
+        figure,
+        "Each test bag's score, before and after",
+        "The dashed lines are the thresholds. Bags flip in the top left and bottom right.",
+        x=f"Before: {first.name}",
+        y=f"After: {second.name}",
+        height=330,
+    )
+
+
+def in_rows(figure: go.Figure, names: list[str], title: str, how: str, x: str) -> go.Figure:
+    """Finish a figure whose y is a row's number, from the top."""
+    rows = {"tickvals": list(range(len(names))), "ticktext": names, "fixedrange": True}
+    figure.update_yaxes(range=[len(names) - 0.5, -0.5], zeroline=False, **rows)
+    return theme.finish(
+        figure, title, how, x=x, height=90 + min(30 * len(names), 22 * len(names) + 30)
+    )
+
+
+def _comparison(run: Run | Comparison, *names: str | None) -> Comparison:
+    """The baselines are fitted only if one of them is named."""
+    if not isinstance(run, Run):
+        return run
+    needs_baselines = any(baseline.title in names for baseline in BASELINES.values())
+    return finding(run, "baselines" if needs_baselines else "ablation")
+
+
+def _style(found: Comparison, method: Method) -> tuple[str, str]:
+    if method is found.miki:
+        return MIKI_STYLE
+    return UNADAPTED_STYLE if method is found.stages[0] else KIND_STYLES[method.kind]
+
+
+def _row_names(found: Comparison, methods: list[Method]) -> list[str]:
+    """Away from the ablation, its last stage is simply MIKI."""
+    own = "MIKI" if methods[0] is found.miki else theme.plain(found.miki.name)
+    return [f"<b>{own}</b>" if each is found.miki else theme.plain(each.name) for each in methods]
+
+
+def _intervals(
+    found: Comparison, methods: list[Method], metric: str | None, title: str
+) -> go.Figure:
+    """Each row has the paired interval of its difference from the top row."""
+    metric, reference, figure = metric or found.deciding_metric, methods[0], go.Figure()
+    check_choice("The metric", metric, found.metrics)
+    called = "MIKI" if reference is found.miki else "no adaptation"
+    for row, method in enumerate(methods):
+        own, gap = found.estimate(method, metric), found.difference(method, reference, metric)
+        colour, symbol = _style(found, method)
+        lines = [f"<b>{theme.plain(method.name)}</b>", theme.plain(method.description)]
+        lines += [f"{metric}: {own}", *[f"minus {called}: {gap}"] * bool(row)]
+        figure.add_scatter(
+            x=[own.value],
+            y=[row],
+            mode="markers",
+            marker={"color": colour, "symbol": symbol, "size": 17 if symbol == "star" else 12},
+            error_x={
+                "visible": bool(row and not np.isnan(gap.low)),
+                "array": [min(gap.high - gap.value, 1 - own.value)],
+                "arrayminus": [min(gap.value - gap.low, own.value)],
+                "color": colour,
+                "thickness": 2.5,
+                "width": 4,
+            },
+            customdata=["<br>".join(lines)],
+            hovertemplate="%{customdata}<extra></extra>",
+            showlegend=False,
+        )
+        shown = ("<b>{}</b>" if method is found.miki else "{}").format(two_places(own.value))
+        figure.add_annotation(
+            x=1, xref="paper", xanchor="left", y=row, text=shown, showarrow=False, font_size=14
+        )
+    seeds = [(x, y) for y, each in enumerate(methods) for x in found.by_seed(each, metric)[1:]]
+    if seeds:
+        (x, y), ring = np.transpose(seeds), {"symbol": "circle-open", "size": 6}
+        marks = {"marker": ring | {"color": theme.GUIDE}, "hoverinfo": "skip", "showlegend": False}
+        figure.add_scatter(x=x, y=y + 0.3, mode="markers", name="other seeds", **marks)
+    figure.add_vline(found.estimate(reference, metric).value, line=GUIDE_LINE)
+    how = f"A bar that misses it is a clear difference (paired 95% interval over {found.unit})."
+    if np.isnan(own.low):
+        how = f"There are too few labelled {found.unit} for intervals."
+    how = f"The dashed line is {called}. {how}" + " Small rings are other seeds." * bool(seeds)
+    axis = f"{metric[0].upper()}{metric[1:]} on {counted(found.is_labelled.sum(), 'test bag')}"
+    in_rows(figure, _row_names(found, methods), title, how, axis)
+    return figure.update_layout(margin={"r": 45, "t": 80})
+
+
+def _disagreement(found: Comparison, methods: list[Method], title: str) -> go.Figure:
+    """How many bags each row calls differently from the top row. It needs no labels."""
+    counts = np.array([found.disagreement(method, methods[0]) for method in methods])
+    figure = go.Figure(layout={"barmode": "stack", "legend_traceorder": "normal"})
+    for flips, is_positive in zip(counts.T, (True, False), strict=True):
+        figure.add_bar(
+            x=flips,
+            y=list(range(len(methods))),
+            orientation="h",
+            name=f"flips to {theme.plain(found.labels[is_positive])}",
+            marker=bars.class_fill(is_positive),
+            hovertemplate="%{x}",
+        )
+    for row, total in enumerate(counts.sum(axis=1).tolist()):
+        figure.add_annotation(x=total, y=row, text=f"{total:,}", xanchor="left", showarrow=False)
+    figure.update_xaxes(range=[0, 1.1 * max(5, counts.sum(axis=1).max())])
+    how = (
+        "Each bar counts the bags called differently from the top row. Without labels, a longer "
+        "bar is neither better nor worse."
+    )
+    axis = f"Test bags, of {len(found.truth):,}"
+    return in_rows(figure, _row_names(found, methods), title, how, axis)

@@ -1,0 +1,144 @@
+"""The panels that compare methods on the run's own split."""
+
+import streamlit as st
+
+from milviz._utils.errors import InputError
+from milviz.analysis import findings, verdict
+from milviz.analysis.comparison import Comparison
+from milviz.analysis.methods import BASELINE, OWN, STAGE, VARIANT, Method
+from milviz.experiment.run import Run
+from milviz.figures.comparing import baseline_scores, flipped_bags, miki_ladder, roc_curves
+from milviz.ui import charts, jobs, picking, state
+from milviz.ui.compare.shared import cluster, metric_choice
+from milviz.ui.own_scores import own_method, own_scores_panel
+from milviz.ui.text import answer, literal, show_note, show_warning
+
+_LATER = "Baselines join the list once their tab has fitted them."
+
+
+@st.fragment
+def parts_panel(run: Run) -> None:
+    ablation = run.findings["ablation"]
+    answer(verdict.ablation_sentence(ablation))
+    figure = st.container()
+    metric = metric_choice(ablation.metrics, ablation.deciding_metric, "parts")
+    with figure:
+        charts.show(miki_ladder(ablation, metric=metric), "ablation")
+    with st.expander("What each row is"):
+        rows = ablation.of_kind(STAGE, VARIANT)
+        st.markdown("\n".join(f"- **{literal(m.name)}.** {literal(m.description)}" for m in rows))
+    _table(ablation, "ablation-table")
+
+
+@st.fragment
+def flips_panel(run: Run) -> None:
+    comparison, sentence = _so_far(run), st.container()
+    left, right = st.columns([2, 3], gap="medium")
+    with right:
+        with st.container(horizontal=True):
+            before, after = (
+                _method_choice(comparison, label, usual)
+                for label, usual in zip(("Before", "After"), comparison.weights_pair, strict=True)
+            )
+        if len(table := comparison.flips_table(before, after)):
+            charts.table(
+                table,
+                "flipped-bags",
+                on_select=lambda row: state.select("test", row["bag"]),
+                height=min(250, 38 + 35 * len(table)),
+            )
+        picking.selection_line(run.split)
+    with sentence:
+        answer(verdict.flips_sentence(comparison, before, after))
+    side, bag, _ = state.selected(run.split) or (None, None, None)
+    with left:
+        selected = bag if side == "test" else None
+        figure = flipped_bags(comparison, before.name, after.name, selected=selected)
+        picking.show(figure, "flips", run.split, picking.test_bag)
+
+
+@st.fragment
+def baselines_panel(run: Run) -> None:
+    has_baselines, comparison = _fit_baselines(run), _so_far(run)
+    if has_baselines:
+        answer(verdict.baseline_sentence(comparison))
+    for own in comparison.of_kind(OWN):
+        answer(verdict.opponent_sentence(comparison, own, "your model"))
+    if comparison.of_kind(BASELINE, OWN):
+        figure = st.container()
+        metric = metric_choice(comparison.metrics, comparison.deciding_metric, "baselines")
+        with figure:
+            charts.show(baseline_scores(comparison, metric=metric), "baselines")
+    st.caption(literal(" ".join([verdict.on_baselines(comparison), *comparison.notes])))
+    own_scores_panel(run)
+    _table(comparison, "all-methods")
+    with st.container(horizontal=True):
+        if comparison.metrics:
+            charts.csv_button(comparison.metrics_table(), "metrics", "Unrounded figures")
+        charts.csv_button(comparison.scores_table(), "scores", "Every method's bag scores")
+
+
+@st.fragment
+def roc_panel(run: Run) -> None:
+    comparison = _so_far(run)
+    if "AUC" not in comparison.metrics:
+        show_note(
+            "ROC curves need labelled test bags of both classes. The tab “Flipped bags” shows "
+            "where the methods disagree."
+        )
+        return
+    answer(verdict.ranking_sentence(comparison))
+    figure = st.container()
+    usual = [comparison.miki, comparison.stages[0], *comparison.of_kind(OWN)]
+    if baselines := comparison.of_kind(BASELINE):
+        usual.append(max(baselines, key=lambda method: comparison.estimate(method, "AUC").value))
+    names = st.multiselect(
+        "Methods",
+        [method.name for method in comparison.methods],
+        [method.name for method in usual],
+        key=f"roc-methods-{[method.name for method in usual]}",
+        placeholder="MIKI, with and without the test bags",
+        persist_state="session",
+        help=f"The curves to draw. {_LATER}",
+    )
+    with figure:
+        charts.show(roc_curves(comparison, names), "roc")
+
+
+def _fit_baselines(run: Run) -> bool:
+    button = "Fit the baselines" if findings.is_slow(run, "baselines") else None
+    return jobs.finding(run, "baselines", button=button, within=cluster) is not None
+
+
+def _so_far(run: Run) -> Comparison:
+    """The ablation, with the baselines and the user's model where they are ready."""
+    fitted: Comparison = run.findings.get("baselines") or run.findings["ablation"]
+    try:
+        own = own_method(run)
+    except InputError:
+        own = None  # the panel that takes the file says why
+    if own is None:
+        return fitted
+    # Its description names the file, the column and the threshold.
+    key = ("with own", run.fingerprint, len(fitted.methods), own.description, own.scores.tobytes())
+    return state.cached(key, lambda: fitted.with_methods([own]))
+
+
+def _table(comparison: Comparison, key: str) -> None:
+    for name, reason in comparison.skipped.items():
+        show_warning(f"{name} was skipped. {reason}")
+    charts.table(comparison.summary_table(), key)
+
+
+def _method_choice(comparison: Comparison, label: str, usual: Method) -> Method:
+    names = [method.name for method in comparison.methods]
+    name = st.selectbox(
+        label,
+        names,
+        index=names.index(usual.name),
+        key=f"flips-{label}-{usual.name}",
+        persist_state="session",
+        help="Any two methods can be set side by side. At first they are MIKI without its weights "
+        f"and with them. {_LATER}",
+    )
+    return comparison.method(name)
