@@ -10,7 +10,8 @@ import numpy as np
 from scipy import sparse
 
 from milviz._utils.arrays import Array, Matrix, stack_rows
-from milviz._utils.errors import InputError
+from milviz._utils.errors import InputError, listing
+from milviz.data.originals import Document, Photograph
 from milviz.data.schema import Schema
 
 PER_BAG = ("ids", "labels", "groups", "sites", "is_test")
@@ -38,6 +39,7 @@ class Bags:
     pictures : (n_instances,) PNG bytes, or None where one is absent; or None.
     coordinates : (n_instances, 2) or None: where each instance lies in its bag.
     columns : name → (n_instances,) values, kept for display and never learnt from.
+    originals : bag id → the photograph or document that it was made from.
     notes : what the reader wants the user to know.
     """
 
@@ -55,6 +57,7 @@ class Bags:
     pictures: Array | None = None
     coordinates: Array | None = None
     columns: dict[str, Array] = field(default_factory=dict)
+    originals: dict[str, Photograph | Document] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
 
     @classmethod
@@ -70,6 +73,11 @@ class Bags:
         names = text_array(range(len(arrays)) if ids is None else ids)
         if len(names) != len(arrays) or len(set(names)) != len(names):
             raise InputError(f"{len(arrays):,} bags need {len(arrays):,} distinct ids.")
+        columns = _frame_columns(arrays, names)
+        arrays = [
+            array[list(columns)] if columns and hasattr(array, "columns") else array
+            for array in arrays
+        ]
         parts = [_as_matrix(array, name) for array, name in zip(arrays, names, strict=True)]
         for part, name in zip(parts, names, strict=True):
             if part.shape[1] != parts[0].shape[1]:
@@ -84,7 +92,7 @@ class Bags:
             offsets=offsets_of([part.shape[0] for part in parts]),
             ids=names,
             labels=None if labels is None else np.asarray(labels),
-            schema=Schema(parts[0].shape[1]),
+            schema=Schema(parts[0].shape[1], columns),
         )
 
     def __len__(self) -> int:
@@ -95,7 +103,10 @@ class Bags:
 
     def __getitem__(self, key: Any) -> Any:
         if isinstance(key, tuple):  # scikit-learn asks for bags[positions, ...]
-            key = key[0]
+            part = self[key[0]]
+            if isinstance(part, Bags):  # an estimator can then undo the cutting of its test bags
+                vars(part)["cut_from"] = (self, key[0])
+            return part
         if isinstance(key, int | np.integer):
             return self.instances[self.rows(int(key))]
         return self.take(key)
@@ -255,7 +266,7 @@ def check_finite(bags: Bags, *, allow_missing: bool = False) -> None:
         raise InputError(f"There is an infinite value {where}.")
     raise InputError(
         f"A value is missing (NaN) {where}; {int(bad.sum()):,} in all. Mend the data, or agree to "
-        "fill them from the training bags (fill_missing=True, or --fill-missing)."
+        "fill them from the training bags (fill_missing=, --fill-missing)."
     )
 
 
@@ -280,6 +291,23 @@ def tidy_labels(labels: Array | None) -> Array | None:
 
 def _pick(values: Array | None, positions: Array) -> Any:
     return None if values is None else values[positions]
+
+
+def _frame_columns(arrays: Sequence[Any], ids: Array) -> tuple[str, ...] | None:
+    """The names of the columns, where bags are data frames that have such names."""
+    given = {
+        name: tuple(a.columns) for a, name in zip(arrays, ids, strict=True) if hasattr(a, "columns")
+    }
+    first = next(iter(given.values()), ())
+    if not first or not all(isinstance(column, str) for column in first):
+        return None
+    for name, columns in given.items():
+        if set(columns) != set(first) or len(set(columns)) < len(columns):
+            raise InputError(
+                f"Bag {name} has the columns {listing(columns)}, but each bag needs "
+                f"{listing(dict.fromkeys(first))}, once each."
+            )
+    return first
 
 
 def _as_matrix(array: Any, name: str) -> Matrix:

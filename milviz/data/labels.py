@@ -9,10 +9,17 @@ from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, listing
 from milviz.data.bags import Bags
 
-_POSITIVE_WORDS = re.compile(r"\+|\+?1|p|pos|positive|t|true|y|yes|case|tumou?r|malignant|abnormal")
+# Whole labels, and then words anywhere in a label.
+_POSITIVE = re.compile(r"\+|\+?1|p|t|y|.+\+")
+_NEGATIVE = re.compile(r"-|-1|0|n|f|.+-")
+_POSITIVE_WORDS = re.compile(
+    r"pos|positive?|true|yes|case|tumou?rs?|malignant|abnormal|cancer\w*|\w*carcinoma|lesion|sick|ill"
+    r"|metasta\w+|diseased?|invasive|infected|defect\w*|fault\w*|anomal\w+|toxic|active|present"
+    r"|mutant|mutated|msih?|spam|fraud\w*|ja|oui|s[ií]|да|是|阳性|陽性"
+)
 _NEGATIVE_WORDS = re.compile(
-    r"-|-1|0|n|neg|negative|f|false|no|none|other|rest|normal|healthy|benign|control|background"
-    r"|inactive|absent|(no|not|non)[ _-].*"
+    r"neg|negative?|false|no|not|non|none|other|rest|normal|healthy|benign|control|background|free"
+    r"|inactive|absent|without|harmless|good|ok|clean|stable|wild\w*|wt|mss|nein|нет|否|阴性|陰性"
 )
 
 
@@ -47,24 +54,30 @@ def is_absent(label: Any) -> bool:
     return label is None or str(type(label).__name__) == "NAType" or label != label
 
 
+def _leaning(label: Any, other: Any) -> int:
+    """1 if a label's wording is that of a finding, -1 if that of none, and else 0."""
+    if not isinstance(label, str):
+        return 1 if label > 0 else -1
+    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label).lower())
+    text, other = label.strip().lower(), other.strip().lower()
+    if _NEGATIVE.fullmatch(text) or any(map(_NEGATIVE_WORDS.fullmatch, words)):
+        return -1
+    if _POSITIVE.fullmatch(text) or any(map(_POSITIVE_WORDS.fullmatch, words)):
+        return 1
+    is_denial = text in (f"non{other}", f"in{other}", f"un{other}")
+    return -1 if is_denial and not _NEGATIVE_WORDS.fullmatch(other) else 0
+
+
 def guess_positive(classes: Array) -> Any:
     """The positive one of two sorted classes: by its wording, or else the later one."""
-    first, second = (str(label).strip().lower() for label in classes)
-    if _POSITIVE_WORDS.fullmatch(second) or _NEGATIVE_WORDS.fullmatch(first):
-        return classes[1]
-    is_first = (
-        _POSITIVE_WORDS.fullmatch(first)
-        or _NEGATIVE_WORDS.fullmatch(second)
-        or second in (f"non{first}", f"in{first}", f"un{first}")
-    )
-    return classes[0] if is_first and isinstance(classes[0], str) else classes[1]
+    first, second = classes.tolist()
+    return classes[0] if _leaning(first, second) > _leaning(second, first) else classes[1]
 
 
 def is_positive_evident(classes: Array) -> bool:
-    """Whether the wording of two sorted classes tells which is positive."""
-    return guess_positive(classes) == guess_positive(classes[::-1].astype(str)) or (
-        classes.dtype.kind in "biuf" and classes[0] <= 0 < classes[1]
-    )
+    """Whether the wording of two classes tells which is positive."""
+    first, second = classes.tolist()
+    return _leaning(first, second) != _leaning(second, first)
 
 
 def positive_note(labels: Array | None) -> str | None:

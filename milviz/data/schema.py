@@ -7,6 +7,7 @@ from scipy import sparse
 
 from milviz._utils.arrays import Array, Matrix
 from milviz._utils.errors import InputError, listing
+from milviz.data.originals import Encoder
 from milviz.data.text_model import TextModel
 
 
@@ -21,6 +22,7 @@ class Schema:
     categories : column → its values. The column holds positions in that tuple, or NaN.
     text_model : if set, it made the last columns from the instances' texts.
     image_shape : if set, each row is a grey picture of (height, width).
+    encoder : if set, it made the columns from photographs or documents.
     """
 
     n_features: int
@@ -28,6 +30,7 @@ class Schema:
     categories: dict[int, tuple[str, ...]] = field(default_factory=dict)
     text_model: TextModel | None = None
     image_shape: tuple[int, int] | None = None
+    encoder: Encoder | None = None
 
     @property
     def n_plain(self) -> int:
@@ -49,6 +52,11 @@ class Schema:
         """
         if theirs is self:
             return rows, self
+        if self.encoder and theirs.encoder and self.encoder != theirs.encoder:
+            raise InputError(
+                f"These bags were encoded by {theirs.encoder}, but the training bags by "
+                f"{self.encoder}. Read them like the training bags (like=)."
+            )
         if self.text_model and texts is None and theirs.names is None:
             self._check_width(theirs.n_features, self.n_features)  # a bare array, already encoded
             return rows, self

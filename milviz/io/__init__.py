@@ -1,14 +1,13 @@
 """Reading and writing bags."""
 
-from milviz._utils.lazy import lazy_names
+import lazy_loader
 
-_HOMES = {
-    "read_bags": "reading",
-    "read_table": "reading",
-    "write_bags": "writing",
-    "bags_to_csv": "writing",
-    "safe_csv": "spreadsheet",
-    "shared_bag_notes": "traps",
-}
-__all__ = list(_HOMES)
-__getattr__ = lazy_names(__name__, _HOMES)
+__getattr__, __dir__, __all__ = lazy_loader.attach(
+    __name__,
+    submod_attrs={
+        "reading": ["read_bags", "read_table"],
+        "writing": ["write_bags", "bags_to_csv"],
+        "spreadsheet": ["safe_csv"],
+        "traps": ["shared_bag_notes"],
+    },
+)

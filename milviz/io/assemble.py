@@ -10,48 +10,68 @@ from scipy import sparse
 from milviz._utils.arrays import Array, Matrix
 from milviz._utils.errors import InputError, listing
 from milviz.data.bags import Bags, check_finite, offsets_of
+from milviz.data.labels import positive_note, truth_of
 from milviz.data.schema import Schema
 from milviz.data.text_model import TextModel
 from milviz.io.bag_fields import BagFields
 from milviz.io.following import match_names
-from milviz.io.guess import Plan
+from milviz.io.leaks import MARKS_KEYS, find_leaks
 from milviz.io.pictures import load_pictures
+from milviz.io.plan import Plan
 from milviz.io.roles import FEATURE_ROLES, FileBags, Origin
 from milviz.io.table import Table
-from milviz.io.traps import column_notes, copies_of, shared_bag_notes
+from milviz.io.traps import column_notes, shared_bag_notes
 from milviz.io.values import id_values, key_flags, spelling_key, tidy_values
 
 
-def assemble(table: Table, plan: Plan, like: Bags | None = None) -> Bags:
-    """The bags, in order of first appearance. Columns found to be traps change role in ``plan``."""
-    notes = table.notes + plan.notes
-    at = plan.roles.index("bag")
+def assemble(plan: Plan, like: Bags | None, notes: list[str]) -> Bags:
+    """The bags, in order of first appearance. Columns that leak change role in ``plan``."""
+    bags = _built(plan)
+    if like is None and _put_leaks_aside(plan, bags):
+        bags = _built(plan)
+    bags = _with_text(bags, like)
+    if bags.n_features == 0:
+        raise InputError(
+            f"No column is left as a feature; the columns are {listing(plan.table.names)}. Say "
+            "which are features (numeric=, categorical=, text=; --numeric, --categorical, --text)."
+        )
+    _check_values(bags)
+    bags = bags if plan.table.order is None else bags.take(plan.table.order)
+    guesses = [plan.notes[j] for j in sorted(plan.notes)]
+    return finished(bags, like, [*plan.table.notes, *notes, *guesses, *bags.notes])
+
+
+def finished(bags: Bags, like: Bags | None, notes: list[str]) -> Bags:
+    """With what is to be said of any bags, and in the training columns if there are any."""
+    notes = notes + column_notes(bags)
+    if bags.is_test is not None and 0 < bags.is_test.sum() < len(bags):
+        notes += shared_bag_notes(bags.take(~bags.is_test), bags.take(bags.is_test))
+    if like is None and (positive := positive_note(bags.labels)):
+        notes.append(positive)
+    bags = replace(bags, notes=tuple(notes))
+    return bags if like is None else conformed(bags, like)
+
+
+def _built(plan: Plan) -> Bags:
+    table, at = plan.table, plan.columns("bag")[0]
+    notes: list[str] = []
     bag = BagFields(table, at, at in plan.firm, notes)
     per_bag, per_row = _described(table, plan, bag, notes)
-    rows, categories = _features(table, plan, notes)
-    if like is None and _leave_out_copies(table, plan, rows, bag, per_bag, per_row, notes):
-        rows, categories = _features(table, plan, [])
-    rows, schema = _with_text(table, plan, rows, categories, per_row.get("texts"), like)
-
+    rows, schema = _features(table, plan, notes)
     is_sorted = bool((np.diff(bag.codes) >= 0).all())
     order: Any = slice(None) if is_sorted else np.argsort(bag.codes, kind="stable")
-    roles = [(j, table.names[j], role) for j, role in enumerate(plan.roles) if role != "numeric"]
-    bags: Bags = FileBags(
+    roles = [(j, table.names[j], r) for j, r in sorted(plan.roles.items()) if r != "numeric"]
+    return FileBags(
         instances=_in_order(rows, order),
         offsets=offsets_of(np.bincount(bag.codes)),
         ids=bag.ids,
         schema=schema,
         columns={table.names[j]: _shown(table, j)[order] for j in plan.columns("display")},
         origin=Origin(table.layout, table.has_header, len(table.names), tuple(roles)),
+        notes=tuple(notes),
         **per_bag,
         **{name: values[order] for name, values in per_row.items() if values is not None},
     )
-    _check_values(bags)
-    notes += column_notes(bags)
-    if bags.is_test is not None and 0 < bags.is_test.sum() < len(bags):
-        notes += shared_bag_notes(bags.take(~bags.is_test), bags.take(bags.is_test))
-    bags = replace(bags, notes=tuple(notes))
-    return bags if like is None else conformed(bags, like)
 
 
 def conformed(bags: Bags, like: Bags) -> Bags:
@@ -67,8 +87,11 @@ def conformed(bags: Bags, like: Bags) -> Bags:
         bags = replace(bags, schema=replace(schema, names=tuple(names), categories=categories))
     if bags.labels is not None and like.labels is not None and bags.labels.dtype.kind == "U":
         known = tuple(label for label in set(like.labels.tolist()) if isinstance(label, str))
-        classes, codes = np.unique(bags.labels, return_inverse=True)
-        bags = replace(bags, labels=np.array(_respelt(tuple(classes.tolist()), known))[codes])
+        given, codes = np.unique(bags.labels, return_inverse=True)
+        bags = replace(bags, labels=np.array(_respelt(tuple(given.tolist()), known))[codes])
+    classes = np.array(sorted(set([] if like.labels is None else like.labels.tolist()) - {None}))
+    if len(classes) > 2:  # else an unknown label would count as one of the negative classes
+        truth_of(bags, classes, classes[0])
     return bags.conformed_to(wanted)
 
 
@@ -89,7 +112,7 @@ def _described(
     if (j := plan.column("instance_label")) is not None:
         column = table.spelt_column(j)
         per_row["instance_labels"] = is_key = key_flags(column)
-        if is_key is not None and "label" not in plan.roles:
+        if is_key is not None and plan.column("label") is None:
             per_bag["labels"] = bag.labels_from_keys(j, is_key)
         elif is_key is None and j in plan.chosen:
             raise InputError(
@@ -110,7 +133,7 @@ def _described(
     if (j := plan.column("text")) is not None:
         per_row["texts"] = table.spelt_column(j).texts
     if (j := plan.column("picture")) is not None:
-        per_row["pictures"] = load_pictures(table.spelt_column(j), table.find_picture, notes)
+        per_row["pictures"] = load_pictures(table.spelt_column(j), table.files, notes)
         if per_row["pictures"] is None:
             plan.roles[j] = "display"
     if position := plan.columns("position"):
@@ -135,89 +158,75 @@ def _shown(table: Table, j: int) -> Array:
     return numbers.astype(np.int64) if is_whole else numbers
 
 
-def _features(
-    table: Table, plan: Plan, notes: list[str]
-) -> tuple[Matrix, dict[int, tuple[str, ...]]]:
+def _features(table: Table, plan: Plan, notes: list[str]) -> tuple[Matrix, Schema]:
     columns = plan.columns(*FEATURE_ROLES)
     categories, made = {}, {}
     for place, j in enumerate(columns):
         if plan.roles[j] == "categorical":
             column = table.spelt_column(j)
-            values = tidy_values(column, notes, verbatim=j in table.verbatim | plan.chosen)
+            values = tidy_values(column, notes, verbatim=j in table.verbatim or j in plan.chosen)
             categories[place] = tuple(sorted(set(values) - {None}))
             code = {value: i for i, value in enumerate(categories[place])}
             made[place] = np.array([code.get(value, np.nan) for value in values])[column.codes]
         elif j in table.cells:
             made[place] = table.numbers(j)
+    names = tuple(table.names[j] for j in columns)
+    is_numbered = bool(names) and all(n == f"feature {j + 1}" for j, n in enumerate(names))
+    is_named = table.has_header and not is_numbered
+    schema = Schema(len(names), names if is_named else None, categories, None, _image_shape(names))
     ready = [place for place in range(len(columns)) if place not in made]
     rows = table.matrix
     if len(ready) < rows.shape[1]:
         places = table.place_in_matrix[[columns[place] for place in ready]]
         rows = rows[:, places] if sparse.issparse(rows) else rows.take(places, axis=1)
     if not made:
-        return rows, categories
+        return rows, schema
     if sparse.issparse(rows):
         joined = sparse.hstack([rows, np.column_stack(list(made.values()))], format="csr")
-        return sparse.csr_array(joined)[:, np.argsort(ready + list(made))], categories
+        return sparse.csr_array(joined)[:, np.argsort(ready + list(made))], schema
     joined = np.empty((table.n_rows, len(columns)))
     joined[:, ready] = rows
     for place, numbers in made.items():
         joined[:, place] = numbers
-    return joined, categories
+    return joined, schema
 
 
-def _leave_out_copies(
-    table: Table,
-    plan: Plan,
-    rows: Matrix,
-    bag: BagFields,
-    per_bag: dict[str, Any],
-    per_row: dict[str, Any],
-    notes: list[str],
-) -> bool:
-    columns = plan.columns(*FEATURE_ROLES)
-    leaks = {
-        "bag's label": (per_bag.get("labels"), bag.codes),
-        "instance's label": (per_row.get("instance_labels"), np.arange(table.n_rows)),
-    }
-    found = False
-    for what, (labels, owners) in leaks.items():
-        for place in () if labels is None else copies_of(labels, owners, rows, len(bag.ids)):
-            j = columns[place]
-            if j in plan.firm or len(plan.columns(*FEATURE_ROLES, "text")) == 1:
-                notes.append(f"Column {table.names[j]!r} is a copy of the {what}, yet a feature.")
-            elif plan.roles[j] != "ignore":
-                plan.roles[j], found = "ignore", True
-                notes.append(
-                    f"Column {table.names[j]!r} is a copy of the {what}, so it was left out: "
-                    "as a feature it would give the answer away."
-                )
-    return found
+def _put_leaks_aside(plan: Plan, bags: Bags) -> bool:
+    """Whether any was. One that the user asked for, or that may be real, stays with a note."""
+    columns, before = plan.columns(*FEATURE_ROLES), len(plan.set_aside)
+    for place, (why, is_certain) in find_leaks(bags).items():
+        j = columns[place]
+        is_last = j == len(plan.table.names) - 1 and not plan.table.has_header
+        # Many public cell arrays end each bag's matrix in a column of instance labels.
+        is_keys = is_last and why == MARKS_KEYS and key_flags(plan.table.column(j)) is not None
+        is_alone = len(plan.columns(*FEATURE_ROLES, "text")) == 1
+        is_asked = j in plan.chosen or (j in plan.firm and not plan.table.is_declared)
+        if (is_certain or (is_keys and not bags.is_sparse)) and not (is_asked or is_alone):
+            plan.put_aside(j, why, "instance_label" if is_keys else "ignore")
+        else:
+            plan.give(
+                j,
+                plan.roles[j],
+                f"{why}, yet it is a feature (ignore=, --ignore)",
+            )
+    return len(plan.set_aside) > before
 
 
-def _with_text(
-    table: Table,
-    plan: Plan,
-    rows: Matrix,
-    categories: dict[int, tuple[str, ...]],
-    texts: Array | None,
-    like: Bags | None,
-) -> tuple[Matrix, Schema]:
-    names = tuple(table.names[j] for j in plan.columns(*FEATURE_ROLES))
-    is_numbered = bool(names) and all(n == f"feature {j + 1}" for j, n in enumerate(names))
-    model = None
-    if texts is not None:
-        model = (like and like.schema.text_model) or TextModel.fit(texts)
-        join = sparse.hstack if sparse.issparse(rows) else np.hstack
-        rows = join([rows, model.transform(texts)])
-    if rows.shape[1] == 0:
-        raise InputError(
-            f"No column is left as a feature; the columns are {listing(table.names)}. Say which "
-            "are features (numeric=, categorical=, text=; --numeric, --categorical, --text)."
-        )
-    is_named = table.has_header and not is_numbered
-    shape = None if model else _image_shape(names)
-    return rows, Schema(rows.shape[1], names if is_named else None, categories, model, shape)
+def _with_text(bags: Bags, like: Bags | None) -> Bags:
+    """The text model is fitted on the training side alone."""
+    if bags.texts is None:
+        return bags
+    is_test = (
+        np.zeros(len(bags), bool) if bags.is_test is None or bags.is_test.all() else bags.is_test
+    )
+    model = (like and like.schema.text_model) or TextModel.fit(
+        bags.texts[~is_test[bags.bag_of_instance]]
+    )
+    rows = (sparse.hstack if bags.is_sparse else np.hstack)(
+        [bags.instances, model.transform(bags.texts)]
+    )
+    schema = replace(bags.schema, n_features=rows.shape[1], text_model=model, image_shape=None)
+    return replace(bags, instances=_in_order(rows, slice(None)), schema=schema)
 
 
 def _image_shape(names: tuple[str, ...]) -> tuple[int, int] | None:

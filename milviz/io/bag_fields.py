@@ -8,16 +8,11 @@ import pandas as pd
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, listing
 from milviz.data.bags import tidy_labels
+from milviz.io.questions import Question
 from milviz.io.roles import name_key
 from milviz.io.table import Table
 from milviz.io.traps import counted
 from milviz.io.values import SIDES, id_values, key_flags, label_values, lookalikes
-
-
-class MixedLabelsError(InputError):
-    """Labels differ within a bag. They may be the instances' own, in ``column``."""
-
-    column: int
 
 
 class BagFields:
@@ -49,7 +44,7 @@ class BagFields:
                 )
             self.notes.append(f"{said}, and were kept as separate bags.")
 
-    def _per_bag(self, j: int, values: list[Any], what: str, advice: str = "") -> Array:
+    def _per_bag(self, j: int, values: list[Any], what: str) -> Array:
         """Each bag's value, given one for each distinct cell. Some rows may leave it blank."""
         merged, distinct = pd.factorize(np.array(values, dtype=object))
         codes = merged[self.table.spelt_column(j).codes]
@@ -58,24 +53,22 @@ class BagFields:
         of_bag[self.codes[rows[::-1]]] = codes[rows[::-1]]
         if len(odd := rows[codes[rows] != of_bag[self.codes[rows]]]):
             row, bag = int(odd[0]), self.codes[odd[0]]
-            error = (MixedLabelsError if advice and len(distinct) == 2 else InputError)(
-                f"{what} differ within bag {self.ids[bag]}: column {self.table.names[j]!r} has "
+            name = self.table.names[j]
+            said = (
+                f"{what} differ within bag {self.ids[bag]}: column {name!r} has "
                 f"{str(distinct[of_bag[bag]])!r}, then {str(distinct[codes[row]])!r} on "
-                f"{self.table.locate(row)}.{advice}"
+                f"{self.table.locate(row)}."
             )
-            if isinstance(error, MixedLabelsError):
-                error.column = j
-            raise error
+            if what == "Labels" and len(distinct) == 2:
+                said += " Mend the file, or read them as the instances' own labels."
+                raise Question(said, "instance_label", {name: list(map(str, distinct))})
+            raise InputError(said)
         return np.append(distinct, np.array(None))[of_bag]
 
     def labels(self, j: int) -> Array | None:
         column = self.table.spelt_column(j)
         values = label_values(column, self.notes, verbatim=j in self.table.verbatim)
-        advice = (
-            " If they are the instances' own labels, read them as such "
-            "(instance_label=, --instance-label); if not, mend the file."
-        )
-        labels = tidy_labels(self._per_bag(j, values, "Labels", advice))
+        labels = tidy_labels(self._per_bag(j, values, "Labels"))
         if labels is not None and labels.dtype == object:
             absent = [name for name, label in zip(self.ids, labels, strict=True) if label is None]
             said = counted(len(absent), "bag has", "bags have")
@@ -119,6 +112,9 @@ class BagFields:
     def is_test(self, j: int) -> Array:
         column, name = self.table.spelt_column(j), self.table.names[j]
         words = [value.lower() for value in column.values]
+        if j in self.table.beside and "" in words:  # bags that the table of sides does not name
+            self.notes.append(f"Bags with no side in column {name!r} count as training bags.")
+            words = [word or "train" for word in words]
         if all(word in SIDES for word in words):
             sides = [SIDES[word] for word in words]
             if held := [word for word in words if word[0] != "t"]:

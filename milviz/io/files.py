@@ -1,8 +1,13 @@
-"""Paths, folders, uploads, zip and gzip, all as a list of named files. Nothing is extracted."""
+"""Paths, folders, uploads, zips and packed files, as named files. Nothing is extracted."""
 
+import bz2
 import gzip
 import io
+import lzma
 import os
+import re
+import traceback
+import unicodedata
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -10,16 +15,19 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
+from zlib import crc32
 
 from milviz._utils.errors import InputError
 from milviz.io.limits import MAX_FILE_BYTES, MAX_FILES, Allowance, megabytes
 
 _SIGNATURES = {
     b"\x1f\x8b": "gzip",
+    b"\xfd7zXZ": "xz",
+    **{b"BZh%d1AY" % level: "bzip2" for level in range(1, 10)},
+    **dict.fromkeys([b"RDX2\n", b"RDX3\n", b"X\n\0\0\0"], "R"),
     b"PK\x03\x04": "zip",
     b"PK\x05\x06": "zip",
     b"\x93NUMPY": "npy",
-    b"\x89HDF\r\n": "hdf5",
     b"PAR1\x15": "parquet",
     b"MATLAB 7.3": "matlab 7.3",
     b"MATLAB 5.0": "matlab",
@@ -32,20 +40,25 @@ _SIGNATURES = {
     b"\xd0\xcf\x11\xe0": "xls",
     b"%PDF-": "pdf",
     **{bytes([0x80, protocol]): "pickle" for protocol in (2, 3, 4, 5)},
-    **dict.fromkeys([b"BZh91AY", b"\xfd7zXZ", b"7z\xbc\xaf", b"Rar!\x1a"], "other archive"),
+    **dict.fromkeys([b"7z\xbc\xaf", b"Rar!\x1a"], "other archive"),
 }
+_UNPACKERS: dict[str, Any] = {"gzip": gzip.open, "bzip2": bz2.open, "xz": lzma.open}
 
 
 @contextmanager
 def blamed_on(part: str) -> Iterator[None]:
-    """Turn whatever a library raises on a damaged file into an `InputError` that names it."""
+    """Around a library that decodes bytes: what it raises means that they are damaged.
+
+    What milviz's own lines raise is a bug, and passes.
+    """
     try:
         yield
-    except InputError:
-        raise
-    except MemoryError:
-        raise InputError(f"{part} does not fit in this computer's free memory.") from None
     except Exception as error:
+        *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+        if isinstance(error, MemoryError) or frame.f_globals.get("__name__", "").startswith(
+            "milviz."
+        ):
+            raise
         detail = " ".join(str(error).split())[:160] or type(error).__name__
         raise InputError(
             f"{part} cannot be read: it is damaged or cut short ({detail})."
@@ -73,6 +86,12 @@ class File:
     def stem(self) -> str:
         return PurePosixPath(self.name).stem
 
+    @property
+    def bare_path(self) -> PurePosixPath:
+        """Without its ending, and with accents composed as tables spell them."""
+        path = PurePosixPath(unicodedata.normalize("NFC", self.name))
+        return path.parent / path.stem
+
     def read(self, most: int | None = None) -> bytes:
         if most is None and self.size > MAX_FILE_BYTES:
             raise InputError(
@@ -99,9 +118,18 @@ class File:
             return self._zip_kind()
         if head[124:128] in (b"\0\x01IM", b"\x01\0MI"):
             return "matlab"
+        if kind == "text" and self._is_hdf5():
+            return "hdf5"
         if head[8:12] == b"WEBP" or (head[:2] == b"BM" and head[6:10] == bytes(4)):
             return "picture"
         return "other archive" if head[257:263] in (b"ustar\0", b"ustar ") else kind
+
+    def _is_hdf5(self) -> bool:
+        """Its signature may follow a user block of 512 bytes, or of twice that, and so on."""
+        head = self.read(2**20 + 8)
+        return any(
+            head.startswith(b"\x89HDF\r\n", at) for at in (0, *(512 << k for k in range(12)))
+        )
 
     def archive(self) -> zipfile.ZipFile:
         """This zip, once its table of contents is known to be within the limits."""
@@ -182,11 +210,11 @@ def _check_count(count: int, name: str) -> None:
 
 
 def _unpacked(file: File, depth: int) -> list[File]:
-    if file.kind not in ("zip", "gzip"):
+    if file.kind not in ("zip", *_UNPACKERS):
         return [file]
     if depth > 1 or (depth and file.kind == "zip"):
         raise InputError(f"{file.name} is an archive inside an archive. Unpack it first.")
-    members = [_gunzipped(file)] if file.kind == "gzip" else _members(file)
+    members = _members(file) if file.kind == "zip" else [_decompressed(file)]
     files = [inner for member in members for inner in _unpacked(member, depth + 1)]
     file.allowance.check(sum(inner.size for inner in files), file.name)
     return files
@@ -196,7 +224,7 @@ def _members(file: File) -> list[File]:
     archive = file.archive()
     files = []
     for member in sorted(archive.filelist, key=lambda member: member.filename):
-        name = member.filename.replace("\\", "/")
+        name = _member_name(member).replace("\\", "/")
         if name.endswith("/") or any(map(_is_clutter, PurePosixPath(name).parts)):
             continue
         if member.flag_bits & 1:
@@ -205,16 +233,31 @@ def _members(file: File) -> list[File]:
     return files
 
 
-def _gunzipped(file: File) -> File:
+def _member_name(member: zipfile.ZipInfo) -> str:
+    """Unless flagged as UTF-8, a name is in code page 437; yet many tools write UTF-8 unflagged."""
+    if member.flag_bits & 0x800 or member.filename != member.orig_filename:
+        return member.filename
+    raw, at = member.filename.encode("cp437"), member.extra.find(b"up")
+    if at >= 0 and member.extra[at + 4 : at + 9] == b"\1" + crc32(raw).to_bytes(4, "little"):
+        raw = member.extra[
+            at + 9 : at + 4 + int.from_bytes(member.extra[at + 2 : at + 4], "little")
+        ]
+    try:
+        return raw.decode()
+    except UnicodeDecodeError:
+        return member.filename
+
+
+def _decompressed(file: File) -> File:
     packed = file.read()
 
     def opened() -> Any:
-        return gzip.GzipFile(fileobj=io.BytesIO(packed))
+        return _UNPACKERS[file.kind](io.BytesIO(packed))
 
     size = 0
-    with blamed_on(file.name), opened() as stream:  # gzip states no size that can be trusted
+    with blamed_on(file.name), opened() as stream:  # no stated size can be trusted
         while block := stream.read(2**22):
             size += len(block)
             file.allowance.check(size, file.name)
-    name = file.name[:-3] if file.name.lower().endswith(".gz") else file.name
+    name = re.sub(r"(?i)\.(gz|bz2|xz)$", "", file.name)
     return File(name, size, opened, file.allowance, file.path)

@@ -8,6 +8,7 @@ from scipy import sparse
 from milviz._utils.errors import InputError, listing
 from milviz.data.bags import Bags
 from milviz.io import structure
+from milviz.io.layouts.sparse_text import FROM_ZERO
 from milviz.io.roles import FEATURE_ROLES, name_key, origin_of, suggested_role
 from milviz.io.table import Table
 from milviz.io.values import label_values
@@ -18,9 +19,12 @@ def widened_like(table: Table, like: Bags) -> Table:
     origin = origin_of(like)
     dropped = sum(role == "ignore" for _, _, role in origin.roles)
     width, own = like.schema.n_plain + dropped, table.matrix.shape[1]
-    if not table.open_ended or own == width:
+    is_late = origin.layout.endswith(FROM_ZERO) and not table.layout.endswith(FROM_ZERO)
+    if table.layout.endswith(FROM_ZERO) and table.layout == origin.layout + FROM_ZERO:
+        raise InputError("These bags count their indices from 0, but the training bags do not.")
+    if not table.open_ended or (own == width and not is_late):
         return table
-    matrix = sparse.csr_array(table.matrix, copy=True)
+    matrix = sparse.hstack([sparse.csr_array((table.n_rows, int(is_late))), table.matrix], "csr")
     matrix.resize((table.n_rows, width))
     notes = list(table.notes)
     if lost := table.matrix.nnz - matrix.nnz:

@@ -1,8 +1,6 @@
-"""A role for every column: the user's choice, the layout's, the training file's, or a guess."""
+"""A role for every column: the user's choice, the training file's, the layout's, or a guess."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -11,181 +9,131 @@ from milviz._utils.errors import InputError, listing
 from milviz.data.bags import Bags
 from milviz.io import structure
 from milviz.io.following import roles_like
+from milviz.io.guess_label import ID_NAME, find_bag, find_label, is_split, named
 from milviz.io.numbers import is_missing, is_number, resembles_number
 from milviz.io.pictures import names_pictures
-from milviz.io.roles import NAMES, ROLES, SINGLE_ROLES, name_key, suggested_role
+from milviz.io.plan import Plan
+from milviz.io.roles import INDEX_NAME, ROLES, SINGLE_ROLES, name_key, suggested_role
 from milviz.io.table import Column, Table
-from milviz.io.values import SIDES, key_flags
+from milviz.io.values import key_flags
 
-_INDEX_NAME = re.compile(r"column 1|unnamed: ?\d+|index|level_0|row|rownames?|#|\.\.\.1", re.I)
-_ID_NAME = re.compile(r"(?i:(.*[\s_.\-])?(id|idx|uid|uuid)|id[\s_.\-].*)|.*[a-z](Id|ID)")
 _DATE = re.compile(r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})([ T]\d.*)?")
+_PLACE = (
+    r"(coords?|coordinate|pos|position|loc|location|tile|patch|pixel|px|centroid|cent(?:er|re))"
+)
+_X_NAME = re.compile(rf"x|{_PLACE}x|x{_PLACE}")
 _ENOUGH_BAGS = 8
 _ENOUGH_ROWS = 20  # for a column's being all different, or counting up, to mean something
 
 
-@dataclass
-class Plan:
-    """Each column's role. ``firm`` holds those that were not guessed, and are never overruled."""
-
-    roles: list[str]
-    firm: set[int]
-    chosen: set[int]  # of the firm ones, those that the user named
-    notes: list[str] = field(default_factory=list)
-
-    def columns(self, *roles: str) -> list[int]:
-        return [j for j, role in enumerate(self.roles) if role in roles]
-
-    def column(self, role: str) -> int | None:
-        return self.roles.index(role) if role in self.roles else None
-
-
-def plan_roles(table: Table, chosen: Mapping[int, str], like: Bags | None = None) -> Plan:
+def give_roles(plan: Plan, like: Bags | None, notes: list[str]) -> None:
+    table = plan.table
+    plan.roles.update(plan.chosen)
     for role in SINGLE_ROLES:
-        if len(named := [table.names[j] for j in chosen if chosen[j] == role]) > 1:
-            raise InputError(f"Only one column can be {ROLES[role]}, not {listing(named)}.")
-    roles = dict(chosen)
-    notes: list[str] = []
+        if len(names := [table.names[j] for j in plan.columns(role)]) > 1:
+            raise InputError(f"Only one column can be {ROLES[role]}, not {listing(names)}.")
     if like is not None:
-        _add(roles, roles_like(table, like, chosen, notes))
-    firm = set(roles) | table.verbatim
-    _add(roles, table.roles)
-    if table.has_header or table.is_declared:
-        _add_by_name(table, roles, notes)
-    _add_by_structure(table, roles, notes, may_guess_label=like is None)
-    bag = table.column(next(j for j, role in roles.items() if role == "bag"))
-    for j in range(len(table.names)) if table.has_header or table.is_declared else ():
-        is_free = (
-            "site" not in roles.values()
-            and j not in firm
-            and roles.get(j, "display") in ("display", "categorical")
-        )
-        if is_free and suggested_role(table.names[j]) == "site":
-            column = table.column(j)
-            if structure.is_discrete(column) and structure.is_constant_within(column, bag):
-                roles[j] = "site"
-                notes.append(f"Column {table.names[j]!r} was taken as the site of each bag.")
-    id_like = _numeric_ids(table, bag)
-    for j in range(len(table.names)):
-        if j not in roles:
-            roles[j] = _role_by_content(table, j, bag, roles, id_like, notes)
-    return Plan([roles[j] for j in range(len(table.names))], firm, set(chosen), notes)
+        plan.add(roles_like(table, like, plan.chosen, notes))
+    plan.firm = set(plan.roles) | table.verbatim
+    plan.add(table.roles)
+    bag = table.column(find_bag(plan, follows=like is not None))
+    _find_named(plan, bag)
+    find_label(plan, bag, follows=like is not None)
+    for j in named(plan, "site"):
+        if _describes_bags(table.column(j), bag) and plan.column("site") is None:
+            plan.give(j, "site", "was taken as the site of each bag")
+        elif not table.column(j).is_numeric and j not in table.beside:
+            plan.give(j, "categorical", "is named like a site, yet it is a feature (site=, --site)")
+    if not table.has_header and not table.is_declared:
+        for j, role in structure.find_instance_columns(table, plan.roles, plan.free()).items():
+            plan.give(j, role, f"was taken as {ROLES[role]}, going by its values")
+    counters = _counters(table, bag)
+    for j in plan.free():
+        if j in counters:
+            _put_id_aside(plan, j, bag, counters[j])
+        elif table.is_declared and j not in table.cells and j not in table.beside:
+            plan.roles[j] = "numeric"
+        elif not _give_by_name(plan, j, bag):
+            _give_by_content(plan, j, bag)
+    _find_position(plan)
 
 
 def is_plain_name(name: str) -> bool:
     """Whether a header gives no hint that its column is anything but a feature."""
-    is_hint = suggested_role(name) not in (None, "label-like")
-    return not (is_hint or _ID_NAME.fullmatch(name) or _INDEX_NAME.fullmatch(name))
+    is_hint = suggested_role(name) is not None and name.lower() != "y"
+    return not (is_hint or ID_NAME.fullmatch(name) or INDEX_NAME.fullmatch(name))
 
 
-def _add(roles: dict[int, str], more: Mapping[int, str]) -> None:
-    taken = set(roles.values()).intersection(SINGLE_ROLES)
-    for j, role in more.items():
-        if j not in roles:
-            roles[j] = "display" if role in taken else role
-            taken.update({role}.intersection(SINGLE_ROLES))
+def position_columns(names: list[str]) -> list[int]:
+    """Where x and y are among more than two features, if they have such names."""
+    keys = {name_key(name): j for j, name in enumerate(names if len(names) > 2 else ())}
+    for key in filter(_X_NAME.fullmatch, keys):
+        y, z = (axis + key[1:] if key[0] == "x" else key[:-1] + axis for axis in "yz")
+        if y in keys and z not in keys:
+            return [keys[key], keys[y]]
+    return []
 
 
-def _add_by_name(table: Table, roles: dict[int, str], notes: list[str]) -> None:
-    keys: dict[str, int] = {}
-    for j in sorted(table.cells) if table.is_declared else range(len(table.names)):
-        if j not in roles:
-            keys.setdefault(name_key(table.names[j]), j)
+def _describes_bags(column: Column, bag: Column) -> bool:
+    return structure.is_discrete(column) and structure.is_constant_within(column, bag)
 
-    def named(kind: str, role: str) -> list[int]:
-        found = [keys[name] for name in NAMES[kind] if name in keys]
-        return [] if role in roles.values() else [j for j in found if j not in roles]
 
-    for role in ("bag", "label", "instance_label"):
-        roles.update(dict.fromkeys(named(role, role)[:1], role))
-    for j in named("bag-like", "bag"):
-        column = table.column(j)
-        is_picture = names_pictures(column) and len(column.values) == table.n_rows
-        if structure.is_discrete(column) and not is_picture:
-            roles[j] = "bag"
-            notes.append(f"Column {table.names[j]!r} was taken as the bag.")
-            break
-    bag = next((table.column(j) for j, role in roles.items() if role == "bag"), None)
-    for j in named("instance", "instance"):
-        if structure.is_discrete(table.column(j)):
-            roles[j] = "instance"
-            break
-    for j in named("label-like", "label") if bag else ():
-        is_two = structure.n_classes(table.column(j)) <= 2 and structure.is_discrete(
-            table.column(j)
+def _find_named(plan: Plan, bag: Column) -> None:
+    table = plan.table
+    for j in named(plan, "instance"):
+        if structure.is_discrete(table.column(j)) and plan.column("instance") is None:
+            plan.give(j, "instance")
+    for j in named(plan, "group"):
+        if structure.is_constant_within(table.column(j), bag) and plan.column("group") is None:
+            plan.give(j, "group", "was taken as the group of each bag")
+    for j in named(plan, "instance_label"):
+        if key_flags(table.column(j)) is None:
+            plan.give(
+                j, "display", "does not give every instance one of two labels: it is only shown"
+            )
+        elif plan.column("instance_label") is None:
+            plan.give(j, "instance_label")
+    splits = [j for j in plan.free() if is_split(table, j)]
+    if splits and plan.column("split") is None:
+        first = table.column(splits[0])
+        others = [j for j in splits if not structure.are_alike(table.column(j), first)]
+        if others and splits[0] in table.beside:
+            raise plan.question("Several columns part training from test.", "split", splits)
+        said = (
+            f"gives the split, and not {listing(table.names[j] for j in others)} (split=, --split)"
         )
-        is_plain_y = table.names[j].lower() == "y" and "x" not in keys and is_two
-        if bag and (is_plain_y or structure.fits_as_label(table.column(j), bag)):
-            roles[j] = "label"
-            notes.append(f"Column {table.names[j]!r} was taken as the bag's label.")
-            break
-    for j in named("group", "group") if bag else ():
-        if bag and structure.is_constant_within(table.column(j), bag):
-            roles[j] = "group"
-            notes.append(f"Column {table.names[j]!r} was taken as the group of each bag.")
-            break
-    for j, role in list(roles.items()):
-        is_guess = role == "instance_label" and j in keys.values()
-        if is_guess and key_flags(table.column(j)) is None:
-            roles[j] = "display"
-            notes.append(
-                f"Column {table.names[j]!r} does not give every instance one of two labels, so it "
-                "is kept for display only."
+        plan.give(splits[0], "split", said if others else "")
+    plan.add(dict.fromkeys(splits, "display"))
+
+
+def _find_position(plan: Plan) -> None:
+    """Pixels are whole numbers. Other columns called just x and y may be measurements."""
+    features = plan.columns("numeric", "categorical", "text")
+    names = [plan.table.names[j] for j in features] if plan.table.has_header else []
+    pair = [features[k] for k in position_columns(names)]
+    if (
+        not pair
+        or plan.columns("position")
+        or any(j in plan.firm or plan.roles[j] != "numeric" for j in pair)
+    ):
+        return
+    is_named = len(plan.table.names[pair[0]]) > 1
+    for j in pair:
+        if is_named or all(structure.is_discrete(plan.table.column(k)) for k in pair):
+            plan.put_aside(j, "places an instance in its bag", "position")
+        else:
+            plan.give(
+                j, "numeric", "is a feature, unless it is a coordinate (position=, --position)"
             )
 
 
-def _add_by_structure(
-    table: Table, roles: dict[int, str], notes: list[str], may_guess_label: bool
-) -> None:
-    free = [j for j in range(len(table.names)) if j not in roles]
-    if table.has_header:
-        free = [j for j in free if not (j == 0 and _INDEX_NAME.fullmatch(table.names[j]))]
-    at = {role: j for j, role in roles.items()}
-    wants_label = may_guess_label and not {"label", "instance_label"} & set(at)
-    found: dict[int, str] = {}
-    if "bag" not in at and "label" in at:
-        found = _bag_for_label(table, free, at["label"])
-    elif "bag" not in at:
-        found = structure.find_bag_and_label(table, free)
-        if "instance_label" in at:
-            found = _bag_for_label(table, free, None)
-    elif wants_label and len(free) > 1 and not table.is_declared:
-        texts = [j for j in free if j in table.cells and not _is_split(table, j)]
-        texts = [j for j in texts if suggested_role(table.names[j]) != "site"]
-        ends = [j for j in (free[0], free[-1]) if not _is_split(table, j)]
-        ends = [j for j in ends if suggested_role(table.names[j]) != "site"]
-        label = structure.find_label(table, at["bag"], ends + texts * table.has_header)
-        found = {} if label is None else {label: "label"}
-    _add(roles, found)
-    if "bag" not in roles.values():
-        raise InputError(
-            f"No column says which bag a row belongs to; the columns are {listing(table.names)}. "
-            "Head that column 'bag', or name it (bag=, --bag)."
-        )
-    if not table.has_header and not table.is_declared:
-        rest = [j for j in free if j not in roles]
-        found |= structure.find_instance_columns(table, roles, rest)
-        _add(roles, found)
-    if found:
-        said = "; ".join(f"{table.names[j]!r} as {ROLES[found[j]]}" for j in sorted(found))
-        notes.append(f"Going by their values, these columns were taken: {said}.")
-
-
-def _bag_for_label(table: Table, free: list[int], label: int | None) -> dict[int, str]:
-    """The first column of ids that has several rows a value, and one label a value."""
-    ids = [j for j in free if _ID_NAME.fullmatch(table.names[j])]
-    ordered = [j for j in ids + free[:3] + free[-1:] if structure.is_discrete(table.column(j))]
-    ordered = [j for j in ordered if len(table.column(j).values) < table.n_rows or j in ids]
-    ordered.sort(key=lambda j: len(table.column(j).values) == table.n_rows)
-    for j in ordered:
-        if label is None or structure.fits_as_label(table.column(label), table.column(j)):
-            return {j: "bag"}
-    return {j: "bag" for j in ordered[:1] if j in ids or (j < 2 and not table.has_header)}
-
-
-def _numeric_ids(table: Table, bag: Column) -> dict[int, str]:
+def _counters(table: Table, bag: Column) -> dict[int, str]:
     """Columns of numbers that count the rows or repeat the bag's id, and which of the two."""
-    if table.is_declared or table.n_rows < _ENOUGH_ROWS:
+    if (
+        table.open_ended
+        or table.n_rows < _ENOUGH_ROWS
+        or table.matrix.shape[1] < 2 * table.is_declared
+    ):
         return {}
     top = to_dense(table.matrix[:_ENOUGH_ROWS])
 
@@ -199,97 +147,65 @@ def _numeric_ids(table: Table, bag: Column) -> dict[int, str]:
         ids = bag.numbers()
         copies = suspects(top == ids[:_ENOUGH_ROWS, None])
         found |= {j: "is a copy of the bag's id" for j in copies if (copies[j] == ids).all()}
-    return found
+    return {
+        j: why
+        for j, why in found.items()
+        if not INDEX_NAME.fullmatch(table.names[j]) or not table.has_header
+    }
 
 
-def _is_split(table: Table, j: int) -> bool:
-    values = table.column(j).values
-    if len(values) <= len(SIDES) and all(value.lower() in SIDES for value in values):
-        return True
-    is_flag = name_key(table.names[j]) in ("istest", "istrain")
-    return is_flag and key_flags(table.column(j)) is not None
+def _put_id_aside(plan: Plan, j: int, bag: Column, why: str) -> None:
+    is_unique = structure.is_unique_within(plan.table.column(j), bag)
+    plan.put_aside(j, why, "instance" if is_unique else "display")
 
 
-def _varies_as_keys(column: Column, bag: Column, label: Column) -> bool:
-    is_of_bag = structure.is_constant_within(column, bag)
-    return not is_of_bag and structure.marks_keys(column, bag, label)
+def _give_by_name(plan: Plan, j: int, bag: Column) -> bool:
+    table, name = plan.table, plan.table.names[j]
+    suggested = suggested_role(name) if table.has_header or j in table.beside else None
+    is_index = table.has_header and INDEX_NAME.fullmatch(name) and (j == 0 or name[0] in "Uu")
+    is_id = table.has_header and (ID_NAME.fullmatch(name) or suggested in ("bag", "instance"))
+    if table.beside.get(j):
+        plan.put_aside(j, table.beside[j])
+    elif j in table.beside:
+        plan.give(j, "text" if suggested == "text" else "display")
+    elif not ((is_index or is_id) and structure.is_discrete(table.column(j))):
+        return False
+    elif is_id:
+        _put_id_aside(plan, j, bag, "is named like an id")
+    elif name[0] in "cUu" or len(table.column(j).values) > 2:
+        plan.put_aside(j, "is a row index", "ignore")
+    return j in plan.roles
 
 
-def _role_by_content(
-    table: Table,
-    j: int,
-    bag: Column,
-    roles: dict[int, str],
-    id_like: dict[int, str],
-    notes: list[str],
-) -> str:
-    name = table.names[j]
-    if table.is_declared and j not in table.cells:
-        return "numeric"
-
-    def first_free(role: str) -> str:
-        return "display" if role in roles.values() else role
-
-    def as_id(why: str) -> str:
-        role = "display"
-        if structure.is_unique_within(table.column(j), bag):
-            role = first_free("instance")
-        notes.append(f"Column {name!r} {why}, so it is not a feature: it is {ROLES[role]}.")
-        return role
-
-    suggested = suggested_role(name) if table.has_header else None
-    if table.has_header and _INDEX_NAME.fullmatch(name) and (j == 0 or name[0] in "Uu"):
-        column = table.column(j)
-        if structure.is_discrete(column) and (name[0] in "cUu" or len(column.values) > 2):
-            notes.append(f"Column {name!r} is a row index, so it was left out.")
-            return "ignore"
-    if suggested in ("label", "instance_label") and structure.is_discrete(table.column(j)):
-        label = next((table.column(k) for k, role in roles.items() if role == "label"), None)
-        role = "display"
-        if label and table.column(j).is_numeric and _varies_as_keys(table.column(j), bag, label):
-            role = first_free("instance_label")
-        notes.append(f"Column {name!r} is named like a label, so it is {ROLES[role]}.")
-        return role
-    if j in id_like:
-        return as_id(id_like[j])
-    is_id_name = _ID_NAME.fullmatch(name) or suggested in ("bag", "instance")
-    if table.has_header and is_id_name and structure.is_discrete(table.column(j)):
-        return as_id("is named like an id")
+def _give_by_content(plan: Plan, j: int, bag: Column) -> None:
+    table = plan.table
+    suggested = suggested_role(table.names[j]) if table.has_header and j in table.cells else None
     if table.is_blank(j):
-        notes.append(f"Column {name!r} has no values, so it was left out.")
-        return "ignore"
-    if j in table.categorical:
-        return "categorical"
-    if j not in table.cells:
-        return "numeric"
-    column = table.cells[j]
+        return plan.give(j, "ignore", "has no values, so it was left out")
     if suggested == "display":
-        return "display"
-    if _is_split(table, j):
-        return first_free("split")
-    if column.is_numeric:
-        return "numeric"
-    known = [value for value in column.values[:1000] if not is_missing(value)]
-    counts = np.bincount(column.codes)
-    numeric = [n for v, n in zip(column.values[:1000], counts, strict=False) if resembles_number(v)]
-    in_all = sum(n for v, n in zip(column.values[:1000], counts, strict=False) if not is_missing(v))
-    if 2 * sum(numeric) >= in_all and (suggested != "text" or all(map(is_number, known))):
-        return "numeric"  # the odd cell is then reported, by its line
+        return plan.give(j, "display")
+    if j in table.categorical or plan.kind(j) == "numeric":
+        return plan.give(j, plan.kind(j))
+    column = table.cells[j]
+    counts = dict(zip(column.values[:1000], np.bincount(column.codes), strict=False))
+    known = [value for value in counts if not is_missing(value)]
+    n_numbers = sum(counts[value] for value in known if resembles_number(value))
+    is_mostly_numbers = 2 * n_numbers >= sum(counts[value] for value in known)
+    if is_mostly_numbers and (suggested != "text" or all(map(is_number, known))):
+        return plan.give(j, "numeric")  # the odd cell is then reported, by its line
     if names_pictures(column):
-        return first_free("picture")
+        return plan.give(j, "picture")
+    n_values = len(column.values)
     words = np.mean([max(len(value.split()), len(value.encode()) // 12) for value in known])
-    is_varied = len(column.values) > min(_ENOUGH_ROWS, table.n_rows / 2)
+    is_varied = n_values > min(_ENOUGH_ROWS, table.n_rows / 2)
     has_spaces = any(" " in value or not value.isascii() for value in known)
     if suggested == "text" or (words >= 4 and is_varied and has_spaces):
-        if first_free("text") == "display":
-            notes.append(f"Column {name!r} is a second column of text, kept for display only.")
-        return first_free("text")
+        is_second = plan.column("text") is not None
+        return plan.give(j, "text", "is a second column of text: it is only shown" * is_second)
     if all(_DATE.fullmatch(value) for value in known):
-        notes.append(f"Column {name!r} holds dates, so it is kept for display only.")
-        return "display"
-    n_values = len(column.values)
+        return plan.give(j, "display", "holds dates, so it is only shown")
     if n_values >= _ENOUGH_ROWS and n_values > table.n_rows / 2:
-        return as_id("has another value in most rows")
+        return _put_id_aside(plan, j, bag, "has another value in most rows")
     if n_values == len(bag.values) >= _ENOUGH_BAGS and structure.is_constant_within(column, bag):
-        return as_id("has another value in each bag")
-    return "categorical"
+        return _put_id_aside(plan, j, bag, "has another value in each bag")
+    return plan.give(j, "categorical")

@@ -12,6 +12,7 @@ from milviz._utils.errors import InputError
 from milviz.data.bags import PER_BAG, PER_INSTANCE, Bags, offsets_of
 from milviz.data.schema import Schema
 from milviz.data.text_model import TextModel
+from milviz.io.files import blamed_on
 from milviz.io.layouts.numpy_files import checked_sparse
 from milviz.io.limits import check_shape
 from milviz.io.pictures import thumbnail
@@ -61,6 +62,18 @@ def to_arrays(bags: Bags) -> dict[str, Array]:
 
 
 def from_arrays(arrays: dict[str, Array]) -> Bags:
+    """The notes are not read: they describe guesses that were made of another file."""
+    try:
+        return _bags(arrays)
+    except (LookupError, TypeError, ValueError) as error:  # a part is absent, or of another kind
+        if isinstance(error, InputError):
+            raise
+        raise InputError(
+            f"Its parts do not fit together: the file is damaged ({error})."
+        ) from error
+
+
+def _bags(arrays: dict[str, Array]) -> Bags:
     version = int(arrays[VERSION_KEY])
     if version > VERSION:
         raise InputError(
@@ -101,7 +114,6 @@ def from_arrays(arrays: dict[str, Array]) -> Bags:
         offsets=offsets,
         schema=schema,
         columns=columns,
-        notes=tuple(map(str, described["notes"])),
         origin=Origin("milviz .npz", bool(origin["has_header"]), origin["n_columns"], roles),
         **fields,
     )
@@ -137,5 +149,6 @@ def _pictures(arrays: dict[str, Array], n_instances: int) -> Array:
     _require(len(ends) == n_instances + 1 and (np.diff(ends) >= 0).all(), "picture_ends")
     pictures = np.full(n_instances, None, dtype=object)
     for i in np.flatnonzero(np.diff(ends)):
-        pictures[i] = thumbnail(data[ends[i] : ends[i + 1]])
+        with blamed_on("A picture"):
+            pictures[i] = thumbnail(data[ends[i] : ends[i + 1]])
     return pictures

@@ -1,6 +1,5 @@
 """Numbers as people write them: decimal commas, thousands marks, spreadsheet errors."""
 
-import math
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -9,10 +8,11 @@ MISSING = frozenset(
     {"", "?", "-", "--", ".", "na", "n/a", "n.a.", "nan", "-nan", "null", "none", "<na>", "missing"}
     | {"#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"}
 )
-_WORDS = {"true": 1.0, "false": 0.0, "inf": math.inf, "infinity": math.inf, "∞": math.inf}
-_PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_WORDS = dict.fromkeys(MISSING, "nan") | {"true": "1", "false": "0", "∞": "inf", "-∞": "-inf"}
+_NEGATIVE = re.compile(r"^(?:\((.+)\)|(.+)-)$")  # as accountants write
+# Libraries drop a thousands mark wherever it stands, and so read 0,5 as 5.
 _GROUPED = {
-    mark: re.compile(rf"[1-9]\d{{0,2}}(?:[{other} '’]\d{{3}})+(?:\{mark}\d*)?", re.ASCII)
+    mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:[{other} '’]\d{{3}})+(?:\{mark}\d*)?", re.ASCII)
     for mark, other in (".,", ",.")
 }
 _WITH_UNIT = re.compile(r"[<>~≤≥]?[+-]?[$€£¥]? ?[+-]?\d[\d.,' ]*(%|[$€£¥]| [^\W\d]{1,3})?")
@@ -20,26 +20,18 @@ _WITH_UNIT = re.compile(r"[<>~≤≥]?[+-]?[$€£¥]? ?[+-]?\d[\d.,' ]*(%|[$€
 
 def parse_number(text: str, decimal: str) -> float | None:
     """The value of a stripped cell; NaN if it is missing, None if it is no number."""
-    if decimal == "." and _PLAIN.fullmatch(text):
-        return float(text)
     text = unicodedata.normalize("NFKC", text).replace("−", "-").replace("–", "-").lower()
-    if text in MISSING:
-        return math.nan
-    sign = 1
-    if text[0] + text[-1] == "()":
-        sign, text = -1, text[1:-1]
-    elif text[-1] == "-":
-        sign, text = -1, text[:-1]
-    elif text[0] in "+-":
-        sign, text = (-1 if text[0] == "-" else 1), text[1:]
     if text in _WORDS:
-        return sign * _WORDS[text]
+        return float(_WORDS[text])
+    text = _NEGATIVE.sub(r"-\1\2", text)
     if _GROUPED[decimal].fullmatch(text):
-        text = re.sub(rf"[^\d{decimal}]", "", text)
-    if text[:1] in "+-" or (decimal == "," and "." in text):
+        text = re.sub(rf"[^-\d{decimal}]", "", text)
+    if "_" in text or (decimal == "," and "." in text):
         return None
-    text = text.replace(decimal, ".")
-    return sign * float(text) if _PLAIN.fullmatch(text) else None
+    try:
+        return float(text.replace(decimal, "."))
+    except ValueError:
+        return None
 
 
 def is_number(text: str) -> bool:

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from milviz._utils.arrays import Array
-from milviz._utils.errors import listing
+from milviz._utils.errors import InputError, listing
 from milviz.io.files import File, blamed_on
 from milviz.io.table import Column
 
@@ -29,10 +29,10 @@ def names_pictures(column: Column) -> bool:
     return bool(names) and all(_FILE_NAME.fullmatch(n) or n.startswith(EMBEDDED) for n in names)
 
 
-def picture_finder(
-    table: File, files: list[File], top: Path | None
-) -> Callable[[str], bytes | None]:
-    """Look a name up beside the table, or among the files that came with it."""
+def _finder(files: list[File]) -> Callable[[str], bytes | None]:
+    """Look a name up beside the table, which is the first file, or among the others."""
+    table = files[0] if files else File.of_bytes("", b"")
+    top = table.path and table.path.parents[len(Path(table.name).parts) - 1]
     pictures = [file for file in files if file.kind == "picture"]
     by_name = {file.name: file for file in pictures}
     by_last_part: dict[str, list[File]] = {}
@@ -70,12 +70,10 @@ def _inside(top: Path, name: str) -> bytes | None:
     return None
 
 
-def load_pictures(
-    column: Column, find: Callable[[str], bytes | None], notes: list[str]
-) -> Array | None:
+def load_pictures(column: Column, files: list[File], notes: list[str]) -> Array | None:
     """PNG bytes or None for each row; None if no picture was found at all."""
     pictures = np.full(len(column.values), None, dtype=object)
-    absent = []
+    absent, find = [], _finder(files)
     for i, name in enumerate(column.values):
         is_embedded = name.startswith(EMBEDDED)
         with blamed_on("An embedded picture" if is_embedded else f"The picture {name!r}"):
@@ -100,7 +98,7 @@ def thumbnail(data: bytes) -> bytes:
         warnings.simplefilter("ignore")  # of large pictures, which are refused below
         image: Image.Image = Image.open(io.BytesIO(data), formats=_FORMATS)
     if image.width * image.height > MAX_PICTURE_PIXELS:
-        raise ValueError(f"it has more than {MAX_PICTURE_PIXELS:,} pixels, the limit")
+        raise InputError(f"A picture has more than {MAX_PICTURE_PIXELS:,} pixels, the limit.")
     if image.format == "PNG" and max(image.size) <= THUMBNAIL_PIXELS and len(data) < 2**17:
         image.load()
         return data

@@ -16,8 +16,10 @@ class Question(InputError):
     def __init__(self, text: str, option: str, candidates: Mapping[str, Sequence[str]]) -> None:
         self.text, self.option = text, option
         self.candidates = {name: list(values) for name, values in candidates.items()}
-        choices = f" The candidates are {listing(candidates, 12)}" if candidates else " Say which"
-        super().__init__(f"{text}{choices} ({option}=, --{option.replace('_', '-')}).")
+        said = (
+            f"{text} Choose among {listing(candidates, 12)}" if len(candidates) > 1 else text[:-1]
+        )
+        super().__init__(f"{said} ({option}=, --{option.replace('_', '-')}).")
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return type(self), (self.text, self.option, self.candidates)

@@ -1,7 +1,7 @@
-"""`read_bags`: files → a table → roles → bags."""
+"""`read_bags`: bytes → a table → roles → bags."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,12 +9,17 @@ import pandas as pd
 
 from milviz._utils.errors import InputError, check_choice
 from milviz.data.bags import Bags
-from milviz.io.assemble import assemble, conformed
-from milviz.io.files import blamed_on
+from milviz.io.assemble import assemble, finished
+from milviz.io.files import gather
 from milviz.io.following import widened_like
-from milviz.io.guess import plan_roles
-from milviz.io.recognise import load, load_texts
-from milviz.io.roles import FORMAT_OPTIONS, ROLES, Format, SetAside, origin_of
+from milviz.io.guess import give_roles
+from milviz.io.join import joined
+from milviz.io.layouts.frames import read_frame
+from milviz.io.layouts.one_file import read_plain
+from milviz.io.leaks import find_leaks
+from milviz.io.plan import Plan
+from milviz.io.recognise import Parsed, recognise
+from milviz.io.roles import ROLES, Format, SetAside, origin_of
 from milviz.io.table import Table
 
 OneColumn: TypeAlias = str | int | None
@@ -65,27 +70,30 @@ def read_bags(
         check_choice("decimal", decimal, (".", ","))
     if like is not None and not isinstance(like, Bags):
         raise InputError("like must be the training Bags, as read_bags gave them.")
-    options = {name: given[name] for name in (*ROLES, *FORMAT_OPTIONS) if given[name] is not None}
-    return read_with_options(source, options, like, shared=False)
+    return read_with_options(source, given, like, shared=False)
 
 
 def read_with_options(
     source: Any, options: Mapping[str, Any], like: Bags | None = None, *, shared: bool = True
 ) -> Bags:
-    """`read_bags` with its options in a mapping.
-
-    ``shared`` options were given once for a training and a test file. The test file then gets
-    its roles through ``like``, since it may lack a column that they name.
-    """
-    loaded = load(source, Format(**{name: options.get(name) for name in FORMAT_OPTIONS}))
-    roles = {role: options[role] for role in ROLES if role in options}
+    """``shared`` roles were given once for two files: the test file gets its own from ``like``."""
     if shared and like is not None and origin_of(like).n_columns:
-        roles = {}
-    if isinstance(loaded, Table):
-        return to_bags(loaded, positions(loaded, roles), like)
-    if roles:
-        raise InputError("A .npz file that milviz wrote has its roles already: give none.")
-    return to_bags(loaded, {}, like)
+        options = {name: value for name, value in options.items() if name not in ROLES}
+    reading = interpret(parse(source, Format.of(options)), options, like)
+    if reading.bags is None:
+        raise reading.error  # type: ignore[misc]
+    return reading.bags
+
+
+def parse(source: Any, form: Format) -> Parsed:
+    """The slow half of reading, which no role changes: from bytes to a table."""
+    try:
+        with np.errstate(all="ignore"):
+            if isinstance(source, pd.DataFrame):
+                return Parsed(read_frame(source))
+            return recognise(gather(source), form)
+    except MemoryError:
+        raise InputError("The source does not fit in this computer's free memory.") from None
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,42 +107,59 @@ class Reading:
     """
 
     bags: Bags | None
-    error: InputError | None
-    names: list[str]
-    roles: list[str]
-    set_aside: dict[str, SetAside]
-    table: Table | None
+    error: InputError | None = None
+    names: list[str] = field(default_factory=list)
+    roles: list[str] = field(default_factory=list)
+    set_aside: dict[str, SetAside] = field(default_factory=dict)
+    table: Table | None = None
 
     def head(self, columns: Sequence[int], n_rows: int) -> list[list[str]]:
         """The first cells of the columns at these positions."""
         return self.table.head(columns, n_rows) if self.table else []
 
 
-Parsed: TypeAlias = Table | Bags
-
-
-def parse(source: Any, form: Format) -> Parsed:
-    return load(source, form)
-
-
 def interpret(parsed: Parsed, options: Mapping[str, Any], like: Bags | None = None) -> Reading:
-    table = parsed if isinstance(parsed, Table) else None
-    bags, error, known = None, None, {}
+    """The quick half: from the table to roles, and on to bags. ``options`` are `read_bags`' own."""
+    roles = {role: options[role] for role in ROLES if options.get(role) is not None}
+    table = parsed.content
+    notes: list[str] = []
+    if isinstance(table, Bags):
+        return _stored(table, roles, like)
+    bags, error, plan = None, None, Plan(table, {})
     try:
-        roles = {role: options[role] for role in ROLES if options.get(role) is not None}
-        chosen = positions(table, roles) if table else {}
-        known = table.roles | chosen if table else {}
-        bags = to_bags(parsed, chosen, like)
-        known = {j: role for j, _, role in origin_of(bags).roles}
+        with np.errstate(all="ignore"):
+            plan.table = joined(table, parsed.tables, roles.get("bag"))
+            plan.table = plan.table if like is None else widened_like(plan.table, like)
+            plan.chosen = _positions(plan.table, roles)
+            give_roles(plan, like, notes)
+            bags = assemble(plan, like, notes)
     except InputError as refusal:
         error = refusal
-    names = table.names if table else []
+    except MemoryError:
+        error = InputError("The bags do not fit in this computer's free memory.")
+    plan.add(plan.table.roles)
+    names = plan.table.names
     return Reading(
-        bags, error, names, [known.get(j, "numeric") for j in range(len(names))], {}, table
+        bags, error, names, list(map(plan.role, range(len(names)))), plan.set_aside, plan.table
     )
 
 
-def positions(table: Table, roles: Mapping[str, Any]) -> dict[int, str]:
+def _stored(bags: Bags, roles: Mapping[str, Any], like: Bags | None) -> Reading:
+    if roles:
+        return Reading(
+            None, InputError("A .npz file that milviz wrote has its roles already: give none.")
+        )
+    leaks = find_leaks(bags) if like is None else {}
+    notes = [
+        f"Column {bags.feature_names[j]!r} {leaks[j].why}, yet it is a feature." for j in leaks
+    ]
+    try:
+        return Reading(finished(bags, like, notes))
+    except InputError as error:
+        return Reading(None, error)
+
+
+def _positions(table: Table, roles: Mapping[str, Any]) -> dict[int, str]:
     """Role → columns, as column position → role."""
     chosen: dict[int, str] = {}
     for role, columns in roles.items():
@@ -145,23 +170,15 @@ def positions(table: Table, roles: Mapping[str, Any]) -> dict[int, str]:
     return chosen
 
 
-def to_bags(loaded: Table | Bags, chosen: Mapping[int, str], like: Bags | None = None) -> Bags:
-    with blamed_on("The table"), np.errstate(all="ignore"):
-        if isinstance(loaded, Bags):
-            return loaded if like is None else conformed(loaded, like)
-        table = loaded if like is None else widened_like(loaded, like)
-        return assemble(table, plan_roles(table, chosen, like), like)
-
-
-def read_table(name: str, data: bytes) -> pd.DataFrame:
+def read_table(name: str, data: bytes, form: Format | None = None) -> pd.DataFrame:
     """Any table as people save it, with every cell a text. Numbers get a decimal point."""
-    table = load_texts(name, data)
-    columns = {}
+    file, *others = gather({name: data})
+    if others or file.kind not in ("text", "excel", "parquet"):
+        raise InputError(f"{name} is not one table. Save it as CSV, Excel or Parquet.")
+    table = read_plain(file, form or Format(), all_text=True)
+    frame = table.texts()
     for j, header in enumerate(table.names):
         column = table.spelt_column(j)
-        values = column.values
-        if column.is_numeric and any("," in value for value in values):
-            values = values.copy()
-            values[:] = ["" if x != x else repr(x) for x in column.parsed]
-        columns[header] = values[column.codes]
-    return pd.DataFrame(columns, dtype=str)
+        if column.is_numeric and any("," in value for value in column.values):
+            frame[header] = ["" if x != x else repr(x) for x in column.numbers().tolist()]
+    return frame.astype(str)

@@ -37,7 +37,7 @@ def _with_ids(words: str) -> tuple[str, ...]:
     return tuple(word + ending for word in words.split() for ending in endings)
 
 
-_OWNERS = _with_ids("patient subject case participant donor group")
+_OWNERS = (*_with_ids("patient subject case participant donor group"), "groups", "patients")
 # Names in the form that `name_key` gives, the likeliest first.
 NAMES = {
     "bag": ("bags", "idbag", *_with_ids("bag milbag")),
@@ -45,35 +45,47 @@ NAMES = {
     + _OWNERS,
     "label": (
         *("baglabel", "baglabels", "bagclass", "label", "labels", "class", "classlabel"),
-        *("slidelabel", "target"),
+        *("slidelabel", "target", "targets", "groundtruth", "truelabel", "truth"),
     ),
     "label-like": ("diagnosis", "outcome", "y", "active", "activity", "response", "status"),
     "instance": _with_ids("instance inst conformation conformer patch tile"),
     "instance_label": (
         *("instancelabel", "instancelabels", "instlabel", "instanceclass", "patchlabel"),
-        *("tilelabel", "iskey", "keyinstance"),
+        *("tilelabel", "iskey", "keyinstance", "instlabels", "patchlabels", "yinst"),
     ),
     "split": ("split", "istest", "istrain", "traintest", "trainortest"),
     "group": _OWNERS,
     "site": _with_ids(
-        "site hospital centre center medicalcenter medicalcentre clinic institution institute "
-        "laboratory lab speaker scanner cohort domain dataprovider"
+        "site sites hospital centre center medicalcenter medicalcentre clinic institution "
+        "institute laboratory lab speaker scanner cohort domain dataprovider"
     ),
     "text": ("text", "sentence", "paragraph", "passage", "review", "message", "tweet"),
     "display": ("concept", "subconcept", "comment", "comments", "note", "notes", "remarks"),
 }
+ID_NAMES = ("id", "ids", "name", "names")
+FEATURE_NAMES = ("features", "feats", "x", "data", "instances", "embeddings", "bags")
+INDEX_NAME = re.compile(r"column 1|unnamed: ?\d+|index|level_0|row|rownames?|#|\.\.\.1", re.I)
 _ROLE_OF_NAME = {name: role for role, names in reversed(NAMES.items()) for name in names}
 _TAG = re.compile(rf"(.*?) ?\[({'|'.join(ROLES)}|sparse \d+)\]", re.DOTALL)
 
 
 def name_key(name: str) -> str:
-    """``Bag ID``, ``bag_id`` and ``bagId`` are one name."""
+    """``Bag ID``, ``bag_id`` and ``bagId`` are one name; so is ``labels.csv: bag id``."""
+    name = re.sub(r"^.+\.(csv|tsv|txt|xlsx|parquet): ", "", name) if ": " in name else name
     return re.sub(r"[\s_.\-]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def suggested_role(name: str) -> str | None:
     """A key of `NAMES`, or the role in a header's tag."""
     return split_tag(name)[1] or _ROLE_OF_NAME.get(name_key(name))
+
+
+def names_features(name: str) -> bool:
+    return name_key(name) in FEATURE_NAMES or name_key(name).startswith(("feat", "embed"))
+
+
+def names_positions(name: str) -> bool:
+    return name_key(name) in ("coords", "coordinates", "positions", "xy", "locations")
 
 
 def split_tag(header: str) -> tuple[str, str | None]:

@@ -62,7 +62,7 @@ def marks_keys(column: Column, bag: Column, label: Column) -> bool:
     return len(pairs) == len(set(classes)) == len(set(has_key))
 
 
-def _agreement(label: Column, bag: Column) -> float:
+def agreement(label: Column, bag: Column) -> float:
     """The share of bags with several rows that have one label."""
     values = label.numbers() if label.is_numeric else label.codes  # 1 and 1.0 agree
     odd = values != values[first_rows(bag.codes)][bag.codes]
@@ -83,22 +83,24 @@ def fits_as_label(label: Column, bag: Column) -> bool:
     if not is_discrete(label) or not 2 <= n_classes(label) <= min(MOST_CLASSES, len(bag.values)):
         return False
     if len(bag.values) == len(bag.codes) or n_classes(label) == len(bag.values):
-        return _has_label_values(label) and _agreement(label, bag) == 1
+        return _has_label_values(label) and agreement(label, bag) == 1
     least = 0.5 if _has_label_values(label) else 0.9
-    return _agreement(label, bag) >= least
+    return agreement(label, bag) >= least
 
 
 def find_label(table: Table, bag: int, candidates: list[int]) -> int | None:
     """The likeliest label among some columns: two classes before more, then the first."""
+
+    def doubt(j: int) -> tuple[bool, bool]:
+        return agreement(table.column(j), table.column(bag)) < 1, n_classes(table.column(j)) > 2
+
     fitting = [j for j in candidates if fits_as_label(table.column(j), table.column(bag))]
-    return min(
-        fitting,
-        key=lambda j: (
-            _agreement(table.column(j), table.column(bag)) < 1,
-            n_classes(table.column(j)) > 2,
-        ),
-        default=None,
-    )
+    return min(fitting, key=doubt, default=None)
+
+
+def are_alike(one: Column, other: Column) -> bool:
+    """Whether two columns part the rows in the same way, whatever their words."""
+    return bool((one.codes == other.codes).all())
 
 
 def _label_comes_first(first: Column, second: Column) -> bool:
@@ -108,7 +110,7 @@ def _label_comes_first(first: Column, second: Column) -> bool:
         return True
     if _has_label_values(first):
         return len(second.values) >= n_classes(first) and (
-            _agreement(first, second) > 0 or not _has_label_values(second) or n_classes(first) == 1
+            agreement(first, second) > 0 or not _has_label_values(second) or n_classes(first) == 1
         )
     if len(second.values) == len(second.codes):  # bags of one instance, or instance ids
         return n_classes(first) == 2 and first.is_numeric and second.is_numeric
@@ -116,12 +118,30 @@ def _label_comes_first(first: Column, second: Column) -> bool:
 
 
 def find_bag_and_label(table: Table, free: list[int]) -> dict[int, str]:
+    """At the start of a row, or else at its end. Whole-number features can look like either."""
+
+    def is_sound(found: dict[int, str]) -> bool:
+        if "label" not in found.values():
+            return False
+        bag, label = (table.column(_at(found, role)) for role in ("bag", "label"))
+        return agreement(label, bag) == 1 and 3 * len(bag.values) < 2 * table.n_rows
+
+    first = _at_the_start(table, free)
+    for bag, label in (free[-2:], free[-2:][::-1]) if len(free) > 1 and not is_sound(first) else ():
+        ids, labels, last = table.column(bag), table.column(label), {bag: "bag", label: "label"}
+        is_many = is_discrete(ids) and len(labels.values) < len(ids.values) < table.n_rows
+        if is_many and fits_as_label(labels, ids) and (is_sound(last) or not first):
+            return last
+    return first
+
+
+def _at_the_start(table: Table, free: list[int]) -> dict[int, str]:
     """Try the usual orders: label, bag; bag, label; bag first and label last; MILL's."""
     if len(free) < 2:
         return {}
     first, second = table.column(free[0]), table.column(free[1])
     if table.is_blank(free[0]):  # a margin, if labels follow; else labels that were left blank
-        rest = find_bag_and_label(table, free[1:]) if not table.is_blank(free[1]) else {}
+        rest = _at_the_start(table, free[1:]) if not table.is_blank(free[1]) else {}
         if "label" in rest.values() and n_classes(table.column(_at(rest, "label"))) == 2:
             return rest
     if len(free) > 3 and is_discrete(first) and len(first.values) > len(second.values) > 0:
@@ -142,13 +162,6 @@ def find_bag_and_label(table: Table, free: list[int]) -> dict[int, str]:
     if len(free) > 2 and _label_comes_first(first, second):
         return {free[0]: "label", free[1]: "bag"}
     if not is_discrete(first):
-        last = table.column(free[-1])
-        for bag_at, label_at in ((free[-2], free[-1]), (free[-1], free[-2])):
-            bag = table.column(bag_at)
-            if is_discrete(last) and is_discrete(bag) and len(bag.values) < table.n_rows:
-                label = table.column(label_at)
-                if len(bag.values) > len(label.values) and fits_as_label(label, bag):
-                    return {bag_at: "bag", label_at: "label"}
         return {}
     found = find_label(table, free[0], [free[1], free[-1]]) if len(free) > 2 else None
     if found is None and len(free) > 2 and (_is_one_label(second) or n_classes(second) == 0):
@@ -174,7 +187,7 @@ def _is_mixed_label(column: Column, bag: Column) -> bool:
         is_discrete(column)
         and n_classes(column) == 2
         and _has_label_values(column)
-        and (_agreement(column, bag) > 0)
+        and (agreement(column, bag) > 0)
     )
 
 

@@ -3,10 +3,9 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,10 +13,13 @@ from scipy import sparse
 
 from milviz._utils.arrays import Array, Matrix, to_dense
 from milviz._utils.errors import InputError, listing
+from milviz.io.files import File
 from milviz.io.limits import check_shape
 from milviz.io.numbers import decimal_marks, is_number, parse_number
-from milviz.io.roles import name_key
+from milviz.io.roles import name_key, suggested_role
 from milviz.io.spreadsheet import unescape
+
+Beside: TypeAlias = list[tuple[str, str | None, Array]]  # name, role if it is fixed, and cells
 
 
 def clean_text(text: str) -> str:
@@ -79,7 +81,7 @@ class Column:
     def numbers(self) -> Array:
         """The cells as floats, with NaN for those that are no number."""
         if self.cells.dtype.kind in "biuf":
-            return self.cells.astype(float)
+            return np.asarray(self.cells, dtype=float)
         return np.array(self.parsed, dtype=float)[self.codes]
 
 
@@ -93,11 +95,15 @@ class Table:
     has_header : whether the names are the file's own.
     roles : roles that the layout fixes.
     is_declared : the layout says which columns are features, so none is suspected as an id.
+    beside : columns that lie beside the features, and are none unless the user says so; with
+        the reason, if the user may expect otherwise.
     verbatim : columns whose spellings are never tidied, and where only a blank is missing.
     categorical : columns of numbers whose type says that they are categories.
     open_ended : the width is only the largest index met, as in sparse text.
+    order : the positions of the bags in the order wanted, if not that of the rows.
     locate : row → where the user finds it, such as ``line 7``.
     reread : a column of ``matrix`` as the file spells it, which matters for ids such as 1.10.
+    files : all that were given, pictures included; the table's own comes first.
     """
 
     layout: str
@@ -107,13 +113,15 @@ class Table:
     has_header: bool = False
     roles: dict[int, str] = field(default_factory=dict)
     is_declared: bool = False
+    beside: dict[int, str] = field(default_factory=dict)
     verbatim: set[int] = field(default_factory=set)
     categorical: set[int] = field(default_factory=set)
     open_ended: bool = False
+    order: Array | None = None
     notes: list[str] = field(default_factory=list)
     locate: Callable[[int], str] = lambda row: f"row {row + 1:,}"
     reread: Callable[[int], Column] | None = None
-    find_picture: Callable[[str], bytes | None] = lambda name: None
+    files: list[File] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         check_shape(*self.matrix.shape, is_sparse=sparse.issparse(self.matrix))
@@ -126,10 +134,8 @@ class Table:
         self._spelt: dict[int, Column] = {}
 
     @classmethod
-    def of_matrix(
-        cls, layout: str, matrix: Matrix, beside: Sequence[tuple[str, str | None, Array]]
-    ) -> "Table":
-        """Unnamed features, after other columns given as (name, role or None, cells)."""
+    def of_matrix(cls, layout: str, matrix: Matrix, beside: Beside) -> "Table":
+        """Unnamed features, after other columns."""
         check_shape(*matrix.shape, is_sparse=sparse.issparse(matrix))
         features = [f"feature {j + 1}" for j in range(matrix.shape[1])]
         return cls(
@@ -139,11 +145,51 @@ class Table:
             matrix,
             roles={j: role for j, (_, role, _) in enumerate(beside) if role},
             is_declared=True,
+            beside=dict.fromkeys(range(len(beside)), ""),
         )
+
+    def with_columns(self, at: int, columns: dict[str, Array]) -> "Table":
+        """This table with more columns beside its features, from position ``at`` on."""
+        new = range(at, at + len(columns))
+
+        def moved(old: dict[int, Any]) -> dict[int, Any]:
+            return {j + len(new) * (j >= at): value for j, value in old.items()}
+
+        names = distinct_names([*self.names, *columns])
+        return replace(
+            self,
+            names=names[:at] + names[len(self.names) :] + names[at : len(self.names)],
+            cells=moved(self.cells) | dict(zip(new, map(Column, columns.values()), strict=True)),
+            roles=moved(self.roles),
+            beside=moved(self.beside) | dict.fromkeys(new, ""),
+            verbatim=set(moved(dict.fromkeys(self.verbatim))),
+            categorical=set(moved(dict.fromkeys(self.categorical))),
+            reread=lambda j: self.spelt_column(j - len(new) * (j >= at)),
+        )
+
+    def texts(self) -> pd.DataFrame:
+        return pd.DataFrame({n: self.spelt_column(j).texts for j, n in enumerate(self.names)})
+
+    def frame(self) -> pd.DataFrame:
+        """Numbers as floats; ids, labels and words as the file spells them."""
+        names = [name for j, name in enumerate(self.names) if j not in self.cells]
+        frame = pd.DataFrame(to_dense(self.matrix), columns=names)
+        for j, column in sorted(self.cells.items()):
+            is_plain = column.is_numeric and suggested_role(self.names[j]) is None
+            frame.insert(j, self.names[j], column.numbers() if is_plain else column.texts)
+        return frame
 
     @property
     def n_rows(self) -> int:
         return int(self.matrix.shape[0])
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """The names as `name_key` gives them, or blank where the file gives none."""
+        return [
+            name_key(n) if self.has_header or j in self.beside else ""
+            for j, n in enumerate(self.names)
+        ]
 
     def column(self, j: int) -> Column:
         if j in self.cells:
@@ -214,24 +260,6 @@ class Table:
             if column.isdecimal() and 1 <= int(column) <= len(keys):  # as typed after a flag
                 return int(column) - 1
         raise InputError(f"There is no column {column!r}. The columns are {listing(self.names)}.")
-
-
-def side_by_side(columns: Sequence[Array], n_rows: int) -> Array:
-    """Columns as one float matrix in row order, copied in tiles that stay in the cache."""
-    matrix = np.empty((n_rows, len(columns)))
-    step = max(1024, 2**16 // max(1, len(columns)))
-
-    def fill(rows: range) -> None:
-        for start in rows[::step]:
-            tile = slice(start, min(start + step, rows.stop))
-            matrix[tile] = np.array([column[tile] for column in columns]).T
-
-    # Parsing uses every core, so a copy on one core would be most of the time.
-    share = max(16 * step, n_rows // 4 + 1)
-    parts = [range(n_rows)[start : start + share] for start in range(0, n_rows, share)]
-    with ThreadPoolExecutor() as pool:
-        list((pool.map if len(parts) > 1 else map)(fill, parts if columns else []))
-    return matrix
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:

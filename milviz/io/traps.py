@@ -1,37 +1,13 @@
-"""What would quietly spoil an experiment: leaked labels, shared bags, dead columns."""
+"""What would quietly spoil an experiment: shared bags, dead columns."""
 
 import hashlib
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from milviz._utils.arrays import Array, Matrix, to_dense
 from milviz._utils.errors import listing
 from milviz.data.bags import Bags
-
-_ENOUGH_BAGS = 8  # with fewer, a real feature can line up with the labels by chance
-
-
-def copies_of(labels: Array, owners: Array, rows: Matrix, n_bags: int) -> list[int]:
-    """The columns that only repeat ``labels[owners]``, perhaps recoded. A label may be None."""
-    of_owner, classes = pd.factorize(labels)
-    if not 2 <= len(classes) <= 100 or len(owners) < 4:
-        return []
-    codes = of_owner.astype(np.int8)[owners]
-    firsts = [int(np.argmax(codes == code)) for code in range(len(classes))]
-    by_class = to_dense(rows[firsts])
-    suspects = np.flatnonzero((np.diff(np.sort(by_class, axis=0), axis=0) > 0).all(axis=0))
-    if n_bags < max(_ENOUGH_BAGS, 2 * len(classes)):
-        is_same = by_class[:, suspects] == np.asarray(classes, dtype=object)[:, None]
-        suspects = suspects[is_same.all(axis=0)]
-    start, step = 0, 64
-    while len(suspects) and start < len(codes):  # nearly all suspects fall at the first rows
-        block = slice(start, start + step)
-        fits = to_dense(rows[block][:, suspects]) == by_class[:, suspects][codes[block]]
-        suspects = suspects[fits[codes[block] >= 0].all(axis=0)]
-        start, step = start + step, min(2 * step, 8192)
-    return suspects.tolist()
 
 
 def column_notes(bags: Bags) -> list[str]:

@@ -17,7 +17,8 @@ from milviz._utils.errors import InputError
 from milviz.data.bags import Bags, BagsLike, as_bags
 from milviz.data.labels import is_absent
 from milviz.io import npz_format
-from milviz.io.guess import is_plain_name
+from milviz.io.guess import is_plain_name, position_columns
+from milviz.io.leaks import find_leaks
 from milviz.io.pictures import EMBEDDED
 from milviz.io.spreadsheet import safe_csv
 from milviz.io.table import Column
@@ -66,8 +67,12 @@ def _csv_blocks(bags: Bags) -> Iterator[bytes]:
     rows = bags.instances if n_written == bags.n_features else bags.instances[:, :n_written]
     names = bags.feature_names[:n_written]
     as_pairs = sparse.issparse(rows) and schema.names is None and not schema.categories
+    doubtful = {j for j, leak in find_leaks(bags).items() if leak.is_certain}
+    doubtful.update(position_columns([*names, "text"] if has_own_text else list(names)))
     headers = [
-        f"{name} [categorical]" if j in schema.categories else _numeric_header(name, rows, j)
+        f"{name} [categorical]"
+        if j in schema.categories
+        else _numeric_header(name, rows, j, j in doubtful)
         for j, name in enumerate(() if as_pairs else names)
     ]
     leading = _leading_columns(bags, has_own_text, {*names, *bags.columns})
@@ -107,7 +112,9 @@ def _leading_columns(bags: Bags, has_own_text: bool, taken: set[str]) -> dict[st
     sides = None if bags.is_test is None else np.where(bags.is_test, "test", "train")
     add("split", "split", per_row(sides))
     add("group", "group", per_row(bags.groups))
-    add("site", "site", per_row(bags.sites))
+    add(
+        "site", "site", per_row(bags.sites), bags.sites is not None and _may_be_measured(bags.sites)
+    )
     if bags.coordinates is not None:
         for axis, values in zip("xy", bags.coordinates.T, strict=True):
             add(axis, "position", values, True)
@@ -130,10 +137,12 @@ def _may_be_measured(ids: Array) -> bool:
     return any("." in name or "," in name for name in ids)
 
 
-def _numeric_header(name: str, rows: Matrix, j: int) -> str:
+def _numeric_header(name: str, rows: Matrix, j: int, is_doubtful: bool) -> str:
     top = rows[:3, j] if not sparse.issparse(rows) else np.empty(0)
     may_count_rows = len(top) == 3 and (np.diff(top) == 1).all()
-    return name if is_plain_name(name) and not may_count_rows else f"{name} [numeric]"
+    return (
+        name if is_plain_name(name) and not (may_count_rows or is_doubtful) else f"{name} [numeric]"
+    )
 
 
 def _feature_frame(values: Array, categories: dict[int, tuple[str, ...]]) -> pd.DataFrame:

@@ -13,8 +13,6 @@ from tests.io import files
 from tests.io.files import read
 from tests.io.test_layouts import ONE_FILE, SEVERAL_FILES
 
-pytestmark = pytest.mark.usefixtures("either_parser")
-
 SEEDED = settings(max_examples=40, deadline=None, derandomize=True, database=None)
 VALUES = st.integers(-(10**7), 10**7).map(lambda n: n / 100 + 0.001)
 BAGS = st.lists(

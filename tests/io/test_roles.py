@@ -109,8 +109,7 @@ def test_traps_are_left_out_and_said(name, values, words):
     assert bags.feature_names == ("a",) and said(bags, words)
 
 
-def test_a_near_copy_stays_and_a_copy_can_be_asked_for():
-    assert read_bags(PLAIN.assign(b=[1, *PLAIN.label[1:]])).n_features == 2
+def test_a_copy_can_be_asked_for():
     kept = read_bags(PLAIN.assign(b=PLAIN.label), numeric="b")
     assert kept.n_features == 2 and said(kept, "copy of the bag's label")
 

@@ -10,8 +10,6 @@ from milviz import InputError, read_bags
 from milviz.io import read_table
 from tests.io.files import CSV, FRAME, ROWS, assert_known, lines, read, said, saved
 
-pytestmark = pytest.mark.usefixtures("either_parser")
-
 HEADER, BODY = CSV.split("\n", 1)
 SAVED_AS = {
     "semicolons and decimal commas": FRAME.to_csv(index=False, sep=";", decimal=","),
@@ -74,7 +72,7 @@ def test_orders_without_a_header(template):
     bags = read(lines(template))
     assert_known(bags)
     assert [name.lstrip("m") for name in bags.ids] == list("12345")
-    assert said(bags, "Going by their values")
+    assert said(bags, "going by its values")
 
 
 def test_a_header_in_other_words():

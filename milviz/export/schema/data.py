@@ -1,6 +1,7 @@
 """Bags, and what their columns mean."""
 
 from milviz.data.bags import Bags
+from milviz.data.originals import Document, Encoder, Photograph
 from milviz.data.schema import Schema
 from milviz.data.text_model import TextModel
 from milviz.export.schema.parts import Saved
@@ -10,12 +11,17 @@ _BAGS = (
     "instances offsets ids schema labels groups is_test instance_ids instance_labels texts "
     "pictures coordinates columns notes"
 )
-_ADDED_TO_BAGS = {"sites": None}
+_ADDED_TO_BAGS = {"sites": None, "originals": {}}
 
 TYPES = {
     "Bags": Saved(Bags, _BAGS, _ADDED_TO_BAGS),
     "FileBags": Saved(FileBags, f"{_BAGS} origin", _ADDED_TO_BAGS),
     "Origin": Saved(Origin, "layout has_header n_columns roles"),
-    "Schema": Saved(Schema, "n_features names categories text_model image_shape"),
+    "Schema": Saved(
+        Schema, "n_features names categories text_model image_shape", {"encoder": None}
+    ),
+    "Encoder": Saved(Encoder, "name weights patch_size overlap levels model_folder"),
+    "Photograph": Saved(Photograph, "size patch picture mask"),
+    "Document": Saved(Document, "text spans"),
     "TextModel": Saved(TextModel, "words idf components"),
 }

@@ -7,16 +7,17 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from milviz._utils.errors import InputError
+from milviz.io.layouts.cells import lines_of
 from milviz.io.layouts.declared import Attribute, check_width, declared_table
-from milviz.io.layouts.table_head import lines_of
 from milviz.io.limits import Allowance, check_shape
 from milviz.io.roles import suggested_role
 from milviz.io.table import Table
 
 _QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
-_CELL = re.compile(rf"""\s*+({_QUOTED}|[^,'"\t%][^,\t%]*+|) *+(,|\t|%.*|$)""")
+# Weka parts values at any run of spaces and commas; other writers leave spaces in a value.
+_TOKEN = re.compile(rf"""{_QUOTED}|%.*|[{{}}'"]|[^\s,{{}}%]+""")
+_CELL = re.compile(rf"""(?:^|,)\s*+({_QUOTED}|[^,%]*+)\s*+(?:%.*)?""")
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
-_WEIGHT = re.compile(r",\s*\{\s*[\d.eE+-]+\s*\}$")
 _START = re.compile(rb"(?:\s*+%[^\n]*+)*+\s*+@(?:relation|attribute)\s", re.IGNORECASE)
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _KINDS = dict.fromkeys(["numeric", "real", "integer"], "numeric") | {
@@ -28,7 +29,8 @@ _KINDS = dict.fromkeys(["numeric", "real", "integer"], "numeric") | {
 class _Header:
     outer: list[Attribute] = field(default_factory=list)
     inner: list[Attribute] = field(default_factory=list)
-    output: str | None = None  # KEEL names its class
+    inputs: list[str] = field(default_factory=list)  # KEEL lists its features and its classes
+    outputs: list[str] = field(default_factory=list)
 
 
 def is_arff(data: bytes) -> bool:
@@ -51,7 +53,7 @@ def read_arff(data: bytes, allowance: Allowance) -> Table:
     numbers: list[int] = []
     seen: dict[str, int] = {}
     for number, line in lines:
-        cells = _row(_WEIGHT.sub("", line), outer, f"Line {number:,}")
+        cells = _row(line, outer, f"Line {number:,}")
         instances: list[list[str]] = [[]]
         before, after = cells, []
         if nest is not None:
@@ -65,21 +67,44 @@ def read_arff(data: bytes, allowance: Allowance) -> Table:
                 raise InputError(f"Bag {before[0]}, on line {number:,}, is empty.")
             allowance.check(16 * len(attributes) * (len(rows) + len(texts)), "The table")
             instances = [
-                _row(_WEIGHT.sub("", text), inner, f"Instance {i:,} on line {number:,}")
+                _row(text, inner, f"Instance {i:,} on line {number:,}")
                 for i, text in enumerate(texts, 1)
             ]
         rows += [before + instance + after for instance in instances]
         numbers += [number] * len(instances)
         allowance.check(16 * len(attributes) * len(rows), "The table")
 
-    layout = "relational ARFF" if inner else "KEEL" if header.output else "ARFF"
+    layout = "relational ARFF" if inner else "KEEL" if header.outputs else "ARFF"
     grid = np.array(rows, dtype=object).reshape(len(rows), len(attributes))
-    roles = _roles(attributes, header, has_class=nest != len(outer) - 1)
-    return declared_table(layout, attributes, grid, roles, lambda row: f"line {numbers[row]:,}")
+    classes = _classes(attributes, header, nest)
+    roles = _roles(attributes, header, classes)
+    table = declared_table(layout, attributes, grid, roles, lambda row: f"line {numbers[row]:,}")
+    for j, attribute in enumerate(attributes):
+        is_unlisted = header.inputs and attribute.name not in header.inputs
+        if j not in roles and (j in classes or is_unlisted):
+            table.roles.pop(j, None)
+            table.beside[j] = "" if j in classes else "is not among the file's @inputs"
+    return table
 
 
-def _roles(attributes: list[Attribute], header: _Header, has_class: bool) -> dict[int, str]:
-    """The bag comes first and the class last, unless a flat file's names say otherwise."""
+def _classes(attributes: list[Attribute], header: _Header, nest: int | None) -> list[int]:
+    """The attributes that may be the class: by default the last that describes a whole bag."""
+    if header.outputs:
+        return [j for j, attribute in enumerate(attributes) if attribute.name in header.outputs]
+    own = [j for j, a in enumerate(attributes) if j and not any(a is b for b in header.inner)]
+    if named := [j for j in own if suggested_role(attributes[j].name) == "label"]:
+        return named[-1:]
+    nominal = [j for j in own if attributes[j].kind == "nominal"]
+    if nest is None:
+        return [j for j in own[-1:] if j in nominal]
+    if own[-1:] == [len(attributes) - 1]:  # several of one kind are several labels
+        alike = [j for j in nominal if set(attributes[j].values) == set(attributes[-1].values)]
+        return alike or own[-1:]
+    return nominal
+
+
+def _roles(attributes: list[Attribute], header: _Header, classes: list[int]) -> dict[int, str]:
+    """The bag comes first, unless a flat file's names say otherwise."""
     names = [attribute.name for attribute in attributes]
     suggested = [None if header.inner else suggested_role(name) for name in names]
     bag = suggested.index("bag") if "bag" in suggested else 0
@@ -89,12 +114,8 @@ def _roles(attributes: list[Attribute], header: _Header, has_class: bool) -> dic
             "'bag': nothing says which bag a row belongs to."
         )
     roles = {bag: "bag"}
-    if header.output in names:
-        roles.setdefault(names.index(header.output), "label")
-    elif "label" in suggested:
-        roles.setdefault(len(names) - 1 - suggested[::-1].index("label"), "label")
-    elif has_class and (header.inner or attributes[-1].kind == "nominal"):
-        roles.setdefault(len(names) - 1, "label")
+    if len(classes) == 1:
+        roles.setdefault(classes[0], "label")
     for j, name in enumerate(names):
         role = suggested_role(name)
         if role in ("instance", "instance_label") and role not in roles.values():
@@ -106,7 +127,7 @@ def _read_header(lines: Iterator[tuple[int, str]]) -> _Header:
     header = _Header()
     is_inside = False
     for number, line in lines:
-        keyword, *rest = line.split(None, 1)
+        keyword, rest = re.match(r"([^\s%]*)\s*([^%]*)", line).groups()  # type: ignore[union-attr]
         keyword = keyword.lower()
         if keyword == "@data":
             if is_inside or len(header.outer) + len(header.inner) < 2:
@@ -122,9 +143,10 @@ def _read_header(lines: Iterator[tuple[int, str]]) -> _Header:
             if not header.inner:
                 raise InputError(f"Line {number:,} ends a bag that has no attributes.")
             is_inside = False
-        elif keyword in ("@outputs", "@output") and rest:
-            header.output = _unquoted(rest[0].strip())
-        elif keyword not in ("@relation", "@inputs", "@input"):
+        elif keyword in ("@inputs", "@input", "@outputs", "@output"):
+            listed = header.inputs if keyword[1] == "i" else header.outputs
+            listed += _values(rest)
+        elif keyword != "@relation":
             raise InputError(f"Line {number:,} is no ARFF declaration: {line[:40]!r}.")
     raise InputError("There is no @data line: the file is cut short.")
 
@@ -132,45 +154,47 @@ def _read_header(lines: Iterator[tuple[int, str]]) -> _Header:
 def _attribute(line: str, number: int) -> Attribute:
     if match := _ATTRIBUTE.fullmatch(line):
         name, rest = _unquoted(match[1]), match[2]
-        if rest.startswith("{") and "}" in rest:
-            values = _split(rest[1 : rest.rindex("}")], f"Line {number:,}")
-            return Attribute(name, "nominal", tuple(value.strip() for value in values))
+        if listed := re.match(rf"\{{((?:{_QUOTED}|[^}}])*+)\}}", rest):
+            return Attribute(name, "nominal", _values(listed[1]))
         if kind := _KINDS.get(re.split(r"[\s\[%]", rest)[0].lower()):
             return Attribute(name, kind)
     raise InputError(f"Line {number:,} gives an attribute no known type: {line[:60]!r}.")
 
 
+def _values(text: str) -> tuple[str, ...]:
+    """Listed names, whether spaces part them or not."""
+    cells = _CELL.findall(text) if "," in text else []
+    return tuple(dict.fromkeys(_unquoted(c.strip()).strip() for c in cells + _TOKEN.findall(text)))
+
+
 def _row(text: str, attributes: list[Attribute], where: str) -> list[str]:
-    if not text.startswith("{"):
-        cells = _split(text, where)
-        if len(cells) == 1 < len(attributes) and len(text.split()) == len(attributes):
-            cells = _split(",".join(text.split()), where)
-        return check_width(cells, len(attributes), where)
-    # Sparse: a value that is left out is 0, or the first of those declared.
+    """The values of a row, unquoted, with a blank for each missing one."""
+    tokens = [token for token in _TOKEN.findall(text) if token[0] != "%"]
+    if "'" in tokens or '"' in tokens:
+        raise InputError(f"{where} has a quote that is not closed. Is it cut short?")
+    if len(tokens) > 3 and tokens[-3::2] == ["{", "}"]:  # the row's weight
+        tokens, text = tokens[:-3], text[: text.rindex("{")]
+    if tokens[:1] == ["{"]:
+        tokens = _sparse_row(tokens, attributes, where)
+    elif len(tokens) != len(attributes):
+        cells = [
+            cell.strip()
+            for cell in _CELL.findall(text.replace("\t", ",") if "," not in text else text)
+        ]
+        tokens = check_width(cells, len(attributes), where)
+    return ["" if token in ("?", "<null>") else _unquoted(token) for token in tokens]
+
+
+def _sparse_row(tokens: list[str], attributes: list[Attribute], where: str) -> list[str]:
+    """A value that is left out is 0, or the first of those declared."""
     cells = [attribute.values[0] if attribute.values else "0" for attribute in attributes]
-    pairs = re.sub(rf"({_QUOTED})|(?<=[{{,])\s*(\d+)\s+", lambda m: m[1] or f"{m[2]},", text)
-    parts = _split(pairs[1:-1], where) if text[1:-1].strip() else []
-    if not text.endswith("}") or len(parts) % 2:
+    if tokens[-1] != "}" or len(tokens) % 2:
         raise InputError(f"{where} is not a whole list of indices and values.")
-    for index, value in zip(parts[::2], parts[1::2], strict=True):
+    for index, value in zip(tokens[1:-1:2], tokens[2:-1:2], strict=True):
         if not (index.isdecimal() and len(index) < 9 and int(index) < len(cells)):
             raise InputError(f"{where} has the index {index[:20]!r}, which is no attribute's.")
         cells[int(index)] = value
     return cells
-
-
-def _split(text: str, where: str) -> list[str]:
-    """The values of a row, unquoted, with a blank for each missing one."""
-    if not re.search(r"""['"\t%?<]""", text):
-        return text.split(",")
-    cells, at = [], 0
-    while match := _CELL.match(text, at):
-        cell = match[1].strip()
-        cells.append("" if cell in ("?", "<null>") else _unquoted(cell))
-        if match[2] not in (",", "\t"):
-            return cells
-        at = match.end()
-    raise InputError(f"{where} has a quote that is not closed. Is it cut short?")
 
 
 def _unquoted(cell: str) -> str:

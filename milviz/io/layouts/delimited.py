@@ -1,11 +1,8 @@
-"""Text tables with any separator. A library parses the body; doubts are settled line by line."""
+"""Text tables with any separator."""
 
-import csv
-import io
 import re
-import warnings
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -14,61 +11,42 @@ import pandas as pd
 
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
-from milviz.io.layouts.regular import parse_regular, pieces_of
+from milviz.io.layouts.cells import Record, lines_of, records, split_cells
 from milviz.io.layouts.sparse_text import with_pairs_column
-from milviz.io.layouts.table_head import SPACES, Head, Record, lines_of, read_head, records
+from milviz.io.layouts.table_head import Head, read_head
 from milviz.io.limits import Allowance, check_shape
 from milviz.io.numbers import decimal_marks, is_missing, is_number
 from milviz.io.roles import FEATURE_ROLES, Format, split_tag, suggested_role
-from milviz.io.table import Column, Table, cell_text, clean_text, distinct_names, side_by_side
+from milviz.io.table import Column, Table, cell_text, clean_text, distinct_names
 
 _SUMMARY = re.compile(r"((grand|sub) ?)?(totals?|sum|summe|mean|average|gesamt):?", re.IGNORECASE)
 _ZERO_PADDED = re.compile(r"0\d+")
 
 
-@dataclass(frozen=True)
 class _Body:
     """The rows of data in a text."""
 
-    data: bytes
-    head: Head
-    start: int  # in bytes
+    def __init__(self, data: bytes, head: Head) -> None:
+        above = islice(lines_of(data), head.rows[0].line - 1)
+        self.data, self.head = data[sum(len(line.encode()) for line in above) :], head
+        self.n_lines = self.data.count(b"\n", 0, -1) + 1
 
     def records(self) -> Iterator[Record]:
-        lines = lines_of(self.data[self.start :])
-        return records(lines, self.head.separator, self.head.rows[0].line)
+        return records(self.data, self.head.separator, self.head.rows[0].line)
 
     def parse(self, columns: Any, as_text: list[int], decimal: str = ".") -> pd.DataFrame:
-        stream = io.BytesIO(self.data)
-        stream.seek(self.start)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # of columns with mixed types, which are read again
-            return pd.read_csv(
-                stream,
-                compression=None,
-                sep=r"\s+" if self.head.separator == SPACES else self.head.separator,
-                header=None,
-                names=range(self.head.width),
-                usecols=columns,
-                index_col=False,
-                dtype=dict.fromkeys(as_text, "str") or None,
-                decimal=decimal,
-                skipinitialspace=True,
-                keep_default_na=False,
-                na_values=[""],
-            )
+        options = {"usecols": columns, "decimal": decimal, "na_values": [""]}
+        kinds = dict.fromkeys(as_text, "str") or None
+        return split_cells(self.data, self.head.separator, self.head.width, dtype=kinds, **options)
 
-    def check(self, rows: Iterator[Record] | list[Record]) -> None:
+    def check(self, rows: Iterable[Record]) -> None:
         """Refuse the first row that is too short, too long or badly quoted."""
-        width = self.head.width
-        needed = width
+        needed = width = self.head.width
         while self.head.names and needed > 1 and not self.head.names[needed - 1]:
             needed -= 1
-        lines: list[str] = []
         for row in rows:
-            if row.last_line > row.line:
-                lines = lines or list(lines_of(self.data))
-                self._check_quotes(row, lines)
+            if row.is_unclosed:
+                raise InputError(f"Line {row.line:,} opens a quote that is never closed.")
             if len(row.cells) < needed or any(row.cells[width:]):
                 others = "the header has" if self.head.names else "the other lines have"
                 hint = "Is it cut short?" if len(row.cells) < width else "Is a separator in a cell?"
@@ -77,13 +55,6 @@ class _Body:
                     f"Line {row.line:,}, which starts {start!r}, has {len(row.cells):,} columns, "
                     f"but {others} {width:,}. {hint}"
                 )
-
-    def _check_quotes(self, row: Record, lines: list[str]) -> None:
-        own = lines[row.line - 1 : row.last_line]
-        try:
-            list(csv.reader(own, delimiter=self.head.separator, skipinitialspace=True, strict=True))
-        except csv.Error:
-            raise InputError(f"Line {row.line:,} opens a quote that is never closed.") from None
 
 
 def read_delimited(
@@ -95,11 +66,12 @@ def read_delimited(
     all_text: bool = False,
 ) -> Table:
     head = read_head(data, form.header, separator)
-    skipped = sum(len(line.encode()) for line in islice(lines_of(data), head.rows[0].line - 1))
-    body = _Body(data, head, skipped)
+    body = _Body(data, head)
     body.check(head.rows)
-    pieces = pieces_of(data, skipped)
-    _check_size(body, pieces[-1][1].stop, allowance)
+    check_shape(body.n_lines, head.width)
+    if body.n_lines * head.width > len(data):  # short rows, which pandas would pad in memory
+        body.check(body.records())
+    allowance.check(8 * body.n_lines * head.width, "The table")
 
     marks = decimal_marks(cell for row in head.rows[:30] for cell in row.cells[:200])
     decimal = form.decimal or (marks.pop() if len(marks) == 1 else None)
@@ -107,8 +79,9 @@ def read_delimited(
     mark = "," if decimal == "," and head.separator != "," else "."
     if decimal == "," != mark:  # quoted decimal commas: 1.200 must not be parsed as 1.2
         as_text = list(range(head.width))
-    quick = parse_regular(data, pieces, head, as_text, mark)
-    texts, matrix = quick or _texts_and_numbers(_parse_all(body, as_text, mark))
+    frame = _parse_all(body, as_text, mark)
+    texts = {j: frame[j].array for j, kind in enumerate(frame.dtypes) if kind.kind not in "iuf"}
+    matrix = frame.drop(columns=list(texts)).to_numpy(float)
 
     notes = [_skipped_note(head.skipped)] if head.skipped else []
     kept = _rows_of_data(texts, matrix, notes)
@@ -140,14 +113,6 @@ def read_delimited(
     return with_pairs_column(_without_empty_end(table, [name for name, _ in tagged]))
 
 
-def _check_size(body: _Body, n_lines: int, allowance: Allowance) -> None:
-    check_shape(n_lines, body.head.width)
-    if n_lines * body.head.width > len(body.data):  # short rows, which pandas would pad in memory
-        body.check(body.records())
-    else:
-        allowance.check(8 * n_lines * body.head.width, "The table")
-
-
 def _text_columns(head: Head) -> list[int]:
     """Columns to keep as the file spells them: ids, labels, and whatever is not all numbers."""
     if head.names:
@@ -170,11 +135,8 @@ def _parse_all(body: _Body, as_text: list[int], decimal: str) -> pd.DataFrame:
     is_checked = False
     try:
         frame = body.parse(None, as_text, decimal)
-    except pd.errors.ParserError as error:
+    except pd.errors.ParserError:
         body.check(body.records())
-        if "EOF inside string" in str(error):
-            *_, last = body.records()
-            raise InputError(f"Line {last.line:,} opens a quote that is never closed.") from None
         frame, is_checked = body.parse(every, as_text, decimal), True  # only blank cells in excess
     late = [j for j, kind in enumerate(frame.dtypes) if kind.kind not in "iuf" and j not in as_text]
     if late:
@@ -182,16 +144,10 @@ def _parse_all(body: _Body, as_text: list[int], decimal: str) -> pd.DataFrame:
         frame = pd.concat([frame.drop(columns=late), again], axis=1)[list(every)]
     # pandas pads a short row, and lets a stray quote swallow the lines that follow it.
     may_be_short = frame[every[-1]].isna().any() or len(body.head.rows[0].cells) > len(every)
-    may_be_swallowed = b'"' in body.data and len(frame) < body.data.count(b"\n", body.start, -1) + 1
+    may_be_swallowed = b'"' in body.data and len(frame) < body.n_lines
     if not is_checked and (may_be_short or may_be_swallowed):
         body.check(body.records())
     return frame
-
-
-def _texts_and_numbers(frame: pd.DataFrame) -> tuple[dict[int, Any], Array]:
-    is_text = np.array([dtype.kind not in "iuf" for dtype in frame.dtypes])
-    texts = {int(j): frame[j].array for j in np.flatnonzero(is_text)}
-    return texts, side_by_side([frame[j].to_numpy() for j in np.flatnonzero(~is_text)], len(frame))
 
 
 def _rows_of_data(texts: dict[int, Any], matrix: Array, notes: list[str]) -> Any:

@@ -1,8 +1,8 @@
-"""Tables whose cells have types: a pandas frame, Parquet and Excel."""
+"""Tables whose cells have types: a pandas frame, Parquet and JSON."""
 
-import csv
-import io
-import warnings
+import json
+import re
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -11,66 +11,129 @@ import pandas as pd
 from scipy import sparse
 
 from milviz._utils.arrays import Matrix
-from milviz._utils.errors import InputError, listing
-from milviz.io.files import File
-from milviz.io.layouts.delimited import read_delimited
+from milviz._utils.errors import InputError
+from milviz.io.files import File, blamed_on
 from milviz.io.limits import check_shape
-from milviz.io.roles import Format, split_tag, suggested_role
-from milviz.io.table import Column, Table, cell_text, clean_text, distinct_names, side_by_side
+from milviz.io.roles import ID_NAMES, name_key, split_tag, suggested_role
+from milviz.io.table import Column, Table, cell_text, clean_text, distinct_names
+
+_VECTOR = re.compile(r"\s*\[(\s*[-+\d.]|\s*nan)[-+\d.,eEnaN\s]*\]\s*")
 
 
 def read_frame(frame: pd.DataFrame, layout: str = "pandas frame") -> Table:
     check_shape(*frame.shape, is_sparse=True)
-    if named := [name for name in frame.index.names if name is not None and name not in frame]:
-        frame = frame.reset_index(named)
+    index = [name for name in frame.index.names if name is not None and name not in frame]
+    frame = frame.reset_index(index).reset_index(drop=True)
     has_header = list(frame.columns) != list(range(frame.shape[1]))
-    names, columns, categorical = [], [], []
-    for j, (header, series) in enumerate(frame.items()):
-        name = clean_text(cell_text(header)) if has_header else ""
-        if series.dtype.kind == "c":
-            raise InputError(f"Column {name or j + 1!r} holds complex numbers.")
-        if (vectors := _as_vectors(series, name)) is not None:  # an embedding in each cell
-            names += [f"{name} {k + 1}" for k in range(vectors.shape[1])]
-            columns += [pd.Series(values) for values in vectors.T]
-            continue
-        if (
-            isinstance(series.dtype, pd.CategoricalDtype)
-            and series.cat.categories.dtype.kind in "iuf"
-        ):
-            categorical += [] if suggested_role(name) else [len(names)]
-        names.append(name)
-        columns.append(series)
-
-    cells = {j: _column(series) for j, series in enumerate(columns) if not _is_plain(series)}
-    tagged = [split_tag(name) for name in names]
+    frame, bag = _with_a_row_an_instance(frame)
+    named = [(clean_text(cell_text(name)) * has_header, cells) for name, cells in frame.items()]
+    named = [part for name, cells in named for part in _spread(name, cells, {*frame.columns})]
+    tagged, columns = [split_tag(name) for name, _ in named], [cells for _, cells in named]
     roles = {j: role for j, (_, role) in enumerate(tagged) if role and "sparse" not in role}
     table = Table(
         layout,
         distinct_names([name for name, _ in tagged]),
-        cells,
-        _matrix([series for j, series in enumerate(columns) if j not in cells], len(frame)),
+        {j: _column(series) for j, series in enumerate(columns) if not _is_plain(series)},
+        _matrix([series for series in columns if _is_plain(series)], len(frame)),
         has_header=has_header,
-        roles=roles,
+        roles={j: "bag" for j, (name, _) in enumerate(named) if name == bag} | roles,
+        beside=dict.fromkeys(range(len(index)), "is the table's index"),
         verbatim=set(roles),
     )
-    table.categorical.update(categorical)
+    for j, (name, series) in enumerate(named):
+        is_coded = isinstance(series.dtype, pd.CategoricalDtype) and not suggested_role(name)
+        if is_coded and series.cat.categories.dtype.kind in "iuf":
+            table.categorical.add(j)
     return table
 
 
-def _as_vectors(series: pd.Series, name: str) -> Any:
-    if (
-        series.dtype != object
-        or not len(series)
-        or not isinstance(series.iloc[0], list | np.ndarray)
-    ):
+def with_vectors_spread(table: Table) -> Table:
+    """Cells such as ``[0.1, 0.2]`` hold an instance's features."""
+    if table.roles or not any(_is_vector_text(_first(c.cells[:9])) for c in table.cells.values()):
+        return table
+    return replace(read_frame(table.frame(), table.layout), notes=table.notes, locate=table.locate)
+
+
+def _is_vector_text(cell: Any) -> bool:
+    return isinstance(cell, str) and bool(_VECTOR.fullmatch(cell))
+
+
+def _is_list(cell: Any) -> bool:
+    return isinstance(cell, list) or (isinstance(cell, np.ndarray) and cell.ndim > 0)
+
+
+def _first(cells: Any) -> Any:
+    """The first cell that holds something."""
+    if getattr(cells, "dtype", np.dtype(object)).kind != "O":
         return None
-    try:
-        vectors = np.array(series.tolist(), dtype=float)
-    except (TypeError, ValueError):
-        vectors = np.empty(0)
-    if vectors.ndim != 2:
-        raise InputError(f"The cells of column {name!r} must be lists of numbers of one length.")
-    return vectors
+    return next((c for c in cells if (len(c) if _is_list(c) else cell_text(c))), None)
+
+
+def _with_a_row_an_instance(frame: pd.DataFrame) -> tuple[pd.DataFrame, str | None]:
+    """Where a cell holds a list of instances, a row is a bag. Also gives the column of bags."""
+    lists = {name: cells for name, cells in frame.items() if _is_list(_first(cells))}
+    nested = [
+        name for name in lists if _is_list(c := _first(lists[name])[0]) or isinstance(c, dict | str)
+    ]
+    ids = [n for n in frame if suggested_role(str(n)) == "bag" or name_key(str(n)) in ID_NAMES]
+    ids = [name for name in ids if name not in lists]
+    are_words = all(isinstance(_first(lists[name])[0], str) for name in nested)
+    if not nested or (are_words and ids and frame[ids[0]].map(str).duplicated().any()):
+        return frame, None
+    ids += [
+        n for n in frame if suggested_role(str(n)) == "bag-like" and frame[n].map(str).is_unique
+    ]
+    bag = ids[0] if ids else "bag"
+    frame = frame if ids else frame.assign(bag=np.arange(len(frame)) + 1)
+    sizes = {k: [len(c) if _is_list(c) else 0 for c in cells] for k, cells in lists.items()}
+    lead = max(nested, key=lambda name: not isinstance(_first(lists[name])[0], str))
+    for name, size, is_again in zip(
+        frame[bag], sizes[lead], frame[bag].map(str).duplicated(), strict=True
+    ):
+        if is_again or not size:
+            raise InputError(f"Bag {name} is {'given twice' if is_again else 'empty'}.")
+    frame = frame.explode([name for name in lists if sizes[name] == sizes[lead]], ignore_index=True)
+    return frame.infer_objects(), bag
+
+
+def _spread(name: str, cells: pd.Series, taken: set[Any]) -> Iterator[tuple[str, pd.Series]]:
+    """A column of vectors, or of structs, as several columns."""
+    first = _first(cells)
+    if cells.dtype.kind == "c":
+        raise InputError(f"Column {name!r} holds complex numbers.")
+    if isinstance(first, dict):
+        fields = pd.DataFrame([cell if isinstance(cell, dict) else {} for cell in cells])
+        if set(fields) == {"type", "size", "indices", "values"}:  # a vector of Spark's
+            if not fields["type"].all():
+                raise InputError(
+                    f"Column {name!r} holds Spark's sparse vectors: use vector_to_array."
+                )
+            fields = fields[["values"]]
+        for key, field in fields.items():
+            yield from _spread(
+                f"{name}.{key}" if key in taken else str(key), field, taken | {*fields}
+            )
+    elif _is_list(first) or _is_vector_text(first):
+        lists = [
+            c.strip("[] \n").replace(",", " ").split() if isinstance(c, str) else c for c in cells
+        ]
+        width = len(_first(lists))
+        try:
+            rows = np.array(
+                [c if _is_list(c) and len(c) else [np.nan] * width for c in lists], float
+            )
+        except (TypeError, ValueError):
+            rows = np.empty(0)
+        if rows.ndim == 2:
+            yield from ((f"{name} {k + 1}", pd.Series(values)) for k, values in enumerate(rows.T))
+        elif _is_list(first) and isinstance(first[0], str):  # such as tags
+            yield f"{name} [display]", cells.map(str)
+        else:
+            raise InputError(
+                f"The cells of column {name!r} must be lists of numbers of one length."
+            )
+    else:
+        yield name, cells
 
 
 def _is_plain(series: pd.Series) -> bool:
@@ -82,87 +145,57 @@ def _is_plain(series: pd.Series) -> bool:
 
 def _column(series: pd.Series) -> Column:
     is_text = isinstance(series.dtype, pd.StringDtype)
-    return Column(series.array if is_text else series.astype(object).to_numpy(), decimal=None)
+    cells = series.array if is_text else series.astype(object).to_numpy()
+    is_nested = series.dtype == object and any(
+        isinstance(c, list | dict | np.ndarray) for c in cells
+    )
+    return Column(series.map(str).array if is_nested else cells, decimal=None)
 
 
 def _matrix(columns: list[pd.Series], n_rows: int) -> Matrix:
     if any(isinstance(series.dtype, pd.SparseDtype) for series in columns):
         parts = [sparse.csc_array(_floats(series)[:, None]) for series in columns]
         return sparse.csr_array(sparse.hstack(parts))
-    return side_by_side([_floats(series) for series in columns], n_rows)
+    return np.array([_floats(series) for series in columns]).reshape(len(columns), n_rows).T
 
 
 def _floats(series: pd.Series) -> Any:
     return series.to_numpy(dtype=float, na_value=np.nan)
 
 
-def read_parquet(file: File) -> Table:
+def read_json(data: bytes) -> Table:
+    """A list of objects, or an object a line. Each is an instance, or a bag with its instances."""
+    is_lines = re.match(rb"\s*\{.*\}[ \t]*\n\s*\{", data)
+    with blamed_on("Its JSON"):
+        texts = filter(bytes.strip, data.split(b"\n")) if is_lines else [data]
+        found: Any = [json.loads(text) for text in texts]
+    if not is_lines and isinstance(found := found[0], dict):
+        lists = [v for v in found.values() if _is_list(v) and isinstance(_first(v), dict)]
+        if all(isinstance(value, dict) for value in found.values()):
+            found = [{"bag": name, **value} for name, value in found.items()]
+        else:
+            found = lists[0] if len(lists) == 1 and "label" not in found else [found]
+    if not all(isinstance(each, dict) for each in found):
+        raise InputError("This JSON is not a list of objects, one for each bag or instance.")
+    return read_frame(pd.DataFrame(found), "JSON")
+
+
+def read_parquet(file: File) -> pd.DataFrame:
     import pyarrow as pa
     from pyarrow import parquet
 
     data = pa.BufferReader(file.read())
-    meta = parquet.read_metadata(data)
-    check_shape(meta.num_rows, meta.num_columns)
-    groups = [meta.row_group(i) for i in range(meta.num_row_groups)]
-    chunks = [group.column(j) for group in groups for j in range(group.num_columns)]
-    declared = sum(max(8 * chunk.num_values, chunk.total_uncompressed_size) for chunk in chunks)
-    file.allowance.check(declared, "The table")
-    # As dictionaries, since one long text repeated in every row takes no room in the file.
-    texts = [c.path for c in meta.schema if c.physical_type == "BYTE_ARRAY"]
-    table = parquet.ParquetFile(data, read_dictionary=texts).read(use_threads=False)
-    table.validate(full=True)
-    return read_frame(table.to_pandas(use_threads=False), "Parquet")
-
-
-def read_excel(file: File, form: Format, *, all_text: bool = False) -> Table:
-    """A sheet is read as text, since it has the same titles and blank rows as any other table."""
-    from openpyxl import load_workbook
-
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # of styles and extensions that openpyxl drops
-        book = load_workbook(io.BytesIO(file.read()), read_only=True, data_only=True)
-        titles = [sheet.title for sheet in book.worksheets]
-        if form.sheet is not None and form.sheet not in titles:
-            raise InputError(f"There is no sheet {form.sheet!r}. The sheets are {listing(titles)}.")
-        wanted = (
-            [form.sheet] if form.sheet else [t for t in titles if book[t].sheet_state == "visible"]
-        )
-        sheets = {title: rows for title in wanted if (rows := _sheet_rows(book[title], file))}
-    if not sheets:
-        raise InputError("The workbook is empty.")
-    title = max(sheets, key=lambda title: _sheet_rank(sheets[title]))
-    rows = sheets.pop(title)
-    width = max(map(len, rows))
-    margin = min(next(j for j, cell in enumerate(row) if cell) for row in rows if row)
-    file.allowance.check(8 * len(rows) * width, f"Sheet {title!r}")
-    stream = io.StringIO()
-    csv.writer(stream).writerows((row + [""] * (width - len(row)))[margin:] for row in rows)
-    data = stream.getvalue().encode()
-    table = read_delimited(data, form, file.allowance, separator=",", all_text=all_text)
-    if sheets:
-        table.notes.append(
-            f"Sheet {title!r} was read, and not {listing(sheets)} (choose with sheet=, --sheet)."
-        )
-    return replace(table, layout="Excel")
-
-
-def _sheet_rank(rows: list[list[str]]) -> int:
-    """The first sheet with a column of bags wins, or else the largest."""
-    names = (cell for row in rows[:20] for cell in row[:200] if len(row) > 2)
-    return 2**62 if any(suggested_role(name) == "bag" for name in names) else sum(map(len, rows))
-
-
-def _sheet_rows(sheet: Any, file: File) -> list[list[str]]:
-    sheet.reset_dimensions()  # the size that a sheet states may be anything
-    rows: list[list[str]] = []
-    n_cells = 0
-    for values in sheet.iter_rows(values_only=True):
-        n_cells += 8 + len(values)
-        file.allowance.check(8 * n_cells, f"Sheet {sheet.title!r}")
-        row = ["" if value is None else cell_text(value) for value in values]
-        while row and not row[-1]:
-            row.pop()
-        rows.append(row)
-    while rows and not rows[-1]:
-        rows.pop()
-    return rows
+    with blamed_on("It"):
+        meta = parquet.read_metadata(data)
+        check_shape(meta.num_rows, meta.num_columns)
+        groups = [meta.row_group(i) for i in range(meta.num_row_groups)]
+        chunks = [group.column(j) for group in groups for j in range(group.num_columns)]
+        declared = sum(max(8 * chunk.num_values, chunk.total_uncompressed_size) for chunk in chunks)
+        file.allowance.check(declared, "The table")
+        # As dictionaries, since one long text repeated in every row takes no room in the file.
+        texts = [
+            c.path for c in meta.schema if c.physical_type == "BYTE_ARRAY" and c.path == c.name
+        ]
+        table = parquet.ParquetFile(data, read_dictionary=texts).read(use_threads=False)
+        table.validate(full=True)
+        return table.to_pandas(use_threads=False)

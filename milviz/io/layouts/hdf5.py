@@ -4,68 +4,71 @@ import io
 import math
 from typing import Any
 
+import h5py
 import numpy as np
 
 from milviz._utils.errors import InputError
-from milviz.io.files import File
-from milviz.io.layouts.matlab import OPAQUE
+from milviz.io.files import File, blamed_on
+from milviz.io.layouts.matlab import with_objects
 from milviz.io.layouts.numpy_files import checked_sparse
+from milviz.io.roles import suggested_role
 
 
-def read_hdf5(file: File, spent: int = 0) -> dict[str, Any]:
-    """``spent`` is the memory that other files of the same source have taken."""
-    import h5py
-
-    with h5py.File(io.BytesIO(file.read()), "r") as root:
-        reader = _Reader(file, root, spent)
+def read_hdf5(file: File, notes: list[str]) -> dict[str, Any]:
+    data = io.BytesIO(file.read())
+    with blamed_on("It"), h5py.File(data, "r") as root:
+        reader = _Reader(file, root)
         variables = reader.group(root, depth=0)
-    if reader.has_opaque and not any(np.size(value) > 1 for value in variables.values()):
-        raise InputError(OPAQUE)
-    return variables
+        for name in ("#refs#", "#subsystem#") if reader.opaque else ():  # where objects lie
+            if name in root:
+                reader.value(root[name], depth=1)
+    return with_objects(variables, reader.opaque, file, notes)
 
 
 class _Reader:
-    def __init__(self, file: File, root: Any, spent: int) -> None:
-        self.allowance, self.root, self.needed = file.allowance, root, spent
+    def __init__(self, file: File, root: Any) -> None:
+        self.allowance, self.root, self.needed = file.allowance, root, 0
         self.is_matlab = file.kind == "matlab 7.3"
-        self.has_opaque = False
+        self.name = ""  # of the variable at hand
+        self.opaque: list[str] = []
 
     def group(self, group: Any, depth: int) -> dict[str, Any]:
-        import h5py
-
         if "pandas_type" in group.attrs:
             raise InputError("This is a pandas HDF store. Save the frame as Parquet or CSV.")
-        members = {}
+        members = _attributes(group)
         for name in group:
             link = group.get(name, getlink=True)
             if isinstance(link, h5py.ExternalLink):
                 raise InputError(f"{name!r} is a link to another file, which is not followed.")
-            if isinstance(link, h5py.HardLink) and not name.startswith("#"):
+            if isinstance(link, h5py.HardLink) and isinstance(name, str) and name[0] != "#":
+                self.name = self.name if depth else name
                 members[name] = self.value(group[name], depth + 1)
-        return {name: value for name, value in members.items() if value is not None}
+        return {
+            k: v for k, v in members.items() if v is not None and (depth or k not in self.opaque)
+        }
 
     def value(self, node: Any, depth: int) -> Any:
-        import h5py
-
         self._spend(2000, node)  # a node that many references share costs its time each time
         if depth > 12:
             raise InputError(f"{node.name!r} is nested too deeply, or contains itself.")
-        if "MATLAB_object_decode" in node.attrs and not isinstance(node, h5py.Group):
-            self.has_opaque = True
-            return None
-        if isinstance(node, h5py.Group):
-            members = self.group(node, depth)
-            if "MATLAB_sparse" not in node.attrs:
-                return members
-            ends, nothing = members["jc"].ravel(), np.empty(0)
-            parts = [members.get(name, nothing).ravel() for name in ("data", "ir")]
-            shape = (node.attrs["MATLAB_sparse"], len(ends) - 1)
-            return checked_sparse(parts[0], parts[1], ends, shape, by_column=True)
-        return self._dataset(node, depth) if isinstance(node, h5py.Dataset) else None
+        if isinstance(node, h5py.Dataset):
+            if "MATLAB_object_decode" in node.attrs and self.name not in self.opaque:
+                self.opaque.append(self.name)
+            values = self._dataset(node, depth)
+            described = _attributes(node) if np.ndim(values) == 2 else {}
+            return (
+                {"features": values, **described}
+                if "label" in map(suggested_role, described)
+                else values
+            )
+        members = self.group(node, depth) if isinstance(node, h5py.Group) else None
+        if members is None or "MATLAB_sparse" not in node.attrs:
+            return members
+        values, rows, ends = (np.ravel(members.get(name, [])) for name in ("data", "ir", "jc"))
+        shape = (node.attrs["MATLAB_sparse"], len(ends) - 1)
+        return checked_sparse(values, rows, ends, shape, by_column=True)
 
     def _dataset(self, node: Any, depth: int) -> Any:
-        import h5py
-
         if node.is_virtual or node.external:
             raise InputError(f"{node.name!r} is stored in another file, which is not followed.")
         if node.shape is None or node.attrs.get("MATLAB_empty", 0):
@@ -83,7 +86,7 @@ class _Reader:
             for at, reference in np.ndenumerate(values):
                 cells[at] = self.value(self.root[reference], depth + 1)
             return cells
-        if node.attrs.get("MATLAB_class") in (b"char", "char"):
+        if node.attrs.get("MATLAB_class") in (b"char", "char") and values.dtype.kind == "u":
             rows = np.atleast_2d(values).astype("<u2")
             return np.array([row.tobytes().decode("utf-16-le", "replace") for row in rows], object)
         return values
@@ -91,3 +94,9 @@ class _Reader:
     def _spend(self, size: int, node: Any) -> None:
         self.needed += size
         self.allowance.check(self.needed, f"The array {node.name!r}")
+
+
+def _attributes(node: Any) -> dict[str, Any]:
+    """Those that are named as a role, such as a bag's label."""
+    names = [name for name in node.attrs if isinstance(name, str) and suggested_role(name)]
+    return {name: np.asarray(node.attrs[name]) for name in names}

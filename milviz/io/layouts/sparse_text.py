@@ -1,8 +1,8 @@
-"""Sparse rows written as index:value pairs, counted from 1: MILL's files, and milviz's own CSV."""
+"""Sparse rows of index:value pairs: MILL's files, SVMlight's, and milviz's own CSV."""
 
 import re
 from array import array
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,61 +10,77 @@ from scipy import sparse
 
 from milviz._utils.arrays import Matrix
 from milviz._utils.errors import InputError
-from milviz.io.layouts.table_head import SPACES, Record, lines_of, records
+from milviz.io.layouts.cells import SPACES, lines_of, records
 from milviz.io.limits import MAX_SPARSE_COLUMNS, check_shape
 from milviz.io.table import Table
 
+FROM_ZERO = ", indices from 0"  # ends the layout's name, so that a test file can follow it
 _PAIR = re.compile(r"\d+:[-+]?[\d.]+(?:[eE][-+]?\d+)?")
 _CLOCK = re.compile(r"\d\d?:\d\d")
+_COMMENTS = re.compile(rb"(?m)^(%|# ).*")
+_SVM_LINES = {
+    "SVMlight text": r"(?P<label>\S+)\s+qid:(?P<bag>\S+)(?P<pairs>.*)",
+    "MI-SVM text": r"(?P<instance>[^\s:,;]+):(?P<bag>[^\s:]+):(?P<label>[-+]?\d+(?:\.0*)?)"
+    r"(?P<pairs>(?:\s+\d+:.*)?)",
+}
 
 
-def sparse_separator(data: bytes) -> str | None:
-    """The separator of a sparse MILL file; None if this is another kind of text."""
-    top = data[: 2**18].decode(errors="ignore").splitlines()[:20]
-    if not any(_PAIR.search(line, 0, 1000) for line in top):
+def read_sparse_text(data: bytes) -> Table | None:
+    """None if this is another kind of text."""
+    top = [line[:1000] for line in _COMMENTS.sub(b"", data[: 2**18]).split(b"\n") if line][:20]
+    lines = [line.decode(errors="ignore").partition("#")[0].strip() for line in top]
+    if not any(map(_PAIR.search, lines)):
         return None
+    for layout, pattern in _SVM_LINES.items():
+        if re.fullmatch(pattern, next(filter(None, lines))):
+            return _table(layout, _svm_rows(data, pattern))
     for separator in (",", ";", "\t", "|", SPACES):
-        rows = [_parts(row) for row in _rows((line[:1000] for line in top), separator)]
-        firsts = [pairs.split()[:2] for _, bag, label, pairs in rows if bag and ":" not in label]
+        sample = b"\n".join(top).decode(errors="ignore").encode()
+        rows = [_mill_parts(row.cells) for row in records(sample, separator)]
+        firsts = [r["pairs"].split()[:2] for r in rows if r["bag"] and ":" not in r["label"]]
         firsts = [pairs for pairs in firsts if pairs]
         paired = [pairs for pairs in firsts if _PAIR.fullmatch(pairs[0])]
         are_times = all(len(pairs) == 1 and _CLOCK.fullmatch(pairs[0]) for pairs in paired)
         if paired and paired[0] is firsts[0] and 2 * len(paired) > len(firsts) and not are_times:
-            return separator
+            return _table("sparse MILL text", _mill_rows(data, separator))
     return None
 
 
-def _rows(lines: Iterable[str], separator: str) -> Iterator[Record]:
-    return records(("\n" if line.startswith(("%", "# ")) else line for line in lines), separator)
+def _svm_rows(data: bytes, pattern: str) -> Iterator[tuple[int, dict[str, str]]]:
+    for number, line in enumerate(lines_of(data), 1):
+        if match := re.fullmatch(pattern, line := line.partition("#")[0].strip()):
+            yield number, match.groupdict()
+        elif line and line[0] != "%":
+            raise InputError(f"Line {number:,} does not start with a bag and a label.")
 
 
-def _parts(row: Record) -> tuple[str, str, str, str]:
-    """Instance name, bag name, label, and the pairs."""
-    instance, bag, third, *rest = row.cells + [""] * (3 - len(row.cells))
+def _mill_rows(data: bytes, separator: str) -> Iterator[tuple[int, dict[str, str]]]:
+    has_begun = False  # above the first row, a short line is a title
+    for row in records(_COMMENTS.sub(b"", data), separator):
+        if len(row.cells) >= 3 and row.filled >= 2 and not row.is_unclosed:
+            has_begun = True
+            yield row.line, _mill_parts(row.cells)
+        elif has_begun or row.is_unclosed:
+            raise InputError(f"Line {row.line:,} lacks an instance name, a bag or a label.")
+
+
+def _mill_parts(cells: Sequence[str]) -> dict[str, str]:
+    instance, bag, third, *rest = [*cells, "", ""]
     label, *pairs = third.split(None, 1) if ":" in third else [third]
-    return instance, bag, label, " ".join(pairs + rest)
+    return {"instance": instance, "bag": bag, "label": label, "pairs": " ".join(pairs + rest)}
 
 
-def read_sparse_mill(data: bytes, separator: str) -> Table:
-    numbers: list[int] = []
-    rows: list[tuple[str, str, str, str]] = []
-    for row in _rows(lines_of(data), separator):
-        if len(row.cells) < 3 or row.filled < 2:
-            if rows:
-                raise InputError(f"Line {row.line:,} lacks an instance name, a bag or a label.")
-            continue  # a title
-        numbers.append(row.line)
-        rows.append(_parts(row))
+def _table(layout: str, numbered: Iterable[tuple[int, dict[str, str]]]) -> Table:
+    numbers, rows = zip(*numbered, strict=True)
 
     def locate(row: int) -> str:
         return f"line {numbers[row]:,}"
 
-    *leading, pairs_by_row = zip(*rows, strict=True)
-    beside = [
-        (role, role, np.array(cells, dtype=object))
-        for role, cells in zip(("instance", "bag", "label"), leading, strict=True)
-    ]
-    table = Table.of_matrix("sparse MILL text", parse_pairs(pairs_by_row, locate), beside)
+    pairs = [row.pop("pairs") for row in rows]
+    first = int(not any(re.search(r"(?:^|[\s,])0:", text) for text in pairs))
+    beside = [(role, role, np.array([row[role] for row in rows], object)) for role in rows[0]]
+    matrix = parse_pairs(pairs, locate, first=first)
+    table = Table.of_matrix(layout if first else layout + FROM_ZERO, matrix, beside)
     return replace(table, locate=locate, open_ended=True)
 
 
@@ -90,7 +106,7 @@ def with_pairs_column(table: Table) -> Table:
 
 
 def parse_pairs(
-    rows: Iterable[str], locate: Callable[[int], str], width: int | None = None
+    rows: Iterable[str], locate: Callable[[int], str], width: int | None = None, first: int = 1
 ) -> Matrix:
     indices, values, ends = array("q"), array("d"), [0]
     most = MAX_SPARSE_COLUMNS if width is None else width
@@ -98,7 +114,7 @@ def parse_pairs(
         for pair in text.replace(",", " ").split():
             try:
                 index, value = pair.split(":")
-                column, number = int(index), float("nan" if value == "?" else value)
+                column, number = int(index) + 1 - first, float("nan" if value == "?" else value)
             except ValueError:
                 raise InputError(
                     f"{pair[:40]!r} on {locate(row)} is not an index:value pair."
@@ -106,7 +122,7 @@ def parse_pairs(
             if not 1 <= column <= most:
                 raise InputError(
                     f"The index {index[:20]} on {locate(row)} is out of range: indices count "
-                    f"from 1, and the limit is {most:,} columns."
+                    f"from {first}, and the limit is {most:,} columns."
                 )
             indices.append(column - 1)
             values.append(number)

@@ -1,34 +1,18 @@
 """The top of a text table: its separator, title rows, header and first row of data."""
 
-import csv
-import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
 from milviz._utils.errors import InputError
+from milviz.io.layouts.cells import SPACES, Record, lines_of, records
 from milviz.io.limits import check_shape
 from milviz.io.numbers import is_missing, is_number
 from milviz.io.roles import suggested_role
 
-SPACES = " "  # as a separator: any run of spaces and tabs
 _SAMPLE_ROWS, _SAMPLE_BYTES, _SAMPLE_COLUMNS = 100, 2**16, 40
 _COMMENT = re.compile(r"\s*[#%]+(?:\s|$)")
-
-csv.field_size_limit(max(csv.field_size_limit(), 2**30))  # a cell may hold a whole article
-
-
-@dataclass(frozen=True)
-class Record:
-    line: int  # where it starts, from 1
-    last_line: int
-    cells: list[str]
-
-    @property
-    def filled(self) -> int:
-        return len(self.cells) - self.cells.count("")
 
 
 @dataclass(frozen=True)
@@ -40,29 +24,12 @@ class Head:
     skipped: list[Record]
 
 
-def lines_of(data: bytes) -> Iterator[str]:
-    return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
-
-
-def records(lines: Iterable[str], separator: str, first_line: int = 1) -> Iterator[Record]:
-    """The rows that are not blank, with their cells stripped."""
-    if separator == SPACES:
-        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    done = first_line - 1
-    for cells in reader:
-        cells = [cell.strip() for cell in cells]
-        if any(cells):
-            yield Record(done + 1, first_line - 1 + reader.line_num, cells)
-        done = first_line - 1 + reader.line_num
-
-
 def read_head(data: bytes, header: bool | None, separator: str | None = None) -> Head:
     lines, comment, is_whole = _first_lines(data)
-    if stated := re.fullmatch(r'"?sep=(.)"?\s*', lines[0], re.IGNORECASE):
+    if stated := re.fullmatch(r'"?sep=([\t -!#-/:-@^|~])"?\s*', lines[0], re.IGNORECASE):
         separator, lines[0] = stated[1], "\n"
     separator = separator or _separator(lines)
-    rows = list(records(lines, separator))
+    rows = list(records("".join(lines).encode(), separator))
     rows = rows if is_whole else rows[:-1] or rows  # the sample may end inside a quoted cell
     if not rows:
         raise InputError("There are no rows of data.")
@@ -117,7 +84,7 @@ def _is_header_line(line: str) -> bool:
 
 def _header_in_comment(comment: str, separator: str, width: int) -> list[str] | None:
     """``numpy.savetxt`` writes its header as a comment."""
-    for row in records([comment.lstrip("#% ")], separator):
+    for row in records(comment.lstrip("#% ").encode(), separator):
         if len(row.cells) == width and ":" not in comment and _role_names(row):
             return row.cells
     return None
@@ -130,12 +97,14 @@ def _usual_width(rows: list[Record]) -> int:
 
 def _separator(lines: list[str]) -> str:
     """Of the separators that give even rows, the one that gives the most numbers."""
+    text = "".join(lines).encode()
+    has_lists = re.search(rb'[,;\t]"?\[[-\d ]', text)  # whose spaces do not part columns
     for candidates in (("\t", ";", ",", "|", SPACES), (":", "~", "^", "\x1f")):
         found = {}
         for separator in candidates:
-            if not any(separator in line for line in lines):
+            if separator.encode() not in text or (has_lists and separator == SPACES):
                 continue
-            rows = list(records(lines, separator))
+            rows = list(records(text, separator))
             if not rows or (width := _usual_width(rows)) < 2:
                 continue
             even = [row for row in rows if len(row.cells) == width]
@@ -209,7 +178,7 @@ def _find_header(rows: list[Record], width: int, header: bool | None) -> tuple[i
         at = max(above[:30], key=lambda i: (len(rows[i].cells) == width, rows[i].filled))
         if not header and any(recurs(at, j) for j, cell in enumerate(rows[at].cells) if cell):
             return None, at
-    elif full and (header or _is_numbered_header(rows[first].cells)):
+    elif full and first < len(rows) and (header or _is_numbered_header(rows[first:])):
         at = first
     else:
         return None, first if first < len(rows) else 0
@@ -223,11 +192,16 @@ def _names_bag(row: Record) -> bool:
     return any(suggested_role(row.cells[j]) in ("bag", "label") for j in _role_names(row))
 
 
-def _is_numbered_header(cells: list[str]) -> bool:
+def _is_numbered_header(rows: list[Record]) -> bool:
     """pandas names the columns of a bare array 0, 1, 2 and so on."""
+    cells = rows[0].cells
     count = len(cells) - cells.index("0") if "0" in cells else 0
-    numbered = count >= 3 and cells[-count:] == [str(j) for j in range(count)]
-    return numbered and (count >= 6 or cells[0] == "")
+    if count < 2 or cells[-count:] != [str(j) for j in range(count)] or len(rows) == 1:
+        return False
+    # As data it would be an instance of bag 1 or 0, with whole numbers as its features.
+    has_fractions = any("." in cell.rstrip(".0") for row in rows for cell in row.cells[-2:])
+    is_alone = count > 2 and all(row.cells[:2] != cells[:2] for row in rows[1:])
+    return count >= 6 or (cells[0] in ("", "0") and (has_fractions or is_alone))
 
 
 def _is_units(row: Record, numeric: list[int]) -> bool:

@@ -1,7 +1,9 @@
-"""Named arrays, from MATLAB, NumPy or HDF5, as a table. Shapes decide; names only break ties."""
+"""Named arrays, from MATLAB, NumPy, HDF5 or R, as a table. Shapes decide; names break ties."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
@@ -11,41 +13,121 @@ from scipy import sparse
 from milviz._utils.arrays import Array, Matrix, stack_rows, to_dense
 from milviz._utils.errors import InputError, listing
 from milviz.io import structure
+from milviz.io.layouts.bag_records import table_of_records
 from milviz.io.layouts.frames import read_frame
-from milviz.io.layouts.vectors import POSITION_NAMES, as_matrix, as_vector, is_numbers, side_columns
-from milviz.io.roles import name_key, suggested_role
-from milviz.io.table import Column, Table
+from milviz.io.layouts.vectors import as_matrix, as_vector, check_widths, is_numbers, side_columns
+from milviz.io.roles import FEATURE_NAMES, name_key, names_positions, suggested_role
+from milviz.io.table import Beside, Column, Table
 
-FEATURE_NAMES = ("features", "feats", "x", "data", "instances", "embeddings", "bags")
+_MASK = re.compile(r".*(mask|valid|pad).*")
+_LENGTHS = re.compile(r".*(len|size|count|ninst|numinst).*|n")
 
 
 def table_of_variables(variables: Mapping[str, Any], layout: str) -> Table:
     for value in variables.values():
         if isinstance(value, dict) and {"data", "nlab", "ident"} <= set(value):
             return _prtools(value)
-    flat = _flattened(variables)
+    frames = {name: v for name, v in variables.items() if isinstance(v, pd.DataFrame)}
+    if len(frames) == 1 and all(np.size(v) < 2 for k, v in variables.items() if k not in frames):
+        return read_frame(*frames.values(), f"{layout}, one table")
+    groups = dict(_groups(variables, PurePosixPath()))
+    if len(groups) > 1 and all(isinstance(v, dict) or v.size < 2 for v in variables.values()):
+        return table_of_records(groups, f"{layout}, a group for each bag", names_must_differ=False)
+    notes: list[str] = []
+    flat = _with_label_vectors(_without_padding(_flattened(variables), notes))
     vectors = {name: v for name, value in flat.items() if (v := as_vector(value)) is not None}
     lists = {name: found for name, value in flat.items() if (found := _list_of_bags(value))}
     if lists:
-        name = _only(lists, "a list of bags")
-        return _from_bags(
-            lists[name], None, {k: v for k, v in vectors.items() if k != name}, layout
-        )
-    matrices = {k: v for k, v in flat.items() if k not in vectors and is_numbers(v) and v.ndim == 2}
-    matrices = {name: matrix for name, matrix in matrices.items() if min(matrix.shape)}
-    positions = [m for name, m in matrices.items() if name_key(name) in POSITION_NAMES]
-    matrices = {k: m for k, m in matrices.items() if name_key(k) not in POSITION_NAMES}
-    if bags := _one_array_a_bag(flat, matrices, vectors):
-        rest = {name: vector for name, vector in vectors.items() if name not in bags}
-        return _from_bags(list(bags.values()), list(bags), rest, layout)
+        bags = lists.pop(name := _only(lists, "a list of bags"))
+        vectors.pop(name, None)
+        for name, parts in lists.items():  # such as each bag's instance labels
+            if all(as_vector(part) is not None for part in parts):
+                vectors[name] = np.concatenate([to_dense(part).ravel() for part in parts])
+        return _from_bags(bags, None, vectors, layout, notes)
+    matrices = {k: v for k, v in flat.items() if k not in vectors and _is_matrix(v) and v.size}
+    positions = [matrices.pop(name) for name in list(matrices) if names_positions(name)]
+    if named := _one_array_a_bag(flat, matrices, vectors):
+        rest = {name: vector for name, vector in vectors.items() if name not in named}
+        return _from_bags(list(named.values()), list(named), rest, layout, notes)
     if not matrices:  # a single feature, or a single instance
-        named = [name for name in vectors if name_key(name) in FEATURE_NAMES[:-1]]
-        matrices = {name: vectors.pop(name)[:, None] for name in named[:1]}
+        single = [name for name in vectors if name_key(name) in FEATURE_NAMES[:-1]]
+        matrices = {name: vectors.pop(name)[:, None] for name in single[:1]}
     if not matrices:
         held = f"only {listing(flat)}" if flat else "no arrays"
         raise InputError(f"There is no matrix of instances and no list of bags: it holds {held}.")
     name = _only(matrices, "the instances")
     return _from_matrix(as_matrix(matrices[name], name), vectors, positions, layout)
+
+
+def _is_matrix(value: Any) -> bool:
+    return is_numbers(value) and value.ndim == 2
+
+
+def _groups(variables: Mapping[str, Any], path: PurePosixPath) -> Iterator[tuple[Any, Any]]:
+    """The groups or structs, at any depth, that hold a matrix."""
+    for name, value in variables.items():
+        if isinstance(value, dict) and any(map(_is_matrix, value.values())):
+            yield path / name, value
+        elif isinstance(value, dict):
+            yield from _groups(value, path / name)
+
+
+def _without_padding(flat: dict[str, Any], notes: list[str]) -> dict[str, Any]:
+    """A (bags, instances, features) array as its bags, and what runs along it as vectors."""
+    cubes = [k for k, v in flat.items() if is_numbers(v) and v.ndim == 3 and v.size]
+    cubes = [name for name in cubes if not names_positions(name)]
+    if len(cubes) != 1:
+        return flat
+    cube = flat[cubes[0]]
+    is_filled = ((cube != 0) & (cube == cube)).any(axis=2)
+    places = np.arange(cube.shape[1])
+    kept = is_filled if (np.diff(is_filled.astype(int)) <= 0).all() else np.ones_like(is_filled)
+    why, flat = "all zeros or NaN", dict(flat)
+    for name, value in list(flat.items()):
+        if not is_numbers(value) or sparse.issparse(value):
+            continue
+        if value.shape == is_filled.shape and _MASK.fullmatch(name_key(name)):
+            mask = value != 0  # some mark the instances, and some the padding
+            kept = ~mask if (mask != is_filled).all() or not mask.any(axis=1).all() else mask
+        elif value.size == len(cube) and _LENGTHS.fullmatch(name_key(name)):
+            kept = places < value.reshape(-1, 1)
+        else:
+            continue
+        why = f"as {name!r} says"
+        del flat[name]
+    if not kept.all():
+        notes.append(f"{(~kept).sum():,} rows are padding, {why}, and were left out.")
+    flat = {k: v[kept] if is_numbers(v) and v.shape == kept.shape else v for k, v in flat.items()}
+    flat[cubes[0]] = np.fromiter((b[own] for b, own in zip(cube, kept, strict=True)), object)
+    return flat
+
+
+def _with_label_vectors(flat: dict[str, Any]) -> dict[str, Any]:
+    """A matrix of marks, a row or a column a class, as one label or as a vector for each class."""
+    lengths = [len(bags) for value in flat.values() if (bags := _list_of_bags(value))]
+    for name, value in list(flat.items()):
+        is_named = suggested_role(name) in ("label", "label-like")
+        if not (_is_matrix(value) and min(value.shape) > 1 and (is_named or lengths)):
+            continue
+        length = next((n for n in lengths if n in value.shape), max(value.shape) * is_named)
+        if length not in value.shape or not np.isin(to_dense(value), (-1, 0, 1)).all():
+            continue
+        marks = to_dense(value if value.shape[0] == length else value.T) > 0
+        classes = np.arange(marks.shape[1]).astype(object)
+        for other in list(flat):
+            words = as_vector(flat[other])
+            if words is not None and words.dtype == object and len(words) == len(classes) != length:
+                classes = words
+                del flat[other]
+        del flat[name]
+        if (marks.sum(axis=1) == 1).all():
+            flat[name] = np.array([str(word) for word in classes], object)[marks.argmax(axis=1)]
+        else:
+            titles = [
+                word.strip() if isinstance(word, str) else f"{name} {word + 1}" for word in classes
+            ]
+            flat |= dict(zip(titles, marks.T.astype(int), strict=True))
+    return flat
 
 
 def _flattened(variables: Mapping[str, Any]) -> dict[str, Any]:
@@ -55,6 +137,10 @@ def _flattened(variables: Mapping[str, Any]) -> dict[str, Any]:
         inner = {name: value}
         if isinstance(value, dict):
             inner = _flattened(value)
+        elif isinstance(value, pd.DataFrame):
+            inner = {str(key): Column(cells.array).texts for key, cells in value.items()}
+            if value.shape[1] > 1 and all(kind.kind in "iuf" for kind in value.dtypes):
+                inner = {name: value.to_numpy(float)}
         elif sparse.issparse(value):
             pass
         elif value.dtype.names:
@@ -119,9 +205,12 @@ def _one_array_a_bag(
 
 
 def _from_bags(
-    bags: list[Matrix], ids: list[str] | None, vectors: Mapping[str, Array], layout: str
+    bags: list[Matrix],
+    ids: list[str] | None,
+    vectors: dict[str, Array],
+    layout: str,
+    notes: list[str],
 ) -> Table:
-    notes: list[str] = []
     if ids is not None and any(len(vector) == len(bags) for vector in vectors.values()):
         if ids == sorted(ids):  # as HDF5 lists them, with bag10 before bag2
             order = np.argsort([len(name) for name in ids], kind="stable").tolist()
@@ -136,39 +225,13 @@ def _from_bags(
     if len(heights) == 1 < len(widths):
         bags = [bag.T for bag in bags]
         notes.append("Each bag is stored with one instance a column.")
-    elif len(widths) > 1:
-        odd = next(i for i, bag in enumerate(bags) if bag.shape[1] != bags[0].shape[1])
-        raise InputError(
-            f"Bag {names[odd]} has {bags[odd].shape[1]:,} features, "
-            f"but bag {names[0]} has {bags[0].shape[1]:,}."
-        )
     elif len(heights) == 1:
         notes.append("All bags have one shape, so their rows were taken as the instances.")
+    check_widths(bags, names)
     codes = np.repeat(np.arange(len(bags)), [bag.shape[0] for bag in bags])
     beside = side_columns(vectors, len(codes), notes, codes=codes, ids=names, is_named=bool(ids))
     table = Table.of_matrix(f"{layout}, a matrix for each bag", stack_rows(bags), beside)
-    _mark_trailing_keys(table, notes)
     return replace(table, notes=notes)
-
-
-def _mark_trailing_keys(table: Table, notes: list[str]) -> None:
-    """Many public cell arrays end each bag's matrix in a column of instance labels."""
-    at = {role: table.column(j) for j, role in table.roles.items()}
-    last = len(table.names) - 1
-    if "label" not in at or "instance_label" in at or table.matrix.shape[1] < 2:
-        return
-    column = table.column(last)
-    is_telling = len(at["bag"].values) >= 8 and len(at["label"].values) == 2
-    if (
-        is_telling
-        and structure.marks_keys(column, at["bag"], at["label"])
-        and not structure.is_constant_within(column, at["bag"])
-    ):
-        table.roles[last] = "instance_label"
-        notes.append(
-            f"Column {table.names[last]!r} is 1 only in the bags of one class, and in each of "
-            "them: it was taken as the instance labels, not as a feature."
-        )
 
 
 def _from_matrix(
@@ -196,7 +259,7 @@ def _from_matrix(
 
 def _prtools(dataset: dict[str, Any]) -> Table:
     """``nlab`` counts from 1 into the list of labels, and is 0 where there is none."""
-    ident, names = dataset["ident"], dataset.get("lablist", np.empty(0))
+    ident, names = dataset["ident"], np.asarray(dataset.get("lablist", ()))
     ids = as_vector(ident["milbag"]) if isinstance(ident, dict) and "milbag" in ident else None
     numbers = as_vector(dataset["nlab"])
     matrix = as_matrix(dataset["data"], "data")
@@ -206,7 +269,16 @@ def _prtools(dataset: dict[str, Any]) -> Table:
         names = names[int(np.ravel(names[-1, 1])[0]) - 1, 0]
     classes = as_vector(names)
     labels = np.array(["", *([] if classes is None else classes)], dtype=object)
+    if numbers.dtype == object or (
+        len(labels) > 1 and not np.isin(numbers, range(len(labels))).all()
+    ):
+        raise InputError(
+            "The labels of this PRTools data set (nlab) are not in its list of labels."
+        )
     labels = labels[numbers.astype(int)] if len(labels) > 1 else np.where(numbers, numbers, np.nan)
     is_of_bag = structure.is_constant_within(Column(labels), Column(ids))
-    beside = [("milbag", "bag", ids), ("nlab", "label" if is_of_bag else "instance_label", labels)]
+    beside: Beside = [
+        ("milbag", "bag", ids),
+        ("nlab", "label" if is_of_bag else "instance_label", labels),
+    ]
     return Table.of_matrix("MATLAB, PRTools data set", matrix, beside)

@@ -1,7 +1,7 @@
-"""The vectors that lie beside a matrix of instances: which is the bag, and which the label."""
+"""The vectors that lie beside the instances, as columns; and which of them says the bag."""
 
-from collections.abc import Mapping
-from typing import Any, TypeAlias
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -9,12 +9,8 @@ from scipy import sparse
 from milviz._utils.arrays import Array, Matrix, to_dense
 from milviz._utils.errors import InputError, listing
 from milviz.io import structure
-from milviz.io.roles import name_key, suggested_role
-from milviz.io.table import Column
-
-POSITION_NAMES = ("coords", "coordinates", "positions", "xy")
-_ID_NAMES = ("id", "ids", "name", "names")
-Beside: TypeAlias = list[tuple[str, str | None, Array]]
+from milviz.io.roles import ID_NAMES, name_key, suggested_role
+from milviz.io.table import Beside, Column
 
 
 def is_numbers(value: Any) -> bool:
@@ -25,6 +21,15 @@ def as_matrix(value: Any, name: str) -> Matrix:
     if not is_numbers(value) or value.dtype.kind == "c" or value.ndim > 2:
         raise InputError(f"{name!r} is not a matrix of real numbers.")
     return value if sparse.issparse(value) else np.atleast_2d(value).astype(float)
+
+
+def check_widths(bags: Sequence[Matrix], names: Sequence[str]) -> None:
+    for bag, name in zip(bags, names, strict=True):
+        if bag.shape[1] != bags[0].shape[1]:
+            raise InputError(
+                f"Bag {name} has {bag.shape[1]:,} features, but bag {names[0]} has "
+                f"{bags[0].shape[1]:,}."
+            )
 
 
 def as_vector(value: Any) -> Array | None:
@@ -51,7 +56,7 @@ def side_columns(
     ids: Array | None = None,
     is_named: bool = False,
 ) -> Beside:
-    """The vectors as columns with roles. ``codes`` and ``ids`` give the bags, if known."""
+    """The vectors as columns, the bag first. ``codes`` and ``ids`` give the bags, if known."""
     rest = dict(vectors)
     bag_name = "bag"
     if codes is None or ids is None:
@@ -59,25 +64,20 @@ def side_columns(
         del rest[bag_name]
     elif not is_named and (named := _find_ids(rest, len(ids))):
         bag_name, ids = named, rest.pop(named)
-    bag = Column(ids[codes])
-    columns: dict[str, Column] = {}
+    columns: dict[str, Array] = {}
     for name, vector in rest.items():
         if len(vector) == len(ids) and (len(ids) < n_rows or bag_name == "bag"):
-            columns[name] = Column(vector[codes])
+            columns[name] = vector[codes]
         elif len(vector) == n_rows:
-            columns[name] = Column(vector)
+            columns[name] = vector
         elif _hint(name) == "label" and len(vector) > 1:
             raise InputError(
                 f"{name!r} has {len(vector):,} entries, but there are {len(ids):,} bags and "
                 f"{n_rows:,} instances."
             )
-    roles = _roles(columns, bag)
     if unused := [name for name, vector in rest.items() if name not in columns and len(vector) > 1]:
         notes.append(f"Left out, since they fit neither bags nor instances: {listing(unused)}.")
-    if guessed := [name for name in roles if roles[name] == "label" and _hint(name) != "label"]:
-        notes.append(f"{guessed[0]!r} was taken as the bag's label.")
-    others = [(name, roles.get(name, "display"), column.cells) for name, column in columns.items()]
-    return [(bag_name, "bag", bag.cells), *others]
+    return [(bag_name, "bag", ids[codes]), *((name, None, v) for name, v in columns.items())]
 
 
 def _hint(name: str) -> str | None:
@@ -88,7 +88,7 @@ def _hint(name: str) -> str | None:
 def _find_ids(vectors: Mapping[str, Array], n_bags: int) -> str | None:
     for name, vector in vectors.items():
         if len(vector) == n_bags == len(Column(vector).values) and _hint(name) != "label":
-            is_id = _hint(name) in ("bag", "bag-like") or name_key(name) in _ID_NAMES
+            is_id = _hint(name) in ("bag", "bag-like") or name_key(name) in ID_NAMES
             if is_id or (n_bags > 2 and not Column(vector).is_numeric):
                 return name
     return None
@@ -138,28 +138,3 @@ def _numbered(name: str, column: Column, other_lengths: set[int]) -> tuple[Array
         f"The ids in {name!r} are neither sorted nor numbered from 1, so the order of the values "
         "given for each bag is in doubt. Give the label for each instance instead."
     )
-
-
-def _roles(columns: Mapping[str, Column], bag: Column) -> dict[str, str]:
-    roles: dict[str, str] = {}
-    for name, column in columns.items():
-        role = _hint(name)
-        if role == "label" and not structure.is_constant_within(column, bag):
-            role = "instance_label" if len(column.values) == 2 else role
-        if role in ("label", "instance_label", "instance", "group", "split", "text"):
-            roles[name] = "display" if role in roles.values() else role
-    if "label" not in roles.values():
-        fitting = [
-            name
-            for name, column in columns.items()
-            if name not in roles
-            and structure.is_discrete(column)
-            and structure.is_constant_within(column, bag)
-            and (len(columns) == 1 or structure.fits_as_label(column, bag))
-        ]
-        if fitting:
-            roles[min(fitting, key=lambda name: len(columns[name].values))] = "label"
-    unnamed = [name for name in columns if name not in roles]
-    if not {"label", "instance_label"} & set(roles.values()) and len(unnamed) == 1:
-        roles.update({name: "instance_label" for name in unnamed if len(columns[name].values) == 2})
-    return roles

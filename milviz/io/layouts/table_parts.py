@@ -1,0 +1,77 @@
+"""Several tables with the same columns, as one: its parts, or a table for each bag."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from milviz._utils.errors import InputError, listing
+from milviz.io import structure
+from milviz.io.files import File
+from milviz.io.layouts.bag_records import folders_of
+from milviz.io.layouts.frames import read_frame
+from milviz.io.roles import NAMES, name_key
+from milviz.io.table import Table
+
+# As Spark, Dask, Arrow, DuckDB and Hive name the parts, over which one bag may be spread.
+_PART = re.compile(r"part[-._]\d.*|data_\d+|\d{5,}_\d+|[0-9a-f]{32}-\d+")
+
+
+def stacked(tables: dict[File, Table]) -> tuple[Table, list[File]] | None:
+    """The table of instances and the files that it was made of. None for a matrix and vectors."""
+    alike = defaultdict(list)
+    for file, table in tables.items():
+        alike[frozenset(table.names)].append(file)
+    if not alike:
+        raise InputError("None of the files holds instances.")
+    names = max(alike, key=lambda names: len(names) * sum(tables[f].n_rows for f in alike[names]))
+    files = alike.pop(names)
+    first = tables[files[0]]
+    if len(files) == 1:
+        vectors = [t for t in tables.values() if min(len(t.names), t.n_rows) == 1]
+        is_bare = any(len(v.names) * v.n_rows in (first.n_rows, len(names)) for v in vectors)
+        return None if is_bare or len(names) == 1 else (first, files)
+    for others, odd in alike.items():
+        if 2 * len(others & names) > len(names) > 2:
+            raise InputError(f"{odd[0].name} has other columns than {files[0].name}.")
+    parts = [tables[file] for file in files]
+    frame = pd.concat([part.frame() for part in parts], ignore_index=True)
+    owner = np.repeat(np.arange(len(files)), [part.n_rows for part in parts])
+    table = read_frame(frame if first.has_header else frame.set_axis(range(len(names)), axis=1))
+    added = folders_of([file.bare_path for file in files])
+    if not (is_split := all(_PART.fullmatch(file.stem) for file in files)):
+        is_unique = len({file.stem for file in files}) == len(files)
+        paths = [file.bare_path.name if is_unique else str(file.bare_path) for file in files]
+        added = {"file": np.array(paths, dtype=object), **added}
+    is_bags = not is_split and _is_a_bag_each(table, parts, owner, files)
+    table = table.with_columns(len(table.names), {k: cells[owner] for k, cells in added.items()})
+    if is_bags:
+        table.roles[len(table.names) - len(added)] = "bag"
+
+    def locate(row: int) -> str:
+        within = row - int(np.searchsorted(owner, owner[row]))
+        return f"{parts[owner[row]].locate(within)} of {files[owner[row]].name}"
+
+    layout = "a table for each bag" if is_bags else f"a table in {len(files):,} parts"
+    notes = list(dict.fromkeys(note for part in parts for note in part.notes))[:4]
+    return replace(table, layout=layout, locate=locate, notes=notes), files
+
+
+def _is_a_bag_each(table: Table, parts: list[Table], owner: np.ndarray, files: list[File]) -> bool:
+    """Bags that merely share an id, in a training and a test file, must not become one."""
+    keys = {name_key(name): j for j, name in enumerate(table.names)}
+    if named := [keys[name] for name in NAMES["bag"] + NAMES["bag-like"] if name in keys]:
+        codes = table.column(named[0]).codes
+        n_pairs = len(set(zip(codes.tolist(), owner.tolist(), strict=True)))
+        if n_pairs == codes.max() + 1 or n_pairs == len(files) > 2:
+            return n_pairs > codes.max() + 1
+    elif len(files) > 2 and not all(
+        len(structure.find_bag_and_label(part, list(range(len(part.names))))) > 1 for part in parts
+    ):
+        return True
+    raise InputError(
+        f"There are several tables: {listing(file.name for file in files)}. Open one at a time, "
+        "the training bags first and then the test bags."
+    )
