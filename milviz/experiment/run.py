@@ -29,7 +29,6 @@ from milviz.models.miki import MIKI
 from milviz.models.miki.embedding import second_best
 from milviz.models.miki.prototypes import PrototypeOrigins
 from milviz.models.miki.rounds import Round
-from milviz.models.miki.weights import final_weights
 
 HELD_OUT_FOLDS = 5
 
@@ -142,11 +141,7 @@ class Run:
 
     def bag_weights_under(self, *, relative: float, max_weight: float | None) -> Array:
         """Steps B3 and D again with these settings, on this run's candidates and embedding."""
-        product = self.density_ratios * self.instance_factors
-        if relative != self.model.relative:
-            product = self.model.reweighted(self.train, self.test, relative)
-        is_positive = self.truth(self.train) == 1
-        return final_weights(product, is_positive, balanced=not self.published, most=max_weight)
+        return self.model._bag_weights_under(self.train, self.test, relative, max_weight)
 
     def save(self, path: str | Path) -> None:
         """Write one file that `milviz.load_run` opens. A failure leaves an older file intact."""
@@ -229,7 +224,8 @@ class Run:
     @property
     def views(self) -> Sequence[str]:
         """The name of each column of `contributions`."""
-        return self.model.classifier_.views
+        classifier = self.model.classifier_
+        return classifier.names + ["class balance"] * bool(classifier.offset)
 
     @property
     def classes(self) -> list[Any]:

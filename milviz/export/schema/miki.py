@@ -1,13 +1,15 @@
 """A run, and its fitted MIKI."""
 
+from typing import Any
+
 from milviz.data.features import FeatureSpace, ValueShares
 from milviz.experiment.run import Run
 from milviz.export.schema.parts import Record, Saved
-from milviz.models.miki.classifier import BagClassifier, BagMachine
+from milviz.models.miki.classifier import BagClassifier, View
 from milviz.models.miki.estimator import MIKI
 from milviz.models.miki.instance_model import InstanceModel
 from milviz.models.miki.kernel_machine import KernelSum
-from milviz.models.miki.negative_distance import Remoteness
+from milviz.models.miki.negative_distance import NegativeDistance
 from milviz.models.miki.prototypes import PrototypeOrigins
 from milviz.models.miki.rounds import Round
 
@@ -29,19 +31,11 @@ TYPES = {
     "ValueShares": Saved(ValueShares, "column values shares"),
     "Round": Saved(Round, "labels scores concepts candidates instance_weights"),
     "PrototypeOrigins": Saved(PrototypeOrigins, "rows is_test bags places concepts scores"),
-    "InstanceModel": Saved(
-        InstanceModel,
-        "kernel_part negative_distance slope intercept",
-        attributes={"negative_distance": "remoteness"},
-    ),
-    "NegativeDistance": Saved(Remoteness, "reference owners mean spread"),
+    "InstanceModel": Saved(InstanceModel, "kernel_part negative_distance slope intercept"),
+    "NegativeDistance": Saved(NegativeDistance, "reference owners mean spread"),
     "KernelSum": Saved(KernelSum, "landmarks gamma coef"),
-    "BagClassifier": Saved(
-        BagClassifier,
-        "ceilings on_embedding on_directions top_threshold spreads shares slope",
-        added={"offset": 0.0},
-    ),
-    "BagMachine": Saved(BagMachine, "kernel_part intercept"),
+    "BagClassifier": Saved(BagClassifier, "ceilings views offset"),
+    "View": Saved(View, "name machine threshold weight"),
 }
 
 
@@ -51,3 +45,18 @@ def from_format_1(record: Record) -> None:
             record.type = "NegativeDistance"
         case "InstanceModel":
             record.rename(remoteness="negative_distance")
+        case "BagClassifier":
+            old = record.fields
+            record.fields = {"ceilings": old["ceilings"], "views": _views(old), "offset": 0.0}
+
+
+def _views(old: dict[str, Any]) -> tuple[Record, ...]:
+    """Format 1 had exactly three views, with their weights in three factors."""
+    first, last = old["on_embedding"].fields, old["on_directions"].fields
+    columns = {
+        "name": ("prototypes", "top instance", "whole bag"),
+        "machine": (first["kernel_part"], None, last["kernel_part"]),
+        "threshold": (-first["intercept"], old["top_threshold"], -last["intercept"]),
+        "weight": (old["slope"] * old["shares"] / old["spreads"]).tolist(),
+    }
+    return tuple(Record("View", {key: row[i] for key, row in columns.items()}) for i in range(3))

@@ -1,7 +1,7 @@
 """What MIKI refuses before it starts."""
 
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -11,13 +11,10 @@ from milviz._utils.memory import free_bytes, require_memory
 from milviz.data.bags import Bags
 from milviz.models.miki.starts import STARTS
 
-if TYPE_CHECKING:
-    from milviz.models.miki.estimator import MIKI
-
 _LEAST_LANDMARKS = 20
 
 
-def check_settings(miki: "MIKI") -> None:
+def check_settings(miki: Any) -> None:
     check_choice("start", miki.start, ("auto", *STARTS))
     check_count("n_concepts", miki.n_concepts)
     check_count("n_rounds", miki.n_rounds)

@@ -1,6 +1,7 @@
-"""Step E: the classifier of bags."""
+"""Step E: the classifier of bags, a weighted sum of one margin for each view of a bag."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import minimize_scalar
@@ -8,112 +9,91 @@ from scipy.special import softmax
 from sklearn.metrics import roc_auc_score
 
 from milviz._utils.arrays import Array, mean_squared_distance, subsample
+from milviz.data.bags import Bags
+from milviz.models.miki.instance_model import InstanceModel
 from milviz.models.miki.kernel_machine import FoldedRidge, KernelMap, KernelSum
 
 MAX_BAG_LANDMARKS = 1000
-VIEWS = ("prototypes", "top instance", "whole bag")
-_EMBEDDING_GAMMA, _WHOLE_BAG_GAMMA = 3.0, 0.7  # over the mean squared distance between bags
+PROTOTYPES, TOP_INSTANCE, WHOLE_BAG = VIEWS = ("prototypes", "top instance", "whole bag")
+_GAMMAS = {PROTOTYPES: 3.0, WHOLE_BAG: 0.7}  # over the mean squared distance between bags
 _LEAST_BAGS_TO_BLEND = 5  # of each class; held-out scores of fewer say nothing
 _SHARPNESS = 30.0  # a view's share of the blend grows e-fold with each 1/30 of held-out AUC
 # Held-out AUC flatters the views that were built from labels: prototypes most, the whole bag least.
-_HANDICAPS = np.array([-0.03, 0.0, 0.02])
+_HANDICAPS = {PROTOTYPES: -0.03, TOP_INSTANCE: 0.0, WHOLE_BAG: 0.02}
 _LEAST_SPREAD = 0.25
 
 
+def describe(
+    names: Sequence[str], bags: Bags, embedding: Array, scores: Array, model: InstanceModel
+) -> dict[str, Array]:
+    """The bags in each named view: one number a bag, or a row for a machine to read."""
+    makers = {
+        PROTOTYPES: lambda: embedding,
+        TOP_INSTANCE: lambda: bags.bag_max(scores),
+        WHOLE_BAG: lambda: model.kernel_map.bag_directions(bags),
+    }
+    return {name: makers[name]() for name in names}
+
+
 @dataclass(frozen=True, eq=False)
-class BagViews:
-    """Three descriptions of the same bags."""
+class View:
+    """It adds ``weight · (machine(description) − threshold)`` to a bag's log-odds."""
 
-    embedding: Array  # (bags, prototypes), step C
-    tops: Array  # (bags,) the highest positiveness
-    directions: Array  # (bags, landmarks) the mean of all instances in the kernel's space
+    name: str
+    machine: KernelSum | None  # None where the description is a number already
+    threshold: float
+    weight: float
 
-
-@dataclass(frozen=True, eq=False)
-class BagMachine:
-    """A weighted least-squares SVM with a Gaussian kernel."""
-
-    kernel_part: KernelSum
-    intercept: float
-
-    def __call__(self, rows: Array) -> Array:
-        return self.kernel_part(rows)[:, 0] + self.intercept
+    def margins(self, description: Array) -> Array:
+        values = self.machine(description)[:, 0] if self.machine else description
+        return self.weight * (values - self.threshold)
 
 
 @dataclass(frozen=True, eq=False)
 class BagClassifier:
-    """A weighted sum of one margin for each of `VIEWS`; above 0 means positive.
-
-    ``shares`` sum to 1, and are (1, 0, 0) in the published algorithm.
-    """
-
     ceilings: Array  # (prototypes,) the most that the classifier sees of each similarity
-    on_embedding: BagMachine
-    on_directions: BagMachine
-    top_threshold: float
-    spreads: Array
-    shares: Array
-    slope: float  # turns the sum into log-odds
-    offset: float = 0.0  # log-odds for the class balance that is expected in test
-
-    @classmethod
-    def fit(
-        cls,
-        views: BagViews,
-        ceilings: Array,
-        is_positive: Array,
-        weights: Array,
-        folds: Array,
-        *,
-        ridge: float,
-        heard: tuple[bool, bool, bool],
-        seed: int,
-    ) -> "BagClassifier":
-        """``views.tops`` must be held-out scores. ``heard`` says which views may count."""
-        signs = 2.0 * is_positive - 1
-        (on_embedding, by_embedding), (on_directions, by_directions) = (
-            _fit_machine(rows, signs, weights, folds, gamma, ridge, seed)
-            for rows, gamma in (
-                (np.minimum(views.embedding, ceilings), _EMBEDDING_GAMMA),
-                (views.directions, _WHOLE_BAG_GAMMA),
-            )
-        )
-        threshold = float(np.quantile(views.tops, 1 - is_positive.mean()))
-        held_out = np.column_stack([by_embedding, views.tops - threshold, by_directions])
-        spreads = np.maximum(held_out.std(axis=0), [_LEAST_SPREAD, 0.01, _LEAST_SPREAD])
-        held_out /= spreads
-        shares = np.array([1.0, 0, 0])
-        if min(is_positive.sum(), (~is_positive).sum()) >= _LEAST_BAGS_TO_BLEND:
-            aucs = np.array([roc_auc_score(is_positive, margins) for margins in held_out.T])
-            shares = softmax(np.where(heard, _SHARPNESS * (aucs + _HANDICAPS), -np.inf))
-        slope = _log_odds_slope(held_out @ shares, signs)
-        return cls(ceilings, on_embedding, on_directions, threshold, spreads, shares, slope)
-
-    def contributions(self, views: BagViews) -> Array:
-        """(bags, views); a row's sum is the bag's log-odds of being positive."""
-        margins = np.column_stack(
-            [
-                self.on_embedding(np.minimum(views.embedding, self.ceilings)),
-                views.tops - self.top_threshold,
-                self.on_directions(views.directions),
-            ]
-        )
-        parts = margins * (self.slope * self.shares / self.spreads)
-        return np.c_[parts, np.full(len(parts), self.offset)] if self.offset else parts
+    views: tuple[View, ...]
+    offset: float = 0.0  # log-odds for the class balance
 
     @property
-    def views(self) -> tuple[str, ...]:
-        return (*VIEWS, "class balance") if self.offset else VIEWS
+    def names(self) -> list[str]:
+        return [view.name for view in self.views]
+
+    def contributions(self, described: dict[str, Array]) -> Array:
+        """(bags, views and any offset); a row's sum is the bag's log-odds of being positive."""
+        parts = np.column_stack([view.margins(described[view.name]) for view in self.views])
+        return np.c_[parts, np.full(len(parts), self.offset)] if self.offset else parts
 
 
-def _fit_machine(
-    rows: Array, signs: Array, weights: Array, folds: Array, gamma: float, ridge: float, seed: int
-) -> tuple[BagMachine, Array]:
+def fit_view(
+    name: str, rows: Array, is_positive: Array, weights: Array, folds: Array, C: float, seed: int
+) -> tuple[View, Array]:
+    """A view whose held-out margins have a spread of 1, and those margins.
+
+    Rows go to a least-squares SVM with a Gaussian kernel, which minimises
+    Σ Wᵢ (f(vᵢ) − yᵢ)² + ‖f‖²/C for y = ±1. Numbers are cut at the training share of positives.
+    """
+    if rows.ndim == 1:
+        threshold, spread = float(np.quantile(rows, 1 - is_positive.mean())), max(rows.std(), 0.01)
+        return View(name, None, threshold, 1 / spread), (rows - threshold) / spread
     landmarks = rows[subsample(np.arange(len(rows)), MAX_BAG_LANDMARKS, seed)]
-    kernel_map = KernelMap(landmarks, gamma / max(mean_squared_distance(rows), 1e-9))
-    learner = FoldedRidge(kernel_map.features(rows, 1.0), weights, folds, ridge)
-    coef, held_out = learner.fit(signs[:, None])
-    return BagMachine(kernel_map.as_sum(coef), float(coef[-1, 0])), held_out[:, 0]
+    kernel_map = KernelMap(landmarks, _GAMMAS[name] / max(mean_squared_distance(rows), 1e-9))
+    machine = FoldedRidge(kernel_map.features(rows, 1.0), weights, folds, 1 / C)
+    coef, held_out = machine.fit(2.0 * is_positive[:, None] - 1)
+    spread = max(held_out.std(), _LEAST_SPREAD)
+    view = View(name, kernel_map.as_sum(coef), -float(coef[-1, 0]), 1 / spread)
+    return view, held_out[:, 0] / spread
+
+
+def blended(fitted: Sequence[tuple[View, Array]], is_positive: Array) -> tuple[View, ...]:
+    """Shares follow held-out AUC, and a logistic regression turns the sum into log-odds."""
+    views, held_out = [view for view, _ in fitted], np.column_stack([m for _, m in fitted])
+    shares = np.eye(len(views))[0]
+    if min(is_positive.sum(), (~is_positive).sum()) >= _LEAST_BAGS_TO_BLEND:
+        aucs = [roc_auc_score(is_positive, m) + _HANDICAPS[view.name] for view, m in fitted]
+        shares = softmax(_SHARPNESS * np.array(aucs))
+    weights = shares * _log_odds_slope(held_out @ shares, 2.0 * is_positive - 1)
+    return tuple(replace(v, weight=v.weight * w) for v, w in zip(views, weights, strict=True))
 
 
 def _log_odds_slope(margins: Array, signs: Array) -> float:

@@ -16,6 +16,10 @@ def embed(bags: Bags, prototypes: Matrix, gamma: float) -> Array:
     return np.exp(-gamma * nearest)
 
 
+def no_ceilings(embedding: Array) -> Array:
+    return np.ones(embedding.shape[1])
+
+
 def second_best(embedding: Array) -> Array:
     """Each prototype's similarity to the nearest bag but its own.
 

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from milviz._utils.arrays import Array, stack_rows, to_dense
@@ -14,20 +13,21 @@ from milviz._utils.errors import InputError
 from milviz._utils.folds import seed_of
 from milviz._utils.progress import Progress, part_of, silent
 from milviz._utils.threads import own_threads
-from milviz.data.bags import Bags, BagsLike, as_bags, joined
-from milviz.data.features import FeatureSpace
-from milviz.data.labels import checked_labels, positive_class
+from milviz.data.bags import Bags, BagsLike, as_bags, check_finite, joined
+from milviz.models.base import BagEstimator, whole_test_bags
 from milviz.models.miki import checks
-from milviz.models.miki.classifier import BagClassifier, BagViews
-from milviz.models.miki.embedding import embed, second_best
-from milviz.models.miki.instance_model import InstanceLearner, positiveness
+from milviz.models.miki.classifier import WHOLE_BAG, BagClassifier, blended, describe, fit_view
+from milviz.models.miki.embedding import embed
+from milviz.models.miki.instance_model import positiveness
+from milviz.models.miki.learners import Fit, InstanceLearner
+from milviz.models.miki.parts import DEFAULT, PUBLISHED, Parts
 from milviz.models.miki.prototypes import MAX_DEFAULT_PROTOTYPES, choose_prototypes
-from milviz.models.miki.rounds import RoundSettings, choose_start, run_rounds
-from milviz.models.miki.variants import DEFAULT, PUBLISHED
-from milviz.models.miki.weights import Weigher, final_weights
+from milviz.models.miki.rounds import run_rounds
+from milviz.models.miki.self_training import no_test_labels
+from milviz.models.miki.weights import Weigher, normalised
 
 
-class MIKI(ClassifierMixin, BaseEstimator):
+class MIKI(BagEstimator):
     """Multi-instance learning under key-instance shift (Zhang and Zhou, IJCAI 2017).
 
     It scores instances (A), takes the likeliest keys of the training and test bags as prototypes
@@ -46,7 +46,7 @@ class MIKI(ClassifierMixin, BaseEstimator):
         for each test bag expected to be positive; at most 500 a side.
     use_test_prototypes, weigh_instances, weigh_bags : switch off one part of the adaptation.
     self_training : let confident test bags teach the instance model from the second round.
-    use_whole_bag : let step E hear all of a bag's instances. Without it, only keys decide.
+    use_whole_bag : let step E use all of a bag's instances. Without it, only keys decide.
     relative : a in [0, 1); weights estimate p_test / (a·p_test + (1−a)·p_train), which is steadier.
     max_weight : clip the final bag weights, whose mean is 1, at this value.
     gamma : the embedding's γ, in units of 1 / the mean squared distance between instances.
@@ -137,63 +137,39 @@ class MIKI(ClassifierMixin, BaseEstimator):
         """
         checks.check_settings(self)
         progress(0.0, "Scaling the features")
-        train = as_bags(bags)
-        labels = checked_labels(train, y)
-        positive = positive_class(labels, self.positive_label)
+        test_bags, train = whole_test_bags(test_bags, bags), as_bags(bags)
+        labels, positive = self._two_classes(train, y)
         is_positive = labels == positive
         given_weights = checks.checked_weights(sample_weight, train)
-        options = {name: getattr(self, name) for name in ("scaling", "categorical", "fill_missing")}
-        space = FeatureSpace.fit(train, is_positive, **options)
-        sides = [train] if test_bags is None else [train, _conformed_test(test_bags, train)]
-        checks.check_memory(sides, self.max_landmarks)
-        both = _joined(sides, space)
+        vars(self).pop("classes_", None)  # a refit that fails must not leave half of each model
+        self.space_, self.n_features_in_ = self._space(train, is_positive), train.n_features
+        sides, both = self._sides(train, test_bags)
+        parts, seed = self._parts, seed_of(self.random_state)
+        weigher = parts.weigher(self.relative, seed)
 
-        seed = seed_of(self.random_state)
-        variant = PUBLISHED if self.published else DEFAULT
-        variant = replace(variant, self_training=variant.self_training and self.self_training)
         progress(0.05, "A. Kernel features of the instances")
-        learner = InstanceLearner(both, is_positive, variant, self.max_landmarks, seed)
+        learner = parts.learner(both, is_positive, self.max_landmarks, seed)
         progress(0.3, "A. Instance model, and the choice of its start")
-        start = "all" if self.published and self.start == "auto" else self.start
-        self.start_, self.start_scores_, fit = choose_start(learner, start, self.n_concepts, seed)
-        weigher = Weigher(self.relative, seed)
-        settings = self._round_settings(is_positive, len(both) - len(train))
-        rounds, fit = run_rounds(learner, fit, settings, weigher, part_of(progress, 0.4, 0.8))
-        self.rounds_, self.instance_model_ = rounds, learner.model(fit)
-
+        self.start_, self.start_scores_, fit = learner.start(self.start, self.n_concepts)
+        fit = self._fit_rounds(learner, fit, weigher, part_of(progress, 0.4, 0.8))
         progress(0.8, "C. Embedding the bags")
-        self._fit_prototypes(sides, both, learner.scale)
+        self._fit_embedding(sides, both, learner.scale)
         progress(0.9, "D. Bag weights")
-        self._fit_weights(train, is_positive, given_weights, weigher, variant.balanced_classes)
+        self._fit_weights(train, is_positive, given_weights, weigher)
         progress(0.95, "E. Classifier")
-        tops, directions = learner.training_views(fit)
-        blended = variant.blended_classifier
-        self.classifier_ = BagClassifier.fit(
-            BagViews(self.embedding_[: len(train)], tops, directions),
-            second_best(self.embedding_)
-            if variant.no_self_match
-            else np.ones(len(self.embedding_.T)),
-            is_positive,
-            self.bag_weights_,
-            learner.folds[: len(train)],
-            ridge=1 / self.C,
-            heard=(True, blended, blended and self.use_whole_bag),
-            seed=seed,
-        )
-        self.space_, self.n_features_in_ = space, train.n_features
-        self.notes_ = (*weigher.notes.values(), *self._approximations(both))
+        self._fit_classifier(learner, fit)
+        self._fit_offset(both[len(train) :], is_positive)
+
+        self.notes_ = (*weigher.notes.values(), *learner.notes(), *self._approximations(both))
         self.classes_, self.positive_label_ = np.unique(labels), positive
-        if (share := self.expected_positive_share) is not None:
-            offset = logit(share) - logit(is_positive.mean())
-            if test_bags is not None:
-                offset = -np.quantile(self._contributions(sides[1]).sum(axis=1), 1 - share)
-            self.classifier_ = replace(self.classifier_, offset=float(offset))
         return self
 
     def positiveness(self, bags: BagsLike) -> list[Array]:
         """For each bag, its instances' scores in [−1, 1]; above 0 leans towards a key."""
         scaled = self._scaled(bags)
         return scaled.per_bag(positiveness(self.instance_model_.margins(scaled.instances)))
+
+    instance_scores = positiveness
 
     def decision_function(self, bags: BagsLike) -> Array:
         """The log-odds of ``classes_[1]``, as in scikit-learn, whichever class is positive."""
@@ -205,52 +181,59 @@ class MIKI(ClassifierMixin, BaseEstimator):
         log_odds = self.decision_function(bags)
         return np.column_stack([expit(-log_odds), expit(log_odds)])
 
-    def predict(self, bags: BagsLike) -> Array:
-        is_second = self.decision_function(bags) > 0
-        return self.classes_[is_second.astype(int)]
+    @property
+    def _parts(self) -> Parts:
+        parts = PUBLISHED if self.published else DEFAULT
+        if not self.self_training:
+            parts = replace(parts, test_labels=no_test_labels)
+        if not self.use_whole_bag:
+            parts = replace(parts, views=tuple(name for name in parts.views if name != WHOLE_BAG))
+        return parts
 
-    @own_threads()
-    def _contributions(self, bags: BagsLike) -> Array:
-        """(bags, views): what each view adds to the log-odds of the positive class."""
-        scaled, model = self._scaled(bags), self.instance_model_
-        prototypes = self.space_.transform_rows(self.prototypes_)
-        views = BagViews(
-            embed(scaled, prototypes, self.gamma_),
-            scaled.bag_max(positiveness(model.margins(scaled.instances))),
-            model.kernel_map.bag_directions(scaled),
-        )
-        return self.classifier_.contributions(views)
+    def _sides(self, train: Bags, test_bags: BagsLike | None) -> tuple[list[Bags], Bags]:
+        """The training bags and any test bags: apart, and joined in the feature space."""
+        sides = [train]
+        try:
+            if test_bags is not None:
+                sides.append(as_bags(test_bags).without_labels().conformed_to(train.schema))
+                check_finite(sides[1], allow_missing=self.fill_missing)
+        except InputError as error:
+            raise InputError(f"Test bags: {error}") from None
+        checks.check_memory(sides, self.max_landmarks)
+        return sides, joined([self.space_.transform(side) for side in sides])
 
-    def reweighted(self, train: Bags, test: Bags, relative: float) -> Array:
-        """W⁰ · max w under another relative ratio, with this fit's candidates and embedding."""
-        weigher = Weigher(relative, seed_of(self.random_state))
-        weights = np.ones(train.n_instances)
-        if self.weigh_instances:
-            rows = _joined([train, test], self.space_).instances
-            keys = self.rounds_[-1].candidates
-            floor = (PUBLISHED if self.published else DEFAULT).least_instance_weight
-            for group in (keys, np.setdiff1d(np.arange(rows.shape[0]), keys)):
-                ours, theirs = np.split(group, [np.searchsorted(group, train.n_instances)])
-                weights[ours] = weigher.ratio("instances", rows, ours, theirs, floor)
-        ours, theirs = np.split(np.arange(len(self.embedding_)), [len(train)])
-        return weigher.ratio("bags", self.embedding_, ours, theirs) * train.bag_max(weights)
-
-    def _scaled(self, bags: BagsLike) -> Bags:
-        check_is_fitted(self, "classes_")
-        return self.space_.transform(bags)
-
-    def _round_settings(self, is_positive: Array, n_test_bags: int) -> RoundSettings:
+    def _fit_rounds(
+        self, learner: InstanceLearner, fit: Fit, weigher: Weigher, progress: Progress
+    ) -> Fit:
+        """Step B, which refits step A."""
+        both, is_positive, parts = learner.bags, learner.is_positive, self._parts
         share = self.expected_positive_share or float(is_positive.mean())
-        expected = max(1, round(n_test_bags * share))
-        return RoundSettings(
-            self.n_rounds,
-            self.n_train_prototypes or int(is_positive.sum()),
-            self.n_test_prototypes or expected,
-            self.weigh_instances,
-            share,
+        n_expected = max(1, round((len(both) - len(is_positive)) * share))
+        self.rounds_, fit = run_rounds(
+            learner,
+            fit,
+            n_rounds=self.n_rounds,
+            n_candidates=(
+                self.n_train_prototypes or int(is_positive.sum()),
+                self.n_test_prototypes or n_expected,
+            ),
+            ranking=parts.ranking,
+            test_labels=lambda fit: parts.test_labels(both, is_positive, fit.held_out, share),
+            instance_weights=lambda keys: self._instance_weights(
+                weigher, both, learner.n_train, keys
+            ),
+            progress=progress,
         )
+        self.instance_model_ = learner.model(fit)
+        return fit
 
-    def _fit_prototypes(self, sides: list[Bags], both: Bags, scale: float) -> None:
+    def _instance_weights(self, weigher: Weigher, both: Bags, n_train: int, keys: Array) -> Array:
+        if self.weigh_instances and both.n_instances > n_train:
+            return weigher.instance_weights(both.instances, n_train, keys)
+        return np.ones(n_train)
+
+    def _fit_embedding(self, sides: list[Bags], both: Bags, scale: float) -> None:
+        """Step C."""
         origins = choose_prototypes(
             self.rounds_[-1],
             both,
@@ -268,20 +251,71 @@ class MIKI(ClassifierMixin, BaseEstimator):
         self.embedding_ = embed(both, both.instances[origins.rows], self.gamma_)
 
     def _fit_weights(
-        self, train: Bags, is_positive: Array, given: Array | None, weigher: Weigher, balanced: bool
+        self, train: Bags, is_positive: Array, given: Array | None, weigher: Weigher
     ) -> None:
-        ours, theirs = np.split(np.arange(len(self.embedding_)), [len(train)])
-        is_estimated = given is None and self.weigh_bags and len(theirs) > 0
+        """Step D."""
         self.density_ratios_, self.instance_factors_ = np.ones((2, len(train)))
-        if is_estimated:
-            self.density_ratios_ = weigher.ratio("bags", self.embedding_, ours, theirs)
+        if given is not None:
+            self.bag_weights_ = normalised(given, self.max_weight)
+            return
+        if self.weigh_bags and len(self.embedding_) > len(train):
+            self.density_ratios_ = weigher.density_ratios(self.embedding_, len(train))
             self.instance_factors_ = train.bag_max(self.rounds_[-1].instance_weights)
-        self.bag_weights_ = final_weights(
-            self.density_ratios_ * self.instance_factors_ if given is None else given,
-            is_positive,
-            balanced=balanced and is_estimated,
-            most=self.max_weight,
+        product = self.density_ratios_ * self.instance_factors_
+        self.bag_weights_ = weigher.bag_weights(product, is_positive, self.max_weight)
+
+    def _bag_weights_under(
+        self, train: Bags, test: Bags, relative: float, most: float | None
+    ) -> Array:
+        """Steps B3 and D again with other settings, on this fit's candidates and embedding."""
+        weigher = self._parts.weigher(relative, seed_of(self.random_state))
+        product = self.density_ratios_ * self.instance_factors_
+        if relative != self.relative:
+            both, keys = self._sides(train, test)[1], self.rounds_[-1].candidates
+            factors = train.bag_max(self._instance_weights(weigher, both, train.n_instances, keys))
+            product = weigher.density_ratios(self.embedding_, len(train)) * factors
+        return weigher.bag_weights(product, train.labels == self.positive_label_, most)
+
+    def _fit_classifier(self, learner: InstanceLearner, fit: Fit) -> None:
+        """Step E. It learns from held-out positiveness, which is what new bags will have."""
+        is_positive, parts = learner.is_positive, self._parts
+        n_bags, ceilings = len(is_positive), parts.ceilings(self.embedding_)
+        described = describe(
+            parts.views,
+            learner.bags[:n_bags],
+            np.minimum(self.embedding_[:n_bags], ceilings),
+            positiveness(fit.held_out[: learner.n_train]),
+            self.instance_model_,
         )
+        folds, weights = learner.folds[:n_bags], self.bag_weights_
+        fitted = [
+            fit_view(name, rows, is_positive, weights, folds, self.C, learner.seed)
+            for name, rows in described.items()
+        ]
+        self.classifier_ = BagClassifier(ceilings, blended(fitted, is_positive))
+
+    def _fit_offset(self, test: Bags, is_positive: Array) -> None:
+        if (share := self.expected_positive_share) is not None:
+            offset = logit(share) - logit(is_positive.mean())
+            if len(test):
+                offset = -np.quantile(self._scaled_contributions(test).sum(axis=1), 1 - share)
+            self.classifier_ = replace(self.classifier_, offset=float(offset))
+
+    @own_threads()
+    def _contributions(self, bags: BagsLike) -> Array:
+        """(bags, views): what each view adds to the log-odds of the positive class."""
+        return self._scaled_contributions(self._scaled(bags))
+
+    def _scaled_contributions(self, bags: Bags) -> Array:
+        model, classifier = self.instance_model_, self.classifier_
+        embedding = embed(bags, self.space_.transform_rows(self.prototypes_), self.gamma_)
+        scores = positiveness(model.margins(bags.instances))
+        capped = np.minimum(embedding, classifier.ceilings)
+        return classifier.contributions(describe(classifier.names, bags, capped, scores, model))
+
+    def _scaled(self, bags: BagsLike) -> Bags:
+        check_is_fitted(self)
+        return self.space_.transform(bags)
 
     def _approximations(self, both: Bags) -> list[str]:
         if both.n_instances <= self.max_landmarks:
@@ -290,20 +324,3 @@ class MIKI(ClassifierMixin, BaseEstimator):
             f"The instance model used low-rank features: {self.max_landmarks:,} landmarks for "
             f"{both.n_instances:,} instances."
         ]
-
-
-def _conformed_test(test_bags: BagsLike, train: Bags) -> Bags:
-    try:
-        return as_bags(test_bags).without_labels().conformed_to(train.schema)
-    except InputError as error:
-        raise InputError(f"Test bags: {error}") from None
-
-
-def _joined(sides: list[Bags], space: FeatureSpace) -> Bags:
-    """The training bags, then the test bags, in the feature space."""
-    scaled = [space.transform(sides[0])]
-    try:
-        scaled += [space.transform(side) for side in sides[1:]]
-    except InputError as error:
-        raise InputError(f"Test bags: {error}") from None
-    return joined(scaled)

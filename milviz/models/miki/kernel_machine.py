@@ -1,4 +1,4 @@
-"""Least-squares SVMs on explicit Gaussian-kernel features, with held-out margins at little cost."""
+"""SVMs on explicit Gaussian-kernel features; the least-squares one holds folds out cheaply."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,12 +6,15 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, cholesky, solve_triangular
 from sklearn.preprocessing import normalize
+from sklearn.svm import SVC, LinearSVC
 
 from milviz._utils.arrays import Array, Matrix, gaussian_kernel, row_blocks
 from milviz._utils.threads import in_blocks, in_threads, joined_blocks
 from milviz.data.bags import Bags
 from milviz.models.miki.embedding import pool_by_bag
 
+MAX_HINGE_ROWS = 6000
+_HINGE_C = 10.0
 _JITTER = 1e-6
 
 
@@ -129,6 +132,33 @@ class FoldedRidge:
             scaled = self.features[part] * np.sqrt(self.weights[part, None])
             gram += scaled.T @ scaled
         return gram
+
+
+class HingeMachine:
+    """Weighted SVMs, one against the rest, judged on their own rows. The last feature must be 1.
+
+    Above `MAX_HINGE_ROWS` the Gram matrix is too large, and the loss is the squared hinge.
+    """
+
+    def __init__(self, features: Array, weights: Array, seed: int) -> None:
+        self.features, self._seed = features, seed
+        self._rows = np.flatnonzero(weights > 0)
+        self._weights, self._used = weights[self._rows], features[self._rows].astype(float)
+        self._gram = self._used @ self._used.T if len(self._rows) <= MAX_HINGE_ROWS else None
+
+    def fit(self, targets: Array) -> tuple[Array, Array]:
+        coef = np.column_stack([self._one(target[self._rows] > 0) for target in targets.T])
+        return coef, (self.features @ coef.astype(np.float32)).astype(float)
+
+    def _one(self, is_member: Array) -> Array:
+        if self._gram is None:
+            linear = LinearSVC(dual=False, fit_intercept=False, tol=1e-2, random_state=self._seed)
+            return linear.fit(self._used, is_member, sample_weight=self._weights).coef_[0]
+        svm = SVC(C=_HINGE_C, kernel="precomputed")
+        svm.fit(self._gram, is_member, sample_weight=self._weights)
+        coef = svm.dual_coef_[0] @ self._used[svm.support_]
+        coef[-1] += svm.intercept_[0]
+        return coef
 
 
 def spread_over_folds(kinds: Array, groups: Array | None, n_folds: int, seed: int) -> Array:

@@ -15,7 +15,7 @@ _LEAST_WHOLE_BAGS = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Remoteness:
+class NegativeDistance:
     """The mean distance to the 3 nearest reference rows, in standard deviations of their own.
 
     A reference row is measured against the other bags only, or training negatives would seem
@@ -28,7 +28,7 @@ class Remoteness:
     spread: float = 1.0
 
     @classmethod
-    def fit(cls, bags: Bags, is_negative: Array, seed: int) -> "Remoteness":
+    def fit(cls, bags: Bags, is_negative: Array, seed: int) -> "NegativeDistance":
         rows = _reference_rows(bags, is_negative, seed)
         raw = cls(bags.instances[rows], bags.bag_of_instance[rows])
         own = raw.of(raw.reference)
@@ -54,8 +54,8 @@ class Remoteness:
                 distances[each, nearest] = np.inf
             return total / count
 
-        remoteness = joined_blocks(mean_distance, rows.shape[0], len(self.owners))
-        return (remoteness - self.mean) / self.spread
+        means = joined_blocks(mean_distance, rows.shape[0], len(self.owners))
+        return (means - self.mean) / self.spread
 
 
 def _reference_rows(bags: Bags, is_negative: Array, seed: int) -> Array:
@@ -71,4 +71,4 @@ def _reference_rows(bags: Bags, is_negative: Array, seed: int) -> Array:
 
 def distance_to_negatives(bags: Bags, is_negative: Array, seed: int) -> Array:
     """Of each of the bags' own instances."""
-    return Remoteness.fit(bags, is_negative, seed).of(bags.instances)
+    return NegativeDistance.fit(bags, is_negative, seed).of(bags.instances)

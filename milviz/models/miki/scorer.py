@@ -2,9 +2,8 @@
 
 from milviz._utils.arrays import Array, Matrix
 from milviz.data.bags import Bags
-from milviz.models.miki.instance_model import InstanceLearner, positiveness
-from milviz.models.miki.rounds import choose_start
-from milviz.models.miki.variants import DEFAULT
+from milviz.models.miki.instance_model import positiveness
+from milviz.models.miki.learners import HeldOutLearner
 
 
 class InstanceScorer:
@@ -19,13 +18,12 @@ class InstanceScorer:
     def __init__(
         self, bags: Bags, is_positive: Array, *, n_concepts: int, max_landmarks: int, seed: int
     ) -> None:
-        learner = InstanceLearner(bags, is_positive, DEFAULT, max_landmarks, seed)
-        _, _, fit = choose_start(learner, "auto", n_concepts, seed)
-        self.held_out, self.distances = positiveness(fit.held_out), learner.remoteness
-        self._model = learner.model(fit)
+        learner = HeldOutLearner(bags, is_positive, max_landmarks, seed)
+        _, _, fit = learner.start("auto", n_concepts)
+        self.held_out, self.distances = positiveness(fit.held_out), learner.distances
+        self._model, self._negative_distance = learner.model(fit), learner.negative_distance
 
     def score(self, rows: Matrix) -> tuple[Array, Array]:
         """The positiveness of scaled rows, and their distance to the negative instances."""
-        assert self._model.remoteness is not None
-        distances = self._model.remoteness.of(rows)
+        distances = self._negative_distance.of(rows)
         return positiveness(self._model.margins(rows, distances)), distances

@@ -12,13 +12,13 @@ _MAX_CLUSTERED_ROWS = 5000
 
 
 def first_labels(
-    bags: Bags, is_positive: Array, remoteness: Array, start: str, n_concepts: int, seed: int
+    bags: Bags, is_positive: Array, distances: Array, start: str, n_concepts: int, seed: int
 ) -> Array:
-    """``all`` clusters every instance of the positive bags; ``witness`` each one's remotest."""
+    """``all`` clusters every instance of the positive bags; ``witness`` each one's farthest."""
     if start == "all":
         rows = np.flatnonzero(is_positive[bags.bag_of_instance])
     else:
-        rows = bags.bag_argmax(remoteness)[is_positive]
+        rows = bags.bag_argmax(distances)[is_positive]
     labels = np.zeros(bags.n_instances, dtype=int)
     labels[rows] = 1 + cluster(bags.instances[rows], n_concepts, seed)
     return labels

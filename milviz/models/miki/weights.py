@@ -1,7 +1,5 @@
 """Steps B3 and D: importance weights for instances and for bags."""
 
-from dataclasses import dataclass, field
-
 import numpy as np
 
 from milviz._utils.arrays import Array, Matrix
@@ -12,18 +10,37 @@ _WIDTHS = (0.15, 0.25, 0.4, 0.7, 1.2, 2.5)
 _MAX_FITTED_ROWS = 1000
 
 
-@dataclass
 class Weigher:
-    """Density ratios with mean 1 and a floor. ``notes`` says where weights of 1 had to do."""
+    """Density ratios p_test / p_train by uLSIF, with mean 1 after a floor.
 
-    relative: float
-    seed: int
-    notes: dict[str, str] = field(default_factory=dict)
+    Rows are training's, then test's. ``notes`` says where weights of 1 had to do.
+    """
 
-    def ratio(
-        self, what: str, rows: Matrix, train: Array, test: Array, floor: float = FLOOR
-    ) -> Array:
-        """A weight for each of the ``train`` rows, so that they resemble the ``test`` rows."""
+    INSTANCE_FLOOR = FLOOR
+
+    def __init__(self, relative: float, seed: int) -> None:
+        self.relative, self.seed = relative, seed
+        self.notes: dict[str, str] = {}
+
+    def instance_weights(self, rows: Matrix, n_train: int, candidates: Array) -> Array:
+        """B3: key candidates come to resemble the test side's, and separately the others."""
+        others = np.setdiff1d(np.arange(rows.shape[0]), candidates)
+        weights = np.empty(n_train)
+        for what, group in (("key candidates", candidates), ("negative candidates", others)):
+            train, test = group[group < n_train], group[group >= n_train]
+            weights[train] = self._ratio(what, rows, train, test, self.INSTANCE_FLOOR)
+        return weights
+
+    def density_ratios(self, embedding: Array, n_train: int) -> Array:
+        """D: W⁰ = p_test(v) / p_train(v)."""
+        train, test = np.split(np.arange(len(embedding)), [n_train])
+        return self._ratio("bags", embedding, train, test, FLOOR)
+
+    def bag_weights(self, product: Array, is_positive: Array, most: float | None) -> Array:
+        """D: W = W⁰ · the bag's largest instance weight, scaled to mean 1."""
+        return normalised(product, most)
+
+    def _ratio(self, what: str, rows: Matrix, train: Array, test: Array, floor: float) -> Array:
         if len(train) == 0:
             return np.ones(0)
         rng = np.random.default_rng(self.seed)
@@ -33,25 +50,24 @@ class Weigher:
         self.notes.pop(what, None)
         if model.fallback_:
             self.notes[what] = f"The weights of {what} are all 1, because {model.fallback_}."
-        return with_mean_one(np.maximum(with_mean_one(model.predict(rows[train])), floor))
+        return normalised(np.maximum(normalised(model.predict(rows[train])), floor))
 
 
-def final_weights(
-    product: Array, is_positive: Array, *, balanced: bool, most: float | None
-) -> Array:
-    """Scale W⁰ · max w to mean 1, within each class if ``balanced``, with none above ``most``."""
-    weights = np.empty(len(product))
-    for part in (is_positive, ~is_positive) if balanced else (slice(None),):
-        weights[part] = _capped(with_mean_one(product[part]), most)
-    return weights
+class BalancedWeigher(Weigher):
+    """Each class keeps its training share of the weight."""
+
+    INSTANCE_FLOOR = 0.4  # so that a sub-concept that shrinks is still recognised
+
+    def bag_weights(self, product: Array, is_positive: Array, most: float | None) -> Array:
+        weights = np.empty(len(product))
+        for members in (is_positive, ~is_positive):
+            weights[members] = normalised(product[members], most)
+        return weights
 
 
-def with_mean_one(weights: Array) -> Array:
-    return weights / weights.mean() if weights.any() else np.ones(len(weights))
-
-
-def _capped(weights: Array, most: float | None) -> Array:
-    """Clip at ``most`` and hand the excess to the others in proportion, keeping the mean at 1."""
+def normalised(weights: Array, most: float | None = None) -> Array:
+    """With mean 1. The excess over ``most`` goes to the others, in proportion."""
+    weights = weights / weights.mean() if weights.any() else np.ones(len(weights))
     while most is not None and (weights > most).any():
         is_free = weights < most
         room = len(weights) - most * (~is_free).sum()

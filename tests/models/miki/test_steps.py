@@ -6,10 +6,15 @@ import pytest
 from milviz import MIKI, Bags
 from milviz._utils import arrays
 from milviz.models.miki.embedding import embed
-from milviz.models.miki.instance_model import HingeMachine, positiveness, probabilities
-from milviz.models.miki.kernel_machine import FoldedRidge, KernelMap, spread_over_folds
-from milviz.models.miki.negative_distance import Remoteness
-from milviz.models.miki.weights import final_weights
+from milviz.models.miki.instance_model import positiveness, probabilities
+from milviz.models.miki.kernel_machine import (
+    FoldedRidge,
+    HingeMachine,
+    KernelMap,
+    spread_over_folds,
+)
+from milviz.models.miki.negative_distance import NegativeDistance
+from milviz.models.miki.weights import BalancedWeigher
 from tests.toys import easy_bags
 
 
@@ -58,7 +63,7 @@ def test_weights_move_the_published_learner(rng):
         assert (np.sign(HingeMachine(features, weights, 0).fit(targets)[1]) == favoured).all()
 
 
-def test_remoteness_leaves_out_an_instances_own_bag(rng):
+def test_negative_distance_leaves_out_an_instances_own_bag(rng):
     bags = Bags.from_arrays([rng.normal(size=(4, 2)) for _ in range(6)])
     is_negative = np.arange(6) < 4
     raw = np.array(
@@ -68,7 +73,7 @@ def test_remoteness_leaves_out_an_instances_own_bag(rng):
             for x in bags[i]
         ]
     )
-    found = Remoteness.fit(bags, is_negative, 0).of(bags.instances)
+    found = NegativeDistance.fit(bags, is_negative, 0).of(bags.instances)
     np.testing.assert_allclose(found, (raw - raw[:16].mean()) / raw[:16].std())
 
 
@@ -82,7 +87,7 @@ def test_folds_keep_groups_whole(rng):
 @pytest.mark.parametrize("most", [None, 1.0, 2.5])
 def test_final_weights_keep_each_class_share_under_clipping(rng, most):
     product, is_positive = rng.lognormal(0, 2, 50), np.arange(50) < 15
-    weights = final_weights(product, is_positive, balanced=True, most=most)
+    weights = BalancedWeigher(0, 0).bag_weights(product, is_positive, most)
     np.testing.assert_allclose([weights[:15].mean(), weights[15:].mean()], 1)
     assert weights.max() <= (most or np.inf) + 1e-12
 

@@ -1,0 +1,157 @@
+"""Step A: learn the instances' labels, 0 for negative and 1..K for the sub-concepts."""
+
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+
+from milviz._utils.arrays import Array, mean_squared_distance, subsample
+from milviz.data.bags import Bags
+from milviz.models.miki.instance_model import InstanceModel, likeliest_concept, positiveness
+from milviz.models.miki.kernel_machine import (
+    MAX_HINGE_ROWS,
+    FoldedRidge,
+    HingeMachine,
+    KernelMap,
+    spread_over_folds,
+)
+from milviz.models.miki.negative_distance import NegativeDistance
+from milviz.models.miki.starts import STARTS, first_labels
+
+GAMMA = 2.0  # over the mean squared distance
+RIDGE = 1.0
+WITNESS_LEAD = 0.05  # in AUC: where the starts tie in training, the witness copes better with shift
+_FOLDS = 10
+
+
+class Machine(Protocol):
+    def fit(self, targets: Array) -> tuple[Array, Array]:
+        """Coefficients of the features, and the margins by which the rows are relabelled."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """Where step A ended. Rows are the training instances, then the test instances."""
+
+    labels: Array  # positions in `classes`
+    classes: Array  # 0, then the sub-concepts that are left, by the numbers that they were given
+    coef: Array
+    held_out: Array  # margins from a model that saw no label of the row's bag, where there is one
+
+
+class InstanceLearner:
+    """Step A as published, on features that are computed once for all rounds.
+
+    For each class it minimises ‖f‖²/2 + C Σ wᵢ max(0, 1 − tᵢ f(xᵢ)), with tᵢ = ±1 for members and
+    others. It then relabels the instances of positive bags, each of which keeps a key, and repeats.
+
+    ``bags`` holds the training bags, then any test bags; ``is_positive`` covers the former.
+    """
+
+    AUTOMATIC_STARTS: tuple[str, ...] = ("all",)
+    MAX_RELABELLINGS = 5
+
+    def __init__(self, bags: Bags, is_positive: Array, max_landmarks: int, seed: int) -> None:
+        self.bags, self.is_positive, self.seed = bags, is_positive, seed
+        self.n_train = int(bags.offsets[len(is_positive)])
+        kinds = np.append(is_positive, np.full(len(bags) - len(is_positive), 2))
+        self.folds = spread_over_folds(kinds, bags.groups, _FOLDS, seed)
+        self.in_positive = (kinds == 1)[bags.bag_of_instance]
+        self.negative_distance = NegativeDistance.fit(bags, kinds == 0, seed)
+        self.distances = self.negative_distance.of(bags.instances)
+        self.scale = mean_squared_distance(bags.instances[: self.n_train])
+        self.map = KernelMap(bags.instances[self._landmarks(max_landmarks)], GAMMA / self.scale)
+        self.features = self._features()
+
+    def start(self, start: str, n_concepts: int) -> tuple[str, dict[str, float], Fit]:
+        """Step A with equal weights: the start used, the AUC of each one tried, and the fit.
+
+        A start is judged by each training bag's highest positiveness.
+        """
+        n_bags, n_test = len(self.is_positive), self.bags.n_instances - self.n_train
+        train, distances = self.bags[:n_bags], self.distances[: self.n_train]
+        machine = self.machine(np.pad(np.ones(self.n_train), (0, n_test)))
+        fits, aucs = {}, {}
+        for name in self.AUTOMATIC_STARTS if start == "auto" else (start,):
+            labels = first_labels(train, self.is_positive, distances, name, n_concepts, self.seed)
+            fits[name] = self.fit(machine, np.pad(labels, (0, n_test)))
+            tops = self.bags.bag_max(positiveness(fits[name].held_out))[:n_bags]
+            aucs[name] = float(roc_auc_score(self.is_positive, tops))
+        best = max(aucs, key=lambda name: aucs[name] + WITNESS_LEAD * (name == "witness"))
+        return best, aucs, fits[best]
+
+    def machine(self, weights: Array) -> Machine:
+        """A learner for these instance weights; a weight of 0 leaves a row out."""
+        return HingeMachine(self.features, weights, self.seed)
+
+    def fit(self, machine: Machine, labels: Array) -> Fit:
+        """Steps A2 to A5. Only instances of positive training bags are relabelled."""
+        classes = np.arange(labels.max() + 1)
+        for step in range(self.MAX_RELABELLINGS + 1):
+            left, labels = np.unique(labels, return_inverse=True)  # sub-concepts may vanish
+            classes = classes[left]
+            coef, margins = machine.fit(2.0 * np.eye(labels.max() + 1)[labels] - 1)
+            relabelled = self._relabelled(labels, margins)
+            if step == self.MAX_RELABELLINGS or np.array_equal(relabelled, labels):
+                break
+            labels = relabelled
+        return Fit(labels, classes, coef, margins)
+
+    def margins(self, fit: Fit, *, exact: bool) -> Array:
+        """As `model` gives them: exactly, or more quickly in single precision."""
+        if exact:
+            return self.model(fit).margins(self.bags.instances, self.distances)
+        return (self.features @ fit.coef.astype(np.float32)).astype(float)
+
+    def model(self, fit: Fit) -> InstanceModel:
+        return InstanceModel(self.map.as_sum(fit.coef), None, np.zeros(0), fit.coef[-1])
+
+    def notes(self) -> list[str]:
+        if self.n_train <= MAX_HINGE_ROWS:
+            return []
+        return [
+            f"With over {MAX_HINGE_ROWS:,} training instances, the published instance model "
+            "minimised the squared hinge loss with C = 1, as the hinge loss would take too long."
+        ]
+
+    def _features(self) -> Array:
+        return self.map.features(self.bags.instances, 1.0)
+
+    def _relabelled(self, labels: Array, margins: Array) -> Array:
+        labels = np.where(self.in_positive, margins.argmax(axis=1), labels)
+        n_bags = len(self.is_positive)
+        is_empty = self.is_positive & (self.bags.bag_max(labels)[:n_bags] == 0)
+        tops = self.bags.bag_argmax(positiveness(margins))[:n_bags][is_empty]
+        labels[tops] = likeliest_concept(margins[tops])
+        return labels
+
+    def _landmarks(self, most: int) -> Array:
+        """All rows if there is room; else each bag's likeliest key, and others at random."""
+        keys = subsample(self.bags.bag_argmax(self.distances), most // 2, self.seed)
+        others = np.setdiff1d(np.arange(self.bags.n_instances), keys)
+        return np.union1d(keys, subsample(others, most - len(keys), self.seed))
+
+
+class HeldOutLearner(InstanceLearner):
+    """A least-squares SVM: it minimises Σ wᵢ (f(xᵢ) − tᵢ)² + λ‖f‖².
+
+    A bag is relabelled by the model of the other folds, since a model that has learnt a label
+    mostly confirms it. f also sees an instance's distance to the negative instances.
+    """
+
+    AUTOMATIC_STARTS = STARTS
+    MAX_RELABELLINGS = 2  # more of them wear rare sub-concepts away
+
+    def machine(self, weights: Array) -> Machine:
+        return FoldedRidge(self.features, weights, self.folds[self.bags.bag_of_instance], RIDGE)
+
+    def model(self, fit: Fit) -> InstanceModel:
+        plain = super().model(fit)
+        return replace(plain, negative_distance=self.negative_distance, slope=fit.coef[-2])
+
+    def notes(self) -> list[str]:
+        return []
+
+    def _features(self) -> Array:
+        return self.map.features(self.bags.instances, self.distances, 1.0)
