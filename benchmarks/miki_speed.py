@@ -2,12 +2,12 @@
 
 import contextlib
 import io
-import resource
 import subprocess
 import sys
 import timeit
 
 import numpy as np
+import psutil
 from sklearn.svm import SVC
 
 from benchmarks.speed_data import gaussian_split
@@ -63,9 +63,16 @@ def _fit(n_instances: int) -> None:
     train, test = gaussian_split(n_instances)
     miki = MIKI()
     seconds = min(timeit.repeat(lambda: miki.fit(train, test_bags=test), number=1, repeat=2))
-    unit = 1e9 if sys.platform == "darwin" else 1e9 / 1024
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit
-    print(seconds, peak, miki.score(test, test.labels))
+    print(seconds, _peak_bytes() / 1e9, miki.score(test, test.labels))
+
+
+def _peak_bytes() -> float:
+    if sys.platform == "win32":
+        return psutil.Process().memory_info().peak_wset
+    import resource
+
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
 
 
 if __name__ == "__main__":

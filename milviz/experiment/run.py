@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -142,12 +141,6 @@ class Run:
     def bag_weights_under(self, *, relative: float, max_weight: float | None) -> Array:
         """Steps B3 and D again with these settings, on this run's candidates and embedding."""
         return self.model._bag_weights_under(self.train, self.test, relative, max_weight)
-
-    def save(self, path: str | Path) -> None:
-        """Write one file that `milviz.load_run` opens. A failure leaves an older file intact."""
-        from milviz.export.saving import save_run
-
-        save_run(self, path)
 
     @cached_property
     def instances(self) -> pd.DataFrame:
