@@ -72,3 +72,6 @@ def _reference_rows(bags: Bags, is_negative: Array, seed: int) -> Array:
 def distance_to_negatives(bags: Bags, is_negative: Array, seed: int) -> Array:
     """Of each of the bags' own instances."""
     return NegativeDistance.fit(bags, is_negative, seed).of(bags.instances)
+
+
+Remoteness = NegativeDistance  # SHIM
