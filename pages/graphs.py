@@ -5,9 +5,8 @@ from functools import partial
 
 from milviz.ui import shell, widgets
 from milviz.ui.graphs.accuracy import accuracy_panel
-from milviz.ui.graphs.all_bags import kernel_panel
+from milviz.ui.graphs.all_bags import gallery_panel, kernel_panel
 from milviz.ui.graphs.categories import category_panel
-from milviz.ui.graphs.gallery import gallery_panel
 from milviz.ui.graphs.one_bag import bag_panel
 from milviz.ui.graphs.scene import BAG_TAB, PAIR_TAB, TAB_KEY, Scene, current_scene
 from milviz.ui.graphs.settings import settings_panel

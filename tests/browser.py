@@ -92,13 +92,14 @@ class Tab:
         self.page.on("request", lambda request: self.requests.append(request.url))
         self.page.goto(url)
 
-    def settle(self):
-        """Wait until no script runs and no progress bar shows."""
+    def settle(self, patience=PATIENCE):
+        """Wait until no script runs, no progress bar shows, and every chart is drawn."""
         idle = """() => document.querySelector('[data-test-script-state="notRunning"] h1')
-            && !document.querySelector('[data-testid=stProgress], [data-testid=stSkeleton]')"""
+            && !document.querySelector('[data-testid=stProgress], [data-testid=stSkeleton]')
+            && ![...document.querySelectorAll('.milviz-plot:empty')].some(e => e.offsetWidth)"""
         for _ in range(2):
             self.page.wait_for_timeout(400)
-            self.page.wait_for_function(idle)
+            self.page.wait_for_function(idle, timeout=patience)
         errors = self.page.get_by_test_id("stException")
         assert errors.count() == 0, errors.first.inner_text()
         return self

@@ -15,8 +15,8 @@ from milviz.analysis.baselines import BASELINES
 from milviz.analysis.chance import check_chance
 from milviz.analysis.comparison import Comparison, add_baselines
 from milviz.analysis.graphs.study import GraphStudy, graph_methods, study_graphs
-from milviz.analysis.instance_map import InstanceMap
 from milviz.analysis.projection import project
+from milviz.analysis.shift.candidate_projection import project_candidates
 from milviz.analysis.shift.detection import ShiftTest, shift_test
 from milviz.analysis.structure import StructureComparison, compare_structure
 from milviz.experiment import design
@@ -77,11 +77,6 @@ def with_baselines(run: Run, names: Sequence[str], progress: Progress = silent) 
     return add_baselines(ablation, run, names, progress)
 
 
-def default_map(run: Run) -> InstanceMap:
-    prototypes = run.prototypes.rows
-    return InstanceMap.of(run.split, finding(run, "projection"), always=prototypes)
-
-
 def feature_options(run: Run) -> dict[str, Any]:
     return {name: run.settings[name] for name in ("scaling", "fill_missing", "categorical")}
 
@@ -138,5 +133,8 @@ ANALYSES: dict[str, Callable[[Run, Progress], Any]] = {
     "key quality": lambda run, _: keys.instance_quality(run),
     "graphs": _graphs,
     "projection": lambda run, _: project(run.split, scaling=run.settings["scaling"]),
+    "candidate map": lambda run, _: project_candidates(
+        finding(run, "shift"), run.split, run.settings["scaling"]
+    ),
     "surface": _surface,
 }

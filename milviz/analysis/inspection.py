@@ -2,20 +2,27 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from milviz._utils.arrays import Array, gaussian_kernel, squared_distances
+from milviz._utils.arrays import Array, squared_distances
 from milviz._utils.errors import InputError, check_choice
+from milviz.analysis.graphs.bag import BagView
 from milviz.data.bags import Bags
+from milviz.data.split import Split
+from milviz.experiment.frames import labels_of
 from milviz.experiment.run import Run
-from milviz.experiment.tables import labels_of
 
-if TYPE_CHECKING:
-    from milviz.analysis.graphs.bag import BagView
+
+def position_of(split: Split, bag: Any, side: str) -> int:
+    """Of a bag that a user names by its id."""
+    check_choice("side", side, split.sides)
+    if (position := split.sides[side].position_of.get(str(bag))) is None:
+        raise InputError(f"The {side} side has no bag {str(bag)!r}.")
+    return position
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,10 +33,11 @@ class Inspection:
 
     @classmethod
     def of(cls, run: Run, bag: Any, side: str) -> "Inspection":
-        check_choice("side", side, run.split.sides)
-        if (position := run.split.sides[side].position_of.get(str(bag))) is None:
-            raise InputError(f"The {side} side has no bag {str(bag)!r}.")
-        return cls(run, side, position)
+        """The run keeps the last one, so that a click does not measure the bag again."""
+        position, last = position_of(run.split, bag, side), run.findings.get("inspection")
+        if last is None or (last.side, last.position) != (side, position):
+            last = run.findings["inspection"] = cls(run, side, position)
+        return last
 
     @property
     def bags(self) -> Bags:
@@ -77,30 +85,24 @@ class Inspection:
         kept = np.setdiff1d(np.arange(len(self.rows)), list(switched_off))
         if len(kept) == 0:
             raise InputError("An empty bag has no score. Switch at least one instance on.")
-        return self.run.model._contributions([self.bags[self.position][kept]])[0]
+        return self.run.contributions_of([self.bags[self.position][kept]])[0]
 
     def score_without(self, switched_off: frozenset[int]) -> float:
         return float(expit(self.contributions(switched_off).sum()))
 
     @cached_property
     def matches(self) -> tuple[Array, Array]:
-        """For each instance, the row of another bag's likest prototype, and that similarity."""
-        model, origins = self.run.model, self.run.prototypes
-        ours, prototypes = (
-            model.space_.transform_rows(rows)
-            for rows in (self.bags[self.position], model.prototypes_)
-        )
-        similarity = gaussian_kernel(ours, prototypes, model.gamma_)
+        """For each instance, the row of another bag's nearest prototype, and that similarity."""
+        origins = self.run.prototypes
+        similarity = self.run.similarity_to_prototypes(self.bags[self.position])
         is_own = np.isin(origins.rows, self.rows)
         similarity[:, is_own & ~is_own.all()] = -1
         return origins.rows[similarity.argmax(axis=1)], similarity.max(axis=1)
 
     @cached_property
-    def graph_view(self) -> "BagView":
+    def graph_view(self) -> BagView:
         """The bag in the run's feature space, for its ε-graph."""
-        from milviz.analysis.graphs.bag import BagView
-
-        rows = self.run.model.space_.transform_rows(self.bags[self.position])
+        rows = self.run.space.transform_rows(self.bags[self.position])
         return BagView(rows, self.instance_names.tolist())
 
     def instance_table(self) -> pd.DataFrame:
@@ -110,7 +112,7 @@ class Inspection:
         rows, similarity = self.matches
         matched = everything.iloc[rows]
         names = matched["side"] + " bag " + matched["bag"] + ", instance " + matched["instance"]
-        table.insert(2, "likest prototype", names.to_numpy())
+        table.insert(2, "nearest prototype", names.to_numpy())
         table.insert(3, "similarity", similarity)
         return table.iloc[self.ranking].dropna(axis="columns", how="all")
 
@@ -118,14 +120,13 @@ class Inspection:
         """By distance between the bags' embeddings."""
         run, sides = self.run, self.run.split.sides
         own = self.position + len(run.split.train) * (self.side == "test")
-        embedding = run.model.embedding_
         table = pd.DataFrame(
             {
                 "side": np.repeat(list(sides), [len(bags) for bags in sides.values()]),
                 "bag": np.concatenate([bags.ids for bags in sides.values()]),
                 "label": np.concatenate([labels_of(bags) for bags in sides.values()]),
                 "score": np.concatenate([run.bag_scores(side) for side in sides]),
-                "distance": np.sqrt(squared_distances(embedding[[own]], embedding)[0]),
+                "distance": np.sqrt(squared_distances(run.embedding[[own]], run.embedding)[0]),
             }
         )
         return table.drop(index=own).nsmallest(count, "distance")
@@ -134,9 +135,8 @@ class Inspection:
         """W⁰, the largest instance weight, the rescaling, and their product; None in test."""
         if self.side == "test":
             return None
-        model = self.run.model
         ratio, factor, weight = (
             float(values[self.position])
-            for values in (model.density_ratios_, model.instance_factors_, model.bag_weights_)
+            for values in (self.run.density_ratios, self.run.instance_factors, self.run.bag_weights)
         )
         return ratio, factor, weight / (ratio * factor), weight

@@ -1,4 +1,4 @@
-"""Which instances of a split a map draws, and what it says of each."""
+"""Which instances of a split a map draws."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,15 +18,12 @@ class InstanceMap:
     ----------
     eligible : the rows that pass the user's filter, drawn or not.
     rows : those that are drawn.
-    marked, pointed : rows of the selected bag or lasso, and of the selected instance.
     """
 
     split: Split
     projection: Projection
     eligible: Array
     rows: Array
-    marked: Array
-    pointed: Array
 
     @classmethod
     def of(
@@ -36,16 +33,12 @@ class InstanceMap:
         *,
         eligible: Array | None = None,
         always: Array | Sequence[int] = (),
-        marked: Array | Sequence[int] = (),
-        pointed: Array | Sequence[int] = (),
         most: int = MAX_DRAWN,
     ) -> "InstanceMap":
-        """A large map is a fixed subsample, which keeps the ``always`` rows and the selection."""
-        eligible = np.arange(len(projection.points)) if eligible is None else eligible
-        marked, pointed = (np.asarray(rows, dtype=int) for rows in (marked, pointed))
-        kept = np.concatenate([always, marked, pointed]).astype(int)
-        rows = rows_to_draw(eligible, kept[np.isin(kept, eligible)], most)
-        return cls(split, projection, eligible, rows, marked[np.isin(marked, rows)], pointed)
+        """A large map is a fixed subsample, which keeps the ``always`` rows."""
+        eligible = np.arange(split.n_rows) if eligible is None else eligible
+        rows = rows_to_draw(eligible, np.intersect1d(always, eligible), most)
+        return cls(split, projection, eligible, rows)
 
     @property
     def subsample_note(self) -> str:

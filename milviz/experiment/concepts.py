@@ -1,14 +1,19 @@
-"""Which sub-concept each positive bag of a user's data belongs to."""
+"""Which sub-concept each positive bag of a user's data belongs to, and what to call each."""
 
 import numpy as np
 import pandas as pd
+from sklearn.preprocessing import normalize
 
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
 from milviz.data.bags import Bags, text_array
 from milviz.data.features import FeatureSpace
+from milviz.data.split import BACKGROUND, CONCEPT, Split
+from milviz.models.miki.negative_distance import distance_to_negatives
+from milviz.models.miki.starts import cluster
 
 MAX_CONCEPTS = 8
+_PURITY = 0.7  # of a cluster, for it to take the name of what it holds
 _OTHER = "all others"
 
 
@@ -19,15 +24,13 @@ def splitting_columns(bags: Bags) -> list[str]:
 
 def found_concepts(bags: Bags, is_positive: Array, count: int) -> tuple[tuple[str, ...], Array]:
     """Cluster the positive bags by their likeliest key; the largest cluster comes first."""
-    from milviz.models.miki.negative_distance import Remoteness
-    from milviz.models.miki.starts import cluster
-
     space = FeatureSpace.fit(bags, is_positive, fill_missing=True).transform(bags)
     keyness = bags.instance_labels
     if keyness is None:
-        keyness = Remoteness.fit(space, ~is_positive, seed=0).of(space.instances)
+        keyness = distance_to_negatives(space, ~is_positive, seed=0)
     keys = bags.bag_argmax(keyness)[is_positive]
-    clusters = cluster(_directions(space, keys), count, seed=0, n_init=10)
+    # Unit vectors, since k-means on the rows themselves gives one outlier its own cluster.
+    clusters = cluster(normalize(space.instances[keys]), count, seed=0, n_init=10)
     rank = np.argsort(np.argsort(-np.bincount(clusters), kind="stable"))
     concepts = np.full(len(bags), -1)
     concepts[is_positive] = rank[clusters]
@@ -72,8 +75,39 @@ def _values(bags: Bags, column: str) -> Array:
     return text_array([*bags.schema.categories[position], "missing"])[codes]
 
 
-def _directions(space: Bags, rows: Array) -> Array:
-    """Unit vectors, since k-means on the rows themselves gives one outlier its own cluster."""
-    from sklearn.preprocessing import normalize
+def known_concepts(split: Split) -> Array | None:
+    """(rows,) what the data calls each instance's sub-concept, if it says. For display only."""
+    if CONCEPT not in split.train.columns:
+        return None
+    of_test = split.test.columns.get(CONCEPT, [""] * split.test.n_instances)
+    return text_array([*split.train.columns[CONCEPT], *of_test])
 
-    return normalize(space.instances[rows])
+
+def concept_order(split: Split) -> list[str]:
+    """The data's own sub-concepts, in the order that gives each its colour."""
+    known = known_concepts(split)
+    found = set(() if known is None else known) - {"", BACKGROUND}
+    return list(split.concepts) if found and found <= set(split.concepts) else sorted(found)
+
+
+def cluster_names(split: Split, rows: Array, own_names: Array) -> dict[str, str]:
+    """What to show for each cluster that a method found. ``own_names`` has each row's cluster.
+
+    A cluster that mostly holds one of the data's sub-concepts is shown as that sub-concept. Any
+    other keeps its own name, so that different things never share one.
+    """
+    names = {name: name for name in np.unique(own_names).tolist()}
+    if (known := known_concepts(split)) is not None:
+        for name in names:
+            held = known[rows[own_names == name]]
+            shares = pd.Series(held[held != ""]).value_counts(normalize=True)
+            if len(shares) and shares.iloc[0] >= _PURITY and shares.index[0] != BACKGROUND:
+                names[name] = shares.index[0]
+    return names
+
+
+def miki_concept_names(split: Split, rows: Array, concepts: Array) -> Array:
+    """The name of each of MIKI's sub-concepts, by its number, from the ``rows`` that it holds."""
+    own = text_array(f"MIKI {number}" for number in range(concepts.max() + 1))
+    names = cluster_names(split, rows, own[concepts[rows]])
+    return text_array(names.get(name, name) for name in own)

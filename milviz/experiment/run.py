@@ -22,7 +22,7 @@ from milviz.data.bags import Bags, BagsLike, as_bags
 from milviz.data.features import FeatureSpace
 from milviz.data.labels import truth_of
 from milviz.data.split import Shift, Split
-from milviz.experiment import design, tables
+from milviz.experiment import design, frames
 from milviz.experiment.design import Dataset, Setup
 from milviz.models.miki import MIKI
 from milviz.models.miki.embedding import second_best
@@ -84,13 +84,14 @@ class Run:
     def predict(self, bags: BagsLike | None = None) -> pd.DataFrame:
         """A row for each of the bags, by default the test bags: id, prediction and score."""
         if bags is None:
-            scores = self.on_side("test", self.positiveness)
-            return tables.predictions(self, self.test, self.bag_scores("test"), scores)
+            scores, positiveness = self.bag_scores("test"), self.on_side("test", self.positiveness)
+            return frames.predictions(self.test, self.labels_for(scores), scores, positiveness)
         bags = as_bags(bags)
         if len(design.classes_of(self.dataset)) > 2:
             positive = design.positive_classes(self.dataset, self.setup)
             bags = design.merge_classes(bags, positive)
-        return tables.predictions(self, bags, self.scores_of(bags), self.positiveness_of(bags))
+        scores = self.scores_of(bags)
+        return frames.predictions(bags, self.labels_for(scores), scores, self.positiveness_of(bags))
 
     @property
     def held_out_auc(self) -> float:
@@ -145,7 +146,7 @@ class Run:
     @cached_property
     def instances(self) -> pd.DataFrame:
         """A row for each training instance, then each test instance, with its positiveness."""
-        return tables.instances(self)
+        return frames.instances(self.split, self.rounds[-1], self.prototypes.rows)
 
     def round(self, number: int | None) -> Round:
         """By its number from 1; None for the last."""

@@ -1,94 +1,31 @@
-"""A run's results as tables, under the user's own ids."""
+"""The tables of a run that are exported."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
-from milviz._utils.arrays import Array
-from milviz.data.bags import Bags
-from milviz.data.split import Split
-
-if TYPE_CHECKING:
-    from milviz.experiment.run import Run
+from milviz.experiment.frames import labels_of
+from milviz.experiment.run import Run
 
 
-def predictions(run: "Run", bags: Bags, scores: Array, positiveness: Array) -> pd.DataFrame:
-    """A row for each bag. ``score`` is the probability of the positive class."""
-    tops = bags.bag_argmax(positiveness)
-    table = {"bag": bags.ids, "prediction": run.labels_for(scores), "score": scores}
-    if bags.labels is not None:
-        table["label"] = labels_of(bags)
-    table |= {"top instance": bags.instance_names[tops], "its positiveness": positiveness[tops]}
-    return pd.DataFrame(table)
-
-
-def instances(run: "Run") -> pd.DataFrame:
-    """A row for each training instance, then for each test instance."""
-    last, origins = run.rounds[-1], run.prototypes
-    results = {
-        "positiveness": last.scores,
-        "sub-concept": last.concepts,
-        "prototype": np.isin(np.arange(len(last.scores)), origins.rows),
-        "weight": pd.Series(last.instance_weights),
-    }
-    return instance_table(run.split, results)
-
-
-def instance_table(split: Split, results: dict[str, Any] | None = None) -> pd.DataFrame:
-    """Each instance's ids, then any results, then whatever the data has for display."""
-    sides = split.sides
-    table = pd.concat([_identities(side, bags) for side, bags in sides.items()], ignore_index=True)
-    table = table.assign(**results or {})
-    shown = pd.concat([_display(bags, table.columns) for bags in sides.values()], ignore_index=True)
-    return table.join(shown)
-
-
-def prototypes(run: "Run") -> pd.DataFrame:
+def prototypes(run: Run) -> pd.DataFrame:
     """A row for each prototype, in the order of ``prototypes_``; the index is its row."""
     return run.instances.iloc[run.prototypes.rows].drop(columns="prototype")
 
 
-def bag_weights(run: "Run") -> pd.DataFrame:
-    model, train = run.model, run.split.train
+def bag_weights(run: Run) -> pd.DataFrame:
     return pd.DataFrame(
         {
-            "bag": train.ids,
-            "label": labels_of(train),
-            "weight": model.bag_weights_,
-            "density ratio W0": model.density_ratios_,
-            "largest instance weight": model.instance_factors_,
+            "bag": run.train.ids,
+            "label": labels_of(run.train),
+            "weight": run.bag_weights,
+            "density ratio W0": run.density_ratios,
+            "largest instance weight": run.instance_factors,
         }
     )
 
 
-def labels_of(bags: Bags) -> Array:
-    """Each bag's label, or None. Numbers stay numbers, so that −1 is not escaped in a CSV."""
-    return np.full(len(bags), None) if bags.labels is None else bags.labels.astype(object)
-
-
-def _identities(side: str, bags: Bags) -> pd.DataFrame:
-    owners = bags.bag_of_instance
-    return pd.DataFrame(
-        {
-            "side": side,
-            "bag": bags.ids[owners],
-            "instance": bags.instance_names,
-            "bag label": labels_of(bags)[owners],
-        }
-    )
-
-
-def _display(bags: Bags, taken: pd.Index) -> pd.DataFrame:
-    ours = {"text": bags.texts, "true key": bags.instance_labels}
-    columns = {name: values for name, values in ours.items() if values is not None}
-    for name, values in bags.columns.items():
-        columns[f"{name} (yours)" if name in taken or name in ours else name] = values
-    return pd.DataFrame(columns, index=range(bags.n_instances))
-
-
-TABLES: dict[str, Callable[["Run"], pd.DataFrame]] = {
+TABLES: dict[str, Callable[[Run], pd.DataFrame]] = {
     "predictions": lambda run: run.predict(),
     "scores": lambda run: run.instances,
     "prototypes": prototypes,

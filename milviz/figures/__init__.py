@@ -1,47 +1,32 @@
-"""Results in, a Plotly figure out. The names listed here are public, and each takes a run."""
+"""A run in, a Plotly figure out. The names listed here are public."""
 
-from milviz._utils.lazy import lazy_names
+import lazy_loader
 
-_HOMES = {
-    "positiveness_map": "miki.positiveness",
-    "positiveness_distribution": "miki.distribution",
-    "prototype_map": "miki.prototypes",
-    "prototype_counts": "miki.concepts",
-    "embedding_heatmap": "miki.embedding",
-    "weight_histogram": "miki.weights",
-    "label_map": "miki.labels",
-    "bag_scores": "miki.scores",
-    "shift_shares": "of_run.answers",
-    "miki_ladder": "comparing",
-    "structure_accuracy": "of_run.answers",
-    "instance_map": "of_run.data",
-    "class_balance": "of_run.data",
-    "bag_sizes": "of_run.data",
-    "concept_mix": "of_run.data",
-    "key_map": "of_run.data",
-    "shift_map": "of_run.data",
-    "shift_features": "of_run.data",
-    "weight_balance": "of_run.trust",
-    "weight_support": "of_run.trust",
-    "weight_remedies": "of_run.trust",
-    "key_falls": "of_run.trust",
-    "key_stability": "of_run.trust",
-    "baseline_scores": "comparing",
-    "roc_curves": "comparing",
-    "flipped_bags": "comparing",
-    "sweep_curves": "sweeps",
-    "bag_ranking": "of_run.one_bag",
-    "bag_evidence": "of_run.one_bag",
-    "bag_positions": "of_run.one_bag",
-    "bag_epsilon_graph": "of_run.one_bag",
-    "bag_affinity": "of_run.graphs",
-    "bag_distances": "of_run.graphs",
-    "bag_gallery": "of_run.graphs",
-    "bag_pair": "of_run.graphs",
-    "pair_terms": "of_run.graphs",
-    "kernel_matrix": "of_run.graphs",
-    "kernel_map": "of_run.graphs",
-    "vdm_distances": "of_run.graphs",
-}
-__all__ = list(_HOMES)
-__getattr__ = lazy_names(__name__, _HOMES)
+__getattr__, __dir__, __all__ = lazy_loader.attach(
+    __name__,
+    submod_attrs={
+        "bags": ["instance_map", "class_balance", "bag_sizes", "concept_mix", "key_map"],
+        "shift": ["shift_shares", "shift_map", "shift_features"],
+        "positiveness": [
+            "positiveness_map",
+            "positiveness_distribution",
+            "label_map",
+            "prototype_map",
+            "prototype_counts",
+        ],
+        "classifier": ["embedding_heatmap", "weight_histogram", "bag_scores"],
+        "trust": [
+            "weight_balance",
+            "weight_support",
+            "weight_remedies",
+            "key_falls",
+            "key_stability",
+        ],
+        "inspector": ["bag_ranking", "bag_evidence", "bag_positions"],
+        "graphs": ["bag_epsilon_graph", "bag_pair", "bag_gallery"],
+        "distances": ["bag_affinity", "bag_distances", "vdm_distances"],
+        "kernels": ["kernel_matrix", "kernel_map", "pair_terms", "structure_accuracy"],
+        "comparing": ["miki_ladder", "baseline_scores", "roc_curves", "flipped_bags"],
+        "sweeps": ["sweep_curves"],
+    },
+)

@@ -1,9 +1,10 @@
 """One look for every figure. Each colour reads on light and dark, and is backed by a shape."""
 
 import html
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import plotly.graph_objects as go
 
 from milviz._utils.arrays import Array
@@ -14,31 +15,34 @@ Trace = dict[str, Any]
 SIDE_COLOURS = {"training": "#3D8FD9", "test": "#E69F00"}
 SIDE_SYMBOLS = {"training": "circle", "test": "triangle-up"}
 SIDE_PATTERNS = {"training": "", "test": "/"}
-POSITIVE, NEGATIVE = "#D6337F", "#8796A5"
-POSITIVE_SYMBOL, NEGATIVE_SYMBOL = "diamond", "square"
-POSITIVE_PATTERN, NEGATIVE_PATTERN = "x", ""
+POSITIVE, NEGATIVE = "#8B5CE0", "#8796A5"  # a bag's class
+CLASS_STYLES = {True: (POSITIVE, "diamond"), False: (NEGATIVE, "square")}
 SELECTED = "#00B8A9"
 GUIDE = "#8A8F98"  # thresholds, reference lines and edges
 FAINT = "rgba(135, 150, 165, 0.35)"
 
+NO_CLASS = GUIDE, "circle"
+
 # For sub-concepts, methods, and classes beyond two.
 CATEGORY_COLOURS = (
     "#009E73",
-    "#9467D8",
+    "#3566C8",
     "#D55E00",
     "#56B4E9",
     "#B3A200",
-    "#CC79A7",
     "#8C6D4F",
-    "#5566CC",
+    "#7DC242",
+    "#1F7A8C",
 )
 CATEGORY_SYMBOLS = ("circle", "square", "diamond", "cross", "x", "star", "pentagon", "hourglass")
 CATEGORY_DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 
-# Positiveness in [−1, 1]: from the negative colour to the positive one.
-POSITIVENESS_SCALE = ((0.0, "#7C93A8"), (0.5, "#E3B9C9"), (1.0, "#C8106A"))
-SIMILARITY_SCALE = "Viridis"  # kernels, embeddings and distances
+GRAPH_COLOURS = {"MIGraph": CATEGORY_COLOURS[0], "miGraph": CATEGORY_COLOURS[1]}
 
+POSITIVENESS = "#C8106A"  # nothing else is pink
+POSITIVENESS_SCALE = ((0.0, "#7C93A8"), (0.5, "#E3B9C9"), (1.0, POSITIVENESS))
+
+HIDDEN_AXIS = {"visible": False, "fixedrange": True}
 SELECTION = "selection"  # a trace's meta, or a shape's name, that keeps it out of a saved image
 WEBGL_FROM = 8_000  # points; fewer are drawn as SVG sooner than WebGL starts
 _TITLE_HEIGHT = 70
@@ -63,19 +67,23 @@ def category_symbol(position: int) -> str:
     return CATEGORY_SYMBOLS[position % len(CATEGORY_SYMBOLS)]
 
 
-def class_style(position: int, n_classes: int, is_positive: bool) -> tuple[str, str]:
-    """The colour and symbol of a class of bags."""
-    if n_classes > 2:
-        return category_colour(position), category_symbol(position // 2)
-    return (POSITIVE, POSITIVE_SYMBOL) if is_positive else (NEGATIVE, NEGATIVE_SYMBOL)
+def category_style(position: int) -> Style:
+    """The shapes are out of step with the colours from their second turn on."""
+    return category_colour(position), category_symbol(position + position // len(CATEGORY_COLOURS))
 
 
-def class_styles(classes: Sequence[Any], positive: Collection[Any]) -> dict[str, Style]:
-    """Each class's colour and symbol, by its label as text."""
-    return {
-        str(label): class_style(i, len(classes), label in positive)
-        for i, label in enumerate(classes)
-    }
+def cut(name: str, most: int) -> str:
+    """Names can differ at either end, so the middle goes."""
+    return name if len(name) <= most else f"{name[: most // 2 - 1]}…{name[-most // 2 :]}"
+
+
+def shortened(names: Iterable[str], most: int) -> list[str]:
+    return plain_list(cut(name, most) for name in names)
+
+
+def class_caption(label: str) -> str:
+    """A bare 0 or −1 would read as a number."""
+    return f"class {label}" if len(label) <= 2 else cut(label, 18)
 
 
 def translucent(colour: str, opacity: float) -> str:
@@ -92,6 +100,34 @@ def ring(points: Array, size: float = 22, width: float = 3) -> Trace:
     marker = {"symbol": "circle-open", "size": size, "color": SELECTED, "line": {"width": width}}
     unlisted = {"meta": SELECTION, "hoverinfo": "skip", "showlegend": False}
     return {"x": points[:, 0], "y": points[:, 1], "mode": "markers", "marker": marker} | unlisted
+
+
+def frame(x0: float, x1: float, y0: float, y1: float) -> Trace:
+    """The mark of the selection, as a shape."""
+    look = {"type": "rect", "line": {"color": SELECTED, "width": 2.5}, "name": SELECTION}
+    return {"x0": x0, "x1": x1, "y0": y0, "y1": y1} | look
+
+
+def ticks(places: Iterable[float], texts: Iterable[str]) -> dict[str, Any]:
+    """An axis of names, which are escaped already."""
+    bare = {"showgrid": False, "zeroline": False, "tickmode": "array"}
+    return {"tickvals": list(places), "ticktext": list(texts)} | bare
+
+
+def colour_bar(title: str) -> dict[str, Any]:
+    return {"title": {"text": title, "side": "right"}, "thickness": 12, "outlinewidth": 0}
+
+
+def heatmap(values: Array, measure: str, **more: Any) -> Trace:
+    """For kernels, embeddings and distances."""
+    hover = measure + " %{z:.3g}<extra></extra>"
+    look = {"colorscale": "Viridis", "colorbar": colour_bar(measure), "hovertemplate": hover}
+    return {"type": "heatmap", "z": values.astype(np.float32)} | look | more
+
+
+def say(figure: go.Figure, text: str) -> None:
+    """In the middle of a figure that has nothing to show."""
+    figure.add_annotation(text=text, showarrow=False, xref="paper", yref="paper")
 
 
 def finish(
@@ -111,29 +147,17 @@ def finish(
     layout = figure.layout
     layout.title = {"text": plain(title), "subtitle": {"text": plain(how_to_read)}, "x": 0.01}
     layout.height = height + _TITLE_HEIGHT
-    layout.margin = {"l": 10, "r": 10, "t": 30 + _TITLE_HEIGHT, "b": 10}
+    for_legend = 22 * (layout.showlegend is not False)
+    layout.margin = {"l": 10, "r": 10, "t": 8 + for_legend + _TITLE_HEIGHT, "b": 10}
     layout.font = {"size": 13}
     layout.hoverlabel = {"align": "left"}
     legend = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "font": {"size": 13}}
-    layout.legend = layout.legend.to_plotly_json() | legend
+    layout.legend = layout.legend.to_plotly_json() | legend | {"tracegroupgap": 0}
     for axes, name in ((figure.select_xaxes(), x), (figure.select_yaxes(), y)):
         for axis in axes:
             axis.automargin, axis.tickfont = True, {"size": 13}
             if name is not None:
-                axis.title = {"text": plain(name), "standoff": 14}
-    return figure
-
-
-def fix_margins(
-    figure: go.Figure, left: int = 58, bottom: int = 50, *, may_grow: bool = True
-) -> go.Figure:
-    """For short tick labels. The browser draws a figure anew for each margin it has to find.
-
-    With ``may_grow``, a long legend or a colour bar still makes room for itself.
-    """
-    layout = figure.layout
-    layout.margin.l, layout.margin.b, layout.margin.autoexpand = left, bottom, may_grow
-    layout.xaxis.automargin = layout.yaxis.automargin = False
+                axis.title = {"text": plain(name), "standoff": 10}
     return figure
 
 

@@ -8,11 +8,12 @@ from milviz.experiment.run import Run
 from milviz.ui import charts, jobs, maps, picking
 from milviz.ui.text import answer, show_warning
 
-_MORE = {
-    "shift": ("pages/shift.py", "The shift test in full"),
-    "keys": ("pages/miki.py", "Scores, prototypes and weights"),
-    "ablation": ("pages/compare.py", "Baselines, and the bags that flip"),
-    "structure": ("pages/graphs.py", "Every bag as a graph"),
+# A question's figure, and where to read more.
+_EVIDENCE = {
+    "shift": ("shift_shares", "shift", "The shift test in full"),
+    "keys": ("prototype_counts", "miki", "Positiveness, prototypes and weights"),
+    "ablation": ("miki_ladder", "compare", "Baselines, and the bags that flip"),
+    "structure": ("structure_accuracy", "graphs", "Every bag as a graph"),
 }
 
 
@@ -31,18 +32,15 @@ def result_panel(run: Run) -> None:
 
 
 def four_answers(run: Run) -> None:
-    from milviz.figures.of_run.answers import answer_with_figure
-
     cells = [*st.columns(2, border=True), *st.columns(2, border=True)]
     for cell, (name, question) in zip(cells, findings.QUESTIONS.items(), strict=True):
         with cell:
             st.subheader(question, anchor=False)
             if name == "keys" or _is_found(run, name):
-                sentence, figure = answer_with_figure(run, name)
-                answer(sentence)
-                charts.show(figure, f"answer-{name}")
-                page, label = _MORE[name]
-                st.page_link(page, label=label, icon=":material/arrow_forward:")
+                figure, page, label = _EVIDENCE[name]
+                answer(summary.answer(run, name))
+                charts.show(getattr(figures, figure)(run), f"answer-{name}")
+                st.page_link(f"pages/{page}.py", label=label, icon=":material/arrow_forward:")
 
 
 def _is_found(run: Run, name: str) -> bool:

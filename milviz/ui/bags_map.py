@@ -2,32 +2,25 @@
 
 import streamlit as st
 
-from milviz.data.split import Split
-from milviz.experiment.tables import instance_table
-from milviz.figures.bags.balance import class_balance
-from milviz.figures.bags.instances import colourings, instance_map
-from milviz.figures.bags.sizes import bag_sizes
-from milviz.ui import charts, lasso, maps, picking, state, widgets
+from milviz import figures
+from milviz.data.split import CONCEPT, Split
+from milviz.figures.bags import colourings
+from milviz.figures.sources import Unfitted
+from milviz.ui import charts, maps, picking, state, widgets
 
 
 @st.fragment
 def map_panel(split: Split) -> None:
+    names = {"sub-concept" if by == CONCEPT else by: by for by in colourings(split)}
     with st.container(horizontal=True):
-        by = widgets.view_choice(
-            "Colour",
-            colourings(split),
-            "bags-colour",
-            "What the points' colours and shapes stand for.",
-        )
+        about = "What the points' colours and shapes stand for."
+        by = names[widgets.view_choice("Colour", list(names), "bags-colour", about)]
         choices = maps.controls(split)
-    view = maps.view(split, choices)
+    sides, view = Unfitted(split, state.positive_classes()), maps.view(split, choices)
     left, right = st.columns([3, 2], gap="medium")
     with left:
-        figure = instance_map(view, by, state.classes(), state.positive_classes())
-        maps.show(figure, view, "bags-map")
-        picking.selection_line(split, names_lasso=False)
+        maps.show(figures.instance_map(sides, by=by, view=view), view, "bags-map")
     with right:
-        if not lasso.contrast_panel(view):
-            charts.show(class_balance(split), "class-balance")
-            charts.show(bag_sizes(split), "bag-sizes")
-    lasso.rows_panel(split, lambda: instance_table(split))
+        charts.show(figures.class_balance(sides, height=170), "class-balance")
+        charts.show(figures.bag_sizes(sides, height=170), "bag-sizes")
+    picking.selection_line(split)

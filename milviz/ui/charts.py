@@ -25,6 +25,7 @@ from milviz.ui.text import literal
 
 MAX_TABLE_ROWS = 50_000
 SIGNIFICANT = st.column_config.NumberColumn(format="%.3g")  # where two places would show 0.00
+_MOST_CELLS_AT_ONCE = 50_000
 _SAVED_LINE_LENGTH = 130
 _UNUSED_TOOLS = ("toImage", "autoScale2d", "zoomIn2d", "zoomOut2d", "select2d")
 _FRAME = """<div class="milviz-chart"><div class="milviz-plot" role="figure"></div>
@@ -74,7 +75,7 @@ def show(
     spec = figure.to_plotly_json()
     layout = spec["layout"]
     layout.pop("template", None)
-    lines = [f"Data: {theme.plain(state.workspace().dataset.name)}", how_to_read]
+    lines = [f"Data: {theme.plain(state.shown_name())}", how_to_read]
     layout["meta"] = {
         "name": key,
         "title": title,
@@ -137,7 +138,7 @@ def table(
             shown,
             key=key,
             hide_index=True,
-            height=height or "auto",
+            height=min(height, 38 + 35 * len(shown)) if height else "auto",
             column_config=decimals | (column_config or {}),
             on_select=selected if on_select else "ignore",
             selection_mode="single-cell",
@@ -150,7 +151,8 @@ def table(
 def csv_button(frame: pd.DataFrame, key: str, label: str = "CSV") -> None:
     st.download_button(
         literal(label),
-        lambda: safe_csv(frame),
+        # A file that is built on the click can be swept away by any redraw before it is fetched.
+        safe_csv(frame) if frame.size <= _MOST_CELLS_AT_ONCE else lambda: safe_csv(frame),
         f"{key}.csv",
         "text/csv",
         key=f"csv-{key}",

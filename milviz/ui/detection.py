@@ -5,18 +5,18 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from milviz import figures
 from milviz.analysis.shift.candidate_projection import project_candidates
 from milviz.analysis.shift.detection import ShiftTest, shift_test
 from milviz.data.split import Split
-from milviz.figures.detection.candidate_map import candidate_map
-from milviz.figures.detection.contrast import contrast_bars
-from milviz.figures.detection.shares import shares
+from milviz.figures.sources import Unfitted
 from milviz.ui import charts, jobs, picking, state, text
 
 
 def _result(split: Split, positive: Any) -> ShiftTest | None:
     """The test of a two-class split, or None while its progress or its error is shown."""
-    options = state.feature_options()
+    share = state.workspace().setup.settings.get("expected_positive_share")
+    options = state.feature_options() | {"expected_positive_share": share}
     return jobs.result(
         "shift-test",
         (split.fingerprint, str(positive), tuple(sorted(options.items()))),
@@ -34,13 +34,13 @@ def shift_test_panel(split: Split, positive: Any) -> None:
     if result.differences is None:
         st.caption("Load more bags, or give the smaller side a larger share of them.")
     else:
-        _evidence(result, split)
+        _evidence(result, split, positive)
     for note in result.notes:
         text.show_note(note)
 
 
 @st.fragment
-def _evidence(result: ShiftTest, split: Split) -> None:
+def _evidence(result: ShiftTest, split: Split, positive: Any) -> None:
     ours, theirs = result.train_keys, result.test_keys
     st.caption(
         f"{len(ours.rows):,} key candidates from {ours.n_compared:,} held-out training bags, "
@@ -54,17 +54,16 @@ def _evidence(result: ShiftTest, split: Split) -> None:
         ("candidate-map", split.fingerprint, scaling, ours.rows.tobytes(), theirs.rows.tobytes()),
         lambda: project_candidates(result, split, scaling),
     )
+    sides = Unfitted(split, [positive], {"shift": result, "candidate map": projection})
     left, right = st.columns(2, gap="medium")
     with left:
-        figure = candidate_map(result, split, projection, state.selected_row(split))
-        picking.show(figure, "shift-test-map", split, picking.marked_place)
+        picking.show(figures.shift_map(sides), "shift-test-map", split, scene=id(projection))
     with right:
-        charts.show(shares(result), "shift-test-shares")
+        charts.show(figures.shift_shares(sides), "shift-test-shares")
     picking.selection_line(split)
     left, right = st.columns(2, gap="medium")
     with left:
-        assert result.differences is not None
-        charts.show(contrast_bars(result.differences, "test", "training"), "shift-test-features")
+        charts.show(figures.shift_features(sides), "shift-test-features")
     with right:
         _unlike_keys(result, split)
 
@@ -93,5 +92,5 @@ def _unlike_keys(result: ShiftTest, split: Split) -> None:
         frame,
         "unlike-test-keys",
         on_select=lambda row: state.select("test", row["bag"], places[row.name]),
-        height=283 if len(frame) > 7 else None,
+        height=283,
     )

@@ -4,15 +4,14 @@ import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
+from milviz import figures
 from milviz._utils.errors import InputError
+from milviz._utils.words import counted, two_places
 from milviz.analysis.inspection import Inspection
 from milviz.experiment.run import Run
-from milviz.figures.graphs.bag_graph import bag_graph
-from milviz.figures.inspector.evidence import score_evidence
-from milviz.figures.inspector.positions import instance_positions
-from milviz.figures.inspector.ranking import instance_ranking
+from milviz.figures.inspector import bag_on_map
 from milviz.models.graphs.distances import LARGEST_GRAPH
-from milviz.ui import cards, charts, lasso, picking, state, widgets
+from milviz.ui import cards, charts, lasso, maps, picking, state, widgets
 from milviz.ui.text import answer, literal, show_warning
 
 _CARDS = 6
@@ -28,40 +27,39 @@ def bag_panel(run: Run) -> None:
         "All instances, and their prototypes": lambda: _instances(bag),
     }
     widgets.lazy_tabs(panels, "inspector-tab")
-    lasso.summary_line(run.split)
+    picking.selection_line(run.split, is_inspected=True)
 
 
 def _pick_bag(run: Run) -> tuple[Inspection, int | None]:
     """The selected bag and place in it; at first, the test bag of highest score."""
-    side, position, place = state.selected(run.split) or ("test", _top_bag(run, "test"), None)
+    rankings = {side: np.argsort(-run.bag_scores(side), kind="stable") for side in run.split.sides}
+    side, position, place = state.selected(run.split) or ("test", int(rankings["test"][0]), None)
+
+    def select(side: str, position: int) -> None:
+        state.select(side, run.split.sides[side].ids[position])
+
     with st.container(horizontal=True):
+        picking.bag_choice(run.split, "Bag", (side, position), lambda at: select(*at), width=300)
         widgets.kept(
             st.segmented_control,
             "Side",
             "inspector-side",
             side,
-            lambda new: state.select(new, run.split.sides[new].ids[_top_bag(run, new)]),
-            options=list(run.split.sides),
+            lambda new: select(new, rankings[new][0]),
+            options=list(rankings),
             required=True,
             help="Training bags also have a weight.",
         )
-        bags = run.split.sides[side]
-        widgets.kept(
-            st.selectbox,
-            "Bag",
-            f"inspector-{side}",
-            bags.ids[position],
-            lambda name: state.select(side, name),
-            options=bags.ids[np.argsort(-run.bag_scores(side), kind="stable")].tolist(),
-            width=300,
-            help="By falling score. Type an id to search, or click a bag on any page.",
+        widgets.number(
+            f"Rank, of {len(rankings[side]):,}",
+            "inspector-rank",
+            1 + np.argmax(rankings[side] == position),
+            lambda rank: select(side, rankings[side][rank - 1]),
+            bounds=(1, len(rankings[side])),
+            width=150,
+            help="Step through this side's bags, from the highest score down.",
         )
-    key = ("inspection", run.fingerprint, side, position)
-    return state.cached(key, lambda: Inspection(run, side, position)), place
-
-
-def _top_bag(run: Run, side: str) -> int:
-    return int(run.bag_scores(side).argmax())
+    return Inspection.of(run, run.split.sides[side].ids[position], side), place
 
 
 def _switched_off(bag: Inspection) -> set[int]:
@@ -75,13 +73,14 @@ def _score(bag: Inspection, place: int | None) -> None:
     run, off = bag.run, frozenset(_switched_off(bag))
     label = "has no label" if bag.label is None else f"is labelled “{bag.label}”"
     called = run.labels_for(np.array([bag.score]))[0]
-    sentence = f"Bag {bag.name} {label}. It scores {bag.score:.3f}, so MIKI calls it “{called}”."
+    sentence = f"Bag {bag.name} {label}. It scores {two_places(bag.score)}, "
+    sentence += f"so MIKI calls it “{called}”."
     try:
         if off:
             score = bag.score_without(off)
             sentence += (
-                f" With {len(off):,} of its {len(bag.rows):,} instances off, it scores "
-                f"{score:.3f}: “{run.labels_for(np.array([score]))[0]}”."
+                f" With {len(off):,} of its {counted(len(bag.rows), 'instance')} off, it scores "
+                f"{two_places(score)}: “{run.labels_for(np.array([score]))[0]}”."
             )
         answer(sentence)
     except InputError as error:
@@ -91,13 +90,15 @@ def _score(bag: Inspection, place: int | None) -> None:
 
 def _ranking(bag: Inspection, place: int | None) -> None:
     off = frozenset(_switched_off(bag))
-    left, right = st.columns([3, 2], gap="medium")
+    named = {"side": bag.side, "switched_off": off, "height": 195}
+    left, middle, right = st.columns([4, 3, 3])
     with left:
-        figure = instance_ranking(bag, switched_off=off, selected=place, height=220)
-        _instance_chart(figure, "ranking", bag)
+        _show(figures.bag_ranking(bag.run, bag.name, selected=place, **named), "ranking", bag)
+    with middle:
+        _show(bag_on_map(bag, maps.view(bag.run.split), height=195), "bag-on-map", bag)
     if len(off) < len(bag.rows):
         with right:
-            charts.show(score_evidence(bag.contributions(off), height=220), "evidence", scene=off)
+            charts.show(figures.bag_evidence(bag.run, bag.name, **named), "evidence")
 
 
 def _cards(bag: Inspection, selected: int | None) -> None:
@@ -118,7 +119,7 @@ def _cards(bag: Inspection, selected: int | None) -> None:
                 help="Switch this instance off to see the bag's score without it.",
             )
             cards.instance_face(bag.bags, bag.run.split.local_row(bag.rows[place]), bag.run.train)
-            st.caption(f"Positiveness {bag.positiveness[place]:.2f}")
+            st.caption(f"Positiveness {two_places(bag.positiveness[place])}")
 
 
 def _instances(bag: Inspection) -> None:
@@ -145,14 +146,13 @@ def _instances(bag: Inspection) -> None:
 def _context(bag: Inspection, place: int | None) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
-        if (at := bag.coordinates) is not None:
-            figure = instance_positions(bag, at, selected=place)
-            _instance_chart(figure, "positions", bag)
+        if bag.coordinates is not None:
+            _show(figures.bag_positions(bag.run, bag.name, side=bag.side), "positions", bag)
         if len(bag.rows) > LARGEST_GRAPH:
             st.caption(f"No graph is drawn for a bag of over {LARGEST_GRAPH:,} instances.")
         else:
-            figure = bag_graph(bag.graph_view.graph(), scores=bag.positiveness, selected=place)
-            _instance_chart(figure, "bag-graph", bag)
+            figure = figures.bag_epsilon_graph(bag.run, bag.name, side=bag.side, selected=place)
+            _show(figure, "bag-graph", bag)
     with right:
         _weight(bag)
         st.markdown("**Nearest bags**, by their similarity to the prototypes")
@@ -175,10 +175,8 @@ def _weight(bag: Inspection) -> None:
         "= weight": "Its weight in the classifier.",
     }
     for column, (label, about), value in zip(st.columns(4), labels.items(), factors, strict=True):
-        column.metric(label, f"{value:.2f}", help=about)
+        column.metric(label, f"{value:.3g}", help=about)
 
 
-def _instance_chart(figure: go.Figure, key: str, bag: Inspection) -> None:
-    place = bag.side, bag.position
-    scene = bag.run.fingerprint, place
-    picking.show(figure, key, bag.run.split, picking.instance_of(*place), scene=scene)
+def _show(figure: go.Figure, key: str, bag: Inspection) -> None:
+    picking.show(figure, key, bag.run.split, scene=(bag.run.fingerprint, bag.side, bag.position))

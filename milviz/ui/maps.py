@@ -1,4 +1,4 @@
-"""Maps of instances on a page: the projection, clicks, the lasso and what they select."""
+"""Maps of instances on a page: their projection, and how many points they draw."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,8 +10,7 @@ from milviz._utils.arrays import Array, subsample
 from milviz.analysis.instance_map import InstanceMap
 from milviz.analysis.projection import MAX_DRAWN, Projection, project
 from milviz.data.split import Split
-from milviz.ui import charts, jobs, state, widgets
-from milviz.ui.charts import Outline, Point
+from milviz.ui import jobs, picking, state, widgets
 
 _MOST_ON_REQUEST = 20_000
 
@@ -42,43 +41,34 @@ def view(
     eligible: Array | None = None,
     always: Array | Sequence[int] = (),
 ) -> InstanceMap:
-    """The map with the selection marked. PCA stands in while UMAP works."""
+    """The map, which keeps the selected bag. PCA stands in while UMAP works."""
     choices, projection = choices or MapChoices(), None
     if choices.wants_umap:
-        scaling = state.feature_options()["scaling"]
+        scaling = _scaling()
         key = (split.fingerprint, scaling)
         projection = jobs.result(
             "umap", key, lambda report: project(split, "UMAP", scaling, report)
         )
-    marked, pointed = state.lassoed(split), []
     if (selected := state.selected(split)) is not None:
         rows = split.rows_of(*selected[:2])
-        marked = marked if len(marked) else rows
-        pointed = [] if selected[2] is None else [rows[selected[2]]]
-    return InstanceMap.of(
-        split,
-        projection or _pca(split),
-        eligible=eligible,
-        always=always,
-        marked=subsample(marked, _MOST_ON_REQUEST, seed=0),  # a lasso can hold a million
-        pointed=pointed,
-        most=choices.most,
-    )
+        always = np.concatenate(
+            [always, subsample(rows, MAX_DRAWN, seed=0), rows[[selected[2] or 0]]]
+        )
+    projection = projection or _pca(split)
+    return InstanceMap.of(split, projection, eligible=eligible, always=always, most=choices.most)
 
 
 def show(figure: go.Figure, drawn: InstanceMap, key: str) -> None:
-    def select(point: Point) -> None:
-        state.drop_lasso()
-        state.select_row(drawn.split, point[0])
-
-    def take(outline: Outline) -> None:
-        inside = drawn.within(np.array(outline.x), np.array(outline.y))
-        state.lasso(drawn.split, inside, drawn.eligible)
-
     scene = drawn.split.fingerprint, drawn.projection.axes
-    charts.show(figure, key, on_click=select, on_lasso=take, scene=scene)
+    picking.show(figure, key, drawn.split, scene=scene, view=drawn)
 
 
 def _pca(split: Split) -> Projection:
-    scaling = state.feature_options()["scaling"]
+    scaling = _scaling()
     return state.cached(("pca", split.fingerprint, scaling), lambda: project(split, "PCA", scaling))
+
+
+def _scaling() -> str:
+    """A stale result keeps its own."""
+    run = state.workspace().shown
+    return (run.settings if run else state.feature_options())["scaling"]

@@ -5,49 +5,54 @@ from dataclasses import replace
 import numpy as np
 import streamlit as st
 
+from milviz import figures
 from milviz._utils.arrays import subsample
+from milviz._utils.words import counted
 from milviz.analysis.projection import MAX_DRAWN
 from milviz.data.split import Split
-from milviz.figures.bags.keys import key_map, keys_of
-from milviz.figures.bags.mix import concept_mix
+from milviz.figures.bags import keys_of
+from milviz.figures.sources import Unfitted
 from milviz.ui import charts, maps, picking, state
 from milviz.ui.text import answer, show_note, show_warning
 
 
 def preview(after: Split) -> None:
+    picking.selection_line(after)
     if not after.concepts:
-        answer(
-            f"Your own {len(after.train):,} training and {len(after.test):,} test bags are kept."
-        )
+        test = counted(len(after.test), "test bag")
+        answer(f"The data's own sides are kept: {len(after.train):,} training bags and {test}.")
         for note in after.notes:
             show_warning(note)
         st.caption("The next tab tests whether their key instances differ.")
-        _key_map(after, "own")
-        picking.selection_line(after)
+        _key_map(after, "own", 420)
         return
-    before = state.split(replace(state.workspace().setup.shift, strength=0.0))
+    shift, positive = state.workspace().setup.shift, state.positive_classes()
+    before = state.split(replace(shift, strength=0.0))
     answer(_balance_sentence(after))
-    top = max(max(c) for split in (before, after) for c in split.concept_counts().values())
-    strength = state.workspace().setup.shift.strength
-    titles = {"before": "Before: no shift", "after": f"After: strength {strength:g}"}
-    for column, split, name in zip(st.columns(2), (before, after), titles, strict=True):
-        with column:
-            charts.show(concept_mix(split, titles[name], top=top, height=170), f"mix-{name}")
-            _key_map(split, name)
-    picking.selection_line(after)
     for note in after.notes:
         show_note(note)
+    if not after.is_among(positive)[np.argmax(np.asarray(after.train_concepts) >= 0)]:
+        show_note("This sample's keys, and so its shift, lie in the class that you made negative.")
+    top = max(max(c) for split in (before, after) for c in split.concept_counts().values())
+    titles = {"before": "Before: no shift", "after": f"After: strength {shift.strength:g}"}
+    for column, split, name in zip(st.columns(2), (before, after), titles, strict=True):
+        with column:
+            mix = figures.concept_mix(
+                Unfitted(split, positive), title=titles[name], top=top, height=170
+            )
+            charts.show(mix, f"mix-{name}")
+            _key_map(split, name, 215)
 
 
 def _balance_sentence(split: Split) -> str:
-    sides = np.split(split.is_among(state.positive_classes()), [len(split.train)])
-    train, test = (f"{len(side):,} bags, {side.mean():.0%} positive" for side in sides)
+    positive = state.positive_classes()
+    named = " or ".join(f"“{label}”" for label in positive)
+    sides = np.split(split.is_among(positive), [len(split.train)])
+    train, test = (f"{counted(len(side), 'bag')}, {side.mean():.0%} {named}" for side in sides)
     return f"Training has {train}. Test has {test}. No bag is on both sides."
 
 
-def _key_map(split: Split, name: str) -> None:
-    is_key, what = keys_of(split, state.positive_classes())
-    some_keys = subsample(np.flatnonzero(is_key), MAX_DRAWN // 2, seed=0)
-    view = maps.view(split, always=some_keys)
-    height = 215 if split.concepts else 420
-    maps.show(key_map(view, is_key, what, height=height), view, f"keys-{name}")
+def _key_map(split: Split, name: str, height: int) -> None:
+    some_keys = subsample(np.flatnonzero(keys_of(split)[0]), MAX_DRAWN // 2, seed=0)
+    sides, view = Unfitted(split, state.positive_classes()), maps.view(split, always=some_keys)
+    maps.show(figures.key_map(sides, view=view, height=height), view, f"keys-{name}")

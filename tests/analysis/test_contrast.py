@@ -5,7 +5,7 @@ from scipy import sparse
 from milviz._utils.errors import InputError
 from milviz.analysis.contrast import contrast, word_contrast
 from milviz.data.schema import Schema
-from milviz.figures.detection.contrast import contrast_bars
+from milviz.figures import shift_features
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
@@ -65,7 +65,7 @@ def test_bad_input_is_named():
 
 def test_the_figure_shows_names_as_text_and_means_in_their_units():
     result = contrast(np.array([[1500.0]]), np.array([[0.25]]), Schema(1, ("<b>mass</b>",)))
-    figure = contrast_bars(result, "<i>these", "the rest")
+    figure = shift_features(result, names=("<i>these", "the rest"))
     assert figure.layout.yaxis.ticktext == ("&lt;b&gt;mass&lt;/b&gt;",)
     assert figure.data[0].name == "higher in &lt;i&gt;these"
     assert figure.data[0].text == ("1,500 vs 0.25",)

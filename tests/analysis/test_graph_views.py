@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,8 +14,9 @@ from milviz.analysis.graphs.kernel import kernel_view
 from milviz.analysis.graphs.pair import pair_parts
 from milviz.analysis.graphs.study import graph_methods, study_graphs
 from milviz.analysis.structure import BASELINE, StructureComparison, compare_structure
-from milviz.figures.graphs.affinity import affinity_figure
-from milviz.figures.graphs.bag_graph import bag_graph
+from milviz.data.split import Split
+from milviz.figures import bag_affinity, bag_epsilon_graph
+from milviz.figures.sources import Unfitted
 from milviz.models.graphs import NoGraph
 from milviz.samples import categorical
 from tests.models.graphs import oracles
@@ -51,9 +53,9 @@ def test_what_is_drawn_is_what_the_kernel_used(study):
 @pytest.mark.parametrize("method", ["MIGraph", "miGraph"])
 def test_a_pairs_parts_add_up_to_its_cell_of_the_matrix(study, method):
     scaled, model = study.sides["training"], study.models[method]
-    view = kernel_view(model, np.arange(len(scaled)))
+    view = kernel_view(model, [])
     assert view.labels.tolist() == sorted(view.labels)
-    first, second = (scaled[scaled.position_of[view.ids[i]]] for i in (2, 17))
+    first, second = (scaled[view.positions[i]] for i in (2, 17))
     assert pair_parts(model, first, second).value == pytest.approx(view.gram[2, 17], abs=1e-7)
     pair = pair_parts(model, first[:2], second[:3])  # few enough that every pair is listed
     assert pair.contributions.sum() == pytest.approx(pair.terms[0])
@@ -105,20 +107,25 @@ def test_a_large_bag_draws_its_strongest_edges_and_says_so():
     assert drawing.n_edges == len(whole.edges)
     assert len(np.unique(drawing.edges)) == np.count_nonzero(drawing.degrees)
     said = f"strongest edges are drawn: {len(drawing.edges):,} of {drawing.n_edges:,}"
-    assert said in bag_graph(drawing).layout.title.subtitle.text
+    bags = Bags.from_arrays([bag], ["a"])
+    study = SimpleNamespace(bag_view=lambda *place: view)
+    source = Unfitted(Split(bags, bags), ["a"], {"graphs": study})
+    assert said in bag_epsilon_graph(source, bags.ids[0]).layout.title.subtitle.text
     assert len(affinity.joined) <= MOST_CELLS
     cell_sizes = np.outer(np.diff(affinity.bounds), np.diff(affinity.bounds))
     assert (affinity.joined * cell_sizes).sum() == pytest.approx((1 / affinity.weights).sum())
-    assert "averages 7 × 7" in affinity_figure(affinity).layout.title.subtitle.text
+    assert "averages 7 × 7" in bag_affinity(source, bags.ids[0]).layout.title.subtitle.text
 
 
-def test_scores_colour_the_nodes_and_only_nodes_carry_their_places():
-    drawing = BagView(np.array([[0.0], [1.0], [5.0]]), ["a", "<b>", "c"]).graph()
-    figure = bag_graph(drawing, scores=np.array([-1, 0.2, 1]))
+def test_positiveness_colours_a_runs_nodes_and_only_nodes_can_be_clicked(plane_run):
+    figure, rows = (
+        bag_epsilon_graph(plane_run, plane_run.test.ids[2]),
+        plane_run.split.rows_of("test", 2),
+    )
     (nodes,) = (trace for trace in figure.data if trace.customdata is not None)
-    assert list(nodes.customdata[:, 0]) == [0, 1, 2]
-    assert list(nodes.hovertext) == ["a", "&lt;b&gt;", "c"]
-    assert (list(nodes.marker.color), nodes.marker.cmin) == ([-1, 0.2, 1], -1)
+    assert_array_equal(nodes.customdata, rows)
+    assert_allclose(nodes.marker.color, plane_run.positiveness[rows], rtol=1e-6)
+    assert (figure.layout.coloraxis.cmin, figure.layout.coloraxis.cmax) == (-1, 1)
 
 
 def test_gallery_pages_hold_every_bag_once_and_every_class_in_order():

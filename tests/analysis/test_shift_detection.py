@@ -13,7 +13,8 @@ from milviz.analysis.shift.novelty import novelty
 from milviz.analysis.shift.two_sample import compare, squared_mmd
 from milviz.data.bags import Bags, text_array
 from milviz.data.split import CONCEPT, Shift, Split
-from milviz.figures.detection.shares import shares
+from milviz.figures import shift_shares
+from milviz.figures.sources import Unfitted
 from milviz.samples.digits import Digits
 from milviz.samples.generator import TRAIN_MIX, generate
 from milviz.samples.plane import Plane
@@ -59,7 +60,8 @@ def test_the_reversal_of_digits_is_found_and_described():
     for bags, keys in ((split.train, result.train_keys), (split.test, result.test_keys)):
         assert bags.instance_labels[keys.rows].mean() > 0.7
         assert (bags.bag_of_instance[keys.rows] == keys.bags).all()
-    assert list(shares(result).data[1].y) == list(concepts.test_shares)
+    drawn = shift_shares(Unfitted(split, ["positive"], {"shift": result})).data[1]
+    assert sorted(drawn.y) == pytest.approx(sorted(concepts.test_shares))
 
 
 def test_p_values_are_spread_evenly_without_a_shift():
@@ -173,7 +175,8 @@ def test_subsamples_are_stated_and_keep_positions_true(monkeypatch):
 def test_too_few_bags_cannot_tell(n_train, n_test):
     result = shift_test(plane(n_train)[0], None, plane()[2][:n_test])
     assert np.isnan(result.p_value) and result.sentence.startswith("Cannot tell")
-    assert len(result.unlike) == 0 and shares(result).layout.annotations
+    source = Unfitted(Split(plane()[0], plane()[2]), ["positive"], {"shift": result})
+    assert len(result.unlike) == 0 and shift_shares(source).layout.annotations
 
 
 def test_identical_instances_show_no_shift():

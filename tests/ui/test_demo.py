@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 import milviz
+from milviz._utils.words import counted
 from milviz.analysis import findings
 from tests.browser import ROOT
 from tests.toys import HOSTILE, hostile_csv
@@ -40,7 +41,7 @@ def test_the_eight_step_demo(new_tab, tmp_path):
     bag = test.bag_of_instance[row]
     tab.click_point("overview-map", *test.instances[row]).press("Inspect it")
     assert (
-        f"Bag {test.ids[bag]} is labelled “positive”. It scores {run.bag_scores('test')[bag]:.3f}"
+        f"Bag {test.ids[bag]} is labelled “positive”. It scores {run.bag_scores('test')[bag]:.2f}"
         in tab.text()
     )
     tab.page.get_by_test_id("stCheckbox").first.locator("label").first.click()
@@ -50,19 +51,24 @@ def test_the_eight_step_demo(new_tab, tmp_path):
     # 5. Keys only; lasso the cluster that grew.
     tab.go("MIKI").press("Keys only")
     tab.lasso("positiveness-map", [[2.2, -2], [5.15, -2], [5.15, 2], [2.2, 2]])
-    held = re.search(r"holds (\d+) training and (\d+) test", tab.text())
-    x, y = findings.finding(run, "projection").points[run.model.rounds_[-1].candidates].T
+    drawer = tab.page.get_by_role("dialog").inner_text()
+    held = re.search(r"holds (\d+) training and (\d+) test", drawer)
+    x, y = findings.finding(run, "projection").points[run.rounds[-1].candidates].T
     assert int(held[1]) + int(held[2]) == ((x > 2.2) & (abs(y) < 2)).sum()
     assert int(held[2]) > 5 * int(held[1]) > 0
     assert tab.traces("lasso-features")[0]["x"][0] > 0.8
     rows = pd.read_csv(tab.download(tab.page.locator(".st-key-csv-lasso-rows button"), tmp_path))
     assert len(rows) == int(held[1]) + int(held[2]) and (rows["concept"] == "east").mean() > 0.9
+    tab.page.get_by_role("dialog").get_by_label("Close").click()
 
     # 6. Turn the weights off.
     unweighted = milviz.MIKI(weigh_bags=False, weigh_instances=False).fit(train, test_bags=test)
     flipped = test.ids[unweighted.predict(test) != run.model.predict(test)]
     tab.go("Compare").tab("Flipped bags").chart("flips")
-    assert re.search(rf"\b{len(flipped) or 'No'}\b.*(flip|bag)", tab.text())
+    flips = (
+        f"the call flips on {counted(len(flipped), 'bag')}:" if len(flipped) else "no bag flips."
+    )
+    assert f"From MIKI without its weights to MIKI with them, {flips}" in tab.text()
 
     # 7. Drag ε, on the bag of step 4.
     tab.go("Graphs")
@@ -70,7 +76,7 @@ def test_the_eight_step_demo(new_tab, tmp_path):
 
     def drawn():
         nodes = next(trace for trace in tab.traces("epsilon-graph") if trace["data"])
-        edges = int(re.search(r"(\d+) edges?", tab.text())[1])
+        edges = int(re.search(r"instances, (\d+) edges?", tab.text())[1])
         return (nodes["x"], nodes["y"]), edges, np.sum(tab.traces("affinity-matrix")[0]["z"])
 
     before = drawn()
@@ -98,7 +104,7 @@ def test_a_link_opens_a_deep_page_and_a_sorted_table_selects_by_id(new_tab):
         tab.settle()
     tab.page.mouse.click(grid["x"] + 25, grid["y"] + 50, delay=50)
     assert "Selected: test bag test-120" in tab.settle().text()
-    assert f"It scores {run.bag_scores('test')[-1]:.3f}" in tab.go("Inspector").text()
+    assert f"It scores {run.bag_scores('test')[-1]:.2f}" in tab.go("Inspector").text()
     assert "Points in a plane" in new_tab("/bags").text()
 
 

@@ -18,7 +18,7 @@ TABS = ["One bag", "Gallery", "Two bags", "All bags", "Categories", "Walk-throug
 @pytest.fixture(autouse=True)
 def small_grid(monkeypatch):
     monkeypatch.setattr(base, "GAMMA_FACTORS", (8,))
-    monkeypatch.setattr(base, "INNER_FOLDS", 2)
+    monkeypatch.setattr("milviz.models.tuning.N_FOLDS", 2)
     monkeypatch.setattr(estimators, "EDGE_SHARES", (0.5,))
 
 
@@ -68,11 +68,11 @@ def test_the_page_follows_and_sets_the_shared_selection():
     workspace = app.session_state["workspace"]
     workspace.selection = Selection("test", "c", 4)
     figures = charts(settle(app))
-    assert app.selectbox(key="graphs-Bag").value == ("test", 2)
-    assert figures["epsilon-graph"]["data"][-1]["marker"]["symbol"] == "circle-open"
+    assert app.selectbox[0].value == ("test", 2)
+    assert figures["epsilon-graph"]["data"][-1]["meta"] == "selection"
     layout = figures["affinity-matrix"]["layout"]
     assert layout["yaxis"]["ticktext"][round(layout["shapes"][0]["y0"] + 0.5)] == "5"
-    app.selectbox(key="graphs-Bag").set_value(("training", 3)).run()
+    app.selectbox[0].set_value(("training", 3)).run()
     assert workspace.selection == Selection("training", "field-004")
 
 

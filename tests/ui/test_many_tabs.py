@@ -42,8 +42,8 @@ def plane_map(plane_run):
 
 
 def test_a_sampled_map_keeps_prototypes_and_the_selection_and_says_so(plane_map, plane_run):
-    prototypes = plane_run.model.prototype_origins_.rows
-    view = InstanceMap.of(*plane_map, always=prototypes, marked=[3, 4], pointed=[4], most=50)
+    prototypes = plane_run.prototypes.rows
+    view = InstanceMap.of(*plane_map, always=[*prototypes, 3, 4], most=50)
     assert set(view.rows) >= {*prototypes, 3, 4} and len(view.rows) <= 52 + len(prototypes)
     assert f"{len(view.rows)} of 1,569" in view.subsample_note
 

@@ -189,7 +189,7 @@ def test_the_inspector_follows_the_selection_and_a_switch_lowers_the_score():
     assert f"Bag {name} is labelled “1”" in said(settle(app))
     app.toggle[0].set_value(False)
     without = run.model.predict_proba([run.train[run.train.position_of[name]][1:]])[0, 1]
-    assert f"instances off, it scores {without:.3f}: “0”" in said(settle(app))
+    assert f"instances off, it scores {without:.2f}: “0”" in said(settle(app))
 
 
 def test_a_saved_run_reopens_with_no_refit_and_a_damaged_one_changes_nothing(monkeypatch):

@@ -62,7 +62,7 @@ def test_the_key_panel_tries_other_seeds_only_when_asked(own):
     settle(app)
     assert says(app, "Without its key") and says(app, "true training keys")
     assert "chosen (of 10)" not in app.dataframe[0].value
-    app.button("start-key-stability").click()
+    app.button("start-key stability").click()
     settle(app)
     assert says(app, "other seeds.")
     assert app.dataframe[0].value["chosen (of 10)"].between(0, 10).all()

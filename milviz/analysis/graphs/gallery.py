@@ -18,9 +18,7 @@ MOST_EDGES = 120
 
 @dataclass(frozen=True, eq=False)
 class Thumbnail:
-    bag: str
-    label: str
-    size: int
+    position: int
     points: Array
     edges: Array
     is_whole: bool  # every instance and edge is in it
@@ -36,14 +34,11 @@ def gallery_pages(bags: Bags) -> list[Array]:
     return [page[np.argsort(classes[page], kind="stable")] for page in pages]
 
 
-def thumbnails(scaled: Bags) -> list[Thumbnail]:
-    return [
-        _thumbnail(bag, name, label)
-        for bag, name, label in zip(scaled, scaled.ids, class_names(scaled).tolist(), strict=True)
-    ]
+def thumbnails(scaled: Bags, positions: Array) -> list[Thumbnail]:
+    return [_thumbnail(scaled[position], position) for position in positions.tolist()]
 
 
-def _thumbnail(bag: Matrix, name: str, label: str) -> Thumbnail:
+def _thumbnail(bag: Matrix, position: int) -> Thumbnail:
     size = bag.shape[0]
     total = sum(np.sqrt(block).sum() for _, block in squared_distance_blocks(bag))
     shown = bag[np.linspace(0, size - 1, min(size, MOST_NODES)).astype(int)]
@@ -51,4 +46,4 @@ def _thumbnail(bag: Matrix, name: str, label: str) -> Thumbnail:
     graph = graph_at(np.sqrt(squared), total / max(1, size * (size - 1)))  # the whole bag's ε
     edges = graph.edges[np.argsort(-graph.weights)[:MOST_EDGES]]
     is_whole = size <= MOST_NODES and len(edges) == len(graph.edges)
-    return Thumbnail(name, label, size, node_positions(shown, squared), edges, is_whole)
+    return Thumbnail(position, node_positions(shown, squared), edges, is_whole)

@@ -1,33 +1,67 @@
 """Both graph methods fitted on training bags, and every bag as they measure it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
+from cachetools import LRUCache, cachedmethod
+from cachetools.keys import methodkey
 from sklearn.base import clone
 
-from milviz._utils.errors import InputError
+from milviz._utils.errors import InputError, check_choice
 from milviz._utils.progress import Progress, part_of, silent
 from milviz.analysis.graphs.bag import BagView
+from milviz.analysis.graphs.gallery import Thumbnail, gallery_pages, thumbnails
+from milviz.analysis.graphs.kernel import KernelView, kernel_view
+from milviz.analysis.graphs.pair import PairParts, pair_parts
 from milviz.analysis.structure import BASELINE
 from milviz.data.bags import Bags
 from milviz.models.graphs.base import BagKernelClassifier
 from milviz.models.graphs.edge_term import check_graphs_fit
 from milviz.models.graphs.estimators import MIGraph, NoGraph, miGraph
 
+Place = tuple[str, int]  # a side, and a bag's position on it
 
-@dataclass(frozen=True, eq=False)
+
+def _remembered(name: str) -> Any:
+    return cachedmethod(lambda study: study.recent, partial(methodkey, view=name))
+
+
+@dataclass(eq=False)
 class GraphStudy:
     """``sides`` holds the scaled bags, and ``models`` the fitted methods by name."""
 
     sides: dict[str, Bags]
     models: dict[str, BagKernelClassifier]
     notes: tuple[str, ...]
+    recent: LRUCache = field(default_factory=lambda: LRUCache(5))  # a large bag's view is heavy
 
+    @_remembered("bag")
     def bag_view(self, side: str, bag: int) -> BagView:
         bags, model = self.sides[side], self.models["miGraph"]
         names = bags.instance_names[bags.rows(bag)].tolist()
         return BagView(bags[bag], names, model.gamma_, model.kernel_.structure)
+
+    @_remembered("pair")
+    def pair(self, method: str, first: Place, second: Place) -> PairParts:
+        check_choice("method", method, self.models)
+        both = (self.sides[side][bag] for side, bag in (first, second))
+        return pair_parts(self.models[method], *both)
+
+    @_remembered("kernel")
+    def kernel(self, method: str, kept: int | None = None) -> KernelView:
+        """A sample of many training bags keeps the one at position ``kept``."""
+        check_choice("method", method, self.models)
+        return kernel_view(self.models[method], [] if kept is None else [kept])
+
+    @_remembered("gallery")
+    def gallery(self, side: str, page: int) -> list[Thumbnail]:
+        """``page`` counts from 1."""
+        check_choice("side", side, self.sides)
+        if page > len(pages := gallery_pages(self.sides[side])):
+            raise InputError(f"The gallery has pages 1 to {len(pages)}, not {page}.")
+        return thumbnails(self.sides[side], pages[page - 1])
 
 
 def graph_methods(

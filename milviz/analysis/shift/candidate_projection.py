@@ -1,12 +1,10 @@
 """Where the key candidates lie on a map."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from milviz.analysis.projection import Projection, project
-from milviz.analysis.shift.detection import Keys, ShiftTest
-from milviz.data.bags import Bags
+from milviz._utils.arrays import stack_rows
+from milviz.analysis.projection import Projection, principal_components, project, variance_axes
+from milviz.analysis.shift.detection import ShiftTest
 from milviz.data.features import FeatureSpace
 from milviz.data.split import Split
 
@@ -21,19 +19,9 @@ def project_candidates(result: ShiftTest, split: Split, scaling: str = "auto") -
         return project(split, scaling=scaling)
     # Scaled by all training instances: a feature may hardly vary among a few candidates.
     space = FeatureSpace.fit(split.train, split.train.labels, scaling=scaling, fill_missing=True)
-    train, test = _alone(split.train, result.train_keys), _alone(split.test, result.test_keys)
-    alone = Split(space.transform(train), space.transform(test))
-    projection, n_train = project(alone, scaling="none"), split.train.n_instances
+    ours, theirs = result.train_keys.rows, result.test_keys.rows
+    candidates = stack_rows([split.train.instances[ours], split.test.instances[theirs]])
+    placed, shares = principal_components(space.transform_rows(candidates), 2)
     points = np.full((split.n_rows, 2), np.nan)
-    points[np.append(result.train_keys.rows, n_train + result.test_keys.rows)] = projection.points
-    return replace(projection, points=points)
-
-
-def _alone(bags: Bags, keys: Keys) -> Bags:
-    return Bags(
-        instances=bags.instances[keys.rows],
-        offsets=np.arange(len(keys.rows) + 1),
-        ids=bags.ids[keys.bags],
-        schema=bags.schema,
-        texts=None if bags.texts is None else bags.texts[keys.rows],
-    )
+    points[np.append(ours, split.train.n_instances + theirs)] = placed
+    return Projection.of(points, *variance_axes("PC", shares))

@@ -3,11 +3,11 @@
 import pandas as pd
 import streamlit as st
 
+from milviz import figures
+from milviz._utils.words import p_value
 from milviz.analysis.graphs.study import graph_methods
 from milviz.analysis.structure import BASELINE, StructureComparison, compare_structure
-from milviz.data.bags import Bags
 from milviz.experiment import design
-from milviz.figures.graphs.accuracy import accuracy_figure
 from milviz.ui import charts, jobs, state
 from milviz.ui.graphs import settings
 from milviz.ui.text import answer, show_note
@@ -15,24 +15,19 @@ from milviz.ui.text import answer, show_note
 _MOST_UNASKED = 10_000  # instances; on more, the user starts the work
 
 
-def _comparison() -> StructureComparison | None:
-    """The result, or None while its progress is drawn."""
-    bags, options = _bags_to_compare()[0], settings.options()
-    methods = graph_methods(bags, **options)
-    return jobs.result(
+def accuracy_panel() -> None:
+    dataset, options = state.workspace().dataset, settings.options()
+    bags = design.unshifted_bags(dataset, state.split_or_stop())
+    which = "the training side's" if dataset.world or dataset.has_own_split else "all"
+    comparison = jobs.result(
         "structure",
         (bags.fingerprint, tuple(options.items())),
-        lambda report: compare_structure(methods, bags, progress=report),
+        lambda report: compare_structure(graph_methods(bags, **options), bags, progress=report),
         button="Cross-validate" if bags.n_instances > _MOST_UNASKED else None,
     )
-
-
-def accuracy_panel() -> None:
-    bags, which = _bags_to_compare()
-    comparison = _comparison()
     if comparison is not None:
         answer(comparison.sentence)
-        charts.show(accuracy_figure(comparison), "structure-accuracy")
+        charts.show(figures.structure_accuracy(comparison), "structure-accuracy")
     st.caption(
         f"Cross-validation on {which} {len(bags):,} bags, with no shift between the folds. "
         "A clear difference is one that passes a sign test on the bags at the 5% level, shared "
@@ -44,12 +39,6 @@ def accuracy_panel() -> None:
         charts.table(_table(comparison), "structure-accuracies")
 
 
-def _bags_to_compare() -> tuple[Bags, str]:
-    dataset = state.workspace().dataset
-    bags = design.unshifted_bags(dataset, state.split_or_stop())
-    return bags, "the training side's" if dataset.world or dataset.has_own_split else "all"
-
-
 def _table(comparison: StructureComparison) -> pd.DataFrame:
     return pd.DataFrame(
         {
@@ -57,7 +46,7 @@ def _table(comparison: StructureComparison) -> pd.DataFrame:
             "Accuracy": accuracy,
             "Worst fold": comparison.fold_accuracies[method].min(),
             "Best fold": comparison.fold_accuracies[method].max(),
-            "p, against no graph": None if method == BASELINE else comparison.p_value(method),
+            "Against no graph": "" if method == BASELINE else p_value(comparison.p_value(method)),
         }
         for method, accuracy in comparison.accuracies.items()
     )

@@ -1,49 +1,54 @@
-"""The kernel between all training bags, as a matrix and as a map."""
+"""Many bags at once: a gallery of their graphs, and the kernel between them."""
 
-import numpy as np
+from math import ceil
+
 import pandas as pd
 import streamlit as st
 
-from milviz.analysis.graphs.kernel import MOST_BAGS, KernelView, kernel_view
-from milviz.analysis.projection import rows_to_draw
-from milviz.figures.graphs.kernel_map import kernel_map
-from milviz.figures.graphs.kernel_matrix import kernel_matrix
-from milviz.ui import charts, picking, state
+from milviz import figures
+from milviz.analysis.graphs.gallery import PER_PAGE
+from milviz.ui import charts, picking, widgets
 from milviz.ui.charts import Point
-from milviz.ui.graphs.scene import PAIR_TAB, Place, Scene, open_tab, pick_method
+from milviz.ui.graphs.scene import BAG_TAB, PAIR_TAB, Scene, open_tab
 from milviz.ui.graphs.two_bags import set_pair
 
 
+def gallery_panel(scene: Scene) -> None:
+    def open_bag(code: int) -> None:
+        picking.select(scene.split, code)
+        open_tab(BAG_TAB)
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        about = "Test bags are scaled as the training bags were."
+        side = widgets.view_choice("Side", list(scene.split.sides), "graphs-side", about)
+        last = ceil(len(scene.split.sides[side]) / PER_PAGE)
+        about = "Every page has its share of each class."
+        label = f"Page, of {last:,}"
+        page = widgets.number(label, "graphs-page", 1, bounds=(1, last), width=150, help=about)
+        st.caption("Click a bag to open it.")
+    figure = figures.bag_gallery(scene, side=side, page=page, selected=scene.position_on(side))
+    picking.show(figure, "gallery", scene.split, on_click=open_bag)
+    picking.selection_line(scene.split)
+
+
 def kernel_panel(scene: Scene) -> None:
-    view, selected = current_kernel(scene, pick_method(scene))
-
-    def place_of(position: float) -> Place:
-        return "training", scene.split.train.position_of[view.ids[int(position)]]
-
     def open_pair(cell: Point) -> None:
-        set_pair(scene, place_of(cell[0]), place_of(cell[1]))
+        first, second = divmod(int(cell[0]), len(scene.split.train))
+        set_pair(scene, ("training", first), ("training", second))
         open_tab(PAIR_TAB)
 
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        method, selected = scene.pick_method(), scene.position_on("training")
+        st.caption("Click a cell to open its pair of bags.")
     left, right = st.columns(2)
     with left:
-        figure = kernel_matrix(view, scene.styles, selected=selected)
+        figure = figures.kernel_matrix(scene, method=method, selected=selected)
         charts.show(figure, "kernel-matrix", on_click=open_pair)
     with right:
-        figure = kernel_map(view, scene.styles, selected=selected)
-        picking.show(figure, "kernel-map", scene.split, lambda point: (*place_of(point[0]), None))
+        figure = figures.kernel_map(scene, method=method, selected=selected)
+        picking.show(figure, "kernel-map", scene.split, scene=(scene.key, method))
     picking.selection_line(scene.split)
-    frame = pd.DataFrame(view.gram, columns=view.ids)
-    frame.insert(0, "bag", view.ids, allow_duplicates=True)
+    view = scene.study.kernel(method, selected)
+    frame = pd.DataFrame(view.gram, columns=scene.split.train.ids[view.positions])
+    frame.insert(0, "bag", frame.columns, allow_duplicates=True)
     charts.csv_button(frame, "bag-kernel", "This matrix as CSV")
-
-
-def current_kernel(scene: Scene, method: str) -> tuple[KernelView, str | None]:
-    """The view, which keeps the selected bag in any sample, and that bag's id if it is in it."""
-    place, _ = scene.selection()
-    kept = [place[1]] if place[0] == "training" else []
-    positions = rows_to_draw(np.arange(len(scene.split.train)), np.array(kept), MOST_BAGS)
-    view = state.cached(
-        ("graph kernel", scene.key, method, positions.tobytes()),
-        lambda: kernel_view(scene.study.models[method], positions),
-    )
-    return view, scene.id_of(place) if kept else None

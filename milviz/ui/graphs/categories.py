@@ -3,8 +3,8 @@
 import pandas as pd
 import streamlit as st
 
+from milviz import figures
 from milviz.analysis.graphs.categories import category_view
-from milviz.figures.graphs.categories import category_figure
 from milviz.ui import charts, state
 from milviz.ui.graphs.scene import Scene
 
@@ -31,7 +31,7 @@ def category_panel(scene: Scene) -> None:
     )
     view = category_view(space, space.vdm[position])
     with left:
-        charts.show(category_figure(view), "vdm-distances")
+        charts.show(figures.vdm_distances(scene, view.attribute), "vdm-distances")
     with right:
         st.latex(
             r"\mathrm{VDM}(z_1, z_2) = \sum_{\text{classes } c}"
@@ -44,4 +44,5 @@ def category_panel(scene: Scene) -> None:
         columns = {"Value": view.values}
         columns |= {f"to {v}": d for v, d in zip(view.values, view.distances, strict=True)}
         columns |= {f"share {c}": s for c, s in zip(model.classes_, view.shares.T, strict=True)}
-        charts.table(pd.DataFrame(columns), "vdm-table")
+        small = dict.fromkeys(list(columns)[1:], charts.SIGNIFICANT)
+        charts.table(pd.DataFrame(columns), "vdm-table", column_config=small)

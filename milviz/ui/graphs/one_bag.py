@@ -5,12 +5,10 @@ from typing import Any
 
 import streamlit as st
 
+from milviz import figures
 from milviz.analysis.graphs.bag import BagView
-from milviz.figures.graphs.affinity import affinity_figure
-from milviz.figures.graphs.bag_graph import bag_graph
-from milviz.figures.graphs.distance_histogram import distance_histogram
-from milviz.ui import charts, lasso, picking
-from milviz.ui.graphs.scene import Scene, pick_bag
+from milviz.ui import charts, picking
+from milviz.ui.graphs.scene import Scene
 from milviz.ui.text import plain_errors
 
 _STEPS = 200
@@ -21,43 +19,34 @@ _EPSILON, _DELTA = "graphs-epsilon", "graphs-delta"
 def bag_panel(scene: Scene) -> None:
     picker, *controls = st.columns([3.7, 2.4, 2.4, 1.5], vertical_alignment="bottom")
     with picker:
-        pick_bag(scene, "Bag", scene.selection()[0], scene.select, "The bag to draw.")
+        scene.pick_bag("Bag")
     _pictures(scene, controls)
 
 
 @st.fragment
 def _pictures(scene: Scene, controls: list[Any]) -> None:
     """Apart from the list of bags, which may be long, so that a slider does not send it again."""
-    place, instance = scene.selection()
+    shown, marked = (scene.key, scene.place), scene.bag | {"selected": scene.instance}
+    picking.selection_line(scene.split)
     with plain_errors():
-        view = scene.view_of(place)
-        epsilon, reach = _thresholds(view, f"{hash((scene.key, place))}", *controls[:2])
+        epsilon, reach = _thresholds(scene.view, f"{hash(shown)}", *controls[:2])
         show_distances = controls[2].toggle(
             "Distances",
             key="graphs-distances",
             persist_state="session",
             help="Show the raw distances between instances, instead of which pairs are joined.",
         )
-        locate, shown = picking.instance_of(*place), (scene.key, place)
         left, middle, right = st.columns([3.7, 3.9, 2.4])
         with left:
-            figure = bag_graph(view.graph(epsilon), style=scene.style_of(place), selected=instance)
-            picking.show(figure, "epsilon-graph", scene.split, locate, scene=shown)
+            figure = figures.bag_epsilon_graph(scene, epsilon=epsilon, **marked)
+            picking.show(figure, "epsilon-graph", scene.split, scene=shown)
         with middle:
-            figure = affinity_figure(
-                view.affinity(reach),
-                show="distances" if show_distances else "joined",
-                selected=instance,
-            )
-            picking.show(figure, "affinity-matrix", scene.split, locate)
+            show = "distances" if show_distances else "joined"
+            figure = figures.bag_affinity(scene, reach=reach, show=show, **marked)
+            picking.show(figure, "affinity-matrix", scene.split)
         with right:
-            figure = distance_histogram(
-                view.histogram,
-                epsilon=view.epsilon if epsilon is None else epsilon,
-                reach=view.reach if reach is None else reach,
-            )
-            charts.show(figure, "bag-distances", scene=shown)
-        lasso.summary_line(scene.split)
+            figure = figures.bag_distances(scene, epsilon=epsilon, reach=reach, **scene.bag)
+            charts.show(figure, "bag-distances")
 
 
 def _thresholds(view: BagView, token: str, left: Any, right: Any) -> tuple[Any, Any]:
@@ -112,4 +101,4 @@ def _remark(view: BagView) -> str:
         return "A bag of one instance has no edges, and its instance weighs 1."
     if view.epsilon == 0:
         return "These instances are identical: no edge joins them, and they are one clique."
-    return "This is what the kernels use. Drag ε or δ to see other cuts, or click an instance."
+    return "This is what the kernels use. Drag ε or δ to see other cuts, or hover on an edge."

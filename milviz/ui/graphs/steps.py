@@ -5,15 +5,10 @@ from dataclasses import dataclass
 
 import plotly.graph_objects as go
 
-from milviz.analysis.graphs.bag import BagView
-from milviz.figures.graphs.affinity import affinity_figure
-from milviz.figures.graphs.bag_graph import bag_graph
-from milviz.figures.graphs.distance_histogram import distance_histogram
-from milviz.figures.graphs.kernel_map import kernel_map
-from milviz.figures.graphs.parts import counted
-from milviz.ui.graphs.all_bags import current_kernel
+from milviz import figures
+from milviz._utils.words import counted
 from milviz.ui.graphs.scene import Scene
-from milviz.ui.graphs.two_bags import pair_picture
+from milviz.ui.graphs.two_bags import named_pair
 
 _GAUSSIAN = r"k(a, b) = e^{-\gamma \lVert a - b \rVert^2}"
 
@@ -29,25 +24,20 @@ class Step:
     figure: go.Figure
 
 
-def _view(scene: Scene) -> BagView:
-    return scene.view_of(scene.selection()[0])
-
-
 def _distances(scene: Scene, method: str) -> Step:
-    view = _view(scene)
+    view = scene.view
     return Step(
         "measure the bag",
         "MIGraph treats a bag's instances as related. It first measures the distance between "
         "every two of them, on scaled features, and takes the mean as its threshold ε.",
         [r"\varepsilon = \operatorname*{mean}_{u < v}\ \lVert x_u - x_v \rVert"],
         f"{counted(int(view.histogram[0].sum()), 'pair')} of instances; ε = {view.epsilon:.3g}.",
-        distance_histogram(view.histogram, epsilon=view.epsilon),
+        figures.bag_distances(scene, **scene.bag),
     )
 
 
 def _edges(scene: Scene, method: str) -> Step:
-    place, instance = scene.selection()
-    drawing = _view(scene).graph()
+    drawing = scene.view.graph()
     return Step(
         "join near instances",
         "Each instance is a node. Two that are closer than ε get an edge, and the closer they "
@@ -57,12 +47,12 @@ def _edges(scene: Scene, method: str) -> Step:
             r"w_{uv} \propto 1 \,/\, \lVert x_u - x_v \rVert",
         ],
         f"{counted(drawing.n_edges, 'edge')} among {counted(len(drawing.names), 'instance')}.",
-        bag_graph(drawing, style=scene.style_of(place), selected=instance),
+        figures.bag_epsilon_graph(scene, **scene.bag),
     )
 
 
 def _edge_features(scene: Scene, method: str) -> Step:
-    drawing, edge = _view(scene).graph(), None
+    drawing, edge = scene.view.graph(), None
     here = "This bag has no edges, so only its nodes count. Choose a larger bag to see one."
     if drawing.n_edges and drawing.features is not None:
         edge = int(drawing.weights.argmax())
@@ -79,12 +69,12 @@ def _edge_features(scene: Scene, method: str) -> Step:
             r"p_u = \frac{w_{uv}}{\sum_t w_{ut}}",
         ],
         here,
-        bag_graph(drawing, style=scene.style_of(scene.selection()[0]), marked_edge=edge),
+        figures.bag_epsilon_graph(scene, marked_edge=edge, **scene.bag),
     )
 
 
 def _graph_pair(scene: Scene, method: str) -> Step:
-    figure, pair = pair_picture(scene, method)
+    pair, named = named_pair(scene, method)
     share = scene.study.models[method].setting_.edge_share
     idea = "Every node of one bag meets every node of the other, and every edge every edge. "
     if share is None:
@@ -98,12 +88,12 @@ def _graph_pair(scene: Scene, method: str) -> Step:
         idea,
         [_GAUSSIAN, r"N_{ij} = \sum_{a, b} k(a, b) \qquad E_{ij} = \sum_{e, f} k(e, f)", mix],
         f"K = {pair.value:.3g}, of which {pair.terms[1]:.3g} comes from the edges.",
-        figure,
+        figures.bag_pair(scene, **named),
     )
 
 
 def _closeness(scene: Scene, method: str) -> Step:
-    view = _view(scene)
+    view = scene.view
     affinity = view.affinity()
     idea = "miGraph looks for cliques: groups of instances that say much the same. "
     if view.is_gaussian:
@@ -119,11 +109,12 @@ def _closeness(scene: Scene, method: str) -> Step:
             r"\delta = \operatorname*{mean}_{\text{bags}}\ \operatorname*{mean}_{a < b}\ D_{ab}",
         ]
     here = f"γ = {view.gamma:.3g} and δ = {affinity.delta:.3g}."
-    return Step("measure the bag", idea, formulas, here, affinity_figure(affinity, show="compared"))
+    figure = figures.bag_affinity(scene, show="compared", **scene.bag)
+    return Step("measure the bag", idea, formulas, here, figure)
 
 
 def _affinity(scene: Scene, method: str) -> Step:
-    view = _view(scene)
+    view = scene.view
     return Step(
         "find the cliques",
         "The affinity matrix has a 1 for every pair closer than δ, and on its diagonal. With near "
@@ -133,27 +124,26 @@ def _affinity(scene: Scene, method: str) -> Step:
             r"0 & \text{otherwise} \end{cases}"
         ],
         f"{counted(view.cliques().n_edges, 'pair')} joined, of {int(view.histogram[0].sum()):,}.",
-        affinity_figure(view.affinity(), selected=scene.selection()[1]),
+        figures.bag_affinity(scene, **scene.bag),
     )
 
 
 def _weights(scene: Scene, method: str) -> Step:
-    place, instance = scene.selection()
-    view = _view(scene)
+    view = scene.view
     weights = view.affinity().weights
     return Step(
         "count each clique once",
         "An instance weighs 1 over its row's sum. The members of a clique then share one vote, "
         "and a loner keeps a whole one, so that many copies cannot drown a rare instance.",
         [r"W_a = 1 \Big/ \sum_b A_{ab}"],
-        f"The bag's {counted(len(weights), 'instance')} weigh {weights.sum():.3g} in all, from "
+        f"The bag has {counted(len(weights), 'instance')} and weighs {weights.sum():.3g}, from "
         f"{weights.min():.2g} to {weights.max():.2g} each.",
-        bag_graph(view.cliques(), style=scene.style_of(place), selected=instance),
+        figures.bag_epsilon_graph(scene, cliques=True, **scene.bag),
     )
 
 
 def _clique_pair(scene: Scene, method: str) -> Step:
-    figure, pair = pair_picture(scene, method)
+    pair, named = named_pair(scene, method)
     by_weights = scene.study.models[method].normalisation_ == "weights"
     below = r"\sum_a W_a \sum_b W_b" if by_weights else r"\sqrt{S_{ii}\,S_{jj}}"
     return Step(
@@ -162,21 +152,20 @@ def _clique_pair(scene: Scene, method: str) -> Step:
         "both weights. Normalising keeps large bags from seeming more alike.",
         [r"S_{ij} = \sum_{a, b} W_a W_b\, k(a, b)", rf"K_{{ij}} = \frac{{S_{{ij}}}}{{{below}}}"],
         f"K = {pair.value:.3g}, of which the dotted pairs add {pair.contributions.sum():.3g}.",
-        figure,
+        figures.bag_pair(scene, **named),
     )
 
 
 def _classifier(scene: Scene, method: str) -> Step:
     model = scene.study.models[method]
-    view, selected = current_kernel(scene, method)
     return Step(
         "classify",
         "The kernel places every bag in one space, and an SVM draws the boundary there. A new bag "
         "is scored by its kernel value with each support bag.",
         [r"f(\text{bag}) = \sum_i \alpha_i\, y_i\, K(\text{bag}_i, \text{bag}) + b"],
-        f"{len(model.svm_.support_):,} of {view.n_bags:,} training bags are support bags, with "
-        f"γ = {model.gamma_:.3g} and C = {model.C_:.3g} tuned on the training bags.",
-        kernel_map(view, scene.styles, selected=selected, by_score=True, height=340),
+        f"{len(model.svm_.support_):,} of {len(scene.split.train):,} training bags support it, "
+        f"with γ = {model.gamma_:.3g} and C = {model.C_:.3g} tuned on the training bags.",
+        figures.kernel_map(scene, method=method, by_score=True),
     )
 
 

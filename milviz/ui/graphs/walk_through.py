@@ -3,7 +3,7 @@
 import streamlit as st
 
 from milviz.ui import charts
-from milviz.ui.graphs.scene import Scene, pick_bag, pick_method
+from milviz.ui.graphs.scene import Scene
 from milviz.ui.graphs.steps import STEPS
 from milviz.ui.text import literal, plain_errors
 
@@ -14,9 +14,9 @@ _STEP = "graphs-step"
 def walk_through_panel(scene: Scene) -> None:
     first, second, third = st.columns([2, 3, 3], vertical_alignment="bottom")
     with first:
-        method = pick_method(scene)
+        method = scene.pick_method()
     with second:
-        pick_bag(scene, "Example bag", scene.selection()[0], scene.select, "The bag to follow.")
+        scene.pick_bag("Example bag")
     steps = STEPS[method]
     at = st.session_state.get(_STEP, 0)
     with third, st.container(horizontal=True, horizontal_alignment="right"):

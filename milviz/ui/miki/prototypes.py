@@ -1,14 +1,15 @@
 """The Prototypes tab."""
 
-import numpy as np
+from math import ceil
+
 import streamlit as st
 
 from milviz import figures
-from milviz._utils.arrays import Array
+from milviz._utils.words import two_places
 from milviz.experiment import tables
+from milviz.experiment.frames import CONCEPT_NAME
 from milviz.experiment.run import Run
-from milviz.ui import cards, lasso, maps, picking, state
-from milviz.ui.charts import Point
+from milviz.ui import cards, lasso, maps, picking, state, widgets
 from milviz.ui.text import literal
 
 _COLUMNS, _PAGE = 6, 12
@@ -23,46 +24,33 @@ def prototypes_panel(run: Run) -> None:
     with left:
         maps.show(figures.prototype_map(run, view=view, height=360), view, "prototypes")
     with right:
-        if not lasso.contrast_panel(view):
-            embedding_chart(run, "embedding")
-    picking.selection_line(run.split, names_lasso=False)
-    if not lasso.rows_panel(run.split, lambda: run.instances):
-        _gallery(run)
-        lasso.instance_table(run.split, tables.prototypes(run), "prototype-table")
+        embedding_chart(run, "embedding")
+    picking.selection_line(run.split)
+    _gallery(run)
+    lasso.instance_table(run.split, tables.prototypes(run), "prototype-table")
 
 
 def embedding_chart(run: Run, key: str) -> None:
-    def locate(point: Point) -> picking.Place:
-        kind, index = point
-        if kind == "row":
-            return run.split.locate(index)
-        is_test = index >= len(run.train)
-        return "test" if is_test else "training", index - len(run.train) * is_test, None
-
     selected = state.selected(run.split)
     bag = selected[1] + len(run.train) * (selected[0] == "test") if selected else None
-    picking.show(figures.embedding_heatmap(run, selected=bag, height=360), key, run.split, locate)
+    picking.show(figures.embedding_heatmap(run, selected=bag, height=360), key, run.split)
 
 
 def _gallery(run: Run) -> None:
-    origins = run.prototypes
+    table = tables.prototypes(run).sort_values("positiveness", ascending=False)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         concept = st.pills(
             "Gallery: sub-concept",
-            np.unique(origins.concepts).tolist(),
+            sorted(set(table[CONCEPT_NAME])),
+            format_func=literal,
             key=f"gallery-{run.fingerprint}",
             help="Pick one to see only its prototypes. With none picked, they take turns.",
         )
-        rows = _taking_turns(run, concept)
-        n_pages = -(-len(rows) // _PAGE)
-        page = st.number_input(
-            f"Page, of {n_pages}",
-            1,
-            n_pages,
-            key=f"gallery-page-{run.fingerprint}-{concept}",
-            width=140,
-            help="Within a sub-concept, the highest scores come first.",
-        )
+        table = table if concept is None else table[table[CONCEPT_NAME] == concept]
+        rows = table.groupby([CONCEPT_NAME, "side"]).cumcount().sort_values(kind="stable").index
+        last, about = ceil(len(rows) / _PAGE), "The most positive of each sub-concept come first."
+        name = f"gallery-page-{concept}"
+        page = widgets.number(f"Page, of {last}", name, 1, bounds=(1, last), width=140, help=about)
     shown = rows[(page - 1) * _PAGE : page * _PAGE]
     for start in range(0, len(shown), _COLUMNS):
         for column, row in zip(st.columns(_COLUMNS), shown[start:], strict=False):
@@ -70,20 +58,11 @@ def _gallery(run: Run) -> None:
                 _card(run, int(row))
 
 
-def _taking_turns(run: Run, concept: int | None) -> Array:
-    """The best of each sub-concept and side, then the second best of each, and so on."""
-    table = tables.prototypes(run)
-    table = table if concept is None else table[table["sub-concept"] == concept]
-    turn = table.groupby(["sub-concept", "side"]).cumcount()
-    return turn.sort_values(kind="stable").index.to_numpy()
-
-
 def _card(run: Run, row: int) -> None:
     about = run.instances.iloc[row]
     cards.instance_face(run.split.sides[about["side"]], run.split.local_row(row), run.train)
-    st.caption(
-        f"Sub-concept {about['sub-concept']}  \nScore {about['positiveness']:.2f}, {about['side']}"
-    )
+    name, positiveness = literal(about[CONCEPT_NAME]), two_places(about["positiveness"])
+    st.caption(f"**{name}**, {about['side']}  \nPositiveness {positiveness}")
     st.button(
         literal(f"Bag {about['bag']}"),
         key=f"prototype-{row}",

@@ -30,21 +30,13 @@ def positiveness_panel(run: Run) -> None:
         figure = figures.positiveness_map(run, view=view, height=360)
         maps.show(figure, view, "positiveness-map")
     with right:
-        if not lasso.contrast_panel(view):
-            charts.show(figures.positiveness_distribution(run, height=360), "positiveness")
-    picking.selection_line(run.split, names_lasso=False)
-    if not lasso.rows_panel(run.split, lambda: run.instances):
-        answer(summary.keys_sentence(run))
-        ranked = view.eligible[np.argsort(-run.positiveness[view.eligible], kind="stable")]
-        lasso.instance_table(run.split, run.instances.iloc[ranked], "instances")
+        charts.show(figures.positiveness_distribution(run, height=360), "positiveness")
+    picking.selection_line(run.split)
+    answer(summary.answer(run, "keys"))
+    ranked = view.eligible[np.argsort(-run.positiveness[view.eligible], kind="stable")]
+    lasso.instance_table(run.split, run.instances.iloc[ranked], "instances")
     for note in run.notes:
         st.caption(literal(note))
-
-
-def scores_chart(run: Run, key: str) -> None:
-    selected = state.selected(run.split)
-    position = selected[1] if selected and selected[0] == "test" else None
-    picking.show(figures.bag_scores(run, selected=position), key, run.split, picking.test_bag)
 
 
 @st.fragment
@@ -52,7 +44,7 @@ def predictions_panel(run: Run) -> None:
     answer(summary.predictions_sentence(run))
     left, right = st.columns([2, 3], gap="medium")
     with left:
-        scores_chart(run, "bag-scores")
+        picking.show(figures.bag_scores(run), "bag-scores", run.split, scene=run.fingerprint)
     with right:
         table = run.predict()
         charts.table(

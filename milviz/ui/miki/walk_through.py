@@ -6,7 +6,6 @@ from milviz import figures
 from milviz.experiment.run import Run
 from milviz.ui import charts, maps, picking, widgets
 from milviz.ui.miki.prototypes import embedding_chart
-from milviz.ui.miki.scores import scores_chart
 
 # Step → its formula, what it does, and how the default departs from the paper.
 _STEPS = {
@@ -19,14 +18,14 @@ _STEPS = {
     ),
     "A. Positiveness": (
         r"S(x) = \max_{k \ge 1} \left( \Pr{}^k(x) - \Pr{}^0(x) \right)",
-        "An instance scores near 1 when some sub-concept is far likelier than the negative class, "
+        "Positiveness is near 1 when some sub-concept is far likelier than the negative class, "
         "and near −1 when the negative class is.",
         "The model also sees how far an instance lies from all negative bags.",
     ),
     "B. Prototypes": (
         r"D = \operatorname{top}_{n_{tr}}(S_{train}) \cup \operatorname{top}_{n_{te}}(S_{test})",
-        "The highest scores on both sides are key candidates. Taking some from the test bags is "
-        "how MIKI meets keys that training hardly has. No test label is read.",
+        "The most positive instances on both sides are key candidates. Taking some from the test "
+        "bags is how MIKI meets keys that training hardly has. No test label is read.",
         "Each bag offers its top instance first, and the clearest test bags teach the next round.",
     ),
     "B. Instance weights": (
@@ -37,7 +36,7 @@ _STEPS = {
     ),
     "C. Embedding": (
         r"v_{ij} = \max_{x \in X_i} e^{-\gamma \lVert x - D_j \rVert^2}",
-        "A bag becomes one vector: for each prototype, how like it the bag's likest instance is.",
+        "A bag becomes one vector: for each prototype, the similarity of its nearest instance.",
         "Step E caps a bag's similarity to its own prototype, which no new bag could match.",
     ),
     "D. Bag weights": (
@@ -63,7 +62,7 @@ def walk_through_panel(run: Run) -> None:
     with words:
         st.latex(formula)
         st.markdown(explanation)
-        if not run.model.published:
+        if not run.published:
             st.caption(f"In milviz: {departure}")
     with picture:
         _picture(run, list(_STEPS).index(step))
@@ -78,7 +77,7 @@ def _picture(run: Run, step: int) -> None:
     elif step == 4:
         embedding_chart(run, "step-4")
     elif step == 6:
-        scores_chart(run, "step-6")
+        picking.show(figures.bag_scores(run), "step-6", run.split)
     else:
         kind = "instance" if step == 3 else "bag"
         charts.show(figures.weight_histogram(run, kind=kind, height=360), f"step-{step}")

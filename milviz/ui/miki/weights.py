@@ -7,6 +7,7 @@ from milviz.analysis import summary
 from milviz.experiment import tables
 from milviz.experiment.run import Run
 from milviz.ui import charts, maps, picking, state, widgets
+from milviz.ui.miki.trust import key_panel, weight_panel
 from milviz.ui.text import answer, show_note, show_warning
 
 
@@ -21,11 +22,13 @@ def weights_panel(run: Run) -> None:
     for column, kind in zip(st.columns(3), ("instance", "ratio", "bag"), strict=True):
         with column:
             charts.show(figures.weight_histogram(run, kind=kind), f"weights-{kind}")
+    table = tables.bag_weights(run).sort_values("weight", ascending=False)
     charts.table(
-        tables.bag_weights(run).sort_values("weight", ascending=False),
+        table,
         "bag-weights",
         on_select=lambda row: state.select("training", row["bag"]),
         height=250,
+        column_config=dict.fromkeys(table.columns[2:], charts.SIGNIFICANT),
     )
     picking.selection_line(run.split)
 
@@ -50,8 +53,6 @@ def rounds_panel(run: Run) -> None:
 
 
 def trust_panel(run: Run) -> None:
-    from milviz.ui.trust import key_panel, weight_panel
-
     subject = widgets.view_choice(
         "Can these be trusted?",
         ["The weights", "The keys"],

@@ -1,0 +1,70 @@
+"""Bags and instances as rows of a table, under the user's own ids."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from milviz._utils.arrays import Array
+from milviz.data.bags import Bags
+from milviz.data.split import Split
+from milviz.experiment.concepts import miki_concept_names
+from milviz.models.miki.rounds import Round
+
+CONCEPT_NAME = "sub-concept name"
+
+
+def predictions(bags: Bags, calls: Array, scores: Array, positiveness: Array) -> pd.DataFrame:
+    """A row for each bag. ``score`` is the probability of the positive class."""
+    tops = bags.bag_argmax(positiveness)
+    table = {"bag": bags.ids, "prediction": calls, "score": scores}
+    if bags.labels is not None:
+        table["label"] = labels_of(bags)
+    table |= {"top instance": bags.instance_names[tops], "its positiveness": positiveness[tops]}
+    return pd.DataFrame(table)
+
+
+def instances(split: Split, last: Round, prototype_rows: Array) -> pd.DataFrame:
+    """A row for each training instance, then for each test instance."""
+    results = {
+        "positiveness": last.scores,
+        "sub-concept": last.concepts,
+        "prototype": np.isin(np.arange(len(last.scores)), prototype_rows),
+        "weight": pd.Series(last.instance_weights),
+        CONCEPT_NAME: miki_concept_names(split, prototype_rows, last.concepts)[last.concepts],
+    }
+    return instance_table(split, results)
+
+
+def instance_table(split: Split, results: dict[str, Any] | None = None) -> pd.DataFrame:
+    """Each instance's ids, then any results, then whatever the data has for display."""
+    sides = split.sides
+    table = pd.concat([_identities(side, bags) for side, bags in sides.items()], ignore_index=True)
+    table = table.assign(**results or {})
+    shown = pd.concat([_display(bags, table.columns) for bags in sides.values()], ignore_index=True)
+    return table.join(shown)
+
+
+def labels_of(bags: Bags) -> Array:
+    """Each bag's label, or None. Numbers stay numbers, so that −1 is not escaped in a CSV."""
+    return np.full(len(bags), None) if bags.labels is None else bags.labels.astype(object)
+
+
+def _identities(side: str, bags: Bags) -> pd.DataFrame:
+    owners = bags.bag_of_instance
+    return pd.DataFrame(
+        {
+            "side": side,
+            "bag": bags.ids[owners],
+            "instance": bags.instance_names,
+            "bag label": labels_of(bags)[owners],
+        }
+    )
+
+
+def _display(bags: Bags, taken: pd.Index) -> pd.DataFrame:
+    ours = {"text": bags.texts, "true key": bags.instance_labels}
+    columns = {name: values for name, values in ours.items() if values is not None}
+    for name, values in bags.columns.items():
+        columns[f"{name} (yours)" if name in taken or name in ours else name] = values
+    return pd.DataFrame(columns, index=range(bags.n_instances))

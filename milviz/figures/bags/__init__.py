@@ -1,1 +1,0 @@
-"""Figures of the data and of its shift."""

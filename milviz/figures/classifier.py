@@ -1,0 +1,125 @@
+"""What MIKI makes of bags: their embedding, their weights and their scores."""
+
+import numpy as np
+import plotly.graph_objects as go
+
+from milviz._utils.errors import check_choice
+from milviz.analysis.projection import rows_to_draw
+from milviz.experiment.run import Run
+from milviz.figures import bars, points, theme
+from milviz.figures.positiveness import prototype_names
+from milviz.models.density_ratio import effective_size
+
+_MOST_BAGS, _MOST_PROTOTYPES = 400, 250
+_WEIGHTS = {
+    "bag": ("Importance weights of training bags", "Final weight W"),
+    "ratio": ("Density ratio W⁰ of training bags", "W⁰ = p_test / p_train"),
+    "instance": ("Weights of training instances", "Instance weight w"),
+}
+
+
+def embedding_heatmap(run: Run, *, selected: int | None = None, height: int = 420) -> go.Figure:
+    """Each bag's similarity to each prototype. ``selected`` counts training, then test bags."""
+    split, embedding, names = run.split, run.embedding, prototype_names(run)
+    styles = points.concept_styles(split, names)
+    by_concept = np.concatenate([np.flatnonzero(names == name) for name in styles])
+    columns = by_concept[rows_to_draw(np.arange(len(names)), most=_MOST_PROTOTYPES)]
+    bags = rows_to_draw(np.arange(len(embedding)), [selected] if selected else [], _MOST_BAGS)
+    is_positive = np.append(run.truth(run.train) == 1, run.bag_scores("test") > 0.5)
+    blocks = 2 * (bags >= len(run.train)) + ~is_positive[bags]
+    order = np.lexsort(
+        (embedding[np.ix_(bags, columns)].argmax(axis=1) * is_positive[bags], blocks)
+    )
+    bags, blocks = bags[order], blocks[order]
+
+    cells = theme.heatmap(embedding[np.ix_(bags, columns)], "Similarity", zmin=0, zmax=1)
+    square = {"symbol": "square", "size": 7, "opacity": 1}
+    left, top = -0.5 - 0.02 * len(columns), -0.5 - 0.025 * len(bags)
+    at = np.column_stack([np.full(len(bags), left), np.arange(len(bags))])
+    colours = np.where(is_positive[bags], theme.POSITIVE, theme.NEGATIVE).tolist()
+    traces = [cells, points.scatter(split, ~bags, at, "bags", color=colours, **square)]
+    traces[1]["showlegend"] = False
+    for name, (colour, _) in styles.items():
+        places = np.flatnonzero(names[columns] == name)
+        at, rows = np.column_stack([places, np.full(len(places), top)]), run.prototypes.rows
+        traces.append(
+            points.scatter(split, rows[columns[places]], at, name, color=colour, **square)
+        )
+    block_names = [
+        f"{side}<br>{theme.plain(label)}"
+        for side in ("training,", "test, called")
+        for label in (run.positive, run.negative)
+    ]
+    ticks = {np.flatnonzero(blocks == b).mean(): block_names[b] for b in np.unique(blocks)}
+    layout = {
+        "xaxis": theme.ticks([], []) | {"range": [2 * left + 0.5, len(columns) - 0.5]},
+        "yaxis": theme.ticks(ticks, ticks.values()) | {"range": [len(bags) - 0.5, 2 * top + 0.5]},
+    }
+    figure = go.Figure(traces, layout)
+    for edge in np.flatnonzero(np.diff(blocks)):
+        figure.add_hline(edge + 0.5, line={"color": "white", "width": 1})
+    for row in np.flatnonzero(bags == selected).tolist():
+        figure.add_hline(row, line={"color": theme.SELECTED}, name=theme.SELECTION)
+    how = "A row is a bag, bright where it holds something like that prototype."
+    if (len(bags), len(columns)) != embedding.shape:
+        how += f" A sample of {len(bags):,} bags and {len(columns):,} prototypes is drawn."
+    x = "Prototypes, by sub-concept"
+    return theme.finish(figure, "The embedding: bags by prototypes", how, x=x, height=height)
+
+
+def weight_histogram(
+    run: Run, *, kind: str = "bag", round_number: int | None = None, height: int = 300
+) -> go.Figure:
+    """``kind`` is "bag" for the final weights, "ratio" for W⁰, or "instance"."""
+    check_choice("kind", kind, _WEIGHTS)
+    is_positive = run.truth(run.train) == 1
+    if kind == "instance":
+        is_positive = is_positive[run.train.bag_of_instance]
+        weights = run.round(round_number).instance_weights
+        every = np.concatenate([state.instance_weights for state in run.rounds])
+    else:
+        weights = every = run.bag_weights if kind == "bag" else run.density_ratios
+    groups = [
+        (str(label), weights[is_positive == member], bars.class_fill(member))
+        for label, member in ((run.positive, True), (run.negative, False))
+    ]
+    figure, y = bars.ratio_histogram(groups, every.min(), every.max()), "Bags"
+    if kind == "instance":
+        figure, y = bars.log_counts(figure), "Instances (log)"
+    title, x = _WEIGHTS[kind]
+    size = f"{effective_size(weights):,.0f} of {len(weights):,}"
+    how = f"By bag label. Above 1 is more like test. Effective size {size}."
+    return theme.finish(figure, title, how, x=x, y=y, height=height)
+
+
+def bag_scores(run: Run, *, selected: int | None = None, height: int = 380) -> go.Figure:
+    """The test bags by score. ``selected`` is a position among them."""
+    scores, truth = run.bag_scores("test"), run.truth(run.test)
+    at = np.column_stack([1 + np.argsort(np.argsort(-scores, kind="stable")), scores])
+    is_wrong = truth == (scores <= 0.5)
+    classes = (
+        (f"labelled {run.positive}", truth == 1, theme.CLASS_STYLES[True]),
+        (f"labelled {run.negative}", truth == 0, theme.CLASS_STYLES[False]),
+        ("no label", np.isnan(truth), theme.NO_CLASS),
+    )
+    # Wrong calls lie among bags of the other class, so they go on top.
+    large = {"size": 12, "opacity": 1, "line": {"color": "white", "width": 1}}
+    traces: list[theme.Trace] = []
+    for layer, style in ((~is_wrong, {"size": 7}), (is_wrong, large)):
+        for name, members, (colour, symbol) in classes:
+            if len(bags := np.flatnonzero(members & layer)):
+                codes = points.bag_codes(run.split, "test", bags)
+                marker = {"color": colour, "symbol": symbol, **style}
+                trace = points.scatter(run.split, codes, at[bags], name, **marker)
+                trace["hovertemplate"] = "%{hovertext}<br>Score %{y:.2f}<extra></extra>"
+                traces.append(
+                    trace | {"showlegend": all(t["name"] != trace["name"] for t in traces)}
+                )
+    if selected is not None:
+        traces.append(theme.ring(at[[selected]]))
+    layout = {"showlegend": True, "yaxis_range": [-0.04, 1.04], "legend_itemsizing": "constant"}
+    figure = go.Figure(traces, layout).add_hline(0.5, line={"color": theme.GUIDE, "dash": "dot"})
+    how = f"Above the line, a bag is called “{run.positive}”."
+    how += " Large marks are wrong calls." * bool(is_wrong.any())
+    y = f"Score: probability of “{run.positive}”"
+    return theme.finish(figure, "Test bags by score", how, x="Rank", y=y, height=height)

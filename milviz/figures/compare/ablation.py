@@ -1,3 +1,0 @@
-from milviz.figures.comparing import miki_ladder as ablation
-
-__all__ = ["ablation"]

@@ -1,1 +1,0 @@
-"""Figures of the test for a shift of keys."""

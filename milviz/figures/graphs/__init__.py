@@ -1,1 +1,0 @@
-"""Figures of the graph methods, from `milviz.graphs.views`."""

@@ -1,0 +1,105 @@
+"""One bag of a run, by its id and side."""
+
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from milviz._utils.errors import InputError
+from milviz.analysis.inspection import Inspection
+from milviz.analysis.instance_map import InstanceMap
+from milviz.experiment.run import Run
+from milviz.figures import bars, points, theme
+from milviz.figures.positiveness import OUTLINED
+
+_MOST_BARS = 25
+
+
+def bag_ranking(
+    run: Run,
+    bag: Any,
+    *,
+    side: str = "test",
+    switched_off: frozenset[int] = frozenset(),
+    selected: int | None = None,
+    height: int = 260,
+) -> go.Figure:
+    """Its instances, ranked by positiveness. The other arguments are places in the bag."""
+    shown = Inspection.of(run, bag, side)
+    places = shown.ranking[:_MOST_BARS]
+    if selected is not None and selected not in places:
+        places = np.append(places, selected)
+    scores, names = shown.positiveness[places], shown.instance_names[places]
+    opacities = [0.15 if place in switched_off else 1 for place in places]
+    bar = go.Bar(
+        y=scores,
+        marker=points.positiveness_colours(scores) | {"opacity": opacities},
+        customdata=shown.rows[places],
+        hovertext=theme.plain_list(names),
+        hovertemplate="Instance %{hovertext}<br>Positiveness %{y:.2f}<extra></extra>",
+    )
+    layout = points.positiveness_axis(showscale=False) | {
+        "xaxis": theme.ticks(range(len(places)), theme.shortened(names, 10)),
+        "yaxis_range": [-1, 1],
+        "shapes": [
+            theme.frame(i - 0.5, i + 0.5, -1, 1) for i in np.flatnonzero(places == selected)
+        ],
+    }
+    how = "Above 0 leans towards a key." + " Pale bars are switched off." * bool(switched_off)
+    if len(shown.rows) > len(places):
+        how += f" The top {_MOST_BARS} of {len(shown.rows):,}."
+    figure, title = go.Figure(bar, layout), f"Bag {shown.name}, ranked"
+    return theme.finish(figure, title, how, x="Instance", y="Positiveness", height=height)
+
+
+def bag_evidence(
+    run: Run,
+    bag: Any,
+    *,
+    side: str = "test",
+    switched_off: frozenset[int] = frozenset(),
+    height: int = 260,
+) -> go.Figure:
+    """What each of MIKI's views adds to its score."""
+    added = Inspection.of(run, bag, side).contributions(switched_off)
+    bar = go.Bar(
+        x=[view.replace(" ", "<br>", 1) for view in run.views],
+        y=added,
+        marker_color=np.where(added > 0, theme.POSITIVE, theme.NEGATIVE).tolist(),
+        texttemplate="%{y:+.1f}",
+        hoverinfo="skip",
+        **bars.LABELLED,
+    )
+    reach = 1.35 * max(1.0, np.abs(added).max())
+    figure = go.Figure(bar, {"yaxis_range": [-reach, reach], "xaxis_tickangle": 0})
+    how = f"They add up to the log-odds of “{run.positive}”."
+    return theme.finish(figure, f"The score of bag {bag}", how, y="Log-odds", height=height)
+
+
+def bag_positions(run: Run, bag: Any, *, side: str = "test") -> go.Figure:
+    """Its instances at the file's coordinates."""
+    shown = Inspection.of(run, bag, side)
+    if (at := shown.coordinates) is None:
+        raise InputError("These bags have no coordinates.")
+    marker = points.positiveness_colours(shown.positiveness) | {"symbol": "square", "opacity": 1}
+    marker["size"] = float(np.clip(200 / np.sqrt(len(at)), 3, 22))
+    figure = go.Figure([points.scatter(run.split, shown.rows, at, side, **marker)])
+    figure.update_layout(points.positiveness_axis(), showlegend=False)
+    figure.update_yaxes(scaleanchor="x", autorange="reversed")
+    how = "At the file's coordinates, with y downwards as in a picture. Pink instances are keys."
+    return theme.finish(figure, f"Bag {shown.name}, by position", how, x="x", y="y", height=340)
+
+
+def bag_on_map(shown: Inspection, view: InstanceMap, *, height: int) -> go.Figure:
+    """Its instances among all others."""
+    at, order = view.projection.points, shown.ranking[::-1]
+    rows = shown.rows[order]
+    marker = points.positiveness_colours(shown.positiveness[order]) | OUTLINED
+    marker["symbol"] = theme.SIDE_SYMBOLS[shown.side]
+    traces = [
+        points.unnamed(at[view.rows], "others", color=theme.translucent(theme.GUIDE, 0.2), size=3),
+        points.on_map(view, rows, shown.side, **marker),
+    ]
+    how = "Its instances, in the same colours."
+    figure = points.finish_map(view.projection, rows, traces, "On the map", how, height)
+    return figure.update_layout(points.positiveness_axis(showscale=False), showlegend=False)

@@ -1,1 +1,0 @@
-"""Figures of one bag of a run."""

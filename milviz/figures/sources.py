@@ -1,0 +1,50 @@
+"""What a figure is drawn from: a run or, on a page that needs no fit, what stands in for one."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from milviz.analysis import findings
+from milviz.analysis.instance_map import InstanceMap
+from milviz.data.labels import class_names
+from milviz.data.split import Split
+from milviz.experiment.run import Run
+from milviz.figures import theme
+
+
+@dataclass(frozen=True, eq=False)
+class Unfitted:
+    """Two sides, their positive classes, and findings under the names that a run gives them."""
+
+    split: Split
+    positive: list[Any]
+    findings: dict[str, Any] = field(default_factory=dict)
+
+
+Source = Run | Unfitted
+
+
+def found(source: Any, name: str) -> Any:
+    """A source's finding. What is no source is taken for the finding itself."""
+    if isinstance(source, Run):
+        return findings.finding(source, name)
+    return source.findings[name] if isinstance(source, Unfitted) else source
+
+
+def positive_classes(source: Source) -> list[Any]:
+    return [source.positive] if isinstance(source, Run) else source.positive
+
+
+def class_styles(source: Source) -> dict[str, theme.Style]:
+    """Each class's colour and symbol, by its label as text."""
+    classes = np.unique(class_names(source.split.train)).tolist()
+    if len(classes) > 2:
+        return {name: theme.category_style(i) for i, name in enumerate(classes)}
+    positive = list(map(str, positive_classes(source)))
+    return {name: theme.CLASS_STYLES[name in positive] for name in classes}
+
+
+def default_map(source: Source) -> InstanceMap:
+    always = source.prototypes.rows if isinstance(source, Run) else ()
+    return InstanceMap.of(source.split, found(source, "projection"), always=always)

@@ -1,1 +1,0 @@
-"""Figures on how far the weights and the key instances can be trusted."""
