@@ -11,6 +11,8 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         "_utils.errors": ["InputError"],
         "data.bags": ["Bags"],
         "io": ["read_bags", "write_bags"],
+        "encoders.documents": ["read_documents"],
+        "encoders.images": ["read_images"],
         "models.miki": ["MIKI"],
         "models.density_ratio": ["ULSIF"],
         "models.graphs": ["MIGraph", "miGraph", "graph_kernel", "clique_kernel"],

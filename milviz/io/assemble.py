@@ -20,6 +20,7 @@ from milviz.io.pictures import load_pictures
 from milviz.io.plan import Plan
 from milviz.io.roles import FEATURE_ROLES, FileBags, Origin
 from milviz.io.table import Table
+from milviz.io.thumbnails import with_thumbnails
 from milviz.io.traps import column_notes, shared_bag_notes
 from milviz.io.values import id_values, key_flags, spelling_key, tidy_values
 
@@ -37,6 +38,7 @@ def assemble(plan: Plan, like: Bags | None, notes: list[str]) -> Bags:
         )
     _check_values(bags)
     bags = bags if plan.table.order is None else bags.take(plan.table.order)
+    bags = with_thumbnails(bags, plan.table.files)
     guesses = [plan.notes[j] for j in sorted(plan.notes)]
     return finished(bags, like, [*plan.table.notes, *notes, *guesses, *bags.notes])
 

@@ -1,0 +1,84 @@
+"""The command line's side of documents and images: their flags, and the pictures it writes."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from milviz._utils.errors import InputError
+from milviz.cli.output import status_line, write
+
+if TYPE_CHECKING:
+    from milviz.data.bags import Bags
+    from milviz.experiment.run import Run
+
+_FLAGS: dict[str, tuple[str, Any, str]] = {
+    "encoder": (
+        "NAME",
+        str,
+        "tfidf or minilm for documents, texture or dinov2 for images. Naming minilm or dinov2 "
+        "downloads it once (about 85 MB)",
+    ),
+    "model_folder": ("DIR", str, "a copy of the pretrained model, in place of the download"),
+    "patch_size": ("PIXELS", int, "a patch's side (default 28, or more for large images)"),
+    "overlap": ("SHARE", float, "of a patch's side, from 0 to 0.9 (default 0)"),
+    "masks": ("DIR", str, "masks named after their images, if not in a folder called masks"),
+}
+
+
+def add_raw_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading documents and images")
+    for name, (metavar, kind, meaning) in _FLAGS.items():
+        flag = "--" + name.replace("_", "-")
+        group.add_argument(flag, dest=f"read_{name}", metavar=metavar, type=kind, help=meaning)
+    off: dict[str, Any] = {"action": "store_false", "default": None}
+    group.add_argument("--no-masks", dest="read_masks", help="take no image for a mask", **off)
+
+
+def raw_options(args: argparse.Namespace) -> dict[str, Any]:
+    given = {name: getattr(args, f"read_{name}", None) for name in _FLAGS}
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def add_picture_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("a file for each bag that is predicted")
+    group.add_argument(
+        "--overlays", metavar="DIR", help="PNGs of positiveness on the image or text"
+    )
+    group.add_argument("--geojson", metavar="DIR", help="the patches as GeoJSON, for QuPath")
+
+
+def check_pictures(bags: "Bags | None", args: argparse.Namespace) -> None:
+    """Before the fit. ``bags`` is None for a sample that is not drawn yet."""
+    from milviz.data.places import shown_as
+
+    if bags is not None and args.geojson and shown_as(bags) != "image":
+        raise InputError("--geojson needs images, or features with coordinates.")
+    if bags is not None and args.overlays and shown_as(bags) is None:
+        raise InputError("--overlays needs images, text, or features with coordinates.")
+
+
+def write_pictures(run: "Run", args: argparse.Namespace, bags: "Bags | None" = None) -> None:
+    """Of new bags, or else of the run's test bags."""
+    if not (args.overlays or args.geojson):
+        return
+    from milviz.export.geojson import file_stems, geojson
+    from milviz.figures.canvas import overlay_png
+    from milviz.figures.overlays import overlay
+
+    if bags is None:
+        bags, scores = run.test, run.bag_scores("test")
+        positiveness = run.on_side("test", run.positiveness)
+    else:
+        scores, positiveness = run.scores_of(bags), run.positiveness_of(bags)
+    check_pictures(bags, args)
+    for folder in filter(None, (args.overlays, args.geojson)):
+        Path(folder).mkdir(parents=True, exist_ok=True)
+    with status_line() as progress:
+        for i, stem in enumerate(file_stems(bags)):
+            progress(i / len(bags), "Writing a file for each bag")
+            own = positiveness[bags.rows(i)]
+            if args.overlays:  # a name of its own, in case this is the folder of the images
+                picture = overlay_png(overlay(bags, i, own, scores[i]))
+                write(Path(args.overlays, f"{stem}.overlay.png"), picture)
+            if args.geojson:
+                write(Path(args.geojson, f"{stem}.geojson"), geojson(bags, i, own))

@@ -1,0 +1,53 @@
+"""Where a bag's instances lie in its image or its text, however the bags were read."""
+
+import numpy as np
+
+from milviz._utils.arrays import Array
+from milviz._utils.errors import InputError
+from milviz.data.bags import Bags
+from milviz.data.originals import Document, Photograph
+
+
+def shown_as(bags: Bags) -> str | None:
+    """``"image"`` for instances with coordinates, ``"document"`` for sentences, or None."""
+    if bags.coordinates is not None:
+        return "image"
+    return None if bags.texts is None else "document"
+
+
+def document_of(bags: Bags, position: int) -> Document:
+    """Sentences that came as rows of a table are joined by spaces."""
+    if isinstance(original := bags.originals.get(bags.ids[position]), Document):
+        return original
+    if bags.texts is None:
+        raise InputError("These bags have no text.")
+    texts = bags.texts[bags.rows(position)]
+    ends = np.cumsum([len(text) + 1 for text in texts]).tolist()
+    spans = [[end - len(text) - 1, end - 1] for text, end in zip(texts, ends, strict=True)]
+    return Document(" ".join(texts), spans)
+
+
+def photograph_of(bags: Bags, position: int) -> tuple[Photograph, Array]:
+    """And each instance's left, top, right and bottom; NaN for one with no coordinates.
+
+    Of a bag with no image, the patches are as wide as they lie apart.
+    """
+    if bags.coordinates is None:
+        raise InputError("These bags have no coordinates.")
+    corners = bags.coordinates[bags.rows(position)].astype(float)
+    original = bags.originals.get(bags.ids[position])
+    if not isinstance(original, Photograph):
+        known = corners[np.isfinite(corners).all(axis=1)]
+        side = spacing(known)
+        width, height = (known.max(axis=0, initial=0) + side).tolist()
+        original = Photograph((width, height), (side, side))
+    return original, np.hstack([corners, corners + original.patch])
+
+
+def spacing(corners: Array) -> float:
+    """The usual step from a patch to its nearest neighbour."""
+    from scipy.spatial import KDTree
+
+    if len(distinct := np.unique(corners, axis=0)) < 2:
+        return 1.0
+    return float(np.median(KDTree(distinct).query(distinct, [2], p=np.inf)[0]))

@@ -1,0 +1,1 @@
+"""Documents and images → instances → features."""

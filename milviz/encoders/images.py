@@ -1,0 +1,246 @@
+"""`read_images`: a bag is an image, and an instance a patch."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from milviz._utils.arrays import Array
+from milviz._utils.errors import InputError, listing
+from milviz._utils.memory import require_memory
+from milviz._utils.progress import Progress, part_of, silent
+from milviz._utils.words import counted
+from milviz.data.bags import Bags
+from milviz.data.originals import Encoder, Photograph
+from milviz.encoders import texture
+from milviz.encoders.cache import feature_cache
+from milviz.encoders.choosing import choose
+from milviz.encoders.dinov2 import DINOv2
+from milviz.encoders.folders import Finder, is_paperwork, is_table, rows_of_files
+from milviz.encoders.masks import split_off_masks
+from milviz.encoders.patches import MAX_PATCHES, Grid, check_patching, default_patch_size
+from milviz.encoders.pretrained import MODELS
+from milviz.encoders.rows import Rows, checked_options
+from milviz.io import photographs
+from milviz.io.files import File, blamed_on, gather
+
+
+def read_images(
+    source: Any,
+    encoder: str | None = None,
+    *,
+    like: Bags | None = None,
+    patch_size: int | None = None,
+    overlap: float | None = None,
+    masks: Any = None,
+    model_folder: str | Path | None = None,
+    progress: Progress = silent,
+    **roles: Any,
+) -> Bags:
+    """Cut images into patches and encode them. What was guessed is in ``notes``.
+
+    Parameters
+    ----------
+    source : images in a folder for each class, or beside a table of labels. A folder, a zip, or
+        a dict of file name → bytes.
+    encoder : ``"texture"``, the default, or ``"dinov2"``, which is downloaded when first named.
+    like : training bags, whose encoder, patches and roles are used.
+    patch_size : a patch's side in pixels. By default 28, or a multiple of it for large images.
+    overlap : the share of its side that a patch has in common with the next, from 0 to 0.9.
+    masks : a folder of masks named after their images; False for none. By default those in a
+        folder called ``masks`` or ``ground_truth``. A patch that touches its mask is a key.
+    model_folder : a copy of the pretrained model, in place of the download.
+    progress : called with the share done and the step. It cancels by raising.
+    roles : as in `read_bags`. ``picture`` names each image's file, and ``instance_label`` its
+        mask's. A column with no role is kept for display.
+    """
+    options = checked_options(roles, "images")
+    check_patching(patch_size, overlap)
+    chosen = choose("images", encoder, model_folder, like)
+    files, mask_of, rows = _rows(source, masks, options, like)
+    described, _ = rows.described(like)
+    if len(described) < len(files):
+        twice = described.ids[described.sizes > 1][0]
+        raise InputError(f"A bag is one image, but bag {twice} has several.")
+    sizes, deep = _headers(files, rows.notes, part_of(progress, 0, 0.02))
+    chosen = _with_patches(chosen, sizes, patch_size, overlap)
+    if deep and chosen.levels is None:
+        chosen = replace(chosen, levels=photographs.levels_of(deep))
+    grids = [_grid(file, size, chosen) for file, size in zip(files, sizes, strict=True)]
+    said = f"Encoding {counted(len(files), 'image')}"
+    width = 384 if chosen.name in MODELS else len(texture.FEATURE_NAMES)
+    require_memory(sum(map(len, grids)) * width * 20, said, "Choose larger patches.")
+
+    load = cache(lambda: _loaded(chosen, encoder is not None, progress))  # only if one is new
+    features, keys, originals = [], [], {}
+    with feature_cache(chosen) as known:
+        for done, (name, file, grid) in enumerate(zip(described.ids, files, grids, strict=True)):
+            progress(0.02 + 0.98 * done / len(files), said)
+            mask = photographs.read_mask(mask_of[file], file) if file in mask_of else None
+            image = photographs.read_image(file, chosen.levels)
+            key = known.key(repr(image.size).encode() + image.tobytes())
+            if (values := known.get(key)) is None:
+                values = load()(image, grid, chosen.patch_size).astype(np.float32)
+                known.put({key: values})
+            features.append(values.reshape(len(grid), -1))
+            keys.append(None if mask is None else _touching(mask, grid))
+            kept = None if mask is None or not mask.any() else photographs.kept_mask(mask)
+            picture = photographs.kept_picture(image)
+            originals[name] = Photograph(grid.size, grid.patch, picture, kept)
+
+    names = [f"{chosen.name} {j + 1}" for j in range(features[0].shape[1])]
+    return rows.bags(
+        described,
+        [len(grid) for grid in grids],
+        np.vstack(features),
+        (chosen, names if chosen.name in MODELS else texture.FEATURE_NAMES),
+        like,
+        coordinates=np.vstack([grid.corners for grid in grids]),
+        instance_labels=_instance_labels(keys, grids, described, rows.notes),
+        originals=originals,
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Preview:
+    """One image with its patches drawn, and what the same patches make of all the images."""
+
+    name: str
+    picture: Image.Image
+    patch_size: int
+    patches_here: int
+    n_images: int
+    n_masks: int
+    n_patches: int
+
+
+def preview_patches(
+    source: Any, patch_size: int | None = None, overlap: float | None = None, *, which: int = 0
+) -> Preview:
+    """Decodes only image number ``which``, and encodes none."""
+    check_patching(patch_size, overlap)
+    files, mask_of = split_off_masks(_images_in(gather(source)), None, [])
+    sizes, _ = _headers(files, [], silent)
+    encoder = _with_patches(Encoder(""), sizes, patch_size, overlap)
+    grids = [_grid(file, size, encoder) for file, size in zip(files, sizes, strict=True)]
+    file, grid = files[which % len(files)], grids[which % len(files)]
+    scale = photographs.MAX_KEPT_SIDE / max(grid.size)
+    picture = photographs.read_image(file).resize([max(1, round(n * scale)) for n in grid.size])
+    pen = ImageDraw.Draw(picture, "RGBA")
+    boxes = (np.hstack([grid.corners, grid.corners + grid.patch]) * scale).tolist()
+    for box in boxes:
+        pen.rectangle(box, outline=(255, 255, 255, 150))
+    pen.rectangle(boxes[len(grid.ys) // 2 * len(grid.xs) + len(grid.xs) // 2], None, "cyan", 3)
+    counts = len(grid), len(files), len(mask_of), sum(map(len, grids))
+    return Preview(file.name, picture, encoder.patch_size or 0, *counts)
+
+
+def _images_in(files: list[File]) -> list[File]:
+    images = [file for file in files if photographs.is_image(file)]
+    if not images:
+        raise InputError(
+            f"There is no PNG, JPEG, TIFF, BMP, GIF or WebP image among "
+            f"{listing(file.name for file in files)}."
+        )
+    return images
+
+
+def _rows(
+    source: Any, masks: Any, options: Mapping[str, Any], like: Bags | None
+) -> tuple[list[File], dict[File, File], Rows]:
+    files = [
+        file for file in gather(source) if photographs.is_image(file) or not is_paperwork(file)
+    ]
+    notes: list[str] = []
+    pictures = _images_in(files)
+    images, mask_of = split_off_masks(pictures, masks, notes)
+    others = [file for file in files if not photographs.is_image(file)]
+    tables = [file for file in others if is_table(file) or file.name.lower().endswith("labels.txt")]
+    if unread := [file.name for file in others if file not in tables]:
+        notes.append(f"These files are no images that milviz reads: {listing(unread)}.")
+    images, rows = rows_of_files(images, tables, options, keep_all=like is not None)
+    rows.take_roles(options, like)
+    if column := rows.column("instance_label"):
+        rows.roles[column], own = "ignore", set(images)
+        finder = Finder([file for file in pictures if file not in own])
+        for image, name in zip(images, rows.frame[column], strict=True):
+            if name and (mask := finder.find(name)) is None:
+                raise InputError(f"Column {column!r} names the mask {name!r}, which is not there.")
+            mask_of |= {image: mask} if name and mask else {}
+    rows.notes += notes
+    return images, mask_of, rows
+
+
+def _headers(
+    files: list[File], notes: list[str], progress: Progress
+) -> tuple[list[tuple[int, int]], list[File]]:
+    """Each image's upright size, and the images of more than 8 bits."""
+    sizes, deep, stacks = [], [], []
+    for done, file in enumerate(files):
+        progress(done / len(files), "Checking the images")
+        with blamed_on(file.name):
+            image = photographs.opened(file)
+            sizes.append(photographs.upright_size(image))
+            deep += [file] * photographs.is_deep(image)
+            stacks += [file.name] * (image.format != "MPO" and getattr(image, "is_animated", False))
+    if stacks:
+        notes.append(f"Only the first page was read of {listing(stacks)}.")
+    return sizes, deep
+
+
+def _with_patches(
+    encoder: Encoder, sizes: list[tuple[int, int]], patch_size: int | None, overlap: float | None
+) -> Encoder:
+    if encoder.patch_size is None:
+        side = int(patch_size or default_patch_size(sizes))
+        return replace(encoder, patch_size=side, overlap=float(overlap or 0))
+    if patch_size not in (None, encoder.patch_size) or overlap not in (None, encoder.overlap):
+        raise InputError(f"The training bags were encoded by {encoder}, so these must be too.")
+    return encoder
+
+
+def _grid(file: File, size: tuple[int, int], encoder: Encoder) -> Grid:
+    grid = Grid.of(size, encoder.patch_size or 0, encoder.overlap)
+    if len(grid) > MAX_PATCHES:
+        raise InputError(
+            f"{file.name} would make {len(grid):,} patches; the limit is {MAX_PATCHES:,} for one "
+            "image. Choose larger patches, or less overlap (patch_size=, --patch-size)."
+        )
+    return grid
+
+
+def _loaded(encoder: Encoder, may_download: bool, progress: Progress) -> Callable[..., Array]:
+    if encoder.name not in MODELS:
+        return texture.texture
+    folder = MODELS[encoder.name].folder(encoder, may_download, progress)
+    with blamed_on(f"The model in {folder}"):
+        return DINOv2(folder)
+
+
+def _touching(mask: Array, grid: Grid) -> Array:
+    return np.concatenate([row.any(axis=(1, 2)) for row in grid.rows(mask)])
+
+
+def _instance_labels(
+    keys: list[Array | None], grids: list[Grid], bags: Bags, notes: list[str]
+) -> Array | None:
+    """An image with no mask has no key, if no image of its class has one."""
+    has_mask = np.array([each is not None for each in keys])
+    if not has_mask.any():
+        return None
+    labels = np.full(len(bags), None) if bags.labels is None else bags.labels
+    marked = {label for label, k in zip(labels, keys, strict=True) if k is not None and k.any()}
+    if unknown := [i for i in np.flatnonzero(~has_mask) if labels[i] in marked | {None}]:
+        notes.append(
+            f"There is no mask for {counted(len(unknown), 'image')} that may need one, so the "
+            f"patches have no labels: {listing(bags.ids[unknown], 4)}."
+        )
+        return None
+    notes.append(f"Found {counted(has_mask.sum(), 'mask')}. A patch that touches one is a key.")
+    return np.concatenate(
+        [np.zeros(len(grid), bool) if k is None else k for k, grid in zip(keys, grids, strict=True)]
+    )

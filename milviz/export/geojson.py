@@ -1,0 +1,60 @@
+"""A bag's patches as GeoJSON that QuPath imports: tiles in pixels from the top left corner."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+import numpy as np
+
+from milviz._utils.arrays import Array
+from milviz.data.bags import Bags
+from milviz.data.places import photograph_of
+
+# QuPath's own names for two classes, which it colours itself.
+_CLASSES = {True: "Positive", False: "Negative"}
+
+
+def geojson(bags: Bags, position: int, positiveness: Array) -> bytes:
+    """``positiveness`` is of that bag's instances. One with no coordinates is left out."""
+    boxes, names = photograph_of(bags, position)[1], bags.instance_names[bags.rows(position)]
+    tiles = [
+        {
+            "type": "Feature",
+            "geometry": {
+                "type": "Polygon",
+                "coordinates": [[[x0, y0], [x1, y0], [x1, y1], [x0, y1], [x0, y0]]],
+            },
+            "properties": {
+                "objectType": "tile",
+                "classification": {"name": _CLASSES[score > 0]},
+                "measurements": {"positiveness": score},
+                "metadata": {"bag": bags.ids[position], "instance": name},
+            },
+        }
+        for (x0, y0, x1, y1), name, score in zip(
+            boxes.tolist(), names, positiveness.tolist(), strict=True
+        )
+        if np.isfinite(x0 + y0)
+    ]
+    return json.dumps({"type": "FeatureCollection", "features": tiles}).encode()
+
+
+def geojson_files(bags: Bags, positiveness: Array) -> Iterator[tuple[str, bytes]]:
+    """A file's name and content for each bag, since QuPath imports into one image at a time."""
+    for i, (stem, own) in enumerate(zip(file_stems(bags), bags.per_bag(positiveness), strict=True)):
+        yield f"{stem}.geojson", geojson(bags, i, own)
+
+
+def file_stems(bags: Bags) -> list[str]:
+    """A name for each bag's file: distinct in any letter case, and never a path."""
+    stems: dict[str, str] = {}
+    for name in bags.ids:
+        if re.fullmatch(r"\.[A-Za-z]{3,4}", suffix := PurePosixPath(name).suffix):
+            name = name.removesuffix(suffix)
+        stem = base = re.sub(r"[^\w\-. ]", "_", name)[-60:].strip(". ") or "bag"
+        copy = 1
+        while stem.casefold() in stems:
+            stem = f"{base} ({(copy := copy + 1)})"
+        stems[stem.casefold()] = stem
+    return list(stems.values())

@@ -1,0 +1,137 @@
+"""Many overlays on one page, and the prototypes as their patches or sentences."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from milviz._utils.arrays import Array
+from milviz._utils.errors import InputError, check_choice, check_count
+from milviz._utils.words import counted
+from milviz.analysis.inspection import position_of
+from milviz.experiment.frames import CONCEPT_NAME
+from milviz.experiment.run import Run
+from milviz.figures import overlays, points, theme
+from milviz.figures.canvas import LINE, WIDTH, Canvas, tint
+from milviz.figures.heat import OPACITY, THRESHOLD, Scene, check_look, draw_outlines
+
+_COLUMNS, _GAP = 3, 14
+_CELL = (WIDTH + _GAP) / _COLUMNS - _GAP
+_HALF = (WIDTH - 2 * _GAP) / 2
+_TALLEST = 170
+_SENTENCES = 3  # of each document, and of each sub-concept on each side
+_PATCHES, _MARGIN = 5, 0.5  # in a row; and the surroundings shown, in patch widths
+
+
+def overlay_gallery(
+    run: Run,
+    bags: Sequence[Any] | None = None,
+    *,
+    side: str = "test",
+    count: int = 9,
+    opacity: float = OPACITY,
+    threshold: float = THRESHOLD,
+    outline: bool = True,
+) -> go.Figure:
+    """The overlays of some bags by their ids; by default of the ``count`` that score highest."""
+    check_look(opacity, threshold)
+    check_count("count", count)
+    check_choice("side", side, run.split.sides)
+    own, scores, canvas = run.split.sides[side], run.bag_scores(side), Canvas()
+    is_text = overlays.kind_shown(own) == "document"
+    named = None if bags is None else [position_of(run.split, bag, side) for bag in bags]
+    positions = np.argsort(-scores, kind="stable")[:count] if named is None else np.array(named)
+    if not len(positions):
+        raise InputError("There are no bags to show.")
+    top, bottom, centres, paths = 0.0, -float(_GAP), [], []
+    for i, position in enumerate(positions):
+        left = 0 if is_text else i % _COLUMNS * (_CELL + _GAP)
+        top = top if left else bottom + _GAP
+        values = run.positiveness[run.split.rows_of(side, position)]
+        lines = [
+            theme.cut(own.ids[position], 28),
+            overlays.caption(own, position, scores[position]),
+        ]
+        if is_text:
+            canvas.text(left, top, [": ".join(lines)], theme.GUIDE)
+            places = overlays.most_positive(values, _SENTENCES)
+            rows, look = own.offsets[position] + places, (opacity, threshold, (0, top + LINE))
+            boxes = overlays.write_sentences(canvas, own, rows, values[places], *look)
+            box = np.array([0, top, WIDTH, boxes[-1, 3]])
+        else:
+            canvas.text(left, top, lines)
+            scene, corner = Scene.of(own, position), np.array([left, top + 2 * LINE])
+            scale = min(np.array([_CELL, _TALLEST]) / scene.size)
+            box = np.concatenate([corner, corner + scale * scene.size])
+            canvas.picture(scene.heatmap(values, opacity, threshold, int(2 * _CELL)), box)
+            paths += [corner + scale * path for path in scene.outlines()] if outline else []
+        bottom = max(bottom, box[3])
+        centres.append((box[:2] + box[2:]) / 2)
+    draw_outlines(canvas, paths, width=1)
+    codes, unseen = points.bag_codes(run.split, side, positions), {"size": 90, "opacity": 0}
+    canvas.traces.append(points.scatter(run.split, codes, np.array(centres), "", **unseen))
+    title = counted(len(positions), f"{side} bag") + ", from the highest score" * (bags is None)
+    how = overlays.how_to_read("Sentences" if is_text else "Patches", threshold, run.positiveness)
+    how += f" Each document's top {_SENTENCES}." * is_text + " Yellow is the mask." * bool(paths)
+    return canvas.figure((0, 0, WIDTH, bottom), title, how, is_text=is_text)
+
+
+def prototype_gallery(run: Run, *, names: Mapping[int, str] | None = None) -> go.Figure:
+    """Each sub-concept's most positive prototypes, training beside test.
+
+    ``names`` renames sub-concepts, by their numbers.
+    """
+    is_text = overlays.kind_shown(run.train) == "document"
+    origins, canvas, top = run.prototypes, Canvas(), 0.0
+    own_names = run.instances[CONCEPT_NAME].to_numpy()[origins.rows]
+    for concept in np.unique(origins.concepts).tolist():
+        is_in = origins.concepts == concept
+        canvas.box((0, top, WIDTH, top + LINE + 4), f"{theme.GUIDE}30")
+        canvas.text(6, top + 3, [theme.cut((names or {}).get(concept) or own_names[is_in][0], 80)])
+        top = bottom = top + LINE + 8
+        for is_test, side in enumerate(run.split.sides):
+            rows, left = (
+                origins.rows[is_in & (origins.is_test == is_test)],
+                is_test * (WIDTH - _HALF),
+            )
+            said = f"{side.capitalize()}: {counted(len(rows), 'prototype')}"
+            canvas.text(left, top, [said], theme.SIDE_COLOURS[side])
+            rows = rows[np.argsort(-run.positiveness[rows], kind="stable")]
+            draw = _sentences if is_text else _patches
+            rows, boxes = draw(canvas, run, side, rows, (left, top + LINE + 2))
+            overlays.make_clickable(canvas, run.split, rows, boxes, run.positiveness[rows])
+            bottom = boxes[:, 3].max(initial=max(bottom, top + LINE))
+        top = bottom + _GAP
+    title = f"Each sub-concept's {'sentences' if is_text else 'patches'}, training beside test"
+    how = "The most positive prototypes." + " Each is framed in its surroundings." * (not is_text)
+    return canvas.figure((0, 0, WIDTH, top), title, how, is_text=is_text)
+
+
+def _sentences(
+    canvas: Canvas, run: Run, side: str, rows: Array, corner: tuple[float, float]
+) -> tuple[Array, Array]:
+    texts, bags = run.instances["text"], run.split.sides[side]
+    rows = texts.iloc[rows].drop_duplicates().index.to_numpy()[:_SENTENCES]
+    local = [run.split.local_row(row) for row in rows]
+    values = run.positiveness[rows]
+    return rows, overlays.write_sentences(canvas, bags, local, values, 0.3, -1, corner, _HALF)
+
+
+def _patches(
+    canvas: Canvas, run: Run, side: str, rows: Array, corner: tuple[float, float]
+) -> tuple[Array, Array]:
+    rows, step = rows[:_PATCHES], _HALF / _PATCHES
+    size = step - 4
+    first = np.array([*corner, corner[0] + size, corner[1] + size])
+    boxes = first + np.outer(range(len(rows)), [step, 0, step, 0])
+    for row, box in zip(rows, boxes, strict=True):
+        _, position, place = run.split.locate(row)
+        picture = Scene.of(run.split.sides[side], position).patch(place, margin=_MARGIN)
+        if picture is None:
+            raise InputError("These bags have coordinates, but no image to cut patches from.")
+        canvas.picture(picture, box)
+        x0, y0, x1, y1 = box + size * _MARGIN / (1 + 2 * _MARGIN) * np.array([1, 1, -1, -1])
+        frame = np.array([[x0, y0], [x1, y0], [x1, y1], [x0, y1], [x0, y0]])
+        canvas.lines([frame], tint(run.positiveness[row], 1)[:7], 1.5)
+    return rows, boxes

@@ -1,0 +1,212 @@
+"""Positiveness on the image or in the document that a bag was made from."""
+
+import html
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from milviz._utils.arrays import Array
+from milviz._utils.errors import InputError
+from milviz._utils.words import counted, two_places
+from milviz.analysis.inspection import Inspection
+from milviz.data.bags import Bags
+from milviz.data.places import document_of, shown_as
+from milviz.data.split import Split
+from milviz.experiment.run import Run
+from milviz.figures import points, theme
+from milviz.figures.canvas import LINE, WIDTH, Canvas, tint
+from milviz.figures.heat import OPACITY, THRESHOLD, Scene, check_look, draw_outlines
+
+MAX_SENTENCES = 60  # in a figure; `document_html` has them all
+MAX_EDGES = 200
+_EDGE = "#9BE7FF"
+_MAX_LINES = 8  # of one sentence
+_LETTER = 7.6  # pixels
+
+
+def bag_overlay(
+    run: Run,
+    bag: Any,
+    *,
+    side: str = "test",
+    opacity: float = OPACITY,
+    threshold: float = THRESHOLD,
+    outline: bool = True,
+    selected: int | None = None,
+    height: int = 440,
+) -> go.Figure:
+    """Its image with positiveness laid over it, or its document with the sentences highlighted.
+
+    Instances below ``threshold`` stay clear. ``outline`` marks the mask, or the true key
+    sentences. ``selected`` is a place in the bag.
+    """
+    shown = Inspection.of(run, bag, side)
+    look = {"opacity": opacity, "threshold": threshold, "outline": outline, "height": height}
+    clicks = run.split, shown.rows, selected
+    return overlay(shown.bags, shown.position, shown.positiveness, shown.score, clicks, **look)
+
+
+def overlay(
+    bags: Bags,
+    position: int,
+    positiveness: Array,
+    score: float,
+    clicks: tuple[Split, Array, int | None] | None = None,
+    *,
+    opacity: float = OPACITY,
+    threshold: float = THRESHOLD,
+    outline: bool = True,
+    height: int = 440,
+) -> go.Figure:
+    """For any bags, in a run or not. ``clicks`` is the split, the bag's rows and the selection."""
+    check_look(opacity, threshold)
+    canvas, is_text = Canvas(), kind_shown(bags) == "document"
+    places = np.arange(len(positiveness))
+    if is_text:
+        places = most_positive(positiveness, MAX_SENTENCES)
+        rows = bags.offsets[position] + places
+        boxes = write_sentences(canvas, bags, rows, positiveness[places], opacity, threshold)
+        bounds = np.array([0, 0, WIDTH, boxes[-1, 3]])
+        how = how_to_read("Sentences", threshold, positiveness)
+        if outline and bags.instance_labels is not None and bags.instance_labels[rows].any():
+            for _, top, _, bottom in boxes[bags.instance_labels[rows]]:
+                canvas.box((0, top, 4, bottom), f"{theme.POSITIVE}ff")
+            how += " A bar marks a true key."
+        if len(places) < len(positiveness):
+            how += f" The top {len(places)} of {len(positiveness):,}, in their order."
+    else:
+        scene = Scene.of(bags, position)
+        boxes, bounds = scene.boxes, scene.bounds
+        canvas.picture(scene.heatmap(positiveness, opacity, threshold), bounds)
+        draw_outlines(canvas, paths := scene.outlines() if outline else [])
+        how = how_to_read("Patches", threshold, positiveness) + " Yellow is the mask." * bool(paths)
+    if clicks is not None:
+        split, own_rows, selected = clicks
+        make_clickable(canvas, split, own_rows[places], boxes, positiveness[places])
+        canvas.shapes += [theme.frame(*box[[0, 2, 1, 3]]) for box in boxes[places == selected]]
+    title = f"{theme.cut(bags.ids[position], 40)}: {caption(bags, position, score)}"
+    return canvas.figure(bounds, title, how, height=None if is_text else height, is_text=is_text)
+
+
+def bag_graph_overlay(
+    run: Run,
+    bag: Any,
+    *,
+    side: str = "test",
+    epsilon: float | None = None,
+    selected: int | None = None,
+    height: int = 440,
+) -> go.Figure:
+    """Its ε-graph on its image, in MIKI's scaling. ``selected`` shows one patch's edges alone."""
+    shown = Inspection.of(run, bag, side)
+    scene, view = Scene.of(shown.bags, shown.position), shown.graph_view
+    drawing = view.graph(epsilon)
+    edges = drawing.edges[np.argsort(-drawing.weights, kind="stable")]
+    how, n_edges = "An edge joins two patches that look alike, wherever they lie.", drawing.n_edges
+    if selected is not None:
+        n_edges, apart = drawing.degrees[selected], view.distances[selected]
+        nearest = np.argsort(apart, kind="stable")[np.sum(apart == 0) :][:n_edges]
+        edges = np.column_stack([np.full(n_edges, selected), nearest])
+        how += " Only the selected patch's are drawn."
+    if len(edges := edges[: min(MAX_EDGES, 2 * len(scene.boxes))]) < n_edges:
+        how += f" These are {len(edges):,} of the strongest."
+    canvas = Canvas()
+    canvas.picture(scene.heatmap(shown.positiveness, OPACITY, THRESHOLD), scene.bounds)
+    for part, width in zip(np.array_split(edges, 3)[::-1], (0.6, 1, 1.6), strict=True):
+        canvas.lines(scene.centres[part], "#000000", width + 1, 0.25)
+        canvas.lines(scene.centres[part], _EDGE, width, 0.8)
+    make_clickable(canvas, run.split, shown.rows, scene.boxes, shown.positiveness)
+    if selected is not None:
+        canvas.shapes.append(theme.frame(*scene.boxes[selected, [0, 2, 1, 3]]))
+    title = f"ε-graph on {theme.cut(shown.name, 40)}: {counted(drawing.n_edges, 'edge')}"
+    return canvas.figure(scene.bounds, title, how, height=height)
+
+
+def document_html(
+    run: Run,
+    bag: Any,
+    *,
+    side: str = "test",
+    opacity: float = OPACITY,
+    threshold: float = THRESHOLD,
+    outline: bool = True,
+    selected: int | None = None,
+) -> str:
+    """The whole document as running text, escaped. True keys are underlined."""
+    check_look(opacity, threshold)
+    shown = Inspection.of(run, bag, side)
+    document, keys = document_of(shown.bags, shown.position), shown.bags.instance_labels
+    parts, done = [], 0
+    for place, (start, end) in enumerate(document.spans):
+        value = shown.positiveness[place]
+        style = f"background:{tint(value, opacity * (value >= threshold))};border-radius:3px"
+        if outline and keys is not None and keys[shown.bags.offsets[shown.position] + place]:
+            style += f";text-decoration:underline 2px {theme.POSITIVE};text-underline-offset:4px"
+        style += f";outline:2px solid {theme.SELECTED}" * (place == selected)
+        opening = f'<span title="Positiveness {two_places(value)}" style="{style}">'
+        between, sentence = map(html.escape, (document.text[done:start], document.text[start:end]))
+        parts += [between, opening, sentence, "</span>"]
+        done = end
+    text = "".join([*parts, html.escape(document.text[done:])]).strip().replace("\n", "<br>")
+    return f'<div dir="auto" style="line-height:1.7;overflow-wrap:anywhere">{text}</div>'
+
+
+def kind_shown(bags: Bags) -> str:
+    if (kind := shown_as(bags)) is None:
+        raise InputError("These bags have no image, coordinates or text to show a result on.")
+    return kind
+
+
+def how_to_read(instances: str, threshold: float, positiveness: Array) -> str:
+    if (highest := positiveness.max()) < threshold:
+        return f"None is coloured: the highest positiveness is {two_places(highest)}."
+    which = f" with a positiveness of at least {threshold:g}" * (threshold > -1)
+    return f"{instances}{which} are coloured; the pinker, the likelier a key."
+
+
+def caption(bags: Bags, position: int, score: float) -> str:
+    label = None if bags.labels is None else bags.labels[position]
+    return f"score {two_places(score)}" + f", label {theme.cut(str(label), 14)}" * (
+        label is not None
+    )
+
+
+def most_positive(positiveness: Array, count: int) -> Array:
+    """Places, in their own order."""
+    return np.sort(np.argsort(-positiveness, kind="stable")[:count])
+
+
+def write_sentences(
+    canvas: Canvas,
+    bags: Bags,
+    rows: Sequence[int] | Array,
+    positiveness: Array,
+    opacity: float = OPACITY,
+    threshold: float = THRESHOLD,
+    corner: tuple[float, float] = (0, 0),
+    width: float = WIDTH,
+) -> Array:
+    """One below the other, each on its colour. Gives their boxes."""
+    assert bags.texts is not None
+    (left, top), boxes = corner, []
+    for text, value in zip(bags.texts[rows], positiveness, strict=True):
+        letter = _LETTER * (2 if max(text, default="") > "\u2e80" else 1)  # Chinese and its like
+        lines = textwrap.wrap(
+            text, int((width - 16) / letter), max_lines=_MAX_LINES, placeholder=" …"
+        )
+        boxes.append((left, top, left + width, top + (LINE - 2) * max(1, len(lines)) + 8))
+        if value >= threshold:
+            canvas.box(boxes[-1], tint(value, opacity))
+        canvas.text(left + 9, top + 4, lines)
+        top = boxes[-1][3] + 3
+    return np.array(boxes).reshape(-1, 4)
+
+
+def make_clickable(canvas: Canvas, split: Split, rows: Array, boxes: Array, values: Array) -> None:
+    """An unseen point in each box, which names its instance."""
+    marker = points.positiveness_colours(values) | {"opacity": 0, "size": 18, "symbol": "square"}
+    centres = (boxes[:, :2] + boxes[:, 2:]) / 2
+    canvas.traces.append(points.scatter(split, rows, centres, "", **marker))
