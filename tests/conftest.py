@@ -17,6 +17,14 @@ def real_main_module():
     sys.modules["__main__"] = MAIN
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_workspace_folder(tmp_path_factory):
+    """Servers inherit it, so no test touches the user's."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MILVIZ_WORKSPACE", str(tmp_path_factory.mktemp("workspace")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def real_data():
     """The folder of public data sets, which is not part of the repository."""

@@ -21,12 +21,16 @@ def settle(app):
     raise AssertionError("the page keeps starting work")
 
 
+def new_app():
+    return AppTest.from_file(str(APP), default_timeout=120)
+
+
 def open_page(name, dataset=None, setup=None):
-    """A fresh tab on a page, with the opening sample or a given Dataset and Setup."""
+    """A fresh tab on a page, as `fit_run("plane")` sets it up, or with a Dataset and a Setup."""
     from milviz.experiment.design import Setup
     from milviz.ui.state import Workspace
 
-    app = AppTest.from_file(str(APP), default_timeout=120)
+    app = new_app()
     workspace = Workspace() if dataset is None else Workspace(dataset=dataset)
     workspace.setup = workspace.choices = setup or Setup()
     app.session_state["workspace"] = workspace

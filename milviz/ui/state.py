@@ -22,6 +22,8 @@ from milviz.ui.worker import Job
 T = TypeVar("T")
 
 OPENING_SAMPLE = "plane"
+# At full strength a few training bags carry the fit, which deserves its warning.
+OPENING_SETUP = Setup(Shift(strength=0.4, drift=1.0))
 _ABOUT_THE_DATA = (*design.DATA_SETTINGS, "expected_positive_share")
 
 
@@ -52,8 +54,8 @@ class Workspace:
     """
 
     dataset: Dataset = field(default_factory=lambda: Dataset.from_sample(OPENING_SAMPLE))
-    setup: Setup = field(default_factory=Setup)
-    choices: Setup = field(default_factory=Setup)
+    setup: Setup = field(default_factory=lambda: OPENING_SETUP)
+    choices: Setup = field(default_factory=lambda: OPENING_SETUP)
     source: str = OPENING_SAMPLE
     shelf: dict[str, Setup] = field(default_factory=dict)
     run: Run | None = None
@@ -63,6 +65,7 @@ class Workspace:
     is_lasso_new: bool = False
     cache: LRUCache = field(default_factory=new_cache)
     jobs: dict[str, Job] = field(default_factory=dict)
+    held: dict[str, dict[Any, Any]] = field(default_factory=dict)
     epoch: int = 0
 
 
@@ -70,6 +73,11 @@ def workspace() -> Workspace:
     if "workspace" not in st.session_state:
         st.session_state["workspace"] = Workspace()
     return st.session_state["workspace"]
+
+
+def held(name: str) -> dict[Any, Any]:
+    """A panel's own choices, which outlive a reload. Keep to numbers, texts, tuples and lists."""
+    return workspace().held.setdefault(name, {})
 
 
 def load(dataset: Dataset, setup: Setup | None = None, *, source: str = "") -> None:

@@ -16,7 +16,7 @@ from milviz.ui.cache import new_cache
 from milviz.ui.shell import PAGES
 from milviz.ui.state import Lasso
 from milviz.ui.worker import Job
-from tests.explorer import charts, go_to, labelled, open_page, said, settle
+from tests.explorer import charts, go_to, labelled, new_app, open_page, said, settle
 from tests.toys import HOSTILE, easy_bags, hostile_csv
 
 TABS = {
@@ -104,8 +104,8 @@ def test_the_app_opens_on_a_result_that_survives_and_goes_stale():
 
 
 def test_the_first_screen_is_healthy_and_says_what_made_it():
-    app = open_page("overview")
-    assert not app.warning and not app.error
+    app = settle(new_app())
+    assert not app.warning and not app.error and "MIKI helps" in said(app)
     assert "From Points in a plane · Positive class" in said(app)
 
 
