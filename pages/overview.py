@@ -8,6 +8,6 @@ from milviz.ui.text import literal
 shell.enter("Overview")
 run = running.run_or_stop()
 if run.dataset.description:
-    st.caption(literal(f"{run.dataset.name}. {run.dataset.description}"))
+    st.caption(literal(run.dataset.description))
 answers.result_panel(run)
 answers.four_answers(run)

@@ -49,12 +49,6 @@ class Comparison:
         return cls(tuple(methods), test.ids, run.truth(test), test.groups, labels)
 
     @property
-    def sentence(self) -> str:  # SHIM
-        from milviz.analysis.verdict import ablation_sentence
-
-        return ablation_sentence(self)
-
-    @property
     def stages(self) -> list[Method]:
         return self.of_kind(STAGE)
 

@@ -79,7 +79,7 @@ def check_keys(run: Run, progress: Progress = silent) -> KeyCheck:
         }
         frames.append(pd.DataFrame(columns))
     keys = pd.concat(frames, ignore_index=True)
-    keys["drop"] = keys["fall"] = keys["score"] - keys["without_key"]
+    keys["drop"] = keys["score"] - keys["without_key"]
     return KeyCheck(_on_drops(keys[keys["side"] == "test"]), keys, len(candidates))
 
 

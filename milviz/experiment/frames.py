@@ -26,12 +26,14 @@ def predictions(bags: Bags, calls: Array, scores: Array, positiveness: Array) ->
 
 def instances(split: Split, last: Round, prototype_rows: Array) -> pd.DataFrame:
     """A row for each training instance, then for each test instance."""
+    names = miki_concept_names(split, prototype_rows, last.concepts)[last.concepts]
+    is_key = (last.scores > 0) | np.isin(np.arange(len(names)), last.candidates)
     results = {
         "positiveness": last.scores,
         "sub-concept": last.concepts,
         "prototype": np.isin(np.arange(len(last.scores)), prototype_rows),
         "weight": pd.Series(last.instance_weights),
-        CONCEPT_NAME: miki_concept_names(split, prototype_rows, last.concepts)[last.concepts],
+        CONCEPT_NAME: np.where(is_key, names, ""),
     }
     return instance_table(split, results)
 

@@ -63,7 +63,7 @@ def class_balance(run: Source, *, height: int = 300) -> go.Figure:
     how = (
         f"The {len(train) + len(test):,} bags in use: {len(train):,} training, {len(test):,} test."
     )
-    return theme.finish(figure, "Class balance", how, x="Bag label", y="Bags", height=height)
+    return theme.finish(figure, "Bags by label", how, y="Bags", height=height)
 
 
 def bag_sizes(run: Source, *, height: int = 300) -> go.Figure:

@@ -33,7 +33,7 @@ def shift_shares(run: Source) -> go.Figure:
         theme.say(figure, "Too few candidates to compare.")
     wrapped = (textwrap.wrap(name, 12, max_lines=3, placeholder="…") for name in order)
     ticks = theme.ticks(range(len(order)), ["<br>".join(theme.plain_list(w)) for w in wrapped])
-    figure.update_layout(xaxis=ticks | {"tickangle": 0}, yaxis_dtick=0.25)
+    figure.update_layout(xaxis=ticks | {"tickangle": 0}, yaxis_tickvals=np.linspace(0, 1, 5))
     how = "Clusters of each bag's likeliest key. With no shift, the two bars of a pair are level."
     title = "Sub-concepts of the key candidates"
     return theme.finish(figure, title, how, y="Share of candidates", height=280)
@@ -56,7 +56,7 @@ def shift_map(run: Source) -> go.Figure:
         x, y = np.median(at[rows[names == name]], axis=0)
         text = f"<b>{theme.plain(name[0] if name in result.concepts.names else name)}</b>"
         look = {"font_color": "white", "bgcolor": "rgba(40, 44, 52, 0.75)", "borderpad": 2}
-        figure.add_annotation(x=x, y=y, yshift=24, text=text, showarrow=False, **look)
+        figure.add_annotation(x=x, y=y, yshift=32, text=text, showarrow=False, **look)
     return figure
 
 

@@ -152,7 +152,7 @@ def finish(
     layout.font = {"size": 13}
     layout.hoverlabel = {"align": "left"}
     legend = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "font": {"size": 13}}
-    layout.legend = layout.legend.to_plotly_json() | legend | {"tracegroupgap": 0}
+    layout.legend = layout.legend.to_plotly_json() | legend | {"bgcolor": "rgba(0, 0, 0, 0)"}
     for axes, name in ((figure.select_xaxes(), x), (figure.select_yaxes(), y)):
         for axis in axes:
             axis.automargin, axis.tickfont = True, {"size": 13}

@@ -138,7 +138,7 @@ def table(
             shown,
             key=key,
             hide_index=True,
-            height=min(height, 38 + 35 * len(shown)) if height else "auto",
+            height=height if height and height < 35 * (len(shown) + 1) else "auto",
             column_config=decimals | (column_config or {}),
             on_select=selected if on_select else "ignore",
             selection_mode="single-cell",
