@@ -45,6 +45,8 @@ def serving(command=None, cwd=ROOT, env=None):
         port = probe.getsockname()[1]
     words = streamlit_run("app.py", port) if command is None else command(port)
     with tempfile.TemporaryDirectory() as folder, (log := Path(folder) / "log").open("w") as out:
+        own = {"MILVIZ_WORKSPACE": str(Path(folder) / "workspace")}  # never the user's
+        env = os.environ | own if env is None else own | env
         process = subprocess.Popen(words, cwd=cwd, env=env, stdout=out, stderr=subprocess.STDOUT)
         try:
             _await_port(port, process, log)

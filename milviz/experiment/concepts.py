@@ -9,10 +9,12 @@ from milviz._utils.errors import InputError
 from milviz.data.bags import Bags, text_array
 from milviz.data.features import FeatureSpace
 from milviz.data.split import BACKGROUND, CONCEPT, Split
+from milviz.experiment.concept_words import names_by_words
 from milviz.models.miki.negative_distance import distance_to_negatives
 from milviz.models.miki.starts import cluster
 
 MAX_CONCEPTS = 8
+MIKI_CONCEPT = "MIKI {}"  # one of MIKI's sub-concepts, by number, that has no better name
 _PURITY = 0.7  # of a cluster, for it to take the name of what it holds
 _OTHER = "all others"
 
@@ -94,7 +96,7 @@ def cluster_names(split: Split, rows: Array, own_names: Array) -> dict[str, str]
     """What to show for each cluster that a method found. ``own_names`` has each row's cluster.
 
     A cluster that mostly holds one of the data's sub-concepts is shown as that sub-concept. Any
-    other keeps its own name, so that different things never share one.
+    other keeps its own name, or takes its words, so that different things never share a name.
     """
     names = {name: name for name in np.unique(own_names).tolist()}
     if (known := known_concepts(split)) is not None:
@@ -103,11 +105,13 @@ def cluster_names(split: Split, rows: Array, own_names: Array) -> dict[str, str]
             shares = pd.Series(held[held != ""]).value_counts(normalize=True)
             if len(shares) and shares.iloc[0] >= _PURITY and shares.index[0] != BACKGROUND:
                 names[name] = shares.index[0]
+    elif split.train.texts is not None and split.test.texts is not None:
+        return names_by_words(np.append(split.train.texts, split.test.texts), rows, own_names)
     return names
 
 
 def miki_concept_names(split: Split, rows: Array, concepts: Array) -> Array:
     """The name of each of MIKI's sub-concepts, by its number, from the ``rows`` that it holds."""
-    own = text_array(f"MIKI {number}" for number in range(concepts.max() + 1))
+    own = text_array(map(MIKI_CONCEPT.format, range(concepts.max() + 1)))
     names = cluster_names(split, rows, own[concepts[rows]])
     return text_array(names.get(name, name) for name in own)

@@ -66,6 +66,8 @@ def _identities(side: str, bags: Bags) -> pd.DataFrame:
 
 def _display(bags: Bags, taken: pd.Index) -> pd.DataFrame:
     ours = {"text": bags.texts, "true key": bags.instance_labels}
+    if bags.coordinates is not None:
+        ours |= {"x": bags.coordinates[:, 0], "y": bags.coordinates[:, 1]}
     columns = {name: values for name, values in ours.items() if values is not None}
     for name, values in bags.columns.items():
         columns[f"{name} (yours)" if name in taken or name in ours else name] = values

@@ -27,6 +27,9 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         "distances": ["bag_affinity", "bag_distances", "vdm_distances"],
         "kernels": ["kernel_matrix", "kernel_map", "pair_terms", "structure_accuracy"],
         "comparing": ["miki_ladder", "baseline_scores", "roc_curves", "flipped_bags"],
+        "overlays": ["bag_overlay", "bag_graph_overlay"],
+        "galleries": ["overlay_gallery", "prototype_gallery"],
+        "canvas": ["overlay_png"],
         "sweeps": ["sweep_curves"],
     },
 )

@@ -35,7 +35,7 @@ def instance_map(
         }
     elif by == CONCEPT and (known := known_concepts(split)) is not None:
         values, names = known[view.rows], concept_order(split)[:_MOST_COLOURS]
-        styles = points.concept_styles(split, np.array(names))
+        styles = points.concept_styles(split, names)
     else:
         values, styles = _labels(split)[split.bag_of_row[view.rows]], class_styles(run)
     is_other = ~np.isin(values, list(styles))

@@ -46,16 +46,16 @@ def bag_epsilon_graph(
     at, edges = drawing.points, drawing.edges
     nodes = _nodes(run, side, position, drawing, at)
     axis = {"visible": False, "range": [-0.07, 1.07]}
-    layout = {"xaxis": axis, "yaxis": axis | {"scaleanchor": "x"}, "shapes": _edges(drawing, at)}
+    shapes, layout = _edges(drawing, at), {"xaxis": axis, "yaxis": axis | {"scaleanchor": "x"}}
     if isinstance(run, Run):
         nodes["marker"] |= points.positiveness_colours(shown.positiveness) | {"symbol": "circle"}
         nodes["hovertemplate"] = "Positiveness %{marker.color:.2f}<br>" + nodes["hovertemplate"]
         layout |= points.positiveness_axis()
     if marked_edge is not None:
-        layout["shapes"].append(_strokes(at[edges[[marked_edge]]], color=LINK_COLOUR, width=5))
+        shapes.append(_strokes(at[edges[[marked_edge]]], color=LINK_COLOUR, width=5))
     elif selected is not None and 0 < drawing.degrees[selected] <= _MOST_MARKED_EDGES:
         own = _strokes(at[edges[(edges == selected).any(axis=1)]], color=theme.SELECTED, width=1.5)
-        layout["shapes"].append(own | {"name": theme.SELECTION})
+        shapes.append(own | {"name": theme.SELECTION})
     traces = [nodes]
     if drawing.features is not None and len(edges):
         traces.insert(0, _edge_hover(drawing, drawing.features))
@@ -66,7 +66,7 @@ def bag_epsilon_graph(
         if cliques
         else "Closer pairs have thicker edges. Places are approximate."
     )
-    figure = go.Figure(traces, layout | {"showlegend": False})
+    figure = go.Figure(traces, layout | {"shapes": shapes, "showlegend": False})
     return theme.finish(figure, title, how + _edges_left_out(drawing), height=325)
 
 

@@ -4,6 +4,7 @@ Whatever can be clicked has a *code* as its customdata. An instance's is its row
 bag's is ``~position`` among the training and then the test bags, and so is negative.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -61,11 +62,11 @@ def circled(at: Array, name: str) -> Trace:
     return unnamed(at, name, symbol="circle-open", color=theme.GUIDE, size=16, line={"width": 1.5})
 
 
-def concept_styles(split: Split, names: Array) -> dict[str, theme.Style]:
+def concept_styles(split: Split, names: Iterable[str]) -> dict[str, theme.Style]:
     """The data's own sub-concepts come first, so that each has one colour in every figure."""
-    order = concept_order(split)
-    order += sorted(set(names) - set(order), key=lambda name: (len(name), name))
-    return {name: theme.category_style(i) for i, name in enumerate(order) if name in names}
+    shown = dict.fromkeys(names)
+    order = dict.fromkeys([*concept_order(split), *shown])
+    return {name: theme.category_style(i) for i, name in enumerate(order) if name in shown}
 
 
 def positiveness_colours(scores: Array) -> dict[str, Any]:

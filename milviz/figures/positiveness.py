@@ -9,7 +9,8 @@ import plotly.graph_objects as go
 from milviz._utils.arrays import Array
 from milviz._utils.words import counted, two_places
 from milviz.analysis.instance_map import InstanceMap
-from milviz.experiment.concepts import miki_concept_names
+from milviz.data.bags import text_array
+from milviz.experiment.concepts import MIKI_CONCEPT
 from milviz.experiment.frames import CONCEPT_NAME
 from milviz.experiment.run import Run
 from milviz.figures import bars, points, theme
@@ -96,9 +97,11 @@ def label_map(
         }
 
     keys, others = view.rows[labels[view.rows] > 0], view.rows[labels[view.rows] == 0]
-    names = miki_concept_names(run.split, np.flatnonzero(labels), labels)[labels[keys]]
+    final = dict(zip(run.prototypes.concepts, prototype_names(run), strict=True))
+    final |= {n: MIKI_CONCEPT.format(n) for n in np.unique(labels[keys]) if n not in final}
+    names = text_array(map(final.get, labels[keys]))
     traces = _by_side(view, others, "no key", theme.FAINT, marker)
-    for name, (colour, _) in points.concept_styles(run.split, names).items():
+    for name, (colour, _) in points.concept_styles(run.split, final.values()).items():
         traces += _by_side(view, keys[names == name], name, colour, marker)
     how = f"Colour is the sub-concept, area the weight, and an outline a key candidate. {_SHAPES}"
     how += " Grey ones have a smaller scale." * is_crowded

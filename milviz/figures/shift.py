@@ -21,8 +21,7 @@ _MOST_OTHERS = 900
 
 def shift_shares(run: Source) -> go.Figure:
     """Each sub-concept's share of the key candidates on each side."""
-    rows, names = _candidates(run.split, found(run, "shift"))
-    order = list(points.concept_styles(run.split, names))
+    rows, names, order = _candidates(run.split, found(run, "shift"))
     is_test = rows >= run.split.train.n_instances
     sides = {"training": names[~is_test], "test": names[is_test]}
     shares = {side: [(held == name).mean() for name in order] for side, held in sides.items()}
@@ -42,7 +41,7 @@ def shift_shares(run: Source) -> go.Figure:
 def shift_map(run: Source) -> go.Figure:
     """The key candidates of both sides."""
     split, result = run.split, _tested(run)
-    projection, (rows, names) = found(run, "candidate map"), _candidates(split, result)
+    projection, (rows, names, order) = found(run, "candidate map"), _candidates(split, result)
     at, is_test = projection.points, rows >= split.train.n_instances
     others = rows_to_draw(np.setdiff1d(np.flatnonzero(~np.isnan(at[:, 0])), rows), (), _MOST_OTHERS)
     traces = [points.unnamed(at[others], "others", color=theme.FAINT, size=4)]
@@ -52,7 +51,7 @@ def shift_map(run: Source) -> go.Figure:
     how = "With no shift, the sides mingle. Labels mark the sub-concepts."
     title, drawn = "Key candidates of both sides", np.append(others, rows)
     figure = points.finish_map(projection, drawn, traces, title, how, 340)
-    for name in np.unique(names):
+    for name in order:
         x, y = np.median(at[rows[names == name]], axis=0)
         text = f"<b>{theme.plain(name[0] if name in result.concepts.names else name)}</b>"
         look = {"font_color": "white", "bgcolor": "rgba(40, 44, 52, 0.75)", "borderpad": 2}
@@ -115,9 +114,10 @@ def _tested(run: Source) -> ShiftTest:
     return result
 
 
-def _candidates(split: Split, result: ShiftTest) -> tuple[Array, Array]:
-    """Their rows in the split, and the name of each one's sub-concept."""
+def _candidates(split: Split, result: ShiftTest) -> tuple[Array, Array, list[str]]:
+    """Their rows in the split, the name of each one's sub-concept, and those names in order."""
     ours, theirs = result.train_keys, result.test_keys
     rows = np.append(ours.rows, split.train.n_instances + theirs.rows)
     own = text_array(result.concepts.names)[np.append(ours.concepts, theirs.concepts)]
-    return rows, text_array(map(cluster_names(split, rows, own).get, own))
+    names = cluster_names(split, rows, own)
+    return rows, text_array(map(names.get, own)), list(points.concept_styles(split, names.values()))

@@ -16,7 +16,7 @@ from milviz.ui import charts, jobs, picking, state, text
 def _result(split: Split, positive: Any) -> ShiftTest | None:
     """The test of a two-class split, or None while its progress or its error is shown."""
     share = state.workspace().setup.settings.get("expected_positive_share")
-    options = state.feature_options() | {"expected_positive_share": share}
+    options: dict[str, Any] = state.feature_options() | {"expected_positive_share": share}
     return jobs.result(
         "shift-test",
         (split.fingerprint, str(positive), tuple(sorted(options.items()))),

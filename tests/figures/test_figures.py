@@ -18,6 +18,7 @@ from tests.explorer import charts, go_to, open_page, settle
 from tests.toys import HOSTILE, easy_bags, hostile_csv
 
 QUICK = {"n_rounds": 1, "n_concepts": 2, "start": "all"}
+NEED_IMAGES = {"overlay_png", "prototype_gallery"}  # see test_overlays.py
 KIND = f"{HOSTILE[1]} kind"
 
 
@@ -30,7 +31,7 @@ def run():
     return milviz.fit_run(bags, positive=HOSTILE[1], **QUICK)
 
 
-@pytest.mark.parametrize("name", figures.__all__)
+@pytest.mark.parametrize("name", sorted(set(figures.__all__) - NEED_IMAGES))
 def test_every_figure_has_a_title_and_keeps_text_as_text(run, name):
     draw = getattr(figures, name)
     given = {"bag": run.test.ids[1], "other": run.test.ids[2], "attribute": KIND, "n_seeds": 1}

@@ -72,7 +72,7 @@ def test_a_map_keeps_its_zoom_through_a_change_of_colour_and_a_click(new_tab):
 
 
 def test_a_lasso_of_bags_gives_their_rows_and_other_pages_follow(new_tab, tmp_path):
-    tab, run = new_tab("/miki").tab("Predictions"), milviz.fit_run("plane")
+    tab, run = new_tab("/miki?sample=plane").tab("Predictions"), milviz.fit_run("plane")
     scores = run.predict().sort_values("score", ascending=False)
     cut = 40 + np.diff(scores["score"][40:80]).argmin()  # a gap wide enough for a mouse
     level = scores["score"][cut : cut + 2].mean()
@@ -119,29 +119,31 @@ def test_a_lasso_leaves_out_what_the_legend_hides(new_tab, tmp_path):
 
 def test_a_saved_image_names_its_data_and_leaves_out_the_selection(new_tab, tmp_path):
     def saved():
-        button = tab.page.locator(".st-key-overview-map").get_by_text("SVG")
+        button = tab.page.locator(".st-key-positiveness-map").get_by_text("SVG")
         image = tab.download(button, tmp_path).read_text("utf-8")
         return image, re.findall('<path class="point"[^>]*>', image)
 
-    tab = new_tab()
+    tab = new_tab("/miki")
     image, points = saved()
     for words in ("Positiveness and prototypes", "Data: Points in a plane", "Pink instances make"):
         assert words in image
-    trace = next(trace for trace in tab.traces("overview-map") if trace["size"] == 10)
-    tab.click_point("overview-map", trace["x"][-1], trace["y"][-1])
+    trace = next(trace for trace in tab.traces("positiveness-map") if trace["size"] == 10)
+    tab.click_point("positiveness-map", trace["x"][-1], trace["y"][-1])
     assert is_in_sight(tab.page.get_by_text("Inspect it"))
-    tab.lasso("overview-map", box(-1, 1, -1, 1))
+    tab.lasso("positiveness-map", box(-1, 1, -1, 1))
     lasso_rows(tab, tmp_path)
     rings = "chart.data.filter(trace => trace.meta === 'selection').length"
-    assert on_chart(tab, "overview-map", rings) == 2 and saved()[1] == points
-    assert "Selected" not in tab.press("Clear").text() and not on_chart(tab, "overview-map", rings)
+    assert on_chart(tab, "positiveness-map", rings) == 2 and saved()[1] == points
+    assert "Selected" not in tab.press("Clear").text() and not on_chart(
+        tab, "positiveness-map", rings
+    )
 
 
 def test_an_id_typed_in_full_opens_that_bag(new_tab, tmp_path):
     ids = [str(number) for number in range(72, 2, -1)]
     milviz.write_bags(milviz.Bags.from_arrays(*easy_bags(n_bags=70), ids), tmp_path / "bags.csv")
     tab = new_tab("/bags").tab("Your files").upload("Your bags", tmp_path / "bags.csv")
-    tab.press("Run MIKI")
+    tab.go("MIKI").press("Run MIKI")
     for title, name in (("Inspector", "7"), ("Graphs", "6")):
         field = tab.go(title).page.get_by_role("combobox", name="Bag").first
         field.fill(name)
@@ -159,6 +161,8 @@ def test_webgl_points_are_redrawn_whole_and_drawn_where_there_is_no_webgl(
         if not has_webgl:
             walk.page.add_init_script(_NO_WEBGL)
             walk.page.reload()
-        walk.slide("Seed", "ArrowRight").check("other points")
+        walk.slide("Seed", "ArrowRight")
+        if has_webgl:
+            walk.check("other points")
         assert walk.page.locator(".scatterlayer .point").count() == 300 * (not has_webgl)
         walk.page.context.close()

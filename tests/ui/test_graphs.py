@@ -124,6 +124,6 @@ def test_the_page_says_that_structure_helps_where_it_does():
 def test_a_setting_refits_and_the_pictures_follow():
     app = graphs_page(structure.make_bags(20), structure.make_bags(6, seed=1))
     before = title(app, "affinity-matrix")
-    settle(app.radio(key="graphs-threshold").set_value("shared").run())
+    settle(app.radio[0].set_value("shared").run())
     assert title(app, "affinity-matrix") != before
-    assert app.radio(key="graphs-threshold").value == "shared"
+    assert app.radio[0].value == "shared"

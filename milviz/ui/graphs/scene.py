@@ -76,7 +76,7 @@ def current_scene() -> Scene | None:
     key = (split.fingerprint, tuple(options.items()))
     methods = graph_methods(split.train, **options)
     study = jobs.result("graphs", key, lambda report: study_graphs(methods, split.sides, report))
-    return study and Scene(split, state.positive_classes(), {"graphs": study}, key)
+    return None if study is None else Scene(split, state.positive_classes(), {"graphs": study}, key)
 
 
 def open_tab(name: str) -> None:

@@ -1,11 +1,12 @@
 """The settings of the graph kernels. A change refits them."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from milviz.analysis.graphs.study import GraphStudy
-from milviz.ui import state
+from milviz.ui import state, widgets
 
 # Estimator argument → its label, its values' labels with the default first, and its help.
 _CHOICES = {
@@ -32,9 +33,8 @@ _CHOICES = {
 
 def options() -> dict[str, Any]:
     """Arguments for `graph_methods`. Other pages may ask for them too."""
-    chosen = st.session_state.get("graph-settings", {})
     defaults = {name: next(iter(values)) for name, (_, values, _) in _CHOICES.items()}
-    return defaults | chosen | state.feature_options()
+    return defaults | state.held("graph settings") | state.feature_options()
 
 
 def settings_panel(study: GraphStudy | None) -> None:
@@ -43,16 +43,10 @@ def settings_panel(study: GraphStudy | None) -> None:
         for column, (name, (label, values, help)) in zip(
             st.columns(len(_CHOICES)), _CHOICES.items(), strict=True
         ):
-            st.session_state[f"graphs-{name}"] = current[name]
-            column.radio(
-                label,
-                values,
-                format_func=values.__getitem__,
-                key=f"graphs-{name}",
-                on_change=_keep,
-                args=(name,),
-                help=help,
-            )
+            store = partial(state.held("graph settings").__setitem__, name)
+            listed = {"options": values, "format_func": values.get, "help": help}
+            with column:
+                widgets.kept(st.radio, label, f"graphs-{name}", current[name], store, **listed)
         for name, model in study.models.items() if study else ():
             share = model.setting_.edge_share
             st.caption(
@@ -62,7 +56,3 @@ def settings_panel(study: GraphStudy | None) -> None:
                 + f"normalised {_CHOICES['normalisation'][1][model.normalisation_].lower()}, "
                 f"scaling: {model.space_.scaling}."
             )
-
-
-def _keep(name: str) -> None:
-    st.session_state.setdefault("graph-settings", {})[name] = st.session_state[f"graphs-{name}"]
