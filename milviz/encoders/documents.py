@@ -184,6 +184,9 @@ def _rows_of_table(
     rows.take_roles(options, like)
     if not (text := rows.column("text")):
         rows.roles[text := _text_column(rows)] = "text"
+    for name in rows.free:
+        if suggested_role(name) == "instance_label" and not rows.column("instance_label"):
+            rows.roles[name] = "instance_label"
     if not rows.column("bag"):
         rows.roles[_id_column(rows)] = "bag"
     return rows, list(rows.frame[text])

@@ -90,7 +90,8 @@ def rows_of_files(
             f"{name} has no row for {counted(int((~is_kept).sum()), 'file')}, left out: "
             f"{listing(others.file[~is_kept], 4)}."
         )
-    table = pd.concat([table, pd.DataFrame({key: others.file[is_kept]})]).fillna("")
+    sides = {name: "test" for name in table if table[name].str.lower().isin(SIDES).all()}
+    table = pd.concat([table, pd.DataFrame({key: others.file[is_kept]} | sides)]).fillna("")
     table = table.join(frame[[c for c in frame.columns[1:] if c not in table.columns]])
     return [files[i] for i in table.index], Rows(table.reset_index(drop=True), key, notes)
 
@@ -122,7 +123,13 @@ def _table_of_labels(
             matches.append((table, max(hits, key=hits.__getitem__), file.name))
     if not matches:
         raise InputError(f"No column of {tables[0].name} holds the names of the files beside it.")
-    if len(matches) > 1:
-        names = listing(name for _, _, name in matches)
+    if len(matches) == 1:
+        return matches[0]
+    names = listing(name for _, _, name in matches)
+    sides = [{*re.split(r"[\W_]+", name.lower())} & {*SIDES} for _, _, name in matches]
+    if any(len(side) != 1 for side in sides) or len({key for _, key, _ in matches}) > 1:
         raise InputError(f"Several tables name the files: {names}. Keep one of them.")
-    return matches[0]
+    parts = [
+        table.assign(split=min(side)) for (table, *_), side in zip(matches, sides, strict=True)
+    ]
+    return pd.concat(parts).fillna(""), matches[0][1], "The table"

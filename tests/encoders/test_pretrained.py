@@ -1,0 +1,108 @@
+import os
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+from milviz import InputError, read_documents, read_images
+from milviz._utils.progress import silent
+from milviz.data.originals import Encoder
+from milviz.encoders import documents
+from milviz.encoders.pretrained import MODELS
+from tests.encoders.raw import images, noise, saved
+
+TEXTS = pd.DataFrame(
+    {"text": ["The battery dies fast. The soup was tasty.", "It runs out of power in an hour."]}
+)
+
+
+@pytest.fixture(autouse=True)
+def empty_cache(monkeypatch, tmp_path):
+    monkeypatch.setenv("MILVIZ_FEATURE_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture
+def minilm():
+    if not MODELS["minilm"].is_installed:
+        assert not os.environ.get("CI"), "CI must have the extra 'text'"
+        pytest.skip("the extra 'text' is not installed")
+    return read_documents(TEXTS, "minilm")
+
+
+def test_minilm_knows_meaning_and_padding_changes_nothing(minilm, monkeypatch, tmp_path):
+    battery, soup, power = minilm.instances
+    assert battery @ power > 0.4 > 0.2 > battery @ soup and power @ power == pytest.approx(1)
+    assert MODELS["minilm"].is_on_disk
+    monkeypatch.setenv("MILVIZ_FEATURE_CACHE", str(tmp_path / "other"))
+    alone = read_documents({"a.txt": b"The soup was tasty."}, like=minilm)
+    assert np.allclose(alone[0], soup, atol=1e-5)
+    monkeypatch.setattr(documents, "MiniLM", None)  # the cache answers
+    assert np.array_equal(read_documents({"b.txt": b"The soup was tasty."}, "minilm")[0], alone[0])
+
+
+def test_minilm_gives_the_reference_vectors(minilm, real_data):
+    texts = pd.read_csv(real_data / "shift" / "reviews_sentences.csv").text[1:2]
+    expected = np.load(real_data / "shift" / "reviews_minilm.npy")[1].astype(float)
+    found = read_documents(texts.to_frame(), "minilm")[0][0]
+    assert np.allclose(found, expected / np.linalg.norm(expected), atol=1e-3)
+
+
+def test_only_naming_an_encoder_downloads_it(minilm, monkeypatch, capsys):
+    import huggingface_hub
+
+    asked = []
+
+    def offline(repository, name, revision):
+        asked.append(revision)
+        raise ConnectionError
+
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_, **__: None)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", offline)
+    new = {"a.txt": b"Something new."}
+    with pytest.raises(InputError, match=r"Name that encoder to download .*87 MB"):
+        read_documents(new, like=minilm)
+    assert not asked and not MODELS["minilm"].is_on_disk
+    with pytest.raises(InputError, match="could not be downloaded"):
+        read_documents(new, "minilm", like=minilm)
+    assert asked == [MODELS["minilm"].revision] and "87 MB" in capsys.readouterr().err
+
+
+def test_a_model_from_a_folder(minilm, tmp_path):
+    downloaded = MODELS["minilm"].folder(Encoder("minilm"), False, silent)
+    folder = shutil.copytree(downloaded, tmp_path / "model")
+    bags = read_documents({"a.txt": b"New words."}, "minilm", model_folder=folder)
+    assert bags.schema.encoder == minilm.schema.encoder  # so the pinned checksum is right
+    (folder / "onnx" / "model.onnx").write_bytes(b"something else")
+    with pytest.raises(InputError, match="other weights"):
+        read_documents(TEXTS, like=bags)
+    with pytest.raises(InputError, match=r"The model in .* cannot be read"):
+        read_documents(TEXTS, "minilm", model_folder=folder)
+    with pytest.raises(InputError, match=r"lacks onnx/model\.onnx"):
+        read_documents(TEXTS, "minilm", model_folder=tmp_path)
+
+
+def test_a_missing_extra_says_how_to_get_it(monkeypatch):
+    monkeypatch.setitem(MODELS, "dinov2", replace(MODELS["dinov2"], modules=("no_such_module",)))
+    with pytest.raises(InputError, match=r'pip install "\.\[vision\]"'):
+        read_images(images("a.png"), "dinov2")
+
+
+@pytest.mark.skipif(not os.environ.get("MILVIZ_TEST_DINOV2"), reason="set MILVIZ_TEST_DINOV2=1")
+def test_dinov2_gives_the_mean_of_each_patchs_tokens():
+    import torch
+    from transformers import AutoModel
+
+    pixels = np.dstack([noise(seed, 84, 56) for seed in range(3)])
+    long = saved(Image.fromarray(pixels).resize((1000, 30)))
+    bags = read_images({"a.png": saved(pixels), "long.png": long}, "dinov2")
+    model = AutoModel.from_pretrained("facebook/dinov2-small", revision=MODELS["dinov2"].revision)
+    scaled = (pixels / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
+    with torch.no_grad():
+        states = model(torch.tensor(scaled).float().permute(2, 0, 1)[None]).last_hidden_state
+    tokens = states[0, 1:].numpy().reshape(4, 6, 384)
+    expected = [tokens[y : y + 2, x : x + 2].mean(axis=(0, 1)) for y in (0, 2) for x in (0, 2, 4)]
+    assert np.allclose(bags[0], expected, atol=1e-3)
+    assert bags[1].shape == (72, 384) and np.isfinite(bags[1]).all()
