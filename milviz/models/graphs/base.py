@@ -23,7 +23,6 @@ from milviz.models.tuning import Fold, Tuner, fit_svm, svm_losses
 
 GAMMA_FACTORS = (0.25, 0.5, 1, 2, 4, 8, 16)  # times 1 / the mean squared distance
 C_FACTORS = (1.0, 3.0, 10.0, 100.0)  # over the bags' variance under the kernel, which γ moves
-INNER_FOLDS = 5  # unused; tests/ui/test_graphs.py still patches it
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
