@@ -15,6 +15,13 @@ def shown_as(bags: Bags) -> str | None:
     return None if bags.texts is None else "document"
 
 
+def has_originals(bags: Bags) -> bool:
+    """Whether an instance can be shown as its patch or its sentence."""
+    if shown_as(bags) != "image":
+        return bags.texts is not None
+    return any(getattr(each, "picture", None) is not None for each in bags.originals.values())
+
+
 def document_of(bags: Bags, position: int) -> Document:
     """Sentences that came as rows of a table are joined by spaces."""
     if isinstance(original := bags.originals.get(bags.ids[position]), Document):

@@ -123,7 +123,7 @@ def _pretrained(
     require_memory(len(sentences) * 384 * 16, said, "Read fewer documents at once.")
     with feature_cache(encoder) as cache:
         keys = {sentence: cache.key(sentence.encode()) for sentence in sentences}
-        vectors = {sentence: cache.get(key) for sentence, key in keys.items()}
+        vectors: dict[str, Any] = {sentence: cache.get(key) for sentence, key in keys.items()}
         absent = sorted((sentence for sentence in keys if vectors[sentence] is None), key=len)
         if absent:
             folder = MODELS[encoder.name].folder(encoder, may_download, progress)

@@ -78,7 +78,7 @@ def rows_of_files(
         notes.append(
             f"{name} has {counted(len(absent), 'row')} with no file: {listing(absent, 4)}."
         )
-    table.index = [position.get(file, -1) for file in found]
+    table.index = [position[file] if file else -1 for file in found]
     table = table[table.index >= 0]
     if table.index.has_duplicates:
         twice = files[table.index[table.index.duplicated()][0]].name

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -18,12 +19,14 @@ class MiniLM:
         described = json.loads((folder / "tokenizer.json").read_text("utf-8"))
         cut = {"direction": "Right", "strategy": "LongestFirst", "stride": 0}
         described |= {"padding": None, "truncation": cut | {"max_length": MAX_TOKENS}}
-        tokenizer = Tokenizer.from_str(json.dumps(described))
+        tokenizer: Any = Tokenizer.from_str(json.dumps(described))
         # From 1.0 a tokenizer is compiled before use. The extra `vision` installs an older one.
         self.tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
         onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # spares the CPU
         self.session = onnxruntime.InferenceSession(
-            folder / "onnx" / "model.onnx", providers=["CPUExecutionProvider"]
+            folder / "onnx" / "model.onnx", options, providers=["CPUExecutionProvider"]
         )
 
     def __call__(self, sentences: list[str]) -> Array:

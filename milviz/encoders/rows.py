@@ -51,7 +51,7 @@ def table_in(file: File, options: Mapping[str, Any]) -> pd.DataFrame:
     return read_table(file.name, file.read(), Format.of(options))
 
 
-def column_named(frame: pd.DataFrame, column: str | int) -> str:
+def column_named(frame: pd.DataFrame, column: Any) -> str:
     """As in `read_bags`: by name, by position from 0, or by a number typed after a flag."""
     names = list(frame.columns)
     known: dict[Any, str] = {str(j + 1): name for j, name in enumerate(names)}
@@ -166,13 +166,14 @@ class Rows:
         if described.instance_labels is not None:
             fields["instance_labels"] = described.instance_labels[owner]
         instance = "a patch" if encoder.patch_size else "a sentence"
+        assert isinstance(described, FileBags)
         bags = replace(
             described,
             instances=instances,
             offsets=offsets_of(counts)[described.offsets],
             schema=Schema(instances.shape[1], all_names, categories, model, encoder=encoder),
             columns={name: values[owner] for name, values in described.columns.items()},
-            origin=replace(origin_of(described), layout=f"{instance} an instance, by {encoder}"),
+            origin=replace(described.origin, layout=f"{instance} an instance, by {encoder}"),
             **fields,
         )
         notes = list(self.notes)

@@ -1,5 +1,7 @@
 """Patches as colour, edges, spots and local patterns at three scales. Nothing is learnt."""
 
+from typing import Any
+
 import numpy as np
 from PIL import Image
 
@@ -10,7 +12,7 @@ MAX_SIDE = 42  # pixels; larger patches are reduced to it
 _SCALES = (1, 2, 4)
 _FILTERS = ("brightness", "edges", "dark lines", "bright lines")
 _MAPS = ("red − green", "yellow − blue", *(f"{f} at scale {s}" for s in _SCALES for f in _FILTERS))
-_POOLS = {"mean": np.mean, "lowest": np.min, "highest": np.max}
+_POOLS: dict[str, Any] = {"mean": np.mean, "lowest": np.min, "highest": np.max}
 _PATTERNS = 10
 FEATURE_NAMES = (
     *(f"{pool} {name}" for pool in _POOLS for name in _MAPS),

@@ -27,8 +27,8 @@ _FONTS = ("DejaVuSans.ttf", "Arial Unicode.ttf", "arial.ttf", "Helvetica.ttc")
 
 def colours_of(positiveness: Array) -> Array:
     """(..., 3) on the theme's scale."""
-    stops, colours = zip(*theme.POSITIVENESS_SCALE, strict=True)
-    channels = np.array([ImageColor.getrgb(colour) for colour in colours]).T
+    stops = [stop for stop, _ in theme.POSITIVENESS_SCALE]
+    channels = np.array([ImageColor.getrgb(colour) for _, colour in theme.POSITIVENESS_SCALE]).T
     mixed = [np.interp((positiveness + 1) / 2, stops, channel) for channel in channels]
     return np.stack(mixed, axis=-1).round().astype(np.uint8)
 
@@ -81,7 +81,7 @@ class Canvas:
         """Pictures keep their shape at any width. Text keeps its line spacing."""
         axis = {"visible": False, "constrain": "domain", "fixedrange": is_text}
         key = {"color": [0], "coloraxis": "coloraxis", "opacity": 0}  # or no colour bar is drawn
-        layout = points.positiveness_axis() | {
+        layout: Trace = points.positiveness_axis() | {
             "xaxis": axis | {"range": [box[0], box[2]], "constraintoward": "left"},
             "yaxis": axis | {"range": [box[3], box[1]], "constraintoward": "top"},
             "images": self.images,
@@ -133,12 +133,12 @@ def overlay_png(figure: go.Figure) -> bytes:
     for placed in layout.images:
         ends = at([placed.x, placed.x + placed.sizex], [placed.y, placed.y + placed.sizey])
         corner, far = ends.round().astype(int)
-        image = Image.open(io.BytesIO(base64.b64decode(placed.source.partition(",")[2])))
-        image = image.convert("RGBA").resize(np.maximum(1, far - corner).tolist())
+        stream = io.BytesIO(base64.b64decode(placed.source.partition(",")[2]))
+        image = Image.open(stream).convert("RGBA").resize(np.maximum(1, far - corner).tolist())
         sheet.paste(image, corner.tolist(), image)
     for shape in (shape for shape in layout.shapes if shape.name != theme.SELECTION):
-        ends = at([shape.x0, shape.x1], [shape.y0, shape.y1]).ravel().tolist()
-        pen.rectangle(ends, _rgba(shape.fillcolor, shape.opacity))
+        ends = at([shape.x0, shape.x1], [shape.y0, shape.y1]).ravel()
+        pen.rectangle(ends.tolist(), _rgba(shape.fillcolor, shape.opacity))
     for trace in (trace for trace in figure.data if trace.mode == "lines"):
         path, colour = at(trace.x, trace.y), _rgba(trace.line.color, trace.opacity)
         for part in np.split(path, np.flatnonzero(np.isnan(path[:, 0])) + 1)[:-1]:

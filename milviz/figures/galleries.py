@@ -10,11 +10,11 @@ from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, check_choice, check_count
 from milviz._utils.words import counted
 from milviz.analysis.inspection import position_of
-from milviz.experiment.frames import CONCEPT_NAME
 from milviz.experiment.run import Run
 from milviz.figures import overlays, points, theme
 from milviz.figures.canvas import LINE, WIDTH, Canvas, tint
 from milviz.figures.heat import OPACITY, THRESHOLD, Scene, check_look, draw_outlines
+from milviz.figures.positiveness import prototype_names
 
 _COLUMNS, _GAP = 3, 14
 _CELL = (WIDTH + _GAP) / _COLUMNS - _GAP
@@ -84,7 +84,7 @@ def prototype_gallery(run: Run, *, names: Mapping[int, str] | None = None) -> go
     """
     is_text = overlays.kind_shown(run.train) == "document"
     origins, canvas, top = run.prototypes, Canvas(), 0.0
-    own_names = run.instances[CONCEPT_NAME].to_numpy()[origins.rows]
+    own_names = prototype_names(run)
     for concept in np.unique(origins.concepts).tolist():
         is_in = origins.concepts == concept
         canvas.box((0, top, WIDTH, top + LINE + 4), f"{theme.GUIDE}30")
@@ -128,9 +128,10 @@ def _patches(
     for row, box in zip(rows, boxes, strict=True):
         _, position, place = run.split.locate(row)
         picture = Scene.of(run.split.sides[side], position).patch(place, margin=_MARGIN)
-        if picture is None:
-            raise InputError("These bags have coordinates, but no image to cut patches from.")
-        canvas.picture(picture, box)
+        if picture is None:  # a slide with no thumbnail
+            canvas.box(box, f"{theme.GUIDE}30")
+        else:
+            canvas.picture(picture, box)
         x0, y0, x1, y1 = box + size * _MARGIN / (1 + 2 * _MARGIN) * np.array([1, 1, -1, -1])
         frame = np.array([[x0, y0], [x1, y0], [x1, y1], [x0, y1], [x0, y0]])
         canvas.lines([frame], tint(run.positiveness[row], 1)[:7], 1.5)

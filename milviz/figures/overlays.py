@@ -44,7 +44,7 @@ def bag_overlay(
     sentences. ``selected`` is a place in the bag.
     """
     shown = Inspection.of(run, bag, side)
-    look = {"opacity": opacity, "threshold": threshold, "outline": outline, "height": height}
+    look: Any = {"opacity": opacity, "threshold": threshold, "outline": outline, "height": height}
     clicks = run.split, shown.rows, selected
     return overlay(shown.bags, shown.position, shown.positiveness, shown.score, clicks, **look)
 

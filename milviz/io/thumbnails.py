@@ -34,7 +34,7 @@ def with_thumbnails(bags: Bags, files: Sequence[File]) -> Bags:
     )
     pictures = {_ENDING.sub("", file.stem): file for file in found}
     stating = {file.stem: file for file in files if file.kind == "hdf5"}
-    originals, assumed, unplaced = {}, [], []
+    originals, assumed, unplaced = dict(bags.originals), list[str](), list[str]()
     for position, name in enumerate(bags.ids):
         stem = name if name in pictures or name in stating else name.rpartition(".")[0]
         if stem not in pictures and stem not in stating:

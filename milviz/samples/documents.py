@@ -59,7 +59,7 @@ _REVIEWS = {"train": {"noise": 28, "dirt": 12, "": 40}, "test": {"noise": 8, "di
 def make_bags(seed: int = 0) -> Bags:
     from milviz.encoders.documents import read_documents
 
-    rng, rows, concepts = np.random.default_rng(seed), [], []
+    rng, rows, concepts = np.random.default_rng(seed), list[tuple[str, ...]](), []
     for side, counts in _REVIEWS.items():
         for complaint in rng.permutation(np.repeat(list(counts), list(counts.values()))):
             topics = [_REMARKS[i] for i in rng.permutation(len(_REMARKS))[: rng.integers(4, 6)]]

@@ -48,7 +48,7 @@ def make_bags() -> Bags:
 
 def _plate(defect: str, rng: np.random.Generator) -> tuple[Image.Image, Image.Image]:
     grain = gaussian_filter(rng.normal(0, 22, _SIZE[::-1]), (0.5, 7))
-    light = np.linspace(*rng.uniform(140, 175, 2), _SIZE[0])
+    light = np.linspace(rng.uniform(140, 175), rng.uniform(140, 175), _SIZE[0])
     image = Image.fromarray(((grain + light)[..., None] * [0.96, 1, 1.05]).astype(np.uint8))
     mask = Image.new("L", _SIZE)
     for kind in ["rivet"] * rng.integers(2, 5) + [defect] * (defect != "none"):
