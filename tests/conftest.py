@@ -18,10 +18,11 @@ def real_main_module():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def own_workspace_folder(tmp_path_factory):
-    """Servers inherit it, so no test touches the user's."""
+def own_folders(tmp_path_factory):
+    """Servers inherit them, so no test touches the user's."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MILVIZ_WORKSPACE", str(tmp_path_factory.mktemp("workspace")))
+        patch.setenv("MILVIZ_FEATURE_CACHE", str(tmp_path_factory.mktemp("features")))
         yield
 
 

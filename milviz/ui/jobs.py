@@ -1,5 +1,6 @@
 """Results that take a while: started once, shown with progress, cancellable, then cached."""
 
+import time
 from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeVar
@@ -82,6 +83,23 @@ def start(name: str, key: Hashable, work: Callable[[Progress], object]) -> Job:
         jobs[name].cancel()
     jobs[name] = Job(key, work)
     return jobs[name]
+
+
+def ensure(name: str, key: Hashable, work: Callable[[Progress], object]) -> None:
+    """Start the work, unless it is done, under way, or has failed."""
+    job = state.workspace().jobs.get(name)
+    if finished(name, key) is None and (job is None or job.key != key or job.is_cancelled):
+        start(name, key, work)
+
+
+def wait(names: tuple[str, ...], seconds: float) -> None:
+    """A newer run of the page ends the wait: Streamlit stops a script where it reads its state."""
+    end = time.monotonic() + seconds
+    for name in names:
+        while (job := state.workspace().jobs.get(name)) and job.is_running:
+            if time.monotonic() > end:
+                return
+            job.wait(0.05)
 
 
 @st.fragment(run_every=0.5)

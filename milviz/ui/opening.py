@@ -1,31 +1,39 @@
-"""What a new browser tab opens: files from the command line, a link's sample, or the default."""
+"""What a tab opens: a link's sample, files from the command line, earlier work, or the default."""
 
 import json
 import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
-from milviz._utils.errors import InputError
+from milviz._utils.errors import InputError, listing
+from milviz.analysis.findings import MAX_UNASKED
 from milviz.experiment import design
 from milviz.experiment.run import Run
 from milviz.export.links import from_query
 from milviz.export.saving import is_saved_run, load_run
-from milviz.ui import FILES_VARIABLE, running, state
+from milviz.export.store import Store, digest
+from milviz.ui import FILES_VARIABLE, keeper, running, snapshots, state
+from milviz.ui.identity import Visit
+from milviz.ui.keeper import Tab
+from milviz.ui.state import Workspace
 from milviz.ui.text import show_error
 from milviz.ui.upload import files
 from milviz.ui.upload.files import Files, Source
 
 
-def once() -> None:
+def once(visit: Visit | None, page: str) -> None:
     """An error stays on the page until other data is loaded."""
     if "opening" not in st.session_state:
-        try:
-            error = _open()
-        except InputError as problem:
-            error = str(problem)
-        st.session_state["opening"] = error, state.workspace().epoch
-        if state.workspace().run is None:
-            running.start()
+        arrival = _Arrival(visit)
+        with st.spinner("Opening…"):
+            arrival.open()
+        st.session_state["opening"] = " ".join(arrival.errors), state.workspace().epoch
+        last = state.workspace().page
+        if arrival.returns_to_page and page == "overview" != last:
+            st.switch_page(f"pages/{last}.py")
     error, epoch = st.session_state["opening"]
     if error and epoch == state.workspace().epoch:
         show_error(f"{error} Open now: {state.workspace().dataset.name}.")
@@ -33,8 +41,16 @@ def once() -> None:
 
 def adopt(run: Run) -> None:
     """Make a saved run the current data, settings and result, with no refit."""
-    state.load(run.dataset, run.setup, source="a saved run")
-    workspace = state.workspace()
+    workspace, theirs = state.workspace(), run.dataset
+    ours = workspace.dataset
+    if (ours.name, ours.test_name, ours.fingerprint) == (
+        theirs.name,
+        theirs.test_name,
+        theirs.fingerprint,
+    ):
+        state.load(ours, run.setup, source=workspace.source)  # so the user's files stay in use
+    else:
+        state.load(theirs, run.setup, source="a saved run")
     if job := workspace.jobs.pop(running.JOB, None):
         job.cancel()
     if len(run.classes) == len(state.classes()):  # so its split has the data's own labels
@@ -42,18 +58,109 @@ def adopt(run: Run) -> None:
     workspace.run = run
 
 
-def _open() -> str:
-    if "sample" in st.query_params:
-        query = st.query_params.to_dict()
-        st.query_params.clear()  # it would go on naming settings that the user has changed
-        state.load(*from_query(query))
-    elif request := json.loads(os.environ.get(FILES_VARIABLE, "null")):
-        path, test_path = request["file"], request["test"]
-        if not is_saved_run(path):
-            test = (Source.of_path(test_path, {}),) if test_path else ()
-            files.use(Files((Source.of_path(path, request["options"]),), test))
-            return " ".join(map(str, files.opened().errors))
-        adopt(load_run(path))
-        if test_path:
-            return "A saved run has its own test bags. Apply it to others under Save and export."
-    return ""
+class _Arrival:
+    """The first run of a session, after a reload, a restart, or in a new tab."""
+
+    def __init__(self, visit: Visit | None) -> None:
+        self.visit, self.returns_to_page = visit, False
+        self.errors: list[str] = []
+        self.store: Store | None = None
+        self.heir_of: Tab | None = None
+        self.request = json.loads(os.environ.get(FILES_VARIABLE, "null"))
+        self.stamp = _stamp(self.request) if self.request else ""
+
+    def open(self) -> None:
+        visit, is_link = self.visit, "sample" in st.query_params
+        try:
+            self.store = Store.of(visit.browser) if visit else None
+        except InputError as error:
+            self.errors.append(f"Your work is not kept: {error}")
+        if is_link or not (visit and (self._from_memory(visit) or self._from_disk(visit))):
+            try:
+                self._afresh(is_link)
+            except InputError as error:
+                self.errors.append(str(error))
+            state.workspace().request = self.stamp, state.workspace().dataset.name
+            if state.workspace().run is None:
+                running.start()
+        if visit:
+            keeper.register(Tab(visit, self.store, state.workspace()), self.heir_of)
+
+    def _afresh(self, is_link: bool) -> None:
+        if is_link:
+            query = st.query_params.to_dict()
+            st.query_params.clear()  # it would go on naming settings that the user has changed
+            state.load(*from_query(query))
+        elif self.request:
+            path, test_path = self.request["file"], self.request["test"]
+            if not is_saved_run(path):
+                test = (Source.of_path(test_path, {}),) if test_path else ()
+                files.use(Files((Source.of_path(path, self.request["options"]),), test))
+                self.errors += map(str, files.opened().errors)
+                return
+            adopt(load_run(path))
+            if test_path:
+                raise InputError(
+                    "A saved run has its own test bags. Apply it to others under Save and export."
+                )
+
+    def _fits(self, request: tuple[str, str], name: str, is_own: bool) -> bool:
+        """Files on the command line come first, unless this is the work that began with them."""
+        return not self.stamp or (request[0] == self.stamp and (is_own or request[1] == name))
+
+    def _from_memory(self, visit: Visit) -> bool:
+        """The tab's own workspace, or a closed tab's, with its jobs; or a copy of an open tab's."""
+        tabs = keeper.tabs_of(visit.browser)
+        own = [tab for tab in tabs if tab.visit.tab == visit.tab]
+        if not own and f"tab-{visit.tab}" in self._tabs_on_disk():
+            return False
+        for tab in own or tabs[:1]:
+            if not self._fits(tab.workspace.request, tab.workspace.dataset.name, bool(own)):
+                return False
+            if own or not tab.is_open:
+                st.session_state["workspace"] = tab.workspace
+                self.heir_of, self.returns_to_page = tab, not own
+            else:
+                st.session_state["workspace"] = snapshots.copy(tab.workspace)
+                _fit_if_quick(state.workspace().run is None)
+            return True
+        return False
+
+    def _from_disk(self, visit: Visit) -> bool:
+        if self.store is None or not (tabs := self._tabs_on_disk()):
+            return False
+        is_own = (key := f"tab-{visit.tab}") in tabs
+        try:
+            snapshot = self.store.get(key if is_own else tabs[0])
+            if not self._fits(snapshot["request"], snapshot["dataset"][2], is_own):
+                return False
+            lost = snapshots.restore(snapshot, self.store)
+            _fit_if_quick(snapshot["is_fitting"] or (bool(lost) and not state.workspace().run))
+        except Exception:  # a damaged file can fail in any way
+            st.session_state["workspace"] = Workspace()
+            self.errors.append("Your last work cannot be read. See Recent runs for its results.")
+            return False
+        if lost:
+            self.errors.append(
+                f"Of your last work, {listing(lost)} is damaged, gone, or was too large to keep."
+            )
+        self.returns_to_page = not is_own
+        return True
+
+    def _tabs_on_disk(self) -> list[str]:
+        with suppress(OSError):
+            return self.store.tabs() if self.store and self.store.is_on else []
+        return []
+
+
+def _fit_if_quick(is_wanted: bool) -> None:
+    """A large fit waits for a click: it may be what ended the last explorer."""
+    with suppress(InputError):  # the page says why there is no split
+        if is_wanted and state.split().n_rows <= MAX_UNASKED:
+            running.start()
+
+
+def _stamp(request: dict[str, Any]) -> str:
+    """It changes with the command line, and when a file that it names is saved again."""
+    paths = [Path(name) for name in (request["file"], request["test"]) if name]
+    return digest(request, [path.stat().st_mtime_ns for path in paths if path.exists()])

@@ -10,6 +10,7 @@ from milviz.analysis import findings
 from milviz.experiment import provenance
 from milviz.experiment.run import Run
 from milviz.ui import jobs, state
+from milviz.ui.state import Workspace
 from milviz.ui.text import literal, show_error, show_note, show_warning
 from milviz.ui.worker import Job
 
@@ -39,12 +40,22 @@ def start() -> None:
     jobs.start(JOB, inputs(), work)
 
 
+def is_fitting(workspace: Workspace) -> bool:
+    return (job := workspace.jobs.get(JOB)) is not None and job.is_running
+
+
+def latest(workspace: Workspace) -> Run | None:
+    """The last result, also where no page has collected it yet."""
+    job = workspace.jobs.get(JOB)
+    return job.result if job and job.result and not job.is_cancelled else workspace.run
+
+
 def collect() -> None:
     """Make a finished fit the current result."""
     workspace = state.workspace()
-    job = workspace.jobs.get(JOB)
-    if job and job.result is not None and not job.is_cancelled:
-        workspace.run = workspace.jobs.pop(JOB).result
+    if (run := latest(workspace)) is not workspace.run:
+        workspace.run = run
+        del workspace.jobs[JOB]
 
 
 def run_button(key: str, label: str = "Run MIKI") -> bool:

@@ -5,8 +5,11 @@ from pathlib import Path
 
 import streamlit as st
 
+from milviz.ui import identity
+
 PAGES = (
     ("overview", "Overview", "dashboard"),
+    ("playground", "Playground", "tune"),
     ("bags", "Bags", "inventory_2"),
     ("shift", "Shift", "swap_horiz"),
     ("miki", "MIKI", "key"),
@@ -14,6 +17,7 @@ PAGES = (
     ("graphs", "Graphs", "hub"),
     ("compare", "Compare", "balance"),
     ("export", "Save and export", "download"),
+    ("runs", "Recent runs", "history"),
 )
 # Drawn here, since the browser would fetch one of Streamlit's named icons from the internet.
 _ICON = (
@@ -30,20 +34,19 @@ def main() -> None:
         [
             st.Page(f"pages/{name}.py", title=title, icon=f":material/{icon}:", default=i == 0)
             for i, (name, title, icon) in enumerate(PAGES)
-        ]
+        ],
+        expanded=True,
     )
     st.html(Path(__file__).with_name("page.html"), unsafe_allow_javascript=True)
-    from milviz.ui import (  # slow the first time, so the frame goes first
-        opening,
-        running,
-        sidebar,
-        state,
-    )
+    visit, name = identity.visit(), page.url_path or PAGES[0][0]
+    # These are slow the first time, so the frame goes first.
+    from milviz.ui import keeper, opening, running, sidebar, state
 
-    opening.once()
-    state.workspace().shown = None
+    opening.once(visit, name)
+    state.workspace().shown, state.workspace().page = None, name
+    keeper.touch()
     running.collect()
-    sidebar.draw(goes_to_result=page.title in ("Bags", "Shift"))
+    sidebar.draw()
     token = _is_open.set(True)
     try:
         page.run()

@@ -1,4 +1,4 @@
-"""The Shift page's panels."""
+"""The shift's controls, and the Shift page's panels."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,8 +19,21 @@ from milviz.ui.shift_preview import preview
 from milviz.ui.text import literal, plain_errors
 
 _OWN, _FOUND = "Keep my own split", "Sub-concepts found among the positive bags"
-_SHARE: dict[str, Any] = {"min_value": 0.0, "max_value": 1.0, "step": 0.05}
-_LEAST_SIDE = 0.05  # of the bags
+_KEYS = 1, 4, "A positive bag has from one key to this many."
+_SLIDERS: dict[str, tuple[Any, Any, str]] = {
+    "strength": (0.0, 1.0, "0 is no shift at all. 1 applies the mixes, and all the rest, in full."),
+    "drift": (0.0, 1.0, "How far the features of the test keys move, at full strength."),
+    "background": (0.0, 1.0, "How much the mix of other instances changes, at full strength."),
+    "test_positive_share": (0.05, 0.95, "At full strength. At first it is as in training."),
+    "train_keys": _KEYS,
+    "test_keys": _KEYS,
+    "test_share": (0.05, 0.95, "How many of your bags go to the test side."),
+    "n_concepts": (
+        1,
+        MAX_CONCEPTS,
+        "Positive bags are clustered by their instance that is least like any negative.",
+    ),
+}
 
 
 def make_panel() -> None:
@@ -28,14 +41,14 @@ def make_panel() -> None:
     left, right = st.columns([1, 2], gap="large")
     with left:
         if dataset.world is None:
-            _basis_choice()
+            basis_choice()
         if dataset.world or design.needs_splitting(dataset, setup):
             _controls()
     with right, plain_errors():
         preview(state.split())
 
 
-def _basis_choice() -> None:
+def basis_choice() -> None:
     dataset, setup = state.workspace().dataset, state.workspace().setup
     columns = {f"Column {name}": name for name in splitting_columns(dataset.labelled)}
     sites = {f"Test on site {name}": name for name in dataset.sites}
@@ -62,21 +75,41 @@ def _basis_choice() -> None:
 
 
 def _controls() -> None:
-    world = state.workspace().dataset.world
-    about = "0 is no shift at all. 1 applies the mixes, and everything else below, in full."
-    _slider("strength", help=about, **_SHARE)
-    if world:
-        _mixes(world.concepts, np.array([TRAIN_MIX, TEST_MIX]))
+    is_sample = state.workspace().dataset.world is not None
+    slider("strength")
+    mixes()
+    if is_sample:
         with st.expander("Drift, keys per bag, background"):
-            _sample_controls()
-    else:
-        with suppress(InputError):  # the preview says why, and the controls below mend it
-            names, concepts = state.sub_concepts()
-            counts = np.bincount(concepts + 1)[1:].astype(float)
-            share = state.workspace().setup.shift.test_share
-            _mixes(names, 100 * np.array(default_mixes(counts, share)))
+            for name in ("drift", "background", "train_keys", "test_keys"):
+                slider(name)
     with st.expander("Class balance, sizes and seed"):
-        _expert_controls(is_sample=world is not None)
+        widgets.number(
+            *_field("test_positive_share"),
+            bounds=(0, 1),
+            step=0.05,
+            optional="as in training",
+            help="Leave it empty to keep the class balance the same on both sides.",
+        )
+        if not is_sample:
+            slider("test_share")
+        concepts_and_seed()
+
+
+def concepts_and_seed() -> None:
+    if state.workspace().dataset.world is None and state.workspace().setup.shift.by is None:
+        slider("n_concepts")
+    widgets.number(*_field("seed"), bounds=(0, 2**31 - 1), help="Another seed draws other bags.")
+
+
+def mixes() -> None:
+    if world := state.workspace().dataset.world:
+        _mixes(world.concepts, np.array([TRAIN_MIX, TEST_MIX]))
+        return
+    with suppress(InputError):  # the page says why, and the other controls correct it
+        names, concepts = state.sub_concepts()
+        counts = np.bincount(concepts + 1)[1:].astype(float)
+        share = state.workspace().setup.shift.test_share
+        _mixes(names, 100 * np.array(default_mixes(counts, share)))
 
 
 def _mixes(names: tuple[str, ...], defaults: Array) -> None:
@@ -84,7 +117,7 @@ def _mixes(names: tuple[str, ...], defaults: Array) -> None:
     st.markdown(
         "Mix of key sub-concepts at full strength, %",
         help="Each side's shares are scaled to sum to 100. A training share of 0 makes a "
-        "sub-concept that training never sees. The chart shows the mix that was made.",
+        "sub-concept that training never sees. The Shift page charts the mix that was made.",
     )
     mixes = {
         field: np.array(mix if mix is not None and len(mix) == len(names) else default, dtype=float)
@@ -124,32 +157,6 @@ def _share_input(field: str, mix: Array, concept: int, name: str) -> None:
     )
 
 
-def _sample_controls() -> None:
-    _slider("drift", help="How far the features of the test keys move.", **_SHARE)
-    _slider("background", help="How much the mix of other instances changes.", **_SHARE)
-    for name in ("train_keys", "test_keys"):
-        _slider(
-            name, min_value=1, max_value=4, help="A positive bag has from one key to this many."
-        )
-
-
-def _expert_controls(*, is_sample: bool) -> None:
-    widgets.number(
-        *_field("test_positive_share"),
-        bounds=(0, 1),
-        step=0.05,
-        optional="as in training",
-        help="Leave it empty to keep the class balance the same on both sides.",
-    )
-    if not is_sample:
-        ends = {"min_value": _LEAST_SIDE, "max_value": 1 - _LEAST_SIDE}
-        _slider("test_share", help="How many of your bags go to the test side.", **_SHARE | ends)
-    if not is_sample and state.workspace().setup.shift.by is None:
-        about = "Positive bags are clustered by their instance that is least like any negative."
-        _slider("n_concepts", min_value=1, max_value=MAX_CONCEPTS, help=about)
-    widgets.number(*_field("seed"), bounds=(0, 2**31 - 1), help="Another seed draws other bags.")
-
-
 def _field(name: str) -> tuple[str, str, Any, Callable[[Any], None]]:
     """A field of the `Shift`, as a widget's label, name, value and store."""
     mixes = {"train_mix": None, "test_mix": None} if name == "n_concepts" else {}
@@ -158,12 +165,13 @@ def _field(name: str) -> tuple[str, str, Any, Callable[[Any], None]]:
     return label, f"shift-{name}", value, lambda new: state.change_shift(**{name: new}, **mixes)
 
 
-def _slider(name: str, min_value: Any, max_value: Any, **options: Any) -> None:
-    """A link or a saved run may hold a value beyond the usual ends."""
-    label, key, value, store = _field(name)
-    value = type(min_value)(value)
-    ends = {"min_value": min(min_value, value), "max_value": max(max_value, value)}
-    widgets.kept(st.slider, label, key, value, store, **ends, **options)
+def slider(name: str, unset: float = 0) -> None:
+    """``unset`` stands for None. A link or a saved run may hold a value beyond the usual ends."""
+    (label, _, value, store), (low, high, about) = _field(name), _SLIDERS[name]
+    value = type(low)(unset if value is None else value)
+    ends = {"min_value": min(low, value), "max_value": max(high, value)}
+    step = 0.05 if isinstance(low, float) else 1
+    widgets.kept(st.slider, label, f"slider-{name}", value, store, **ends, step=step, help=about)
 
 
 def test_panel() -> None:

@@ -3,12 +3,13 @@
 import streamlit as st
 
 from milviz.experiment import design
-from milviz.ui import running, state
+from milviz.ui import keeper, running, state
 from milviz.ui.text import literal
 
 
-def draw(*, goes_to_result: bool) -> None:
+def draw() -> None:
     workspace = state.workspace()
+    goes_to_result = workspace.page in ("bags", "shift")
     with st.sidebar, st.container(gap="xsmall"):
         st.markdown(f"**{literal(workspace.dataset.name)}**")
         if (
@@ -19,10 +20,12 @@ def draw(*, goes_to_result: bool) -> None:
         st.caption(f"Positive class: **{', '.join(map(literal, state.positive_classes()))}**")
         if running.run_button("sidebar") and goes_to_result:
             st.switch_page("pages/overview.py")
-        job = workspace.jobs.get(running.JOB)
-        if job and job.is_running and goes_to_result:
+        if running.is_fitting(workspace) and goes_to_result:
             st.caption("MIKI runs in the background.")
         elif running.is_stale():
-            st.caption(":material/history: The result is stale.")
+            if workspace.page != "playground":  # which is about to renew it
+                st.caption(":material/history: The result is stale.")
         elif workspace.run and (check := workspace.run.findings.get("chance")) and check.is_chance:
             st.caption(":orange[:material/warning: MIKI is no better than chance here.]")
+        if (tab := keeper.current()) and tab.trouble:
+            st.caption(":orange[:material/warning: Not all is kept on disk. See Recent runs.]")

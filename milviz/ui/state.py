@@ -24,7 +24,7 @@ T = TypeVar("T")
 OPENING_SAMPLE = "plane"
 # At full strength a few training bags carry the fit, which deserves its warning.
 OPENING_SETUP = Setup(Shift(strength=0.4, drift=1.0))
-_ABOUT_THE_DATA = (*design.DATA_SETTINGS, "expected_positive_share")
+ABOUT_THE_DATA = (*design.DATA_SETTINGS, "expected_positive_share")
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,8 @@ class Workspace:
     jobs: dict[str, Job] = field(default_factory=dict)
     held: dict[str, dict[Any, Any]] = field(default_factory=dict)
     epoch: int = 0
+    page: str = "overview"
+    request: tuple[str, str] = ("", "")  # a stamp of the command line's files, and what they gave
 
 
 def workspace() -> Workspace:
@@ -89,8 +91,8 @@ def load(dataset: Dataset, setup: Setup | None = None, *, source: str = "") -> N
     shelf = current.shelf | {current.source: current.choices}
     if setup is None:  # MIKI's own settings go with the user from one data set to the next
         setup = shelf.get(source, Setup())
-        general = {k: v for k, v in current.setup.settings.items() if k not in _ABOUT_THE_DATA}
-        own = {k: v for k, v in setup.settings.items() if k in _ABOUT_THE_DATA}
+        general = {k: v for k, v in current.setup.settings.items() if k not in ABOUT_THE_DATA}
+        own = {k: v for k, v in setup.settings.items() if k in ABOUT_THE_DATA}
         setup = replace(setup, settings=general | own)
     current.setup, current.choices = setup.applied_to(dataset), setup
     if source != current.source or dataset.name != current.dataset.name:

@@ -1,0 +1,93 @@
+"""What the playground measures at each setting of the shift, and the settings that it offers."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from milviz._utils.progress import Progress, silent
+from milviz._utils.words import counted, two_places
+from milviz.analysis import verdict
+from milviz.analysis.ablation import UNADAPTED
+from milviz.analysis.comparison import Comparison
+from milviz.analysis.methods import STAGE, Method
+from milviz.analysis.metrics import measured, signed
+from milviz.data.split import Shift, Split
+from milviz.experiment import design
+from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.run import Run
+from milviz.models.miki import MIKI
+
+PRESET_SAMPLE = "plane"
+PRESETS = {
+    "MIKI wins": (
+        Shift(drift=0.5),
+        "The test keys lie where training has few, and have moved. The test bags show MIKI where.",
+    ),
+    "It adds nothing": (
+        Shift(strength=0.0),
+        "Training and test are drawn alike, so there is nothing to adapt to.",
+    ),
+    "It harms": (
+        Shift(test_mix=(80, 15, 5, 0), test_positive_share=0.05, background=1.0),
+        "Few test bags are positive. MIKI expects as many as in training, and finds false keys.",
+    ),
+}
+_MOST_INSTANCES, _MOST_VALUES = 10_000, 3_000_000  # that a fit follows a drag on
+
+
+class Visit(NamedTuple):
+    """A setting of the shift, and the test accuracy there."""
+
+    shift: Shift
+    adapted: float
+    unadapted: float
+
+
+def is_quick(dataset: Dataset) -> bool:
+    rows = [bags.instances for bags in (dataset.bags, dataset.test) if bags is not None]
+    n_instances, n_values = sum(each.shape[0] for each in rows), sum(each.size for each in rows)
+    return n_instances <= _MOST_INSTANCES and n_values <= _MOST_VALUES
+
+
+def fit_unadapted(
+    dataset: Dataset, setup: Setup, split: Split, progress: Progress = silent
+) -> MIKI:
+    """It needs only the training bags, so one fit serves every shift that leaves them alone."""
+    split, positive = design.two_classes(split, dataset, setup)
+    return MIKI(positive_label=positive, **setup.settings).fit(split.train, progress=progress)
+
+
+def compared(run: Run, unadapted: MIKI) -> Comparison:
+    before = unadapted.predict_proba(run.test.without_labels())[:, run.classes.index(run.positive)]
+    methods = (UNADAPTED, before), ("MIKI", run.bag_scores("test"))
+    return Comparison.of(run, [Method(name, STAGE, "", scores) for name, scores in methods])
+
+
+def visit_of(run: Run, comparison: Comparison) -> Visit:
+    before, after = (measured(comparison.truth, m.scores)["accuracy"] for m in comparison.methods)
+    return Visit(run.setup.shift, after, before)
+
+
+def sentence(comparison: Comparison) -> str:
+    before, after = comparison.methods
+    if not comparison.metrics:
+        flipped = counted(sum(comparison.disagreement(before, after)), "test bag")
+        return f"Adaptation changes the call on {flipped}. Without labels, accuracy is unknown."
+    found, metric = verdict.verdict(comparison), comparison.deciding_metric
+    opening = {
+        verdict.UNCLEAR: f"Adaptation makes {found}",
+        verdict.CHANCE: f"MIKI is {found}",
+        verdict.CANNOT_TELL: "Too few labelled bags to tell",
+    }.get(found, f"Adaptation {found}")
+    ours, theirs = (measured(comparison.truth, m.scores)["accuracy"] for m in (after, before))
+    text = f"{opening}: accuracy is {two_places(ours)} with it and {two_places(theirs)} without"
+    if np.isnan((gain := comparison.difference(after, before, metric)).low):
+        return f"{text}."
+    value, low, high = map(signed, gain)
+    named = f"{metric} " * (metric != "accuracy")
+    return f"{text} ({named}{value}, 95% interval {low} to {high})."
+
+
+def differ_only_in(name: str, one: Shift, other: Shift) -> bool:
+    return replace(one, **{name: getattr(other, name)}) == other

@@ -1,0 +1,114 @@
+"""Two runs side by side: their settings, their scores, and the bags that they call differently."""
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from milviz._utils.arrays import Array
+from milviz._utils.words import counted, two_places
+from milviz.analysis import summary
+from milviz.analysis.comparison import BROKEN, CORRECTED, Comparison
+from milviz.analysis.methods import BASELINE, Method
+from milviz.analysis.metrics import measured
+from milviz.data.bags import Bags
+from milviz.experiment.run import Run
+from milviz.models.density_ratio import effective_size
+
+NAMES = "A", "B"
+
+
+def settings_table(first: Run, second: Run) -> pd.DataFrame:
+    """Every setting of either run, those that differ first."""
+    columns = {}
+    for name, run in zip(NAMES, (first, second), strict=True):
+        data = {"name": run.dataset.name, "positive class": str(run.positive)}
+        values = {f"Data: {setting}": value for setting, value in data.items()}
+        rows = summary.settings_table(run).itertuples(index=False)
+        columns[name] = values | {f"{part}: {setting}": value for part, setting, value in rows}
+    table = pd.DataFrame(columns).fillna("–").rename_axis("setting").reset_index()
+    table["differs"] = table[NAMES[0]] != table[NAMES[1]]
+    return table.sort_values("differs", ascending=False, kind="stable")
+
+
+def scores_table(first: Run, second: Run) -> pd.DataFrame:
+    """Each run on its own test bags."""
+    columns = {}
+    for name, run in zip(NAMES, (first, second), strict=True):
+        scores = run.bag_scores("test")
+        found = measured(run.truth(run.test), scores)
+        columns[name] = {
+            **{metric: "–" if np.isnan(x) else two_places(x) for metric, x in found.items()},
+            "test bags": f"{len(scores):,}",
+            "called positive": f"{(scores > 0.5).sum():,}",
+            "training bags": f"{len(run.train):,}",
+            "their effective size": f"{effective_size(run.bag_weights):,.0f}",
+        }
+    return pd.DataFrame(columns).rename_axis("score").reset_index()
+
+
+def on_shared_bags(first: Run, second: Run) -> Comparison | None:
+    """The two as methods, on the test bags that agree in id, instances and label. None if none do.
+
+    Ids are not enough: another seed draws other bags under the same ids.
+    """
+    if set(map(str, first.classes)) != set(map(str, second.classes)):
+        return None
+    truth, other_truth = (run.truth(run.test) for run in (first, second))
+    scores, other_scores = (run.bag_scores("test") for run in (first, second))
+    if str(first.positive) != str(second.positive):
+        other_truth, other_scores = 1 - other_truth, 1 - other_scores
+    pairs = [
+        (ours, theirs)
+        for ours, name in enumerate(first.test.ids)
+        if (theirs := second.test.position_of.get(name)) is not None
+        and truth[ours] != 1 - other_truth[theirs]
+        and _is_same_bag(first.test, ours, second.test, theirs)
+    ]
+    if not pairs:
+        return None
+    here, there = np.transpose(pairs)
+    methods = tuple(
+        Method(name, BASELINE, "", each)
+        for name, each in zip(NAMES, (scores[here], other_scores[there]), strict=True)
+    )
+    groups = None if first.test.groups is None else first.test.groups[here]
+    known, labels = np.fmax(truth[here], other_truth[there]), (first.negative, first.positive)
+    return Comparison(
+        methods, first.test.ids[here], known, groups, (str(labels[0]), str(labels[1]))
+    )
+
+
+def sentence(first: Run, second: Run, shared: Comparison | None) -> str:
+    if shared is None:
+        return (
+            "The two have no test bag in common, with the same id, instances and classes, so no "
+            "bag can be said to flip. Their scores are of different bags."
+        )
+    (before, after), n_shared = shared.methods, len(shared.truth)
+    bags = f"the {counted(n_shared, 'test bag')} that they share"
+    if n_shared < max(len(first.test), len(second.test)):
+        bags += f" (A has {len(first.test):,}, B {len(second.test):,})"
+    text = f"From A to B, the call flips on {sum(shared.disagreement(before, after)):,} of {bags}"
+    if not shared.metrics:
+        return f"{text}."
+    outcomes, metric = shared.outcomes(before, after), shared.deciding_metric
+    counts = " and ".join(f"{(outcomes == kind).sum():,} {kind}" for kind in (CORRECTED, BROKEN))
+    gain = shared.difference(after, before, metric)
+    standing = {1: "B is ahead", -1: "B is behind", 0: "They do not clearly differ"}[gain.sign]
+    return f"{text}: {counts}. {standing}: the change in {metric} is {gain}."
+
+
+def _is_same_bag(ours: Bags, here: int, theirs: Bags, there: int) -> bool:
+    contents = _content(ours, here), _content(theirs, there)
+    return len(contents[0]) == len(contents[1]) and all(
+        np.array_equal(one, other, equal_nan=one.dtype.kind == other.dtype.kind == "f")
+        for one, other in zip(*contents, strict=True)
+    )
+
+
+def _content(bags: Bags, position: int) -> list[Array]:
+    """A text stands for the features made from it, which depend on the training side's words."""
+    rows, texts = bags.instances[bags.rows(position)], []
+    if bags.texts is not None and bags.schema.text_model is not None:
+        rows, texts = rows[:, : bags.schema.n_plain], [bags.texts[bags.rows(position)]]
+    return [*((rows.data, rows.indices, rows.indptr) if sparse.issparse(rows) else [rows]), *texts]

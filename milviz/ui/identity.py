@@ -1,0 +1,44 @@
+"""Which browser and tab a session serves. Neither is ever part of an address."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import streamlit as st
+from streamlit import runtime
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+_SCRIPT = Path(__file__).with_name("identity.js").read_text("utf-8")
+
+
+class Visit(NamedTuple):
+    """``browser`` is a secret: whoever has it has that browser's workspace."""
+
+    browser: str
+    tab: str
+    session: str
+
+
+def visit() -> Visit | None:
+    """None without a browser, as under AppTest. A session's first run ends here, to ask."""
+    if "visit" not in st.session_state:
+        context = get_script_run_ctx()
+        if context is None or not st.context.headers:
+            return None
+        ask = st.components.v2.component("identity", js=_SCRIPT)
+        who = ask(key="identity", on_who_change=lambda: None).get("who")
+        if not who or not re.fullmatch("[0-9a-f]{32} [0-9a-f]{32}", " ".join(who)):
+            st.stop()
+        st.session_state["visit"] = Visit(who[0], who[1], context.session_id)
+    return st.session_state["visit"]
+
+
+def is_connected(session: str) -> bool:
+    return runtime.get_instance().is_active_session(session)
+
+
+def close(session: str) -> None:
+    """Streamlit would hold a dead tab's session, with its uploads and downloads, for an hour."""
+    server = runtime.get_instance()
+    if not server.stopped.done():
+        server.stopped.get_loop().call_soon_threadsafe(server.close_session, session)

@@ -1,0 +1,250 @@
+"""The playground: the shift's controls, and the pictures that follow them, on one screen."""
+
+import time
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import streamlit as st
+
+from milviz import figures
+from milviz._utils.errors import InputError
+from milviz.analysis import playground, summary
+from milviz.analysis.comparison import Comparison
+from milviz.analysis.playground import PRESET_SAMPLE, PRESETS, Visit
+from milviz.data.split import Shift, Split
+from milviz.experiment import design, provenance
+from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.run import Run
+from milviz.export.store import digest
+from milviz.figures.playground import visited_curve
+from milviz.samples.generator import POSITIVE_SHARE
+from milviz.ui import charts, jobs, maps, picking, running, shifting, state, widgets
+from milviz.ui.text import answer, literal, show_error, show_note
+
+_UNADAPTED = "without adaptation"  # a job
+_HEIGHT = 315
+_PATIENCE = 20.0  # seconds, after which a progress bar takes the pictures' place
+_BEAT = 1.4  # seconds a round, in play
+_MOST_VISITS, _MOST_CURVES = 200, 10
+_RESULT = "Result"
+
+
+def page() -> None:
+    st.html(Path(__file__).with_name("playground.css"))
+    _presets()
+    _controls()
+    workspace, notice = state.workspace(), st.empty()
+    if st.session_state.get("playground-drawn") != running.inputs():
+        # The last pictures are hidden for as long as this stands: see playground.css.
+        notice.html('<div class="milviz-fitting">Fitting MIKI…</div>')
+    with st.container(key="playground-result", gap="xsmall"):
+        try:
+            outcome = _outcome(state.split()) if _is_asked_for() else None
+        except InputError as error:
+            outcome = None
+            show_error(error)
+        if outcome:
+            workspace.shown = outcome[0]
+            _result(*outcome)
+    st.session_state["playground-drawn"] = running.inputs()
+    notice.empty()
+    if outcome:
+        _play_on(outcome[0])
+
+
+def _presets() -> None:
+    def load(shift: Shift) -> None:
+        settings = state.workspace().setup.settings
+        own = {name: value for name, value in settings.items() if name not in state.ABOUT_THE_DATA}
+        state.load(Dataset.from_sample(PRESET_SAMPLE), Setup(shift, settings=own))
+
+    workspace = state.workspace()
+    with st.container(key="playground-presets", horizontal=True, gap="xsmall"):
+        for name, (shift, about) in PRESETS.items():
+            is_now = (workspace.dataset.sample, workspace.setup.shift) == (PRESET_SAMPLE, shift)
+            st.button(
+                name,
+                on_click=load,
+                args=(shift,),
+                type="primary" if is_now else "secondary",
+                help=f"{about} It loads the plane sample, and holds for MIKI's default settings.",
+            )
+
+
+def _dragged() -> tuple[str, ...]:
+    dataset, setup = state.workspace().dataset, state.workspace().setup
+    if dataset.world:
+        return "strength", "drift", "background", "test_positive_share"
+    is_split = design.needs_splitting(dataset, setup)
+    return ("strength", "test_positive_share", "test_share") * is_split
+
+
+def _training_share() -> float:
+    dataset = state.workspace().dataset
+    if dataset.world:
+        return POSITIVE_SHARE
+    return round(float(np.isin(dataset.labelled.labels, state.positive_classes()).mean()), 2)
+
+
+def _controls() -> None:
+    names, is_sample = _dragged(), state.workspace().dataset.world is not None
+    with st.container(key="playground-controls"):
+        *cells, last = st.columns([4, 4, 4, 4.6, 1.8], gap="medium", vertical_alignment="center")
+    if not is_sample:
+        with cells.pop(0):
+            shifting.basis_choice()
+    if not names:
+        cells[0].caption("These sides are fixed. Split by sub-concepts to drag a shift.")
+        return
+    for cell, name in zip(cells, names, strict=True):
+        with cell:
+            shifting.slider(name, unset=_training_share())
+    with last, st.popover("More"):
+        shifting.mixes()
+        for name in ("train_keys", "test_keys") * is_sample:
+            shifting.slider(name)
+        shifting.concepts_and_seed()
+
+
+def _is_asked_for() -> bool:
+    """On large data, a fit waits for a click."""
+    workspace = state.workspace()
+    job = workspace.jobs.get(running.JOB)
+    is_begun = job is not None and job.key == running.inputs() and not job.is_cancelled
+    is_there = (workspace.run and not running.is_stale()) or _key_of_run() in workspace.cache
+    if is_begun or is_there or playground.is_quick(workspace.dataset):
+        return True
+    show_note("This data is large, so MIKI waits for a click. Set the shift, and then run it.")
+    running.run_button("playground")
+    return False
+
+
+def _key_of_run() -> tuple:
+    return "run", state.workspace().dataset.name, running.inputs()
+
+
+def _outcome(split: Split) -> tuple[Run, Comparison] | None:
+    """The result under the current settings, and never another; or else its progress or error."""
+    workspace = state.workspace()
+    dataset, setup = workspace.dataset, workspace.setup
+    _start_fit()
+    key = split.train.fingerprint, repr(state.positive_classes()), repr(setup.settings)
+    work = partial(playground.fit_unadapted, dataset, setup, split)
+    if playground.is_quick(dataset):
+        jobs.ensure(_UNADAPTED, key, work)
+        jobs.wait((running.JOB, _UNADAPTED), _PATIENCE)
+    running.collect()
+    if (run := workspace.run) is None or running.is_stale():
+        if error := workspace.jobs[running.JOB].error:
+            raise InputError(error)
+        jobs.watch(running.JOB)
+        return None
+    workspace.cache[_key_of_run()] = run
+    if (model := jobs.result(_UNADAPTED, key, work)) is None:
+        return None
+    return run, state.cached(("compared", run.fingerprint), lambda: playground.compared(run, model))
+
+
+def _start_fit() -> None:
+    """The last drag wins: all work for another setting ends."""
+    workspace, inputs = state.workspace(), running.inputs()
+    for name, job in list(workspace.jobs.items()):
+        is_of_old_run = running.is_stale() and job.key == getattr(workspace.run, "fingerprint", "")
+        if is_of_old_run or (name == running.JOB and (job.key != inputs or job.is_cancelled)):
+            workspace.jobs.pop(name).cancel()
+    if workspace.run is None or running.is_stale():
+        workspace.run = workspace.cache.get(_key_of_run(), workspace.run)
+    if (workspace.run is None or running.is_stale()) and running.JOB not in workspace.jobs:
+        running.start()
+
+
+def _result(run: Run, comparison: Comparison) -> None:
+    number = _replay()["round"]
+    with st.container(key="playground-answer"):
+        answer(summary.round_sentence(run, number) if number else playground.sentence(comparison))
+    left, middle, right = st.columns([8, 5, 5.5])
+    with left:
+        large = run.prototypes.rows if number is None else run.round(number).candidates
+        view = maps.view(run.split, always=large)
+        figure = figures.positiveness_map(run, view=view, round_number=number, height=_HEIGHT)
+        maps.show(figure, view, "playground-map")
+    with middle:
+        kind = "bag" if number is None else "instance"
+        figure = figures.weight_histogram(run, kind=kind, round_number=number, height=_HEIGHT)
+        charts.show(figure, "playground-weights")
+    with right:
+        if comparison.metrics and _dragged():
+            visits, varied = _visited(playground.visit_of(run, comparison))
+            figure = visited_curve(visits, varied, unset=_training_share(), height=_HEIGHT)
+            charts.show(figure, "playground-curve")
+        else:
+            picking.show(figures.bag_scores(run, height=_HEIGHT), "playground-scores", run.split)
+    rounds, notes = st.columns([4, 7])
+    with rounds:
+        _round_controls(run, number)
+    with notes, st.container(key="playground-notes", gap=None):
+        st.caption(f"From {literal(provenance.described(run.dataset, run.setup))}")
+        chance = run.findings.get("chance")
+        doubts = [chance.sentence] if chance and chance.is_chance else []
+        for warning in (*doubts, *summary.weight_warnings(run)):
+            st.markdown(f":orange[:material/warning: {literal(warning)}]")
+    picking.selection_line(run.split)
+
+
+def _visited(now: Visit) -> tuple[list[Visit], str]:
+    """The visits under this data and these settings of MIKI, and the control dragged last."""
+    workspace, curves = state.workspace(), state.held("visits")
+    key = digest(provenance.content_key(workspace.dataset, replace(workspace.setup, shift=Shift())))
+    earlier, varied = curves.pop(key, ([], "strength"))
+    if earlier and earlier[-1][0] != now.shift:
+        is_varied = partial(playground.differ_only_in, one=earlier[-1][0], other=now.shift)
+        varied = next(filter(is_varied, _dragged()), "strength")
+    visits = [*(visit for visit in earlier if visit[0] != now.shift), tuple(now)][-_MOST_VISITS:]
+    curves[key] = visits, varied
+    for old in list(curves)[:-_MOST_CURVES]:
+        del curves[old]
+    return [Visit(*visit) for visit in visits], varied
+
+
+def _replay() -> dict:
+    """The round that is shown, and whether the next follows. Another result begins at its end."""
+    replay = st.session_state.setdefault("replay", {})
+    if replay.get("of") != running.inputs():
+        replay.update(of=running.inputs(), round=None, plays=False)
+    return replay
+
+
+def _round_controls(run: Run, number: int | None) -> None:
+    replay = _replay()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        plays = replay["plays"]
+        st.button(
+            "Pause" if plays else "Play the rounds",
+            key="playground-play",
+            icon=":material/pause:" if plays else ":material/play_arrow:",
+            on_click=lambda: replay.update(plays=not plays, round=number or 1),
+            width=160,
+        )
+        widgets.kept(
+            st.segmented_control,
+            "Round",
+            "playground-round",
+            number or _RESULT,
+            lambda new: replay.update(plays=False, round=None if new == _RESULT else new),
+            options=[*range(1, len(run.rounds) + 1), _RESULT],
+            required=True,
+            label_visibility="collapsed",
+            help="Replays the fit. Nothing is fitted again.",
+        )
+
+
+def _play_on(run: Run) -> None:
+    if (replay := _replay())["plays"]:
+        number = replay["round"]
+        time.sleep(_BEAT)
+        if _replay()["plays"]:  # Streamlit ends the script here if the user has acted meanwhile
+            is_last = number == len(run.rounds)
+            replay.update(plays=not is_last, round=None if is_last else number + 1)
+            st.rerun()

@@ -1,0 +1,127 @@
+"""A tab's workspace as plain values that the store can write, and back."""
+
+from collections.abc import Callable
+from dataclasses import astuple, replace
+from typing import Any
+
+import numpy as np
+
+from milviz.experiment.design import Dataset
+from milviz.export.store import Store, digest, run_key
+from milviz.models.miki import MIKI
+from milviz.ui import running, state
+from milviz.ui.cache import new_cache
+from milviz.ui.state import Selection, Workspace
+from milviz.ui.upload import files
+from milviz.ui.upload.files import Files, Opened, Source
+
+_AS_THEY_ARE = ("setup", "choices", "source", "shelf", "epoch", "page", "request")
+_SOURCE, _FILES = "a source of milviz", "files of milviz"  # mark what stands for those objects
+
+
+def take(workspace: Workspace) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The state, which is small, and by key the uploads, data and run that it refers to."""
+    parts: dict[str, Any] = {}
+    run, dataset, origin = running.latest(workspace), workspace.dataset, ""
+
+    def plain(value: Any) -> Any:
+        nonlocal origin
+        if isinstance(value, Opened):
+            origin = "files" if value.dataset is dataset else origin
+            return {_FILES: _mapped((value.files.training, value.files.test), plain)}
+        if not isinstance(value, Source):
+            return value
+        content = value.content
+        if isinstance(content, dict):
+            uploads = {name: np.frombuffer(data, np.uint8) for name, data in content.items()}
+            parts[content := f"data-{value.digest}"] = uploads
+        return {_SOURCE: (value.name, value.digest, content, dict(value.options))}
+
+    held = _mapped(workspace.held, plain)
+    if dataset.sample or (run and run.dataset is dataset and not origin):
+        origin = "sample" if dataset.sample else "run"
+    elif not origin:
+        parts[origin := f"data-{digest(dataset.name, dataset.fingerprint)}"] = dataset
+    if run:
+        parts[run_key(run)] = run
+    snapshot = {name: getattr(workspace, name) for name in _AS_THEY_ARE} | {
+        "held": held,
+        "dataset": (origin, dataset.sample, dataset.name),
+        "selection": workspace.selection and astuple(workspace.selection),
+        "run": run and run_key(run),
+        "is_fitting": running.is_fitting(workspace),
+    }
+    return snapshot, parts
+
+
+def restore(snapshot: dict[str, Any], store: Store) -> list[str]:
+    """Fill the session's new workspace. Gives what was lost; a damaged snapshot may raise."""
+    workspace, lost = state.workspace(), []
+
+    def part(key: str, what: str) -> Any:
+        try:
+            return store.get(key)
+        except Exception:  # a damaged file can fail in any way
+            lost.append(what)
+            store.delete(key)
+            return None
+
+    def source(name: str, its_digest: str, content: str, options: dict) -> Source | None:
+        if content != f"data-{its_digest}":
+            return Source(name, its_digest, content, options)
+        uploads = part(content, name)
+        return uploads and Source(
+            name, its_digest, {file: data.tobytes() for file, data in uploads.items()}, options
+        )
+
+    def revived(value: Any) -> Any:
+        if not isinstance(value, dict):
+            return value
+        if _SOURCE in value:
+            return source(*value[_SOURCE])
+        if _FILES in value:
+            boxes = (tuple(filter(None, map(revived, box))) for box in value[_FILES])
+            return files.read(Files(*boxes))
+        # Choices about an upload go with it.
+        found = {key: revived(item) for key, item in value.items()}
+        gone = [key for key, item in found.items() if item is None and value[key] is not None]
+        if any(_SOURCE in value[key] for key in gone):
+            return None
+        return {key: item for key, item in found.items() if key not in gone}
+
+    workspace.held = revived(snapshot["held"])
+    workspace.run = run = snapshot["run"] and part(snapshot["run"], "the result")
+    origin, sample, name = snapshot["dataset"]
+    if origin == "sample":
+        dataset = Dataset.from_sample(sample)
+    elif origin in ("files", "run"):
+        dataset = files.opened().dataset if origin == "files" else run and run.dataset
+    else:
+        dataset = part(origin, name)
+    for field in _AS_THEY_ARE:
+        setattr(workspace, field, snapshot[field])
+    MIKI(**workspace.setup.settings)  # refuses a setting that it no longer has
+    if dataset is None:
+        lost.append(name)
+        dataset = run.dataset if run else workspace.dataset
+        if dataset.name != name:  # the choices wait on the shelf for their data
+            workspace.shelf[workspace.source] = workspace.choices
+            workspace.source = dataset.sample or dataset.name
+            workspace.choices = run.setup if run else state.OPENING_SETUP
+    workspace.dataset, workspace.setup = dataset, workspace.choices.applied_to(dataset)
+    workspace.selection = snapshot["selection"] and Selection(*snapshot["selection"])
+    return list(dict.fromkeys(lost))
+
+
+def copy(workspace: Workspace) -> Workspace:
+    """For a second tab. The two share the data and the result, and no choice or job."""
+    held, run = _mapped(workspace.held, lambda value: value), running.latest(workspace)
+    return replace(workspace, run=run, held=held, cache=new_cache(), jobs={})
+
+
+def _mapped(value: Any, change: Callable[[Any], Any]) -> Any:
+    if isinstance(value, dict):
+        return {key: _mapped(item, change) for key, item in value.copy().items()}
+    if type(value) in (list, tuple):
+        return type(value)(_mapped(item, change) for item in value)
+    return change(value)
