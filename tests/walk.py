@@ -66,7 +66,7 @@ class Walk(Tab):
         self._figures, self._messages = {}, {}
         super().__init__(browser, "about:blank", height=1700)
         self.page.on("websocket", lambda socket: socket.on("framereceived", self._read))
-        self.page.on("pageerror", lambda error: self.steps.append(f"SCRIPT ERROR {error}"))
+        self.page.on("pageerror", lambda error: self.steps.append(f"SCRIPT ERROR {error.stack}"))
         self.page.goto(url)
         self.check("open")
 

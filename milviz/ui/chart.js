@@ -45,9 +45,10 @@ class View {
     const { figure, config, scene } = JSON.parse(this.text);
     this.area.style.height = `${figure.layout.height}px`;
     const { clientWidth: width, clientHeight: height } = this.area;
+    if (!width) return; // hidden, or gone while Plotly loaded
     const template = themeOf(this.area);
     const wanted = JSON.stringify([width, height, template]) + this.text;
-    if (!width || wanted === this.drawn) return;
+    if (wanted === this.drawn) return;
 
     if (scene !== this.scene) Object.assign(this, { scene, zoom: {}, hidden: new Set() });
     for (const trace of figure.data) {
