@@ -1,7 +1,7 @@
 """From the file's units to the space in which every method measures distance."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -57,6 +57,7 @@ class FeatureSpace:
     vdm: tuple[ValueShares, ...]
     fill: Array | None  # (features,) what stands for a missing value, if the user agreed
     is_sparse: bool
+    limit: float | None = None  # scaled values are cut back to this magnitude
 
     @classmethod
     def fit(
@@ -85,6 +86,17 @@ class FeatureSpace:
         vdm = _fit_vdm(bags, rows, labels, coded)
         return cls(bags.schema, scaling, numeric, centre, factor, vdm, fill, is_sparse)
 
+    def bounded(self, train: Bags) -> "FeatureSpace":
+        """Where columns are scaled, no value may exceed twice the largest in training.
+
+        A column that hardly varies in training can otherwise swamp every distance in test.
+        """
+        if self.scaling == "none":
+            return self
+        return replace(
+            self, limit=2 * float(abs(self.transform_rows(train.instances)).max()) or None
+        )
+
     def transform(self, bags: BagsLike) -> Bags:
         bags = as_bags(bags).conformed_to(self.schema)
         check_finite(bags, allow_missing=self.fill is not None)
@@ -97,9 +109,13 @@ class FeatureSpace:
         shares = [vdm.transform(_column(rows, vdm.column)) for vdm in self.vdm]
         if self.is_sparse:
             scaled = measured @ sparse.diags_array(self.factor)
+            if self.limit:
+                scaled.data = scaled.data.clip(-self.limit, self.limit)
             return sparse.csr_array(sparse.hstack([scaled, *shares]) if shares else scaled)
         scaled = measured - self.centre
         scaled *= self.factor
+        if self.limit:
+            scaled.clip(-self.limit, self.limit, out=scaled)
         return np.hstack([scaled, *shares]) if shares else scaled
 
 

@@ -23,7 +23,7 @@ EXPECTED_SHARE = Control(
     float,
     None,
     "0.1 is one in ten. By default MIKI expects the training share, which does harm where test "
-    "has far fewer positives, as in screening. It sets how many test bags are called positive.",
+    "has far fewer positives, as in screening. It also moves the threshold.",
     (0.001, 0.999),
 )
 MAIN = (
@@ -97,7 +97,7 @@ EXPERT = (
         bool,
         True,
         "Let the classifier use all of a bag's instances, where that ranks training bags better. "
-        "Switch it off if only keys may decide, as when the background could be a shortcut.",
+        "Switch it off if only keys may decide.",
     ),
     Control(
         "n_train_prototypes",

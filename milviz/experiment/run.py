@@ -25,7 +25,7 @@ from milviz.data.split import Shift, Split
 from milviz.experiment import design, frames
 from milviz.experiment.design import Dataset, Setup
 from milviz.models.miki import MIKI
-from milviz.models.miki.embedding import second_best
+from milviz.models.miki.embedding import capped
 from milviz.models.miki.prototypes import PrototypeOrigins
 from milviz.models.miki.rounds import Round
 
@@ -213,13 +213,15 @@ class Run:
     @property
     def capped_embedding(self) -> Array:
         """The embedding without each bag's perfect similarity to its own prototype."""
-        return np.minimum(self.embedding, second_best(self.embedding))
+        return capped(self.embedding)
 
     @property
     def views(self) -> Sequence[str]:
         """The name of each column of `contributions`."""
         classifier = self.model.classifier_
-        return classifier.names + ["class balance"] * bool(classifier.offset)
+        return [view.name for view in classifier.views] + ["class balance"] * bool(
+            classifier.offset
+        )
 
     @property
     def classes(self) -> list[Any]:

@@ -7,7 +7,7 @@ from milviz.experiment.run import Run
 from milviz.export.schema.parts import Record, Saved
 from milviz.models.miki.classifier import BagClassifier, View
 from milviz.models.miki.estimator import MIKI
-from milviz.models.miki.instance_model import InstanceModel
+from milviz.models.miki.instance_model import InstanceModel, SingleInstance
 from milviz.models.miki.kernel_machine import KernelSum
 from milviz.models.miki.negative_distance import NegativeDistance
 from milviz.models.miki.prototypes import PrototypeOrigins
@@ -27,11 +27,20 @@ _FITTED = (
 TYPES = {
     "Run": Saved(Run, "dataset setup split model contributions versions findings"),
     "MIKI": Saved(MIKI, f"{_SETTINGS} {_FITTED}", added={"expected_positive_share": None}),
-    "FeatureSpace": Saved(FeatureSpace, "schema scaling numeric centre factor vdm fill is_sparse"),
+    "FeatureSpace": Saved(
+        FeatureSpace,
+        "schema scaling numeric centre factor vdm fill is_sparse",
+        added={"limit": None},
+    ),
     "ValueShares": Saved(ValueShares, "column values shares"),
     "Round": Saved(Round, "labels scores concepts candidates instance_weights"),
     "PrototypeOrigins": Saved(PrototypeOrigins, "rows is_test bags places concepts scores"),
-    "InstanceModel": Saved(InstanceModel, "kernel_part negative_distance slope intercept"),
+    "InstanceModel": Saved(
+        InstanceModel,
+        "kernel_part negative_distance slope intercept",
+        added={"linear_part": None, "single": None},
+    ),
+    "SingleInstance": Saved(SingleInstance, "threshold spread typical share"),
     "NegativeDistance": Saved(NegativeDistance, "reference owners mean spread"),
     "KernelSum": Saved(KernelSum, "landmarks gamma coef"),
     "BagClassifier": Saved(BagClassifier, "ceilings views offset"),

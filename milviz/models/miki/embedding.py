@@ -12,7 +12,8 @@ from milviz.data.bags import Bags
 def embed(bags: Bags, prototypes: Matrix, gamma: float) -> Array:
     """v_ij = max over bag i's instances x of exp(−γ‖x − Dⱼ‖²), shape (bags, prototypes)."""
     nearest = np.full((len(bags), prototypes.shape[0]), np.inf)
-    pool_by_bag(bags, lambda rows: squared_distances(rows, prototypes), np.minimum, nearest)
+    rows = bags.instances
+    pool_by_bag(bags, lambda block: squared_distances(rows[block], prototypes), np.minimum, nearest)
     return np.exp(-gamma * nearest)
 
 
@@ -29,12 +30,16 @@ def second_best(embedding: Array) -> Array:
     return np.partition(embedding, -2, axis=0)[-2].copy()
 
 
-def pool_by_bag(bags: Bags, values: Callable[[Matrix], Array], pool: np.ufunc, into: Array) -> None:
+def capped(embedding: Array) -> Array:
+    return np.minimum(embedding, second_best(embedding))
+
+
+def pool_by_bag(bags: Bags, values: Callable[[slice], Array], pool: np.ufunc, into: Array) -> None:
     """Pool each bag's rows of ``values`` into its row of ``into``. A bag may span blocks."""
 
     def pooled(block: slice) -> tuple[Array, Array]:
         owners, starts = np.unique(bags.bag_of_instance[block], return_index=True)
-        parts = np.split(values(bags.instances[block]), starts[1:])
+        parts = np.split(values(block), starts[1:])
         return owners, np.array([pool.reduce(part) for part in parts])
 
     for _, (owners, parts) in in_blocks(pooled, bags.n_instances, into.shape[1]):

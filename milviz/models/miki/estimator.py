@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit
 from sklearn.utils.validation import check_is_fitted
 
 from milviz._utils.arrays import Array, stack_rows, to_dense
@@ -14,16 +14,19 @@ from milviz._utils.folds import seed_of
 from milviz._utils.progress import Progress, part_of, silent
 from milviz._utils.threads import own_threads
 from milviz.data.bags import Bags, BagsLike, as_bags, check_finite, joined
+from milviz.data.features import FeatureSpace
 from milviz.models.base import BagEstimator, whole_test_bags
 from milviz.models.miki import checks
-from milviz.models.miki.classifier import WHOLE_BAG, BagClassifier, blended, describe, fit_view
+from milviz.models.miki.calibration import Calibration, Refit
+from milviz.models.miki.classifier import fit_classifier
 from milviz.models.miki.embedding import embed
-from milviz.models.miki.instance_model import positiveness
 from milviz.models.miki.learners import Fit, InstanceLearner
+from milviz.models.miki.notes import LONE_GROUP, notes_on
 from milviz.models.miki.parts import DEFAULT, PUBLISHED, Parts
 from milviz.models.miki.prototypes import MAX_DEFAULT_PROTOTYPES, choose_prototypes
 from milviz.models.miki.rounds import run_rounds
 from milviz.models.miki.self_training import no_test_labels
+from milviz.models.miki.views import KEY_VIEWS
 from milviz.models.miki.weights import Weigher, normalised
 
 
@@ -62,14 +65,14 @@ class MIKI(BagEstimator):
     Attributes
     ----------
     classes_, positive_label_ : the two labels, sorted, and the positive one.
-    start_, start_scores_ : the start used, and the bag AUC of each start tried.
+    start_, start_scores_ : the start used, and the bag AUC of each start tried, which flatters.
     rounds_ : labels, scores, sub-concepts, candidates and instance weights of each round.
     prototypes_ : (prototypes, features), in the input's units.
     prototype_origins_ : side, bag, place, sub-concept and score of each.
     embedding_ : (training bags + test bags, prototypes).
     density_ratios_, instance_factors_ : (training bags,) W⁰, and the largest instance weight.
     bag_weights_ : (training bags,) the final weights, of mean 1.
-    notes_ : sentences on approximations and fallbacks that were used.
+    notes_ : sentences on approximations, fallbacks, and test bags outside the training bags.
     """
 
     def __init__(
@@ -141,6 +144,12 @@ class MIKI(BagEstimator):
         labels, positive = self._two_classes(train, y)
         is_positive = labels == positive
         given_weights = checks.checked_weights(sample_weight, train)
+        notes = []
+        if (
+            train.groups is not None
+            and min(len(set(train.groups[labels == k])) for k in set(labels)) < 2
+        ):
+            train, notes = replace(train, groups=None), [LONE_GROUP]
         vars(self).pop("classes_", None)  # a refit that fails must not leave half of each model
         self.space_, self.n_features_in_ = self._space(train, is_positive), train.n_features
         sides, both = self._sides(train, test_bags)
@@ -149,25 +158,28 @@ class MIKI(BagEstimator):
 
         progress(0.05, "A. Kernel features of the instances")
         learner = parts.learner(both, is_positive, self.max_landmarks, seed)
-        progress(0.3, "A. Instance model, and the choice of its start")
+        progress(0.2, "A. Instance model, and the choice of its start")
         self.start_, self.start_scores_, fit = learner.start(self.start, self.n_concepts)
-        fit = self._fit_rounds(learner, fit, weigher, part_of(progress, 0.4, 0.8))
+        calibration = parts.calibration(learner)
+        refit = Refit(self._space, self.start_, self.n_concepts, self.gamma, parts.views, self.C)
+        calibration.prepare(train, refit, part_of(progress, 0.3, 0.5))
+        fit = self._fit_rounds(learner, fit, weigher, part_of(progress, 0.5, 0.8))
         progress(0.8, "C. Embedding the bags")
         self._fit_embedding(sides, both, learner.scale)
         progress(0.9, "D. Bag weights")
         self._fit_weights(train, is_positive, given_weights, weigher)
         progress(0.95, "E. Classifier")
-        self._fit_classifier(learner, fit)
-        self._fit_offset(both[len(train) :], is_positive)
+        self._fit_classifier(learner, fit, calibration)
 
-        self.notes_ = (*weigher.notes.values(), *learner.notes(), *self._approximations(both))
+        notes += notes_on(sides, both, self.embedding_, self.max_landmarks, self.space_.limit)
+        self.notes_ = (*notes, *weigher.notes.values(), *learner.notes(), *calibration.notes)
         self.classes_, self.positive_label_ = np.unique(labels), positive
         return self
 
     def positiveness(self, bags: BagsLike) -> list[Array]:
         """For each bag, its instances' scores in [−1, 1]; above 0 leans towards a key."""
         scaled = self._scaled(bags)
-        return scaled.per_bag(positiveness(self.instance_model_.margins(scaled.instances)))
+        return scaled.per_bag(self.instance_model_.scores(scaled.instances).positiveness)
 
     instance_scores = positiveness
 
@@ -177,7 +189,7 @@ class MIKI(BagEstimator):
         return log_odds if self.positive_label_ == self.classes_[1] else -log_odds
 
     def predict_proba(self, bags: BagsLike) -> Array:
-        """(bags, 2), in the order of ``classes_``. Calibrated on held-out training bags."""
+        """(bags, 2), in the order of ``classes_``. Calibrated out of fold."""
         log_odds = self.decision_function(bags)
         return np.column_stack([expit(-log_odds), expit(log_odds)])
 
@@ -187,8 +199,11 @@ class MIKI(BagEstimator):
         if not self.self_training:
             parts = replace(parts, test_labels=no_test_labels)
         if not self.use_whole_bag:
-            parts = replace(parts, views=tuple(name for name in parts.views if name != WHOLE_BAG))
+            parts = replace(parts, views=tuple(name for name in parts.views if name in KEY_VIEWS))
         return parts
+
+    def _space(self, bags: Bags, classes: Array) -> FeatureSpace:
+        return self._parts.bounds(super()._space(bags, classes), bags)
 
     def _sides(self, train: Bags, test_bags: BagsLike | None) -> tuple[list[Bags], Bags]:
         """The training bags and any test bags: apart, and joined in the feature space."""
@@ -207,7 +222,7 @@ class MIKI(BagEstimator):
     ) -> Fit:
         """Step B, which refits step A."""
         both, is_positive, parts = learner.bags, learner.is_positive, self._parts
-        share = self.expected_positive_share or float(is_positive.mean())
+        share = self._test_share(is_positive)
         n_expected = max(1, round((len(both) - len(is_positive)) * share))
         self.rounds_, fit = run_rounds(
             learner,
@@ -218,7 +233,9 @@ class MIKI(BagEstimator):
                 self.n_test_prototypes or n_expected,
             ),
             ranking=parts.ranking,
-            test_labels=lambda fit: parts.test_labels(both, is_positive, fit.held_out, share),
+            test_labels=lambda fit: parts.test_labels(
+                both, is_positive, learner.held_out(fit), share
+            ),
             instance_weights=lambda keys: self._instance_weights(
                 weigher, both, learner.n_train, keys
             ),
@@ -276,51 +293,30 @@ class MIKI(BagEstimator):
             product = weigher.density_ratios(self.embedding_, len(train)) * factors
         return weigher.bag_weights(product, train.labels == self.positive_label_, most)
 
-    def _fit_classifier(self, learner: InstanceLearner, fit: Fit) -> None:
-        """Step E. It learns from held-out positiveness, which is what new bags will have."""
-        is_positive, parts = learner.is_positive, self._parts
-        n_bags, ceilings = len(is_positive), parts.ceilings(self.embedding_)
-        described = describe(
-            parts.views,
-            learner.bags[:n_bags],
-            np.minimum(self.embedding_[:n_bags], ceilings),
-            positiveness(fit.held_out[: learner.n_train]),
-            self.instance_model_,
+    def _fit_classifier(self, learner: InstanceLearner, fit: Fit, calibration: Calibration) -> None:
+        """Step E."""
+        views, ceilings = self._parts.views, self._parts.ceilings(self.embedding_)
+        classifier, held_out = fit_classifier(
+            views, learner, fit, self.embedding_, ceilings, self.bag_weights_, self.C
         )
-        folds, weights = learner.folds[:n_bags], self.bag_weights_
-        fitted = [
-            fit_view(name, rows, is_positive, weights, folds, self.C, learner.seed)
-            for name, rows in described.items()
-        ]
-        self.classifier_ = BagClassifier(ceilings, blended(fitted, is_positive))
+        classifier, n_train = calibration.applied(classifier, held_out), len(held_out)
+        log_odds = np.zeros(0)
+        if len(learner.bags) > n_train:
+            test, embedding = learner.bags[n_train:], self.embedding_[n_train:]
+            log_odds = classifier.contributions(test, embedding, self.instance_model_).sum(axis=1)
+        shift = calibration.shift(log_odds, self._test_share(learner.is_positive))
+        self.classifier_ = replace(classifier, offset=classifier.offset + shift)
 
-    def _fit_offset(self, test: Bags, is_positive: Array) -> None:
-        if (share := self.expected_positive_share) is not None:
-            offset = logit(share) - logit(is_positive.mean())
-            if len(test):
-                offset = -np.quantile(self._scaled_contributions(test).sum(axis=1), 1 - share)
-            self.classifier_ = replace(self.classifier_, offset=float(offset))
+    def _test_share(self, is_positive: Array) -> float:
+        return self.expected_positive_share or float(is_positive.mean())
 
     @own_threads()
     def _contributions(self, bags: BagsLike) -> Array:
         """(bags, views): what each view adds to the log-odds of the positive class."""
-        return self._scaled_contributions(self._scaled(bags))
-
-    def _scaled_contributions(self, bags: Bags) -> Array:
-        model, classifier = self.instance_model_, self.classifier_
-        embedding = embed(bags, self.space_.transform_rows(self.prototypes_), self.gamma_)
-        scores = positiveness(model.margins(bags.instances))
-        capped = np.minimum(embedding, classifier.ceilings)
-        return classifier.contributions(describe(classifier.names, bags, capped, scores, model))
+        scaled = self._scaled(bags)
+        embedding = embed(scaled, self.space_.transform_rows(self.prototypes_), self.gamma_)
+        return self.classifier_.contributions(scaled, embedding, self.instance_model_)
 
     def _scaled(self, bags: BagsLike) -> Bags:
         check_is_fitted(self)
         return self.space_.transform(bags)
-
-    def _approximations(self, both: Bags) -> list[str]:
-        if both.n_instances <= self.max_landmarks:
-            return []
-        return [
-            f"The instance model used low-rank features: {self.max_landmarks:,} landmarks for "
-            f"{both.n_instances:,} instances."
-        ]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 from scipy.special import softmax
 
 from milviz._utils.arrays import Array, Matrix
@@ -27,22 +28,62 @@ def likeliest_concept(margins: Array) -> Array:
 
 
 @dataclass(frozen=True, eq=False)
+class Scores:
+    """What step A says of some instances."""
+
+    positiveness: Array
+    concepts: Array  # the likeliest sub-concept, as a column of the margins
+    evidence: Array | None = None  # single-instance margin, above that of a typical negative
+
+    @classmethod
+    def of(cls, margins: Array, single: "SingleInstance | None" = None) -> "Scores":
+        """With ``single``, the last column is the single-instance margin."""
+        if single is None:
+            return cls(positiveness(margins), likeliest_concept(margins))
+        plain, last = cls.of(margins[:, :-1]), margins[:, -1]
+        second_opinion = np.tanh((last - single.threshold) / single.spread)
+        mixed = (1 - single.share) * plain.positiveness + single.share * second_opinion
+        return cls(mixed, plain.concepts, last - single.typical)
+
+    def first(self, count: int) -> "Scores":
+        evidence = None if self.evidence is None else self.evidence[:count]
+        return Scores(self.positiveness[:count], self.concepts[:count], evidence)
+
+
+@dataclass(frozen=True)
+class SingleInstance:
+    """How to read the margin of single-instance learning, where an instance has its bag's label.
+
+    It needs no guess at the keys, so it is the better scorer where keys are common or faint.
+    """
+
+    threshold: float  # as many training bags have an instance above it as are positive
+    spread: float
+    typical: float  # the median in negative bags
+    share: float = 0.0  # of the positiveness
+
+
+@dataclass(frozen=True, eq=False)
 class InstanceModel:
-    """One margin for the negative class and one for each sub-concept that is left."""
+    """Margins for the negative class, each sub-concept that is left, and then ``single``."""
 
     kernel_part: KernelSum
     negative_distance: NegativeDistance | None
-    slope: Array  # (classes,) of that distance
-    intercept: Array  # (classes,)
+    slope: Array  # (margins,) of that distance
+    intercept: Array  # (margins,)
+    linear_part: Array | None = None  # (features, margins)
+    single: SingleInstance | None = None
 
     @cached_property
     def kernel_map(self) -> KernelMap:
         return KernelMap(self.kernel_part.landmarks, self.kernel_part.gamma)
 
-    def margins(self, rows: Matrix, distances: Array | None = None) -> Array:
-        """(rows, classes). Pass the rows' distances to the negatives if they are known already."""
+    def scores(self, rows: Matrix, distances: Array | None = None) -> Scores:
+        """Pass the rows' distances to the negatives if they are known already."""
         margins = self.kernel_part(rows) + self.intercept
         if self.negative_distance:
             distances = self.negative_distance.of(rows) if distances is None else distances
             margins += distances[:, None] * self.slope
-        return margins
+        if self.linear_part is not None:
+            margins += rows @ self.linear_part
+        return Scores.of(margins, self.single)

@@ -64,10 +64,15 @@ class KernelMap:
             features[:, column] = values
         return features
 
-    def bag_directions(self, bags: Bags) -> Array:
-        """Each bag's mean feature vector at unit length: the normalised set kernel's map."""
+    def bag_directions(self, bags: Bags, weights: Array | None = None) -> Array:
+        """Each bag's weighted mean of features, at unit length: the normalised set kernel's map."""
         sums = np.zeros((len(bags), self.rank))
-        pool_by_bag(bags, self._kernel, np.add, sums)
+
+        def weighted(block: slice) -> Array:
+            values = self._kernel(bags.instances[block])
+            return values if weights is None else values * weights[block, None]
+
+        pool_by_bag(bags, weighted, np.add, sums)
         return normalize(sums @ self._whitening)
 
     def as_sum(self, coef: Array) -> KernelSum:

@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 from milviz._utils.arrays import Array, mean_squared_distance, subsample
 from milviz.data.bags import Bags
-from milviz.models.miki.instance_model import InstanceModel, likeliest_concept, positiveness
+from milviz.models.miki.instance_model import InstanceModel, Scores, likeliest_concept, positiveness
 from milviz.models.miki.kernel_machine import (
     MAX_HINGE_ROWS,
     FoldedRidge,
@@ -22,7 +22,7 @@ from milviz.models.miki.starts import STARTS, first_labels
 GAMMA = 2.0  # over the mean squared distance
 RIDGE = 1.0
 WITNESS_LEAD = 0.05  # in AUC: where the starts tie in training, the witness copes better with shift
-_FOLDS = 10
+GOOD_WITNESS = 0.9  # the AUC that earns that lead; below it, distance does not find the keys
 
 
 class Machine(Protocol):
@@ -51,15 +51,16 @@ class InstanceLearner:
 
     AUTOMATIC_STARTS: tuple[str, ...] = ("all",)
     MAX_RELABELLINGS = 5
+    N_FOLDS = 10
 
     def __init__(self, bags: Bags, is_positive: Array, max_landmarks: int, seed: int) -> None:
         self.bags, self.is_positive, self.seed = bags, is_positive, seed
         self.n_train = int(bags.offsets[len(is_positive)])
         kinds = np.append(is_positive, np.full(len(bags) - len(is_positive), 2))
-        self.folds = spread_over_folds(kinds, bags.groups, _FOLDS, seed)
+        self.folds = spread_over_folds(kinds, bags.groups, self.N_FOLDS, seed)
         self.in_positive = (kinds == 1)[bags.bag_of_instance]
         self.negative_distance = NegativeDistance.fit(bags, kinds == 0, seed)
-        self.distances = self.negative_distance.of(bags.instances)
+        self.distances = self.negative_distance.from_other_groups(bags)
         self.scale = mean_squared_distance(bags.instances[: self.n_train])
         self.map = KernelMap(bags.instances[self._landmarks(max_landmarks)], GAMMA / self.scale)
         self.features = self._features()
@@ -78,7 +79,8 @@ class InstanceLearner:
             fits[name] = self.fit(machine, np.pad(labels, (0, n_test)))
             tops = self.bags.bag_max(positiveness(fits[name].held_out))[:n_bags]
             aucs[name] = float(roc_auc_score(self.is_positive, tops))
-        best = max(aucs, key=lambda name: aucs[name] + WITNESS_LEAD * (name == "witness"))
+        lead = WITNESS_LEAD * (aucs.get("witness", 0) >= GOOD_WITNESS)
+        best = max(aucs, key=lambda name: aucs[name] + lead * (name == "witness"))
         return best, aucs, fits[best]
 
     def machine(self, weights: Array) -> Machine:
@@ -98,11 +100,16 @@ class InstanceLearner:
             labels = relabelled
         return Fit(labels, classes, coef, margins)
 
-    def margins(self, fit: Fit, *, exact: bool) -> Array:
-        """As `model` gives them: exactly, or more quickly in single precision."""
-        if exact:
-            return self.model(fit).margins(self.bags.instances, self.distances)
-        return (self.features @ fit.coef.astype(np.float32)).astype(float)
+    def held_out(self, fit: Fit) -> Scores:
+        return Scores.of(fit.held_out)
+
+    def rough_scores(self, fit: Fit) -> Scores:
+        """As `model` gives them, but more quickly, in single precision."""
+        return Scores.of((self.features @ fit.coef.astype(np.float32)).astype(float))
+
+    def exact_scores(self, fit: Fit) -> Scores:
+        known = self.distances if self.bags.groups is None else None
+        return self.model(fit).scores(self.bags.instances, known)
 
     def model(self, fit: Fit) -> InstanceModel:
         return InstanceModel(self.map.as_sum(fit.coef), None, np.zeros(0), fit.coef[-1])

@@ -1,12 +1,13 @@
 """How far an instance lies from the instances of negative bags."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from milviz._utils.arrays import Array, Matrix, squared_distances, squared_norms, subsample
 from milviz._utils.threads import joined_blocks
 from milviz.data.bags import Bags
+from milviz.models.support import units_of
 
 NEIGHBOURS = 3
 MAX_REFERENCE_ROWS = 2000
@@ -34,7 +35,16 @@ class NegativeDistance:
         own = raw.of(raw.reference)
         return cls(raw.reference, raw.owners, float(own.mean()), float(own.std()) or 1.0)
 
-    def of(self, rows: Matrix) -> Array:
+    def from_other_groups(self, bags: Bags) -> Array:
+        """For the bags that it was fitted on, each as far as a bag of a new group would be."""
+        if bags.groups is None:
+            return self.of(bags.instances)
+        units = units_of(bags)
+        by_group = replace(self, owners=units[self.owners])
+        return by_group.of(bags.instances, units[bags.bag_of_instance])
+
+    def of(self, rows: Matrix, owners: Array | None = None) -> Array:
+        """Without the rows' ``owners``, a row belongs where a reference row equals it."""
         rounding = 1e-12 * squared_norms(self.reference).max()
         outside_largest_bag = len(self.owners) - np.bincount(self.owners).max()
         count = min(NEIGHBOURS, outside_largest_bag or len(self.owners))
@@ -42,7 +52,9 @@ class NegativeDistance:
         def mean_distance(block: slice) -> Array:
             distances = squared_distances(rows[block], self.reference)
             each = np.arange(len(distances))
-            if outside_largest_bag:
+            if outside_largest_bag and owners is not None:
+                distances[owners[block, None] == self.owners] = np.inf
+            elif outside_largest_bag:
                 same = np.flatnonzero(distances.min(axis=1) <= rounding)
                 owner = self.owners[(distances[same] <= rounding).argmax(axis=1)]
                 distances[same] = np.where(self.owners == owner[:, None], np.inf, distances[same])
@@ -72,6 +84,3 @@ def _reference_rows(bags: Bags, is_negative: Array, seed: int) -> Array:
 def distance_to_negatives(bags: Bags, is_negative: Array, seed: int) -> Array:
     """Of each of the bags' own instances."""
     return NegativeDistance.fit(bags, is_negative, seed).of(bags.instances)
-
-
-Remoteness = NegativeDistance  # SHIM

@@ -8,7 +8,6 @@ import numpy as np
 from milviz._utils.arrays import Array
 from milviz._utils.progress import Progress
 from milviz.data.bags import Bags
-from milviz.models.miki.instance_model import likeliest_concept, positiveness
 from milviz.models.miki.learners import Fit, InstanceLearner
 
 
@@ -64,8 +63,8 @@ def run_rounds(
             machine = learner.machine(np.append(rounds[-1].instance_weights, weights))
             fit = learner.fit(machine, fit.classes[np.append(fit.labels[:n_train], labels)])
         progress(share + 0.5 / n_rounds, f"B. Candidates and instance weights, {name}")
-        margins = learner.margins(fit, exact=number == n_rounds - 1)
-        scores, concepts = positiveness(margins), fit.classes[likeliest_concept(margins)]
+        found = learner.exact_scores(fit) if number == n_rounds - 1 else learner.rough_scores(fit)
+        scores, concepts = found.positiveness, fit.classes[found.concepts]
         ranked = ranking(learner.bags, scores, learner.in_positive)
         train, test = ranked[ranked < n_train], ranked[ranked >= n_train]
         candidates = np.union1d(train[: n_candidates[0]], test[: n_candidates[1]])

@@ -2,7 +2,6 @@
 
 from milviz._utils.arrays import Array, Matrix
 from milviz.data.bags import Bags
-from milviz.models.miki.instance_model import positiveness
 from milviz.models.miki.learners import HeldOutLearner
 
 
@@ -20,10 +19,10 @@ class InstanceScorer:
     ) -> None:
         learner = HeldOutLearner(bags, is_positive, max_landmarks, seed)
         _, _, fit = learner.start("auto", n_concepts)
-        self.held_out, self.distances = positiveness(fit.held_out), learner.distances
+        self.held_out, self.distances = learner.held_out(fit).positiveness, learner.distances
         self._model, self._negative_distance = learner.model(fit), learner.negative_distance
 
     def score(self, rows: Matrix) -> tuple[Array, Array]:
         """The positiveness of scaled rows, and their distance to the negative instances."""
         distances = self._negative_distance.of(rows)
-        return positiveness(self._model.margins(rows, distances)), distances
+        return self._model.scores(rows, distances).positiveness, distances

@@ -7,7 +7,6 @@ from milviz.models.density_ratio import ULSIF
 
 FLOOR = 0.05
 _WIDTHS = (0.15, 0.25, 0.4, 0.7, 1.2, 2.5)
-_MAX_FITTED_ROWS = 1000
 
 
 class Weigher:
@@ -17,6 +16,7 @@ class Weigher:
     """
 
     INSTANCE_FLOOR = FLOOR
+    MAX_ROWS = 1000  # a side, to fit a ratio on
 
     def __init__(self, relative: float, seed: int) -> None:
         self.relative, self.seed = relative, seed
@@ -46,7 +46,7 @@ class Weigher:
         rng = np.random.default_rng(self.seed)
         model = ULSIF(
             widths=_WIDTHS, relative=self.relative, standardize=False, random_state=self.seed
-        ).fit(*(rows[rng.permutation(side)[:_MAX_FITTED_ROWS]] for side in (train, test)))
+        ).fit(*(rows[rng.permutation(side)[: self.MAX_ROWS]] for side in (train, test)))
         self.notes.pop(what, None)
         if model.fallback_:
             self.notes[what] = f"The weights of {what} are all 1, because {model.fallback_}."
@@ -57,6 +57,7 @@ class BalancedWeigher(Weigher):
     """Each class keeps its training share of the weight."""
 
     INSTANCE_FLOOR = 0.4  # so that a sub-concept that shrinks is still recognised
+    MAX_ROWS = 500
 
     def bag_weights(self, product: Array, is_positive: Array, most: float | None) -> Array:
         weights = np.empty(len(product))

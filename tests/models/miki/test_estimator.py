@@ -62,9 +62,10 @@ def test_the_result_does_not_depend_on_the_cores_and_their_limit_is_restored():
         assert threadpool_info() == before
 
 
-def test_without_the_whole_bag_a_marker_of_negative_bags_is_no_shortcut():
-    split = unit_tests.make_split(unit_tests.one_concept, has_marker=True, seed=0)
-    found = scores(MIKI(use_whole_bag=False), split.train, split.train.labels, split.test)
+@pytest.mark.parametrize("test", list(unit_tests.TESTS)[1:])
+def test_the_default_takes_none_of_raff_and_holts_shortcuts(test):
+    split = unit_tests.make_split(*unit_tests.TESTS[test], seed=0)
+    found = scores(MIKI(), split.train, split.train.labels, split.test)
     assert roc_auc_score(split.test.labels, found) > 0.9
 
 
@@ -168,7 +169,14 @@ def test_bad_data_is_named(arguments, message):
 
 @pytest.mark.parametrize(
     "settings",
-    [{"start": "x"}, {"n_rounds": 0}, {"gamma": -1}, {"max_weight": 0.5}, {"published": "no"}],
+    [
+        {"expected_positive_share": 10},
+        {"start": "x"},
+        {"n_rounds": 0},
+        {"gamma": -1},
+        {"max_weight": 0.5},
+        {"published": "no"},
+    ],
 )
 def test_bad_settings_are_named(settings):
     with pytest.raises(InputError, match=next(iter(settings))):

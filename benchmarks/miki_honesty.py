@@ -1,0 +1,79 @@
+"""MIKI on noise, and on test sets whose class balance is not training's.
+
+python -m benchmarks.miki_honesty [--noise-seeds 20] [--seeds 5] [--jobs 2]
+"""
+
+import argparse
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from joblib import Parallel, delayed
+
+import milviz
+from benchmarks.miki_accuracy import digit_splits
+from benchmarks.real_tasks import spoken_split
+from milviz.data.bags import Bags, text_array
+from milviz.data.split import Split
+
+TRUE_SHARES = STATED_SHARES = (0.1, 0.3, 0.5, 0.85)
+
+
+def noise_bags(seed: int, grouped: bool) -> Bags:
+    """100 bags with random labels. Grouped: 20 patients, each with one label and its own mean."""
+    rng = np.random.default_rng(seed)
+    owners = np.arange(100) // (5 if grouped else 1)
+    means = 2 * grouped * rng.normal(size=(100, 1, 10))[owners]
+    labels = (rng.permutation(owners[-1] + 1) % 2)[owners]
+    bags = Bags.from_arrays(list(means + rng.normal(size=(100, 8, 10))), labels)
+    return replace(bags, groups=text_array(f"{seed}-{k}" for k in owners)) if grouped else bags
+
+
+def on_noise(seed: int, grouped: bool, **settings: Any) -> tuple[float, float, float]:
+    """The held-out AUC; on new noise, the Brier score and the share of sure probabilities."""
+    train, test = noise_bags(2 * seed, grouped), noise_bags(2 * seed + 1, grouped)
+    run = milviz.fit_run(train, test, random_state=seed, **settings)
+    scores = run.bag_scores("test")
+    return run.held_out_auc, np.mean((scores - test.labels) ** 2), np.mean(abs(scores - 0.5) > 0.3)
+
+
+def by_stated_share(split: Split) -> list[float]:
+    """Accuracy for each stated share, and then without test bags."""
+    train, test = split.train, split.test
+    models = [
+        milviz.MIKI(expected_positive_share=share).fit(train, test_bags=test)
+        for share in STATED_SHARES
+    ]
+    return [model.score(test) for model in (*models, milviz.MIKI().fit(train))]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--noise-seeds", type=int, default=20)
+    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--jobs", type=int, default=-1)
+    options = parser.parse_args()
+    parallel, seeds = Parallel(options.jobs), range(options.seeds)
+    if options.noise_seeds:
+        print("| Noise | Held-out AUC | Brier score | Beyond 0.2 or 0.8 |\n|---|---:|---:|---:|")
+    for name, grouped in (("100 bags", False), ("20 patients of 5 bags", True)):
+        if found := parallel(delayed(on_noise)(s, grouped) for s in range(options.noise_seeds)):
+            auc, brier, sure = np.mean(found, axis=0)
+            print(f"| {name} | {auc:.3f} | {brier:.3f} | {sure:.0%} |", flush=True)
+
+    stated = " | ".join(f"Stated {share:.0%}" for share in STATED_SHARES)
+    print(f"\n| Truly positive | {stated} | Without test bags |\n|---|" + "---:|" * 5)
+    for true in TRUE_SHARES if options.seeds else ():
+        families = {
+            "Digit bags": digit_splits(options.seeds, test_positive_share=true),
+            "Spoken digits": [spoken_split((2 * s + 1) % 10, s % 2 == 1, s, true) for s in seeds],
+        }
+        for name, splits in families.items():
+            found = np.mean(parallel(delayed(by_stated_share)(split) for split in splits), axis=0)
+            cells = [f"{accuracy:.3f}" for accuracy in found]
+            cells[STATED_SHARES.index(true)] = f"**{cells[STATED_SHARES.index(true)]}**"
+            print(f"| {name}, {true:.0%} |", " | ".join(cells), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()
