@@ -118,18 +118,20 @@ class File:
             return self._zip_kind()
         if head[124:128] in (b"\0\x01IM", b"\x01\0MI"):
             return "matlab"
-        if kind == "text" and self._is_hdf5():
-            return "hdf5"
+        if kind in ("text", "matlab") and self._is_hdf5():
+            return "hdf5" if kind == "text" else "matlab 7.3"
         if head[8:12] == b"WEBP" or (head[:2] == b"BM" and head[6:10] == bytes(4)):
             return "picture"
         return "other archive" if head[257:263] in (b"ustar\0", b"ustar ") else kind
 
     def _is_hdf5(self) -> bool:
         """Its signature may follow a user block of 512 bytes, or of twice that, and so on."""
-        head = self.read(2**20 + 8)
-        return any(
-            head.startswith(b"\x89HDF\r\n", at) for at in (0, *(512 << k for k in range(12)))
-        )
+        with blamed_on(self.name), self.open() as stream:
+            for at in (0, *(2**power for power in range(9, self.size.bit_length()))):
+                stream.seek(at)
+                if stream.read(6) == b"\x89HDF\r\n":
+                    return True
+        return False
 
     def archive(self) -> zipfile.ZipFile:
         """This zip, once its table of contents is known to be within the limits."""

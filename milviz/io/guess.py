@@ -10,6 +10,7 @@ from milviz.data.bags import Bags
 from milviz.io import structure
 from milviz.io.following import roles_like
 from milviz.io.guess_label import ID_NAME, find_bag, find_label, is_split, named
+from milviz.io.leaks import ENOUGH_BAGS
 from milviz.io.numbers import is_missing, is_number, resembles_number
 from milviz.io.pictures import names_pictures
 from milviz.io.plan import Plan
@@ -22,7 +23,6 @@ _PLACE = (
     r"(coords?|coordinate|pos|position|loc|location|tile|patch|pixel|px|centroid|cent(?:er|re))"
 )
 _X_NAME = re.compile(rf"x|{_PLACE}x|x{_PLACE}")
-_ENOUGH_BAGS = 8
 _ENOUGH_ROWS = 20  # for a column's being all different, or counting up, to mean something
 
 
@@ -42,18 +42,22 @@ def give_roles(plan: Plan, like: Bags | None, notes: list[str]) -> None:
     for j in named(plan, "site"):
         if _describes_bags(table.column(j), bag) and plan.column("site") is None:
             plan.give(j, "site", "was taken as the site of each bag")
-        elif not table.column(j).is_numeric and j not in table.beside:
-            plan.give(j, "categorical", "is named like a site, yet it is a feature (site=, --site)")
+        elif _describes_bags(table.column(j), bag) and j not in table.beside:
+            plan.put_aside(j, "could be the site too")
+        elif structure.is_discrete(table.column(j)) and j not in table.beside:
+            plan.give(j, plan.kind(j), "is named like a site, yet it is a feature (site=, --site)")
     if not table.has_header and not table.is_declared:
         for j, role in structure.find_instance_columns(table, plan.roles, plan.free()).items():
             plan.give(j, role, f"was taken as {ROLES[role]}, going by its values")
     counters = _counters(table, bag)
     for j in plan.free():
-        if j in counters:
-            _put_id_aside(plan, j, bag, counters[j])
-        elif table.is_declared and j not in table.cells and j not in table.beside:
+        if table.is_declared and not (j in table.cells or j in table.beside or j in counters):
             plan.roles[j] = "numeric"
-        elif not _give_by_name(plan, j, bag):
+        elif _give_by_name(plan, j, bag):
+            continue
+        elif j in counters:
+            _put_id_aside(plan, j, bag, counters[j])
+        else:
             _give_by_content(plan, j, bag)
     _find_position(plan)
 
@@ -129,11 +133,7 @@ def _find_position(plan: Plan) -> None:
 
 def _counters(table: Table, bag: Column) -> dict[int, str]:
     """Columns of numbers that count the rows or repeat the bag's id, and which of the two."""
-    if (
-        table.open_ended
-        or table.n_rows < _ENOUGH_ROWS
-        or table.matrix.shape[1] < 2 * table.is_declared
-    ):
+    if table.open_ended or table.n_rows < _ENOUGH_ROWS:
         return {}
     top = to_dense(table.matrix[:_ENOUGH_ROWS])
 
@@ -143,15 +143,11 @@ def _counters(table: Table, bag: Column) -> dict[int, str]:
 
     counting = suspects(np.diff(top, axis=0) == 1)
     found = {j: "counts the rows" for j in counting if structure.counts_rows(counting[j])}
-    if len(bag.values) >= _ENOUGH_BAGS and is_number(bag.values[0]):
+    if len(bag.values) >= ENOUGH_BAGS and is_number(bag.values[0]):
         ids = bag.numbers()
         copies = suspects(top == ids[:_ENOUGH_ROWS, None])
         found |= {j: "is a copy of the bag's id" for j in copies if (copies[j] == ids).all()}
-    return {
-        j: why
-        for j, why in found.items()
-        if not INDEX_NAME.fullmatch(table.names[j]) or not table.has_header
-    }
+    return found
 
 
 def _put_id_aside(plan: Plan, j: int, bag: Column, why: str) -> None:
@@ -206,6 +202,6 @@ def _give_by_content(plan: Plan, j: int, bag: Column) -> None:
         return plan.give(j, "display", "holds dates, so it is only shown")
     if n_values >= _ENOUGH_ROWS and n_values > table.n_rows / 2:
         return _put_id_aside(plan, j, bag, "has another value in most rows")
-    if n_values == len(bag.values) >= _ENOUGH_BAGS and structure.is_constant_within(column, bag):
+    if n_values == len(bag.values) >= ENOUGH_BAGS and structure.is_constant_within(column, bag):
         return _put_id_aside(plan, j, bag, "has another value in each bag")
     return plan.give(j, "categorical")

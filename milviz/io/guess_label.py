@@ -7,14 +7,15 @@ import numpy as np
 from milviz._utils.arrays import to_dense
 from milviz._utils.errors import listing
 from milviz.io import structure
+from milviz.io.leaks import ENOUGH_BAGS
 from milviz.io.pictures import names_pictures
 from milviz.io.plan import Plan
-from milviz.io.roles import INDEX_NAME, NAMES, ROLES, suggested_role
+from milviz.io.roles import INDEX_NAME, NAMES, ROLES
 from milviz.io.table import Column, Table
 from milviz.io.values import SIDES, key_flags
 
 ID_NAME = re.compile(r"(?i:(.*[\s_.\-])?(id|idx|uid|uuid)|id[\s_.\-].*)|.*[a-z](Id|ID)")
-_ENOUGH_BAGS = 8
+_LABEL_WORD = re.compile("label|class|target|diagnos|outcome|truth")
 
 
 def named(plan: Plan, kind: str) -> list[int]:
@@ -44,7 +45,7 @@ def find_bag(plan: Plan, follows: bool) -> int:
         return j
 
     def has_bags(j: int) -> bool:  # with an id for each row, it is a table without bags
-        return len(table.column(j).values) < table.n_rows or table.n_rows < _ENOUGH_BAGS or follows
+        return len(table.column(j).values) < table.n_rows or table.n_rows < ENOUGH_BAGS or follows
 
     for j in named(plan, "bag-like"):
         is_picture = names_pictures(table.column(j)) and len(table.column(j).values) == table.n_rows
@@ -79,12 +80,13 @@ def _bag_for_label(table: Table, free: list[int], label: int | None) -> dict[int
     for j in ordered:
         bag = table.column(j)
         # A whole-number feature also has values that recur, but few, or with both labels.
-        is_unnamed = table.has_header and j not in ids and bag.is_numeric
-        if is_unnamed and 3 * len(bag.values) > 2 * table.n_rows:
+        is_unnamed = table.has_header and j not in ids
+        if is_unnamed and 3 * len(bag.values) > 2 * table.n_rows > 2 * ENOUGH_BAGS:
             continue
         if label is None or (
             structure.fits_as_label(table.column(label), bag)
-            and structure.agreement(table.column(label), bag) >= 0.9 * is_unnamed
+            and structure.agreement(table.column(label), bag)
+            >= 0.9 * (is_unnamed and bag.is_numeric)
         ):
             return {j: "bag"}
     return {j: "bag" for j in ordered[:1] if j in ids or (j < 2 and not table.has_header)}
@@ -98,34 +100,39 @@ def find_label(plan: Plan, bag: Column, follows: bool) -> None:
             plan.give(j, "instance_label")
     by_name = named(plan, "label")
     hinted = [j for j in named(plan, "label-like") if _fits_by_hint(table, j, bag)]
-    at = plan.column("label")
-    is_open = at is None and not by_name + hinted
-    may_guess = plan.column("instance_label") is None and not follows
-    is_unnamed = at in plan.chosen and suggested_role(table.names[at]) != "label"
-    by_values = _by_values(plan, bag, may_guess) if is_open or (is_unnamed and not follows) else []
+    at, of_bags = plan.column("label"), _of_bags(plan, bag)
+    by_values = []
+    if at is None and not by_name + hinted:
+        may_guess = plan.column("instance_label") is None and not follows
+        by_values = _by_values(plan, bag, of_bags if may_guess else None)
+    elif at in plan.chosen and table.keys[at] not in NAMES["label"] and not follows:
+        by_values = _by_values(plan, bag, of_bags)
     if at is None and (candidates := by_name or hinted or by_values):
         at = _the_one(plan, candidates, bag)
-        is_sure = at in by_name or (table.keys[at] == "y" and at in table.beside)
-        plan.give(at, "label", "" if is_sure else "was taken as the bag's label")
-        _check_classes(plan, at, bag, follows)
-    elif at is not None:
-        _check_classes(plan, at, bag, follows)
-    for j in by_name + hinted + by_values:
+        plan.give(at, "label", "" if at in by_name else "was taken as the bag's label")
+    if at is not None and not follows:
+        _check_classes(plan, at, bag, [*by_name, *hinted, *of_bags])
+    by_name += [j for j in of_bags if _LABEL_WORD.search(table.keys[j])]
+    for j in by_name + hinted + by_values + of_bags:
         column = table.column(j)
         if (
             j in plan.roles
             or j in table.beside
-            or not (j in hinted or structure.is_discrete(column))
+            or (j in by_name and not structure.is_discrete(column))
         ):
             continue
-        is_of_bag = structure.is_constant_within(column, bag)
-        if at is not None and not is_of_bag and structure.marks_keys(column, bag, table.column(at)):
+        if (
+            at is not None
+            and _varies_as_flags(column, bag)
+            and structure.marks_keys(column, bag, table.column(at))
+        ):
             plan.put_aside(j, "marks the key instances", "instance_label")
-        else:
-            plan.put_aside(
-                j, "could be another label" if j in by_values else "is named like a label"
-            )
-    spare = [j for j in plan.free() if j in table.beside and not table.beside[j]]
+        elif j in by_name + hinted + by_values:
+            plan.put_aside(j, "could be another label")
+        elif structure.n_classes(column) == 2 and len(bag.values) >= ENOUGH_BAGS and not follows:
+            said = "has one of two values in each bag, as a label does, yet it is a feature"
+            plan.give(j, plan.kind(j), f"{said} (display=, --display)")
+    spare = [j for j in plan.free() if table.beside.get(j) == ""]
     if at is None and len(spare) == 1 and _varies_as_flags(table.column(spare[0]), bag):
         plan.give(spare[0], "instance_label")
 
@@ -146,52 +153,47 @@ def _fits_by_hint(table: Table, j: int, bag: Column) -> bool:
     )
 
 
-def _by_values(plan: Plan, bag: Column, among_features: bool) -> list[int]:
-    """The columns whose values could be labels. Those with few classes, if there are any."""
-    table, free = plan.table, plan.free()
-    free = [
-        j
-        for j in free
-        if table.keys[j] not in NAMES["site"] or table.keys[j] in ("cohort", "domain")
-    ]
-    beside = [j for j in free if table.beside.get(j) == ""]
+def _unclaimed(plan: Plan) -> list[int]:
+    """The columns without a role whose names do not rule out that they are labels."""
+    table = plan.table
+    others = {*NAMES["site"], *NAMES["display"]} - {"cohort", "domain"}
+    free = [j for j in plan.free() if table.keys[j] not in others and not table.beside.get(j)]
+    return [j for j in free if not (table.has_header and INDEX_NAME.fullmatch(table.names[j]))]
+
+
+def _by_values(plan: Plan, bag: Column, of_bags: list[int] | None) -> list[int]:
+    """The columns whose values could be labels; with ``of_bags``, also among the features."""
+    table, free, is_open = plan.table, _unclaimed(plan), plan.column("label") is None
+    beside = [j for j in free if j in table.beside]
     found = [j for j in beside if structure.fits_as_label(table.column(j), bag)]
     if len(beside) == 1 and structure.is_constant_within(table.column(beside[0]), bag):
         found = [j for j in beside if len(table.column(j).values) < max(3, len(bag.values))]
-    free = [
-        j
-        for j in free
-        if (j not in table.beside and not INDEX_NAME.fullmatch(table.names[j]))
-        or not table.has_header
-    ]
-    if (
-        (among_features or plan.column("label") in plan.chosen)
-        and not table.is_declared
-        and len(free) > 1
-    ):
+    free = [j for j in free if j not in table.beside]
+    if of_bags is not None and not table.is_declared and len(free) > 1:
         usual = [free[0], free[-1], *(j for j in free if j in table.cells and table.has_header)]
         likeliest = structure.find_label(table, plan.columns("bag")[0], usual)
         found += [] if likeliest is None else [likeliest]
-        if table.has_header and (found or plan.column("label") is not None):
-            found += [
-                j
-                for j in _of_bags(table, free, bag)
-                if structure.fits_as_label(table.column(j), bag)
-            ]
-    found = list(dict.fromkeys(found))
+        found += [j for j in of_bags if j not in found] if found or not is_open else []
     few = [j for j in found if structure.n_classes(table.column(j)) <= max(2, len(bag.values) // 3)]
-    return few or (found if plan.column("label") is None else [])
+    return few or found * is_open
 
 
-def _of_bags(table: Table, columns: list[int], bag: Column) -> list[int]:
-    """The columns with one value in each bag, if bags have several rows."""
-    if table.n_rows < 1.5 * len(bag.values):
+def _of_bags(plan: Plan, bag: Column) -> list[int]:
+    """The named features with one of a few values in each bag, if bags have several rows."""
+    table = plan.table
+    if not table.has_header or table.open_ended or table.n_rows < 1.5 * len(bag.values):
         return []
     rows = np.arange(min(table.n_rows, 200))
     top = to_dense(table.matrix[rows])
     is_even = (top == top[structure.first_rows(bag.codes)[bag.codes[rows]]]).all(axis=0)
-    likely = [j for j in columns if j in table.cells or is_even[table.place_in_matrix[j]]]
-    return [j for j in likely if structure.is_constant_within(table.column(j), bag)]
+    free = [j for j in _unclaimed(plan) if j not in table.beside]
+    likely = [j for j in free if j in table.cells or is_even[table.place_in_matrix[j]]]
+    return [
+        j
+        for j in likely[:100]
+        if structure.is_constant_within(table.column(j), bag)
+        and structure.fits_as_label(table.column(j), bag)
+    ]
 
 
 def _the_one(plan: Plan, candidates: list[int], bag: Column) -> int:
@@ -207,15 +209,14 @@ def _the_one(plan: Plan, candidates: list[int], bag: Column) -> int:
     return first
 
 
-def _check_classes(plan: Plan, j: int, bag: Column, follows: bool) -> None:
-    """A label with another value in most bags is a measurement."""
+def _check_classes(plan: Plan, j: int, bag: Column, others: list[int]) -> None:
+    """A label with another value in most bags, or with many fractions, is a measurement."""
     column = plan.table.column(j)
-    n_classes = structure.n_classes(column)
-    if follows or not column.is_numeric or n_classes <= max(3, min(len(bag.values) / 2, 100)):
+    count, is_whole = structure.n_classes(column), structure.is_discrete(column)
+    if not column.is_numeric or count <= max(3, min(len(bag.values) / 2, 100 if is_whole else 10)):
         return
-    said = f"holds {n_classes:,} different numbers: a continuous measurement, and not classes"
-    if j not in plan.firm and not structure.is_discrete(column):
-        others = [k for k in named(plan, "label") + named(plan, "label-like") if k != j]
-        said = f"Column {plan.table.names[j]!r} {said}. Cut it, or name the label."
-        raise plan.question(said, "label", [*others, *_by_values(plan, bag, True), j])
-    plan.give(j, "label", f"{said.replace(': a', ': perhaps a')}. Each number was made a class")
+    said = f"holds {count:,} different numbers, like a continuous measurement"
+    if j not in plan.firm and not is_whole:
+        said = f"Column {plan.table.names[j]!r} {said}. Cut it into classes, or name the label."
+        raise plan.question(said, "label", [*(k for k in others if k != j), j])
+    plan.give(j, "label", f"{said}. milviz does no regression: each number is a class")

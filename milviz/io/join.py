@@ -109,12 +109,11 @@ def _keys(cells: Array, wanted: set[str]) -> list[str]:
     """Each cell as the name that it gives: also that of a file, such as ``slides/a.svs``."""
     codes, values = pd.factorize(cells)
     keys = []
-    for cell in id_values(values):
+    for cell in values:
         name = posixpath.basename(cell.replace("\\", "/"))
         stem, ending = posixpath.splitext(name)
-        forms = (
-            (cell, name) if ending[1:].isdigit() else (cell, name, stem, stem.removesuffix(".ome"))
-        )
+        stems = () if ending[1:].strip("0").isdigit() else (stem, stem.removesuffix(".ome"))
+        forms = (cell, name, *stems)
         keys.append(next((form for form in map(_normal, forms) if form in wanted), cell))
     return [keys[code] for code in codes]
 

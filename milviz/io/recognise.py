@@ -1,7 +1,8 @@
 """From files to a table: which layout each has, told from its content, and how they belong."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,6 @@ _PAPERWORK = re.compile(
     r"(.*/)?((readme|licen[cs]e|copying|process_list|_(success|logs?|config|(common_)?metadata"
     r"|committed|started))[^/]*|.*\.(md|rst|py|ipynb|m|r|sh|ya?ml|toml|ini|cfg|log|geojson|xml))"
 )
-_TABLE_ENDING = re.compile(r".*\.(csv|tsv|xlsx|parquet)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +91,7 @@ def _is_paperwork(file: File) -> bool:
 def _several(files: list[File], form: Format, notes: list[str], passed: list[str]) -> Parsed:
     """Sort the files into those that hold the instances and those that describe them."""
     arrays, tables, spent = {}, {}, 0
+    stems = {file.bare_path.name for file in files if file.kind in ARRAYS}
     for file in files:
         if file.kind in ARRAYS:
             arrays[file] = read_arrays(file, notes)
@@ -98,13 +99,18 @@ def _several(files: list[File], form: Format, notes: list[str], passed: list[str
             file.allowance.check(spent, "The bags")
             continue
         try:
-            tables[file] = read_plain(file, form, all_text=any(f.kind in ARRAYS for f in files))
-        except InputError:
-            if not re.search(r"(?i)log|config|setting|param|note", file.name.rpartition("/")[2]):
+            table = read_plain(file, form, all_text=bool(stems))
+            is_row = table.has_header and not stems.isdisjoint(_stems_in(table.names[:2]))
+            is_row = is_row and not any(name.isdigit() for name in table.names[:2])
+            tables[file] = (
+                read_plain(file, replace(form, header=False), all_text=True) if is_row else table
+            )
+        except InputError as error:
+            is_log = re.search(r"(?i)log|config|setting|param|note", file.stem)
+            if not (is_log or re.search("is empty|no rows of data", str(error))):
                 raise
             passed.append(file.name)
     wide = [file for file in arrays if any(as_vector(v) is None for v in arrays[file].values())]
-    stems = {file.bare_path.name for file in arrays}
     if arrays and (
         (len(wide) > 1 and stems <= {file.bare_path.name for file in wide})
         or len(stems) > 12
@@ -132,7 +138,10 @@ def _mentioned(table: Table) -> set[str]:
     """The stems of the files that a table may name."""
     if len(table.names) > 200:
         return set()
-    cells = {cell for j in range(len(table.names)) for cell in table.column(j).values}
+    return _stems_in(cell for j in range(len(table.names)) for cell in table.column(j).values)
+
+
+def _stems_in(cells: Iterable[str]) -> set[str]:
     names = {re.split(r"[/\\]", cell)[-1] for cell in cells}
     return names | {name.rpartition(".")[0] for name in names}
 

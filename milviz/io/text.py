@@ -21,7 +21,7 @@ def as_utf8(data: bytes, encoding: str | None = None) -> tuple[bytes, list[str]]
         found = chardet.detect(data, include_encodings=likely, max_bytes=len(data) + 1)
         encoding = (found["encoding"] or "utf-8").lower()
         if encoding not in _UNICODE:
-            if encoding != "windows-1252" or re.search(rb"[\xa1-\xff]{4}", data):
+            if encoding != "windows-1252" or re.search(rb"[\xa1-\xff]{3}", data):
                 raise _which_encoding(data, "UTF-8")
             notes.append("The file is not UTF-8, so it was read as Western Windows text (cp1252).")
     try:

@@ -97,12 +97,11 @@ def _usual_width(rows: list[Record]) -> int:
 
 def _separator(lines: list[str]) -> str:
     """Of the separators that give even rows, the one that gives the most numbers."""
-    text = "".join(lines).encode()
-    has_lists = re.search(rb'[,;\t]"?\[[-\d ]', text)  # whose spaces do not part columns
+    text = re.sub(r"\[[-\d ][^\]\n]*\]", "vector", "".join(lines)).encode()
     for candidates in (("\t", ";", ",", "|", SPACES), (":", "~", "^", "\x1f")):
         found = {}
         for separator in candidates:
-            if separator.encode() not in text or (has_lists and separator == SPACES):
+            if separator.encode() not in text:
                 continue
             rows = list(records(text, separator))
             if not rows or (width := _usual_width(rows)) < 2:
@@ -111,7 +110,9 @@ def _separator(lines: list[str]) -> str:
             cells = [cell for row in even[-5:] for cell in _both_ends(row.cells)]
             numbers = sum(map(is_number, cells)) / len(cells) * width
             found[separator] = (len(even) / len(rows), numbers, width)
-        if "\t" in found and found["\t"][0] >= found.get(SPACES, (0,))[0]:
+        # Spaces lie in names and words; a comma between digits may be a decimal mark.
+        rivals = [s for s in found if s != SPACES and (s != "," or re.search(rb"\D,|,\D", text))]
+        if any(found[s][0] >= found.get(SPACES, (0,))[0] for s in rivals):
             found.pop(SPACES, None)
         if found:
             evenest = max(evenness for evenness, _, _ in found.values())

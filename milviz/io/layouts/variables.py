@@ -88,7 +88,9 @@ def _without_padding(flat: dict[str, Any], notes: list[str]) -> dict[str, Any]:
             continue
         if value.shape == is_filled.shape and _MASK.fullmatch(name_key(name)):
             mask = value != 0  # some mark the instances, and some the padding
-            kept = ~mask if (mask != is_filled).all() or not mask.any(axis=1).all() else mask
+            is_even = [len(np.unique(cube[side])) <= 1 for side in (mask, ~mask)]
+            is_inverted = is_even[0] if any(is_even) else "pad" in name.lower()
+            kept = ~mask if is_inverted else mask
         elif value.size == len(cube) and _LENGTHS.fullmatch(name_key(name)):
             kept = places < value.reshape(-1, 1)
         else:

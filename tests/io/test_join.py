@@ -1,0 +1,254 @@
+"""Folders as the field's tools write them: every bag gets its own label, side and group."""
+
+import struct
+import unicodedata
+import zlib
+from zipfile import ZipInfo
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from milviz import InputError, read_bags
+from milviz.io.questions import Question
+from tests.io.files import hdf5, npy, npz, said, zipped
+from tests.io.study import Study
+
+
+def test_ids_name_the_files_and_a_row_index_does_not(seed):
+    s = Study(seed)
+    s.ids = [str(k) for k in s.rng.permutation(s.n) + seed % 2]
+    key = s.pick("biopsy_id", "sample", "slide")
+    table = s.table(index=True, **{key: s.ids}, label=s.labels, age=s.rng.integers(9, 80, s.n))
+    s.check(read_bags(s.files() | {"labels.csv": table}))
+
+
+def test_two_columns_that_could_name_the_files_are_asked_about():
+    s = Study(0, ids=str)
+    files = s.files() | {"t.csv": s.table(one=s.ids[::-1], two=s.ids, label=s.labels)}
+    with pytest.raises(Question, match="bag=") as asked:
+        read_bags(files)
+    assert set(asked.value.candidates) == {"one", "two"}
+    s.check(read_bags(files, bag="two"))
+
+
+def test_the_label_among_clinical_columns_is_named_or_asked_for(seed):
+    s = Study(seed)
+    others = {"sex": s.rng.choice(["F", "M"], s.n), "age": s.rng.integers(30, 90, s.n)}
+    s.check(read_bags(s.files() | {"c.csv": s.table(slide=s.ids, ground_truth=s.labels, **others)}))
+    files = s.files() | {"c.csv": s.table(slide=s.ids, subtype=s.labels, **others)}
+    with pytest.raises(Question, match="label=, --label") as asked:
+        read_bags(files)
+    assert set(asked.value.candidates) == {"sex", "subtype"}
+    assert set(s.check(read_bags(files, label="subtype")).columns) == {"sex", "age"}
+
+
+def sides_side_by_side(s, with_labels):
+    sides = np.where(s.is_test, "test", np.where(np.arange(s.n) % 5, "train", "val"))
+    columns = {}
+    for side in ("train", "val", "test"):
+        columns[side] = pd.Series(np.array(s.ids)[sides == side])
+        if with_labels:
+            columns[f"{side}_label"] = pd.Series(np.array(s.labels)[sides == side])
+    return s.csv(pd.DataFrame(columns), index=True)
+
+
+def test_names_and_labels_side_by_side(seed):
+    s = Study(seed, ids=int if seed % 3 == 1 else None)
+    s.check(read_bags(s.files() | {"fold0.csv": sides_side_by_side(s, True)}), s.ids, split=True)
+
+
+@pytest.mark.parametrize("form", ["names", "flags", "a file a side"])
+def test_clam(seed, form):
+    s = Study(seed)
+    flags = pd.DataFrame({"train": ~s.is_test, "val": False, "test": s.is_test}, index=s.ids)
+    lists = {
+        f"{side}.txt": "\n".join(flags.index[flags[side]]).encode() for side in ("train", "test")
+    }
+    files = s.files("h5_files/", "h5") | {
+        "dataset.csv": s.table(case_id=np.arange(s.n) // 2, slide_id=s.ids, label=s.labels),
+        "process_list_autogen.csv": s.table(slide_id=[f"{i}.svs" for i in s.ids], status="done"),
+        **{f"patches/{i}.h5": hdf5(coords=a[:, :2]) for i, a in zip(s.ids, s.arrays, strict=True)},
+    }
+    splits = {"names": sides_side_by_side(s, False), "flags": s.csv(flags, index=True)}
+    files |= {"splits_0.csv": splits[form]} if form in splits else lists
+    bags = s.check(read_bags(files), split=True)
+    assert bags.groups.tolist() == [str(i // 2) for i in range(s.n)]
+    assert said(bags, "process_list_autogen.csv")
+
+
+def test_several_splits_are_asked_about():
+    s = Study(0)
+    files = s.files() | {"labels.csv": s.table(slide=s.ids, label=s.labels)}
+    files |= {
+        "a.csv": s.table(slide=s.ids, split=s.sides[::-1]),
+        "b.csv": s.table(slide=s.ids, split=s.sides),
+    }
+    with pytest.raises(Question, match="split=") as asked:
+        read_bags(files)
+    assert list(asked.value.candidates) == ["split", "b.csv: split"]
+    s.check(read_bags(files, split="b.csv: split"), split=True)
+
+
+def test_stamp_goes_from_slide_to_patient_to_label(seed):
+    s = Study(seed)
+    patients = [f"P{label}-{i % 5}" for i, label in enumerate(s.y)]
+    clinic = dict(zip([*patients, "absent"], [*s.labels, s.labels[0]], strict=True))
+    label = s.pick("label", "isMSIH")
+    files = s.files(kind="h5") | {
+        "clini.csv": s.table(PATIENT=list(clinic), **{label: list(clinic.values())}),
+        "slide.csv": s.table(PATIENT=patients, FILENAME=[f"{i}.h5" for i in s.ids]),
+    }
+    bags = s.check(read_bags(files))
+    assert bags.groups.tolist() == patients and said(bags, "'absent'")
+
+
+def test_slideflow_index_files_are_coordinates(seed):
+    s = Study(seed)
+    files = s.files("bags/", "npy") | {"annotations.csv": s.table(slide=s.ids, label=s.labels)}
+    for name, array in zip(s.ids, s.arrays, strict=True):
+        files[f"bags/{name}.index.npz"] = npz(arr_0=array[:, :2] + 1)
+    np.testing.assert_array_equal(s.check(read_bags(files)).coordinates, s.rows[:, :2] + 1)
+
+
+def test_trident_has_logs_settings_and_a_slide_without_patches(seed):
+    s = Study(seed)
+    files = s.files("20x/features_uni/", "h5") | {
+        "20x/features_uni/blank.h5": hdf5(features=np.empty((0, s.width)), coords=np.empty((0, 2))),
+        "20x/_config_feats_uni.json": b'{"batch": 64}',
+        "20x/" + s.pick("_logs_feats_uni.txt", "run.txt"): "".join(
+            f"{i}.svs: done\n" for i in s.ids
+        ).encode(),
+        "labels.csv": s.table(slide_id=s.ids, label=s.labels),
+        **{
+            f"20x/patches/{i}_patches.h5": hdf5(coords=a[:, :2])
+            for i, a in zip(s.ids, s.arrays, strict=True)
+        },
+    }
+    bags = s.check(read_bags(files))
+    assert said(bags, "'blank'") and said(bags, "_config_feats_uni.json")
+
+
+def test_two_folders_of_features_are_not_mixed():
+    s = Study(0)
+    files = s.files("uni/", "npy") | s.files("conch/", "npy")
+    with pytest.raises(InputError, match="Give one folder of features"):
+        read_bags(files | {"labels.csv": s.table(slide=s.ids, label=s.labels)})
+
+
+def test_torchmil_has_a_folder_for_each_kind_of_array(seed):
+    s = Study(seed, classes=(0, 1))
+    keys = [(np.arange(size) == 1) * y for size, y in zip(s.sizes, s.y, strict=True)]
+    files = s.files(s.pick("features/", "features/features_UNI/"), "npy")
+    folder = s.pick("inst_labels", "patch_labels")
+    for name, y, own, array in zip(s.ids, s.y, keys, s.arrays, strict=True):
+        files[f"labels/{name}.npy"] = npy(y if seed % 2 else [y])
+        files[f"{folder}/{name}.npy"] = npy(own)
+        files[f"coords/{name}.npy"] = npy(array[:, :2])
+    bags = s.check(
+        read_bags(files | {"splits.csv": s.table(bag_name=s.ids, split=s.sides)}), split=True
+    )
+    assert bags.instance_labels.tolist() == (np.concatenate(keys) == 1).tolist()
+    np.testing.assert_array_equal(bags.coordinates, s.rows[:, :2])
+
+
+def test_each_file_holds_its_own_label(seed):
+    s = Study(seed)
+    save, ending = s.pick((hdf5, "h5"), (npz, "npz"))
+    own = zip(s.ids, s.arrays, s.labels, strict=True)
+    s.check(read_bags({f"{i}.{ending}": save(features=a, label=y) for i, a, y in own}))
+
+
+def test_instances_in_one_table_and_labels_in_another(seed):
+    s = Study(seed, ids=str if seed % 2 else None)
+    key = s.pick("bag_id", "molecule", "tube")
+    instances = s.csv(s.frame(key, None).sort_index(key=lambda rows: -s.owner[rows], kind="stable"))
+    s.check(read_bags({"a.csv": s.table(**{key: s.ids}, label=s.labels), "b.csv": instances}))
+
+
+def test_a_matrix_beside_a_table_of_its_rows():
+    s = Study(0)
+    s.check(read_bags({"x.npy": npy(s.rows), "rows.csv": s.csv(s.frame()[["bag", "label"]])}))
+
+
+@pytest.mark.parametrize("labels", ["folders", "table", "DSMIL"])
+def test_a_table_for_each_bag(seed, labels):
+    s = Study(seed)
+    folders = [f"{label}/" * (labels != "table") for label in s.labels]
+    paths = [f"set/{folder}{name}.csv" for folder, name in zip(folders, s.ids, strict=True)]
+    names = None if labels == "DSMIL" else s.names
+    header = labels != "table" or seed % 2 == 0
+    files = {
+        p: s.csv(pd.DataFrame(a, columns=names), header=header)
+        for p, a in zip(paths, s.arrays, strict=True)
+    }
+    if labels == "table":
+        files["labels.csv"] = s.table(file=[f"{i}.csv" for i in s.ids], diagnosis=s.labels)
+    if labels == "DSMIL":
+        listed = pd.DataFrame({"0": paths, "label": s.labels})
+        files |= {
+            f"set/{name}.csv": s.csv(part)
+            for name, part in [("all", listed), *listed.groupby("label")]
+        }
+    s.check(read_bags(files))
+
+
+def test_files_of_one_name_in_the_folders_of_two_classes_are_two_bags():
+    s = Study(0, classes=("ill", "well"))
+    paths = [f"{label}/{s.labels[:i].count(label)}" for i, label in enumerate(s.labels)]
+    s.check(read_bags({f"{p}.npy": npy(a) for p, a in zip(paths, s.arrays, strict=True)}), paths)
+
+
+@pytest.mark.parametrize("is_partitioned", [False, True])
+def test_spark_parts_are_one_table(seed, is_partitioned):
+    s = Study(seed)
+    frame, files = s.frame("bag_id"), {"t/_SUCCESS": b""}
+    for k, part in frame.groupby(np.arange(len(frame)) // 25):
+        for label, own in part.groupby("label") if is_partitioned else [(None, part)]:
+            folder = f"label={label}/" * is_partitioned
+            own = own.drop(columns=["label"] * is_partitioned)
+            files[f"t/{folder}part-{k:05}-c000.snappy.parquet"] = own.to_parquet(index=False)
+    files["t/part-00099-c000.snappy.parquet"] = frame[:0].to_parquet(index=False)
+    s.check(read_bags(files))
+
+
+@pytest.mark.parametrize("form", ["decomposed", "unflagged UTF-8", "code page 437", "extra field"])
+def test_names_in_a_zip_match_however_they_are_spelt(seed, form):
+    s = Study(seed, ids="côlon_{}".format)
+    files = s.files() | {"labels.csv": s.table(slide=s.ids, label=s.labels)}
+    if form == "decomposed":
+        data = zipped({unicodedata.normalize("NFD", name): files[name] for name in files})
+    else:  # zipfile flags every name that is not ASCII, so the name is put in afterwards
+        spelt = {"unflagged UTF-8": "côlon".encode(), "code page 437": "côlon".encode("cp437")}.get(
+            form, b"c?lon"
+        )
+        stand_in, members = "Q" * len(spelt), {}
+        for name, content in files.items():
+            member = ZipInfo(name.replace("côlon", stand_in))
+            if form == "extra field":
+                check = zlib.crc32(name.encode().replace("côlon".encode(), spelt))
+                member.extra = (
+                    struct.pack("<2sHBI", b"up", 5 + len(name.encode()), 1, check) + name.encode()
+                )
+            members[member] = content
+        data = zipped(members).replace(stand_in.encode(), spelt)
+    s.check(read_bags({"set.zip": data}))
+
+
+def test_what_did_not_match_is_said_for_each_side():
+    s = Study(0)
+    bags = read_bags(s.files() | {"t.csv": s.table(slide=["other", *s.ids[1:]], label=s.labels)})
+    (note,) = [note for note in bags.notes if note.startswith("t.csv")]
+    assert f"{s.n - 1} of the {s.n} bags" in note and "'other'" in note and repr(s.ids[0]) in note
+    with pytest.raises(InputError, match=r"No column of t\.csv holds the names"):
+        read_bags(s.files() | {"t.csv": s.table(slide=["a", "b"], label=[0, 1])})
+    with pytest.raises(InputError, match="two different labels"):
+        read_bags(s.files() | {"t.csv": s.table(slide=s.ids[:1] * 2, label=[0, 1])})
+
+
+def test_a_test_folder_follows_the_training_folder():
+    def folder(s):
+        return s.files() | {"t.csv": s.table(slide=s.ids, kind=s.labels, sex=np.arange(s.n) % 2)}
+
+    s = Study(0)
+    s.check(read_bags(folder(s), like=read_bags(folder(s), label="kind")))

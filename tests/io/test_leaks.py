@@ -1,0 +1,151 @@
+"""What gives the answer away is no feature, or is named; and noise raises no alarm."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from milviz import Bags, read_bags, write_bags
+from milviz.io.leaks import find_leaks
+from milviz.io.reading import interpret, parse
+from milviz.io.roles import Format
+from tests.io.files import cells, mat, npz, read, said
+from tests.io.study import Study
+
+
+def first_in_positive_bags(s):
+    return (np.diff(s.owner, prepend=-1) > 0) * s.each(s.y)
+
+
+def flipped(values, count):
+    return np.where(np.arange(len(values)) < count, 1 - values, values)
+
+
+LEAKS = {
+    "copy": lambda s: s.each(s.y) * 7.5 - 1,
+    "wrong in one bag": lambda s: s.each(flipped(s.y, 1)),
+    "wrong in one bag, in words": lambda s: s.each(np.array(["low", "high"])[flipped(s.y, 1)]),
+    "wrong in some rows": lambda s: s.each(s.y) ^ (np.arange(len(s.owner)) % 25 == 0),
+    "marks the keys": first_in_positive_bags,
+    "marks all but the keys": lambda s: 1 - first_in_positive_bags(s),
+    "a grade": lambda s: s.each(2 * s.y + s.rng.integers(1, 3, s.n)),
+    "a grade in words": lambda s: s.each(
+        np.array(list("abcd"))[2 * s.y + s.rng.integers(2, size=s.n)]
+    ),
+    "missing in one class": lambda s: s.each(np.where(s.y, s.rng.integers(1, 3, s.n), np.nan)),
+}
+
+
+@pytest.mark.parametrize("kind", LEAKS)
+def test_a_leak_is_set_aside_and_can_be_put_back(seed, kind):
+    s = Study(seed)
+    parsed = parse({"t": s.csv(s.frame(second=LEAKS[kind](s)))}, Format())
+    reading = interpret(parsed, {})
+    assert said(s.check(reading.bags), "'second'") and list(reading.set_aside) == ["second"]
+    back = interpret(parsed, {reading.set_aside["second"].option: ["second"]})
+    assert "second" in back.bags.feature_names and not back.set_aside
+    (note,) = [note for note in back.bags.notes if "second" in note and "missing" not in note]
+    assert "yet it is a feature" in note
+
+
+@pytest.mark.parametrize("layout", ["npz", "cells", "a file a bag", "no header"])
+def test_the_screen_is_the_same_for_every_format(layout):
+    s = Study(0, classes=(0, 1))
+    rows = np.insert(s.rows, 1, s.each(flipped(s.y, 1)), axis=1)
+    arrays, ids = np.split(rows, np.cumsum(s.sizes)[:-1]), range(1, s.n + 1)
+    files = {
+        "npz": {"f": npz(X=rows, bags=s.owner + 1, y=s.y)},
+        "cells": {"f": mat(d=cells(arrays, s.y))},
+        "a file a bag": {
+            f"{i}.npz": npz(X=a, y=y) for i, a, y in zip(ids, arrays, s.y, strict=True)
+        },
+        "no header": {
+            "f": s.csv(pd.DataFrame(np.c_[s.each(s.y), s.owner + 1, rows]), header=False)
+        },
+    }[layout]
+    bags = s.check(read_bags(files), ids)
+    s.check(read_bags(files, like=bags), ids)
+
+
+DOUBTFUL = {
+    "the label with noise": lambda s: s.each(s.y) + s.rng.normal(0, 0.1, len(s.owner)),
+    "a share of tumour": lambda s: first_in_positive_bags(s) * s.rng.random(len(s.owner)),
+    "a category of the keys": lambda s: np.where(
+        first_in_positive_bags(s), "t", s.rng.choice(["a", "b"], len(s.owner))
+    ),
+    "a size that decides": lambda s: s.each(np.exp(s.y * 4 + s.rng.random(s.n) * 4).round(2)),
+    "another mark of a bag": lambda s: s.each(np.arange(s.n) < s.n / 2) * 1,
+}
+
+
+@pytest.mark.parametrize("kind", DOUBTFUL)
+def test_what_may_be_a_real_feature_stays_and_is_named(seed, kind):
+    s = Study(seed)
+    bags = read(s.csv(s.frame(second=DOUBTFUL[kind](s))))
+    assert "second" in bags.feature_names and said(bags, "'second'")
+
+
+def test_a_decisive_bit_of_a_fingerprint_stays_and_is_named():
+    s = Study(0)
+    bits = {f"bit{j}": s.rng.integers(2, size=len(s.owner)) for j in range(30)}
+    bags = read_bags(s.frame(**bits | {"bit7": first_in_positive_bags(s)}))
+    assert bags.n_features == s.width + 30 and said(bags, "'bit7'")
+
+
+@pytest.mark.parametrize("name", ["site", "batch"])
+def test_a_copy_of_the_split_is_no_feature(seed, name):
+    s = Study(seed)
+    copy = np.array(s.pick(["north", "south"], [2019, 2024]))[s.each(s.is_test) * 1]
+    bags = read(s.csv(s.frame(split=s.each(s.sides), **{name: copy})))
+    assert said(s.check(bags, split=True), repr(name))
+
+
+def test_the_screen_does_not_look_at_test_labels():
+    s = Study(0)
+    frame = s.frame(split=s.each(s.sides), second=s.each(np.where(s.is_test, 1 - s.y, s.y)))
+    assert said(s.check(read_bags(frame), split=True), "'second' is a copy")
+
+
+def test_other_labels_are_no_features(seed):
+    s = Study(seed, classes=(0, 1))
+    others = {name: s.each(s.rng.permutation(s.y)) for name in ("has_birch", "has_pine")}
+    assert said(s.check(read(s.csv(s.frame(label="oak", **others)), label="oak")), "'has_pine'")
+    others = {name: s.each(s.rng.permutation(s.y)) for name in ("diagnosis", "second_label")}
+    assert said(s.check(read(s.csv(s.frame(**others)))), "'second_label'")
+    frame = s.frame(label="relapse", diagnosis=s.each(np.arange(s.n) % 3))
+    assert said(s.check(read_bags(frame, label="relapse")), "'diagnosis'")
+
+
+def test_coordinates_and_a_stored_index_are_no_features(seed):
+    s = Study(seed)
+    names = s.pick(("x", "y"), ("coord_x", "coord_y"), ("X_pos", "Y_pos"), ("tile_x", "tile_y"))
+    places = 256 * s.rng.integers(20, size=(len(s.owner), 2))
+    frame = s.frame("slide_id", **dict(zip(names, places.T, strict=True)))
+    frame.index = pd.Index(3 * s.rng.permutation(len(frame)), name=s.pick("source_row", None))
+    np.testing.assert_array_equal(s.check(read(frame.to_parquet())).coordinates, places)
+
+
+@pytest.mark.parametrize("ending", ["csv", "npz"])
+def test_a_leak_that_was_put_back_is_written_and_named_again(ending, tmp_path):
+    s = Study(0)
+    bags = read_bags(
+        s.frame(second=s.each(s.y), x=s.owner % 3, y=s.owner % 5), numeric=["second", "x", "y"]
+    )
+    write_bags(bags, tmp_path / f"t.{ending}")
+    again = read_bags(tmp_path / f"t.{ending}")
+    assert again.feature_names == bags.feature_names and said(again, "'second' is a copy")
+
+
+def test_noise_raises_few_alarms():
+    rng, alarms = np.random.default_rng(0), 0
+    for _ in range(100):
+        n = rng.integers(12, 60)
+        arrays = [
+            np.c_[
+                rng.normal(size=(size, 20)),
+                rng.random((size, 8)) < 0.2,
+                np.tile(rng.integers(3, size=4), (size, 1)),
+            ]
+            for size in rng.integers(1, 8, n)
+        ]
+        alarms += bool(find_leaks(Bags.from_arrays(arrays, np.arange(n) % 2)))
+    assert alarms <= 3
