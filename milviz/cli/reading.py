@@ -9,6 +9,8 @@ import numpy as np
 from scipy import sparse
 
 from milviz._utils.errors import listing
+from milviz.cli.output import status_line
+from milviz.cli.raw import add_raw_arguments, raw_options
 from milviz.data.bags import Bags
 from milviz.io.roles import FORMAT_OPTIONS, ROLES, SINGLE_ROLES, origin_of
 
@@ -44,21 +46,23 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
         ("sheet", "NAME", "the sheet of an Excel workbook"),
     ):
         group.add_argument(f"--{name}", dest=f"read_{name}", metavar=metavar, help=meaning)
+    add_raw_arguments(parser)
 
 
 def reading_options(args: argparse.Namespace) -> dict[str, Any]:
     """The flags that were given, as arguments of `read_bags`."""
     options = {name: getattr(args, f"read_{name}", None) for name in (*ROLES, *FORMAT_OPTIONS)}
-    return {name: value for name, value in options.items() if value is not None}
+    return {name: value for name, value in options.items() if value is not None} | raw_options(args)
 
 
 def read_from_arguments(
     path: str | Path, args: argparse.Namespace, like: Bags | None = None
 ) -> Bags:
     """Read a file with the flags given. With ``like``, it is a test file."""
-    from milviz.io.reading import read_with_options
+    from milviz.encoders.sources import read_source
 
-    return read_with_options(path, reading_options(args), like)
+    with status_line() as progress:
+        return read_source(path, reading_options(args), like, progress=progress)
 
 
 def describe(bags: Bags) -> dict[str, Any]:
