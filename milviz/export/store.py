@@ -44,7 +44,7 @@ class Entry:
     described: str
     accuracy: float
     auc: float
-    findings: list[str]
+    holds: list[str]  # the fit, and the names of its findings
     name: str = ""
     is_draft: bool = False
 
@@ -100,7 +100,7 @@ class Store:
         """A tab's state, its data, or a run. A damaged file may raise anything."""
         if key.startswith("run-"):
             return load_run(self._path(key))
-        with np.load(self._path(key), allow_pickle=False) as saved:
+        with self._path(key).open("rb") as stream, np.load(stream, allow_pickle=False) as saved:
             manifest = json.loads(saved["manifest"].tobytes())
             if manifest["version"] > VERSION:
                 raise InputError("A newer milviz saved it.")
@@ -147,6 +147,14 @@ class Store:
     def delete(self, key: str) -> None:
         _remove(self._path(key))
 
+    def distrust(self, key: str) -> None:
+        """Have it written anew. A run stays until then, since memory may be all that it lacked."""
+        with suppress(OSError):
+            if not key.startswith("run-"):
+                self.delete(key)
+            elif entry := self.entry(key):
+                self._put_entry(replace(entry, holds=[]))
+
     def _path(self, key: str) -> Path:
         return self.folder / (Path(key).name + (SUFFIX if key.startswith("run-") else ".npz"))
 
@@ -170,8 +178,8 @@ class Store:
 
     def _put_run(self, key: str, run: Run, needed: Collection[str], is_draft: bool) -> None:
         found = {name: run.findings[name] for name in SAVED_FINDINGS if name in run.findings}
-        old = self.entry(key)
-        if is_richer := old is None or bool(found.keys() - set(old.findings)):
+        old, holds = self.entry(key), ["fit", *found]
+        if is_richer := old is None or not set(holds) <= set(old.holds):
             manifest, arrays = _encoded(run := replace(run, findings=found))
             self._make_room([manifest, *arrays], needed, "The result")
             save_run(run, self._path(key))
@@ -181,7 +189,7 @@ class Store:
             about = provenance.described(run.dataset, run.setup), scores["accuracy"], scores["AUC"]
             name = getattr(self.entry(key), "name", "")  # it may have been given meanwhile
             made = old.made if old else time.time()
-            self._put_entry(Entry(key, made, *about, list(found), name, is_draft))
+            self._put_entry(Entry(key, made, *about, holds, name, is_draft))
 
     def _put_entry(self, entry: Entry) -> None:
         with replacing(self.folder / f"{entry.key}.json") as stream:

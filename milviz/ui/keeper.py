@@ -5,6 +5,7 @@ import gc
 import logging
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -133,6 +134,10 @@ def _write(tab: Tab) -> None:
         tab.trouble = str(error)
     except OSError as error:
         tab.trouble = f"The workspace cannot be written: {error.strerror}."
+    except Exception as error:  # no other tab may suffer by it
+        if tab.trouble != (trouble := f"Keeping it failed through a fault in milviz: {error!r}."):
+            logging.getLogger("milviz").exception("A workspace was not kept")
+        tab.trouble = trouble
 
 
 @cache
@@ -141,11 +146,9 @@ def _start() -> None:
         while True:
             _wake.wait(_ROUND)
             _wake.clear()
-            try:
-                flush()
+            flush()
+            with suppress(OSError):
                 release_dead_tabs()
-            except Exception:
-                logging.getLogger("milviz").exception("The workspace was not kept")
 
     threading.Thread(target=keep, name="milviz workspace", daemon=True).start()
     atexit.register(flush)

@@ -41,16 +41,11 @@ def once(visit: Visit | None, page: str) -> None:
 
 def adopt(run: Run) -> None:
     """Make a saved run the current data, settings and result, with no refit."""
-    workspace, theirs = state.workspace(), run.dataset
-    ours = workspace.dataset
-    if (ours.name, ours.test_name, ours.fingerprint) == (
-        theirs.name,
-        theirs.test_name,
-        theirs.fingerprint,
-    ):
-        state.load(ours, run.setup, source=workspace.source)  # so the user's files stay in use
+    workspace = state.workspace()
+    if len({(d.name, d.test_name, d.fingerprint) for d in (workspace.dataset, run.dataset)}) == 1:
+        state.load(workspace.dataset, run.setup, source=workspace.source)  # its files stay in use
     else:
-        state.load(theirs, run.setup, source="a saved run")
+        state.load(run.dataset, run.setup, source="a saved run")
     if job := workspace.jobs.pop(running.JOB, None):
         job.cancel()
     if len(run.classes) == len(state.classes()):  # so its split has the data's own labels
@@ -80,7 +75,10 @@ class _Arrival:
                 self._afresh(is_link)
             except InputError as error:
                 self.errors.append(str(error))
-            state.workspace().request = self.stamp, state.workspace().dataset.name
+            state.workspace().request = (
+                self.stamp,
+                "" if is_link else state.workspace().dataset.name,
+            )
             if state.workspace().run is None:
                 running.start()
         if visit:

@@ -186,9 +186,9 @@ def _result(run: Run, comparison: Comparison) -> None:
         _round_controls(run, number)
     with notes, st.container(key="playground-notes", gap=None):
         st.caption(f"From {literal(provenance.described(run.dataset, run.setup))}")
-        chance = run.findings.get("chance")
-        doubts = [chance.sentence] if chance and chance.is_chance else []
-        for warning in (*doubts, *summary.weight_warnings(run)):
+        if not comparison.metrics:  # test labels tell it at once, and this takes five fits
+            running.against_chance(run)
+        for warning in summary.weight_warnings(run):
             st.markdown(f":orange[:material/warning: {literal(warning)}]")
     picking.selection_line(run.split)
 

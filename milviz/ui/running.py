@@ -88,7 +88,7 @@ def current_run() -> Run | None:
             if is_stale():
                 _mark_stale(run, can_run=not is_busy and not (job and job.key == inputs()))
             st.caption(f"From {literal(provenance.described(run.dataset, run.setup))}")
-            _against_chance(run)
+            against_chance(run)
     workspace.shown = run
     return run
 
@@ -100,7 +100,7 @@ def run_or_stop() -> Run:
     return run
 
 
-def _against_chance(run: Run) -> None:
+def against_chance(run: Run) -> None:
     """Above everything else of the result, since without it keys and weights mean nothing."""
     button = "Check it against chance" if findings.is_slow(run, "chance") else None
     if (check := jobs.finding(run, "chance", button=button)) and check.is_chance:

@@ -63,7 +63,7 @@ def restore(snapshot: dict[str, Any], store: Store) -> list[str]:
             return store.get(key)
         except Exception:  # a damaged file can fail in any way
             lost.append(what)
-            store.delete(key)
+            store.distrust(key)
             return None
 
     def source(name: str, its_digest: str, content: str, options: dict) -> Source | None:

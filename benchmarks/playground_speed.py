@@ -1,0 +1,65 @@
+"""From the end of a drag to the playground's new pictures in Chromium, against one fit.
+
+python -m benchmarks.playground_speed [SAMPLE ...]
+"""
+
+import sys
+import time
+from statistics import median
+from typing import Any
+
+from milviz.data.split import Shift
+from milviz.experiment import design
+from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.run import Run
+from milviz.samples import SAMPLES
+from tests.browser import Tab, chromium, serving
+
+STRENGTHS = (0.9, 0.3, 0.7, 0.2, 0.6, 0.4, 0.8, 0.5)  # the first only warms up
+_WATCH = """strength => { window.took = new Promise(done => addEventListener("pointerup", () => {
+    const start = performance.now();
+    const look = () => document.querySelector(".milviz-fitting")
+        || !document.querySelector(".st-key-playground-notes")?.textContent
+            .replaceAll("\\u2060", "").includes(`Shift strength: ${strength} `)
+        || document.querySelectorAll(".st-key-playground-result .cartesianlayer .subplot").length < 3
+        ? setTimeout(look, 15) : requestAnimationFrame(() => done(performance.now() - start));
+    look();
+}, {once: true, capture: true})); }"""
+
+
+def drag(page: Any, strength: float) -> float:
+    track = page.get_by_role("group", name="Shift strength").locator("> div").first.bounding_box()
+    now, y = float(page.get_by_role("slider").first.input_value()), track["y"] + track["height"] / 2
+    page.evaluate(_WATCH, strength)
+    page.mouse.move(track["x"] + now * track["width"], y)
+    page.mouse.down()
+    page.mouse.move(track["x"] + strength * track["width"], y, steps=2)
+    page.mouse.up()
+    return page.evaluate("window.took") / 1000
+
+
+def one_fit(dataset: Dataset, strength: float) -> float:
+    setup = Setup(Shift(strength=strength))
+    split, start = design.make_split(dataset, setup), time.perf_counter()
+    Run.fit(dataset, setup, split)
+    return time.perf_counter() - start
+
+
+def main(samples: list[str]) -> None:
+    print("| Sample | One fit | Drag to pictures | Ratio |\n|---|---|---|---|")
+    with chromium() as browser, serving() as server:
+        for sample in samples:
+            tab = Tab(browser, f"{server.url}/playground?sample={sample}").settle()
+            tab.chart("playground-curve")
+            dataset, times = Dataset.from_sample(sample), []
+            for strength in STRENGTHS:
+                dragged = drag(tab.page, strength)
+                tab.settle()
+                times.append((one_fit(dataset, strength), dragged))
+            fit, dragged = map(median, zip(*times[1:], strict=True))
+            print(f"| {sample} | {fit:.2f} s | {dragged:.2f} s | {dragged / fit:.1f} |", flush=True)
+            tab.page.context.close()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or list(SAMPLES))
