@@ -21,7 +21,7 @@ _WATCH = """strength => { window.took = new Promise(done => addEventListener("po
     const look = () => document.querySelector(".milviz-fitting")
         || !document.querySelector(".st-key-playground-notes")?.textContent
             .replaceAll("\\u2060", "").includes(`Shift strength: ${strength} `)
-        || document.querySelectorAll(".st-key-playground-result .cartesianlayer .subplot").length < 3
+        || document.querySelectorAll(".milviz-plot .cartesianlayer .subplot").length < 3
         ? setTimeout(look, 15) : requestAnimationFrame(() => done(performance.now() - start));
     look();
 }, {once: true, capture: true})); }"""
