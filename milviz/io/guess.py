@@ -14,7 +14,7 @@ from milviz.io.leaks import ENOUGH_BAGS
 from milviz.io.numbers import is_missing, is_number, resembles_number
 from milviz.io.pictures import names_pictures
 from milviz.io.plan import Plan
-from milviz.io.roles import INDEX_NAME, ROLES, SINGLE_ROLES, name_key, suggested_role
+from milviz.io.roles import FEATURE_ROLES, INDEX_NAME, ROLES, SINGLE_ROLES, name_key, suggested_role
 from milviz.io.table import Column, Table
 from milviz.io.values import key_flags
 
@@ -39,13 +39,12 @@ def give_roles(plan: Plan, like: Bags | None, notes: list[str]) -> None:
     bag = table.column(find_bag(plan, follows=like is not None))
     _find_named(plan, bag)
     find_label(plan, bag, follows=like is not None)
-    for j in named(plan, "site"):
-        if _describes_bags(table.column(j), bag) and plan.column("site") is None:
+    sites = [j for j in named(plan, "site") if structure.is_discrete(table.column(j))]
+    for j in (j for j in sites if structure.is_constant_within(table.column(j), bag)):
+        if plan.column("site") is None:
             plan.give(j, "site", "was taken as the site of each bag")
-        elif _describes_bags(table.column(j), bag) and j not in table.beside:
+        elif j not in table.beside:
             plan.put_aside(j, "could be the site too")
-        elif structure.is_discrete(table.column(j)) and j not in table.beside:
-            plan.give(j, plan.kind(j), "is named like a site, yet it is a feature (site=, --site)")
     if not table.has_header and not table.is_declared:
         for j, role in structure.find_instance_columns(table, plan.roles, plan.free()).items():
             plan.give(j, role, f"was taken as {ROLES[role]}, going by its values")
@@ -59,6 +58,8 @@ def give_roles(plan: Plan, like: Bags | None, notes: list[str]) -> None:
             _put_id_aside(plan, j, bag, counters[j])
         else:
             _give_by_content(plan, j, bag)
+    for j in (j for j in sites if plan.roles[j] in FEATURE_ROLES):
+        plan.give(j, plan.roles[j], "differs within bags, so it is a feature and not their site")
     _find_position(plan)
 
 
@@ -76,10 +77,6 @@ def position_columns(names: list[str]) -> list[int]:
         if y in keys and z not in keys:
             return [keys[key], keys[y]]
     return []
-
-
-def _describes_bags(column: Column, bag: Column) -> bool:
-    return structure.is_discrete(column) and structure.is_constant_within(column, bag)
 
 
 def _find_named(plan: Plan, bag: Column) -> None:

@@ -112,7 +112,7 @@ def _giving_away(bags: Bags, targets: Array, what: str) -> dict[int, Leak]:
         is_near = is_strong[k] or (errors and is_flag[k] and is_own[k])
         return Leak(f"alone nearly gives {what} away", bool(is_odd[k])) if is_near else None
 
-    suspects = np.flatnonzero(is_of_bag | is_strong | has_marks)[::-1]
+    suspects = np.flatnonzero((is_of_bag | is_strong | has_marks) & (least < most))[::-1]
     return {int(columns[k]): leak for k in suspects if (leak := leak_in(k))}
 
 

@@ -24,7 +24,7 @@ from milviz.io.layouts.one_file import (
 from milviz.io.layouts.table_parts import stacked
 from milviz.io.layouts.variables import table_of_variables
 from milviz.io.layouts.vectors import as_vector
-from milviz.io.roles import Format
+from milviz.io.roles import Format, suggested_role
 from milviz.io.table import Table
 
 _REFUSED = {
@@ -101,7 +101,7 @@ def _several(files: list[File], form: Format, notes: list[str], passed: list[str
         try:
             table = read_plain(file, form, all_text=bool(stems))
             is_row = table.has_header and not stems.isdisjoint(_stems_in(table.names[:2]))
-            is_row = is_row and not any(name.isdigit() for name in table.names[:2])
+            is_row = is_row and not any(n.isdigit() or suggested_role(n) for n in table.names[:2])
             tables[file] = (
                 read_plain(file, replace(form, header=False), all_text=True) if is_row else table
             )

@@ -135,6 +135,12 @@ def test_a_leak_that_was_put_back_is_written_and_named_again(ending, tmp_path):
     assert again.feature_names == bags.feature_names and said(again, "'second' is a copy")
 
 
+def test_a_constant_column_raises_no_alarm():
+    s = Study(0)
+    constants = {f"c{j}": s.rng.normal() for j in range(200)}
+    assert find_leaks(read_bags(s.frame(**constants))) == {}
+
+
 def test_noise_raises_few_alarms():
     rng, alarms = np.random.default_rng(0), 0
     for _ in range(100):

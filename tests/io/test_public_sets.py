@@ -26,7 +26,9 @@ def test_every_entry_of_the_manifest(real_data):
             with pytest.raises(InputError, match="custom MATLAB class"):
                 read_bags(path)
             continue
-        check(read_bags(path), entry)
+        check(bags := read_bags(path), entry)
+        alarms = [note for note in bags.notes if "a feature" in note]
+        assert len(alarms) == (entry["path"] == "mat/musk1_cells.mat"), entry["path"]
         parts = sorted(path.iterdir(), reverse=True) if path.is_dir() else [path]
         renamed = {f"part{i}": part.read_bytes() for i, part in enumerate(parts)}
         check(read_bags({"set": zipped(renamed)} if path.is_dir() else renamed), entry)
