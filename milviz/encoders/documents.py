@@ -212,6 +212,7 @@ def _id_column(rows: Rows) -> str:
     for name in sorted(rows.free, key=lambda name: suggested_role(name) != "bag"):
         cells, key = rows.frame[name], name_key(name)
         is_named = key.endswith("id") or key in (*NAMES["bag-like"], "file", "filename", "name")
+        is_named |= cells.str.fullmatch(r"(?=.*[^\W\d])\S*\d\S*").all()  # such as laptop-007
         is_distinct = cells.is_unique and cells.str.fullmatch(r"\S.{0,79}").all()
         if suggested_role(name) == "bag" or (
             is_distinct and (is_named or name == rows.frame.columns[0])

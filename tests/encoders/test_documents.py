@@ -36,6 +36,7 @@ def as_excel(frame):
     "source",
     [
         TABLE,
+        TABLE.iloc[:, ::-1],
         {"t.csv": TABLE.to_csv(index=False).encode()},
         {"t.csv": TABLE.to_csv(index=False, sep=";").encode("cp1252")},
         {"t.txt": TABLE.to_csv(index=False, sep="\t").encode("utf-16")},
