@@ -8,6 +8,7 @@ import json
 import random
 import re
 from collections import Counter
+from contextlib import suppress
 
 import numpy as np
 from PIL import Image
@@ -111,11 +112,14 @@ class Walk(Tab):
             raise AssertionError("\n".join([str(error), "After:", *self.steps])) from None
 
     def _finish(self):
-        while True:
-            try:
+        for _ in range(10):
+            with suppress(Timeout):
                 return self.settle(_PATIENCE)
-            except Timeout:
-                self.page.get_by_role("button", name=re.compile("Cancel|Stop")).first.click()
+            with suppress(Timeout):  # the work may have just ended
+                self.page.get_by_role("button", name=re.compile("Cancel|Stop")).first.click(
+                    timeout=2000
+                )
+        raise AssertionError("the page never comes to rest")
 
     def tour(self, steps_a_page):
         """Other data, and then every page in a random order."""

@@ -49,6 +49,6 @@ def test_no_edge_outlives_its_epsilon_and_the_comparison_would_see_one(new_walk)
 
 @slow
 def test_the_overviews_map_is_whole_after_a_run_on_other_data(new_walk):
-    walk = new_walk("/bags")
-    walk.press("Bags of digits").press("Run MIKI").check("Run MIKI")
+    walk = new_walk()
+    walk.go("Bags").press("Bags of digits").press("Run MIKI").check("Run MIKI")
     assert walk.wrong_pixels()["overview-map"] == 0
