@@ -5,22 +5,25 @@ from functools import partial
 
 from milviz.ui import jobs, running, shell, widgets
 from milviz.ui.compare import methods
+from milviz.ui.compare.sites import sites_panel
 from milviz.ui.compare.sweeps import sweep_panel
 
 shell.enter("Compare")
-run = running.run_or_stop()
+run = running.current_run()
 
 
-def after_ablation(panel: Callable[..., None]) -> None:
-    if jobs.finding(run, "ablation"):
+def of_run(panel: Callable[..., None]) -> None:
+    if run and (panel is sweep_panel or jobs.finding(run, "ablation")):
         panel(run)
 
 
 panels: dict[str, Callable[[], None]] = {
-    "Did MIKI help?": partial(after_ablation, methods.parts_panel),
-    "Flipped bags": partial(after_ablation, methods.flips_panel),
-    "Baselines and your model": partial(after_ablation, methods.baselines_panel),
-    "ROC curves": partial(after_ablation, methods.roc_panel),
-    "When does it help?": partial(sweep_panel, run),
+    "Did MIKI help?": partial(of_run, methods.parts_panel),
+    "Flipped bags": partial(of_run, methods.flips_panel),
+    "Baselines and your model": partial(of_run, methods.baselines_panel),
+    "Instance scores": partial(of_run, methods.instances_panel),
+    "ROC curves": partial(of_run, methods.roc_panel),
+    "When does it help?": partial(of_run, sweep_panel),
+    "Sites": sites_panel,
 }
 widgets.lazy_tabs(panels, "compare-tab")

@@ -106,7 +106,7 @@ def _forms(run: Run) -> list[_Form]:
         changes = dict.fromkeys(later, False)
         rows.append(_Form(f"Plus {PARTS[part]}{mark}", STAGE, used, changes, PARTS[part]))
     if not on:
-        used = "Sees the test bags, but only to build its kernel: every part is off."
+        used = "Sees the test bags, but only for its kernel and threshold: every part is off."
         rows.append(_Form("MIKI, every part off", STAGE, used, part="seeing the test bags"))
     if off := [part for part in offered if part not in on]:
         used = f"Also uses {_names(off)}, which this run has switched off."

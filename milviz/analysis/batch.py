@@ -58,8 +58,7 @@ class Batch(ABC):
     def common_setup(self) -> Setup:
         """The same for any two batches whose cells mean the same."""
 
-    @abstractmethod
-    def prepare(self) -> None:
+    def prepare(self) -> None:  # noqa: B027
         """Work that all cells share, done before they are sent to other processes."""
 
     @abstractmethod

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from milviz.analysis.shift.detection import ShiftTest, shift_test
 from milviz.analysis.structure import StructureComparison, compare_structure
 from milviz.experiment import design
 from milviz.experiment.run import Run
+from milviz.models.support import support
 
 QUESTIONS = {
     "shift": "Did the key instances shift?",
@@ -99,12 +101,13 @@ def _baselines(run: Run, progress: Progress) -> Comparison:
     return add_baselines(finding(run, "ablation"), run, progress=progress)
 
 
-def _stability(run: Run, progress: Progress) -> keys.Stability:
-    """Outlying instances are chosen steadily even in noise."""
-    is_chance = finding(run, "chance", part_of(progress, 0, 0.3)).is_chance
-    found = keys.key_stability(run, progress=part_of(progress, 0.3, 1))
-    doubt = "MIKI is no better than chance, so even a steady key means nothing. "
-    return replace(found, sentence=doubt * is_chance + found.sentence)
+def _doubted(analysis: Callable[..., Any], run: Run, progress: Progress) -> Any:
+    """Even in noise, a model leans on its keys, and every seed picks the same outliers."""
+    if not is_slow(run, "chance"):
+        finding(run, "chance", part_of(progress, 0, 0.3))
+    found, chance = analysis(run, progress=part_of(progress, 0.3, 1)), run.findings.get("chance")
+    doubt = "MIKI is no better than chance, so this is no sign of real keys. "
+    return replace(found, sentence=doubt * bool(chance and chance.is_chance) + found.sentence)
 
 
 def _graphs(run: Run, progress: Progress) -> GraphStudy:
@@ -126,10 +129,10 @@ ANALYSES: dict[str, Callable[[Run, Progress], Any]] = {
     "ablation": ablate,
     "baselines": _baselines,
     "structure": _structure,
-    "support": lambda run, _: weights.support(run),
+    "support": lambda run, _: support(run.capped_embedding, run.train),
     "weight check": weights.check_weights,
-    "key check": keys.check_keys,
-    "key stability": _stability,
+    "key check": partial(_doubted, keys.check_keys),
+    "key stability": partial(_doubted, keys.key_stability),
     "key quality": lambda run, _: keys.instance_quality(run),
     "graphs": _graphs,
     "projection": lambda run, _: project(run.split, scaling=run.settings["scaling"]),

@@ -14,10 +14,10 @@ from milviz._utils.errors import InputError
 from milviz._utils.folds import bag_folds
 from milviz._utils.progress import Progress, silent
 from milviz._utils.words import two_places
-from milviz.analysis.shift.candidates import units_of
 from milviz.data.bags import Bags
 from milviz.data.labels import checked_labels
 from milviz.models.graphs.base import BagKernelClassifier
+from milviz.models.support import units_of
 
 BASELINE = "No graph"
 LEVEL = 0.05

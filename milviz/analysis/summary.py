@@ -6,10 +6,10 @@ import pandas as pd
 from milviz._utils.words import counted, two_places
 from milviz.analysis import findings, verdict
 from milviz.analysis.metrics import measured
-from milviz.analysis.weights import outside_sentence
 from milviz.experiment import design
 from milviz.experiment.run import Run
 from milviz.models.density_ratio import effective_size
+from milviz.models.support import outside_sentence
 
 _FEW_BAGS = 0.25  # an effective share of a class under which the warning is given
 
@@ -77,7 +77,7 @@ def weights_sentence(run: Run) -> str:
 
 def weight_warnings(run: Run) -> list[str]:
     """On test bags outside the training bags, and on each class that a few bags carry."""
-    outside = outside_sentence(run, findings.finding(run, "support"))
+    outside = outside_sentence(findings.finding(run, "support"), run.train, run.test)
     warnings, truth = [outside] * bool(outside), run.truth(run.split.train)
     for label, members in ((run.positive, truth == 1), (run.negative, truth == 0)):
         weights = np.sort(run.bag_weights[members])[::-1]

@@ -5,21 +5,17 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.stats import binom
 from sklearn.decomposition import PCA
 
 from milviz._utils.arrays import Array, column_variances, subsample
 from milviz._utils.progress import Progress, silent
 from milviz._utils.words import counted
-from milviz.analysis.shift.candidates import units_of
-from milviz.analysis.shift.novelty import USUAL, novelty
 from milviz.experiment.run import Run
 from milviz.models.density_ratio import effective_size
+from milviz.models.support import MAX_REFERENCE_BAGS, support, units_of
 
-MAX_REFERENCE_BAGS = 2000
 CLIPS, RELATIVES = (5.0, 2.0), (0.1, 0.5)
 _BINS = 14
-_MANY_OUTSIDE = 0.1  # of the test bags
 _BEYOND_CHANCE = 1.5  # a gap below this many times that of chance is not worth correcting
 
 
@@ -65,31 +61,10 @@ class WeightCheck:
         return order[self.novelty[order] > 1]
 
 
-def support(run: Run) -> Array:
-    """Each test bag's distance to the nearest training bag; 99% of training bags are within 1."""
-    train, test = np.split(run.capped_embedding, [len(run.train)])
-    reference = subsample(np.arange(len(train)), MAX_REFERENCE_BAGS, seed=0)
-    units = units_of(run.train)[reference]
-    units = units if np.ptp(units) else reference  # a lone group has no other to be held against
-    return novelty(train[reference], units, np.arange(len(reference)), test)[1]
-
-
-def outside_sentence(run: Run, distances: Array) -> str:
-    """Empty unless clearly more test bags lack support than chance would leave without it."""
-    (n_train, n_test), share = _n_units(run), np.mean(distances > 1)
-    by_chance = 1 - USUAL + 1 / (n_train + 1)
-    if share < _MANY_OUTSIDE or binom.sf(np.ceil(share * n_test) - 1, n_test, by_chance) > 0.01:
-        return ""
-    return (
-        f"Outside the training bags: {(distances > 1).sum():,} of "
-        f"{counted(len(distances), 'test bag')}. No weight can make up for training bags that are "
-        "missing, so doubt the scores there, and label some bags like them."
-    )
-
-
 def check_weights(run: Run, progress: Progress = silent) -> WeightCheck:
     """Reads no test label."""
-    embedding, weights, distances = run.capped_embedding, run.bag_weights, support(run)
+    embedding, weights = run.capped_embedding, run.bag_weights
+    distances = support(embedding, run.train)
     train, test = np.split(embedding, [len(run.train)])
     spread = float(np.sqrt(column_variances(embedding).sum())) or 1.0
     train_gaps = (train - test.mean(axis=0)) / spread
@@ -100,7 +75,7 @@ def check_weights(run: Run, progress: Progress = silent) -> WeightCheck:
 
     unweighted = judged("No weights", {"weigh_bags": False}, np.ones(len(train)))
     current = judged("This run", {}, weights)
-    chance = float(np.sqrt(sum(1 / n for n in _n_units(run))))
+    chance = float(np.sqrt(sum(1 / len(set(units_of(bags))) for bags in (run.train, run.test))))
     remedies = tuple(judged(*each) for each in _remedies(run, progress))
     sentence = (
         f"{_on_balance(weights, unweighted, current, chance)}; {(distances > 1).sum():,} of "
@@ -109,10 +84,6 @@ def check_weights(run: Run, progress: Progress = silent) -> WeightCheck:
     )
     drawn = *_along_the_shift(train, test, weights), _flattened(embedding), distances
     return WeightCheck(sentence, weights, unweighted, current, remedies, chance, *drawn)
-
-
-def _n_units(run: Run) -> list[int]:
-    return [len(set(units_of(bags))) for bags in (run.train, run.test)]
 
 
 def _on_balance(weights: Array, before: Weighting, after: Weighting, chance: float) -> str:

@@ -1,4 +1,4 @@
-"""`milviz compare` and `milviz sweep`."""
+"""`milviz compare`, `milviz sweep` and `milviz sites`."""
 
 import argparse
 import sys
@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from milviz._utils.errors import check_choice, check_count
+from milviz._utils.errors import InputError, check_choice, check_count
 from milviz.cli.output import status_line, write_csv
 from milviz.cli.runs import add_run_arguments, load_experiment, say_if_chance
 
@@ -41,6 +41,11 @@ def add_commands(commands: Any) -> None:
     flag("--repeats", type=int, default=5, metavar="N", help="seeds (default: 5)")
     out = "a CSV file, written as the sweep goes; the same command resumes it"
     flag("--out", type=Path, required=True, metavar="FILE", help=out)
+    flag("--jobs", type=int, metavar="N", help="processes (default: one a core)")
+
+    flag = add("sites", "test on each site in turn, after training on the others", _sites, "all")
+    out = "write sites.csv, and runs.csv, from which the same command resumes"
+    flag("--out", type=Path, metavar="DIR", help=out)
     flag("--jobs", type=int, metavar="N", help="processes (default: one a core)")
 
 
@@ -91,7 +96,8 @@ def _compare(args: argparse.Namespace) -> None:
     print(f"\n{comparison.summary_table().to_string(index=False)}")
     for name, reason in comparison.skipped.items():
         print(f"Skipped {name}: {reason}")
-    for note in (*summary.weight_warnings(run), *split.notes, *run.notes, *comparison.notes):
+    notes = (*summary.weight_warnings(run), *split.notes, *run.notes, *comparison.notes)
+    for note in dict.fromkeys(notes):
         print(f"Note: {note}")
 
 
@@ -109,14 +115,30 @@ def _sweep(args: argparse.Namespace) -> None:
         print(f"Note: {note}")
 
 
-def _resumed(batch: "Batch", path: Path, args: argparse.Namespace) -> "Results":
+def _sites(args: argparse.Namespace) -> None:
+    from milviz.analysis.sites import SiteResults, Sites
+
+    if args.test or args.test_site or args.strength is not None:
+        raise InputError("Each site is the test side in turn: give one file, and no other split.")
+    sites = Sites(*load_experiment(args), baselines=_baselines(args))
+    found = SiteResults(sites, _resumed(sites, args.out and args.out / "runs.csv", args))
+    if args.out:
+        write_csv(args.out / "sites.csv", found.table())
+    print(found.sentence)
+    for _, row in found.overview().iterrows():
+        print("", *(f"{name:<32} {value}" for name, value in row.items()), sep="\n")
+
+
+def _resumed(batch: "Batch", path: Path | None, args: argparse.Namespace) -> "Results":
     from milviz._utils.cluster import workers
 
     if args.jobs is not None:
         check_count("--jobs", args.jobs)
     batch.prepare()
-    done = batch.resume(path)
+    done = batch.resume(path) if path else {}
     if n_done := sum(cell in done for cell in batch.cells):
         print(f"Runs already in {path}: {n_done:,} of {len(batch.cells):,}.", file=sys.stderr)
     with workers(args.scheduler, args.jobs or -1), status_line() as progress:
-        return batch.run(done, record=partial(batch.append, path), progress=progress)
+        return batch.run(
+            done, record=partial(batch.append, path) if path else None, progress=progress
+        )

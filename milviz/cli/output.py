@@ -23,7 +23,7 @@ def write(path: Path, content: bytes) -> None:
 
 
 def say(*notes: str) -> None:
-    for note in notes:
+    for note in dict.fromkeys(notes):
         print(f"Note: {note}", file=sys.stderr)
 
 

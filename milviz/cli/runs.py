@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from milviz._utils.errors import InputError
+from milviz.cli import raw
 from milviz.cli.output import say, status_line, write, write_csv
 from milviz.cli.reading import add_reading_arguments, read_from_arguments, reading_options
 from milviz.experiment.controls import CONTROLS, changed
@@ -22,6 +23,7 @@ def add_commands(commands: Any) -> None:
     add_run_arguments(run)
     run.add_argument("--out", required=True, metavar="DIR", help="the folder to write to")
     run.add_argument("--no-report", action="store_true", help="skip the report and its comparisons")
+    raw.add_picture_arguments(run)
     run.set_defaults(handler=_run)
 
     predict = commands.add_parser("predict", help="apply a saved run to new bags")
@@ -29,6 +31,7 @@ def add_commands(commands: Any) -> None:
     predict.add_argument("file", metavar="FILE")
     predict.add_argument("--out", metavar="CSV", help="by default, standard output")
     add_reading_arguments(predict)
+    raw.add_picture_arguments(predict)
     predict.set_defaults(handler=_predict)
 
 
@@ -122,7 +125,10 @@ def _run(args: argparse.Namespace) -> None:
     folder = Path(args.out)
     if folder.exists() and not folder.is_dir():
         raise InputError(f"--out must be a folder, but {args.out!r} is a file.")
-    run = _saved_run(args) or Run.fit(*load_experiment(args))
+    if (run := _saved_run(args)) is None:
+        dataset, setup = load_experiment(args)
+        raw.check_pictures(dataset.bags, args)
+        run = Run.fit(dataset, setup)
     folder.mkdir(parents=True, exist_ok=True)
     for name, table in tables.TABLES.items():
         write_csv(folder / f"{name}.csv", table(run))
@@ -136,6 +142,7 @@ def _run(args: argparse.Namespace) -> None:
                 write(folder / "report.html", report_html(run, progress).encode())
     finally:  # the fit is kept, whatever becomes of the report
         save_run(run, folder / f"run{SUFFIX}")
+    raw.write_pictures(run, args)
     say_if_chance(run)
     say(*run.split.notes, *run.notes, *summary.weight_warnings(run))
     if "chance" not in run.findings:
@@ -151,6 +158,7 @@ def _predict(args: argparse.Namespace) -> None:
     run = load_run(args.run)
     bags = read_from_arguments(args.file, args, like=run.train)
     table = run.predict(bags)
+    raw.write_pictures(run, args, bags)
     if (chance := run.findings.get("chance")) and chance.is_chance:
         say(chance.sentence)
     say(*bags.notes, f"The score is the probability of the positive class, {run.positive}.")

@@ -11,6 +11,7 @@ from milviz import figures
 from milviz._utils.progress import Progress, silent
 from milviz._utils.words import counted, two_places
 from milviz.analysis import findings, summary, verdict
+from milviz.data.places import has_originals, shown_as
 from milviz.experiment import design, provenance
 from milviz.experiment.run import Run
 from milviz.figures.theme import lift_title
@@ -42,7 +43,7 @@ td, th { padding: 0.15rem 1.2rem 0.15rem 0; border-bottom: 1px solid #e3e6ea; }
 def report_html(run: Run, progress: Progress = silent) -> str:
     """This computes any finding that the run lacks."""
     absent = findings.complete(run, progress)
-    chance = run.findings.get("chance")
+    chance, warnings = run.findings.get("chance"), summary.weight_warnings(run)
     parts = [
         f"<h1>{escape(run.dataset.name)}</h1>",
         _paragraph(
@@ -55,8 +56,11 @@ def report_html(run: Run, progress: Progress = silent) -> str:
             f"{counted(len(run.train), 'training bag')} and {counted(len(run.test), 'test bag')}. "
             f"The positive class is “{run.positive}”. {summary.predictions_sentence(run)}"
         ),
-        *(_paragraph(warning, "warning") for warning in summary.weight_warnings(run)),
+        *(_paragraph(warning, "warning") for warning in warnings),
     ]
+    if shown_as(run.test):
+        parts += ["<h2>What makes a bag positive?</h2>", _figure(figures.overlay_gallery(run))]
+        parts += [_figure(figures.prototype_gallery(run))] if has_originals(run.train) else []
     for name, question in (findings.QUESTIONS | _BASELINES).items():
         parts.append(f"<h2>{question}</h2>")
         parts += [_paragraph(absent[name])] if name in absent else _answer(run, name)
@@ -68,7 +72,7 @@ def report_html(run: Run, progress: Progress = silent) -> str:
         _paragraph(summary.weights_sentence(run), "answer"),
         _figure(figures.weight_histogram(run)),
         "<h2>Settings</h2>",
-        *map(_paragraph, notes),
+        *(_paragraph(note) for note in notes if note not in warnings),
         _table(summary.settings_table(run)),
         "<h2>Predictions</h2>",
         _figure(figures.bag_scores(run)),

@@ -94,12 +94,10 @@ def flipped_bags(
     run: Run | Comparison,
     before: str | None = None,
     after: str | None = None,
-    *,
-    selected: int | None = None,
 ) -> go.Figure:
     """Each test bag's score under two methods: by default MIKI without and with its weights.
 
-    A point's ``customdata`` starts with its bag's position, and ``selected`` is such a position.
+    A point's ``customdata`` starts with its bag's position.
     """
     found = _comparison(run, before, after)
     first, second = (
@@ -119,8 +117,6 @@ def flipped_bags(
                 hovertemplate="%{customdata[1]}: %{x:.2f} → %{y:.2f}<extra></extra>",
             )
             figure.add_trace(trace)
-    if selected is not None:
-        figure.add_trace(theme.ring(np.array([[first.scores[selected], second.scores[selected]]])))
     figure.add_vline(first.threshold, line=GUIDE_LINE)
     figure.add_hline(second.threshold, line=GUIDE_LINE)
     figure.update_layout(showlegend=True, xaxis_zeroline=False, yaxis_zeroline=False)

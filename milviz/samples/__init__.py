@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from milviz.data.bags import Bags
-from milviz.samples import categorical, structure
+from milviz.samples import categorical, documents, photographs, structure
 from milviz.samples.digits import Digits
 from milviz.samples.generator import World
 from milviz.samples.plane import Plane
@@ -43,6 +43,10 @@ SAMPLES = {
         "is. Football fills the first year's news (training), cricket the second's (test).",
         Sports(),
     ),
+    "photographs": Sample(
+        photographs.TITLE, photographs.DESCRIPTION, make_bags=photographs.make_bags
+    ),
+    "documents": Sample(documents.TITLE, documents.DESCRIPTION, make_bags=documents.make_bags),
     "categorical": Sample(
         categorical.TITLE, categorical.DESCRIPTION, make_bags=categorical.make_bags
     ),

@@ -43,12 +43,16 @@ class Digits:
             digits = np.where(kind >= 0, keys[kind], background)
             drawn = np.empty((len(kind), 64))
             for digit, pool in enumerate(pools):
-                # Every image is used about as often: chance repeats would set the sides apart.
-                evenly = np.resize(pool[side.is_test], ((digits == digit).sum(), 64))
-                drawn[digits == digit] = rng.permutation(evenly)
+                drawn[digits == digit] = self._pick(
+                    pool[side.is_test], (digits == digit).sum(), rng
+                )
             drawn[kind >= 0] = _moved_right(drawn[kind >= 0], side.drift)
             rows.append(drawn)
         return Schema(64, _PIXELS, image_shape=(8, 8)), rows, None
+
+    def _pick(self, images: Array, count: int, rng: np.random.Generator) -> Array:
+        """Every image about as often as any other: chance repeats would set the sides apart."""
+        return rng.permutation(np.resize(images, (count, 64)))
 
 
 @cache

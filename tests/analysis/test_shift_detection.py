@@ -9,12 +9,12 @@ from milviz._utils.errors import InputError
 from milviz.analysis.shift import candidates, detection, verdict
 from milviz.analysis.shift.candidate_projection import project_candidates
 from milviz.analysis.shift.detection import shift_test
-from milviz.analysis.shift.novelty import novelty
 from milviz.analysis.shift.two_sample import compare, squared_mmd
 from milviz.data.bags import Bags, text_array
 from milviz.data.split import CONCEPT, Shift, Split
 from milviz.figures import shift_shares
 from milviz.figures.sources import Unfitted
+from milviz.models.support import novelty
 from milviz.samples.digits import Digits
 from milviz.samples.generator import TRAIN_MIX, generate
 from milviz.samples.plane import Plane

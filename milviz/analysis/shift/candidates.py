@@ -30,13 +30,6 @@ class Scores:
     scaling: str  # as chosen from the teaching bags
 
 
-def units_of(bags: Bags) -> Array:
-    """For each bag, the number of its group, or its own position where there are no groups."""
-    if bags.groups is None:
-        return np.arange(len(bags))
-    return np.unique(bags.groups, return_inverse=True)[1]
-
-
 def halves(train: Bags, is_positive: Array, seed: int) -> tuple[Array, Array]:
     """Positions of the bags that teach the scorer, and of the others. No group is in both."""
     half = spread_over_folds(is_positive, train.groups, 2, seed)

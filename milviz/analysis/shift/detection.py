@@ -16,19 +16,20 @@ from milviz._utils.words import counted
 from milviz.analysis.contrast import Contrast
 from milviz.analysis.metrics import chance_bar, measured
 from milviz.analysis.shift import candidates, verdict
-from milviz.analysis.shift.candidates import MAX_COMPARED_BAGS, units_of
+from milviz.analysis.shift.candidates import MAX_COMPARED_BAGS
 from milviz.analysis.shift.key_groups import ConceptShares, Described, concept_shares
-from milviz.analysis.shift.novelty import novelty
 from milviz.analysis.shift.two_sample import LEAST_UNITS, compare, comparison_rows
 from milviz.data.bags import Bags, BagsLike, as_bags, check_finite, joined
 from milviz.data.features import SCALINGS, categorical_columns
 from milviz.data.labels import checked_labels, positive_class
 from milviz.models.miki import MIKI
 from milviz.models.miki.checks import check_settings
+from milviz.models.support import novelty, units_of
 
 MAX_ROWS = 20_000  # of the background, and of the training rows that a test key is held against
 _LEAST_TEACHING_BAGS = 2  # of each class
 _RATE_LEVEL = 0.01
+_LEAST_SURENESS = 0.05  # a new kind of key scores low, and must still count
 
 
 def _no_rows() -> Array:
@@ -147,14 +148,19 @@ def shift_test(
     pooled = joined([compared, teaching])
     rows = comparison_rows(pooled, scores.scaling, coded, fill_missing)
     owners, units = compared.bag_of_instance, units_of(compared)
-    weights = np.ones(len(compared))
+    weights, sureness = np.ones(len(compared)), np.ones(len(keys))
     if share := expected_positive_share:
         usual = is_positive[held].mean() if np.ptp(is_positive[held] * 1) else is_positive.mean()
         weights[: len(held)] = np.where(is_positive[held], share / usual, (1 - share) / (1 - usual))
+        # With few positives, a handful of background candidates would weigh as much as the keys.
+        sureness = np.maximum((1 + scores.compared[keys]) / 2, _LEAST_SURENESS)
     background = candidates.background_rows(compared, scores.compared, MAX_ROWS, seed)
     of_keys, of_background = (
-        compare(rows[part], units[bags], bags >= len(held), seed, weights[bags])
-        for part, bags in ((keys, owners[keys]), (background, owners[background]))
+        compare(rows[part], units[bags], bags >= len(held), seed, weights[bags] * factor)
+        for part, bags, factor in (
+            (keys, owners[keys], sureness),
+            (background, owners[background], 1),
+        )
     )
     is_test = owners[keys] >= len(held)
     expected = min(round(weights[owners[keys][~is_test]].sum()), len(held))

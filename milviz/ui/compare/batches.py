@@ -73,7 +73,7 @@ def results(name: str, batch: Batch, draw: Callable[[Results], None], invitation
 
 def _done(batch: Batch) -> Results:
     """The job fills this as it goes, so stopping it, or asking for more, keeps what is done."""
-    return state.cached(("runs", batch.fingerprint), dict)
+    return state.held("batches").setdefault(batch.fingerprint, {})
 
 
 @st.fragment(run_every=1.5)

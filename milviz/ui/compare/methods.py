@@ -5,10 +5,12 @@ import streamlit as st
 from milviz._utils.errors import InputError
 from milviz.analysis import findings, verdict
 from milviz.analysis.comparison import Comparison
+from milviz.analysis.instance_scores import InstanceScores
 from milviz.analysis.methods import BASELINE, OWN, STAGE, VARIANT, Method
 from milviz.experiment.run import Run
 from milviz.figures.comparing import baseline_scores, flipped_bags, miki_ladder, roc_curves
-from milviz.ui import charts, jobs, picking, state
+from milviz.figures.instance_scores import bag_side_by_side, instance_aucs
+from milviz.ui import charts, jobs, picking, state, widgets
 from milviz.ui.compare.shared import cluster, metric_choice
 from milviz.ui.own_scores import own_method, own_scores_panel
 from milviz.ui.text import answer, literal, show_note, show_warning
@@ -50,10 +52,8 @@ def flips_panel(run: Run) -> None:
         picking.selection_line(run.split)
     with sentence:
         answer(verdict.flips_sentence(comparison, before, after))
-    side, bag, _ = state.selected(run.split) or (None, None, None)
     with left:
-        selected = bag if side == "test" else None
-        figure = flipped_bags(comparison, before.name, after.name, selected=selected)
+        figure = flipped_bags(comparison, before.name, after.name)
         picking.show(figure, "flips", run.split, picking.test_bag)
 
 
@@ -76,6 +76,39 @@ def baselines_panel(run: Run) -> None:
         if comparison.metrics:
             charts.csv_button(comparison.metrics_table(), "metrics", "Unrounded figures")
         charts.csv_button(comparison.scores_table(), "scores", "Every method's bag scores")
+
+
+@st.fragment
+def instances_panel(run: Run) -> None:
+    if not _fit_baselines(run):
+        return
+    comparison, test = _so_far(run), run.test
+    found = state.cached(
+        ("instance scores", comparison), lambda: InstanceScores.of(run, comparison)
+    )
+    answer(found.sentence)
+    side, bag, _ = state.selected(run.split) or (None, 0, None)
+    bag = bag if side == "test" else int(run.bag_scores("test").argmax())
+    *left, right = st.columns([2, 3] if found.aucs else 1, gap="medium")
+    for column in left:
+        with column:
+            charts.show(instance_aucs(found), "instance-aucs")
+    with right:
+        charts.show(bag_side_by_side(found, bag), "instances-side-by-side")
+        widgets.kept(
+            st.selectbox,
+            "Test bag",
+            "instances-bag",
+            test.ids[bag],
+            lambda chosen: state.select("test", chosen),
+            options=test.ids.tolist(),
+            filter_mode="prefix",
+            help="At first the bag of the highest score, or the test bag selected on any page.",
+        )
+    charts.table(found.table(test.rows(bag)), "bag-instance-scores")
+    charts.csv_button(found.table(), "instance-scores", "Every test instance")
+    if len(found.scores.columns) == 1:
+        st.caption("No baseline that was fitted for this run scores instances.")
 
 
 @st.fragment
@@ -119,8 +152,7 @@ def _so_far(run: Run) -> Comparison:
         own = None  # the panel that takes the file says why
     if own is None:
         return fitted
-    # Its description names the file, the column and the threshold.
-    key = ("with own", run.fingerprint, len(fitted.methods), own.description, own.scores.tobytes())
+    key = ("with own", fitted, own)  # each is made once for its content
     return state.cached(key, lambda: fitted.with_methods([own]))
 
 

@@ -10,7 +10,7 @@ from milviz.analysis.sweep import SHARE, STRENGTH, USUAL_VALUES, Sweep, parse_va
 from milviz.experiment import design
 from milviz.experiment.run import Run
 from milviz.figures.sweeps import sweep_curves
-from milviz.ui import charts, widgets
+from milviz.ui import charts, state, widgets
 from milviz.ui.compare import batches
 from milviz.ui.compare.shared import metric_choice
 from milviz.ui.text import answer, show_warning
@@ -47,7 +47,7 @@ def _chosen_sweep(run: Run) -> Sweep:
         persist_state="session",
         help="The shift's strength, or one of MIKI's settings. All else stays as in this run.",
     )
-    held = st.session_state.setdefault("sweep-values", {})
+    held = state.held("sweep values")
 
     def store(text: str) -> None:
         held[varied] = Sweep(run.dataset, run.setup, varied, parse_values(text), 1).values

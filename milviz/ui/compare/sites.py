@@ -1,0 +1,61 @@
+"""Does MIKI carry over to a new site?"""
+
+from functools import partial
+
+import streamlit as st
+
+from milviz._utils.words import counted
+from milviz.analysis.baselines import BASELINES
+from milviz.analysis.batch import Results
+from milviz.analysis.metrics import METRICS
+from milviz.analysis.sites import SiteResults, Sites
+from milviz.figures.sites import site_scores
+from milviz.ui import charts, running, state
+from milviz.ui.compare import batches
+from milviz.ui.compare.shared import metric_choice
+from milviz.ui.text import answer, literal, show_note
+
+
+def sites_panel() -> None:
+    """It needs no run: it takes the current bags and settings."""
+    dataset, setup = state.workspace().dataset, state.workspace().setup
+    if not dataset.sites:
+        show_note(
+            "With bags from several hospitals, speakers or other sites, this tests on each site in "
+            "turn. On the Bags page, give the role “site” to the column that names them."
+        )
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        with st.popover("Baselines"):
+            baselines = batches.baselines_choice("sites", list(BASELINES))
+        plan = Sites(dataset, setup, baselines=baselines)
+        batches.start_or_stop("sites", plan, "Leave out each site")
+        sites = counted(len(dataset.sites), "site")
+        st.caption(f"The {sites} of {literal(dataset.name)}, with MIKI's current settings.")
+    invitation = (
+        "Each site is the test side in turn. For each, milviz tests whether its keys shifted, and "
+        "measures MIKI with and without adaptation, and the baselines."
+    )
+    batches.results("sites", plan, partial(_results, plan), invitation)
+
+
+def _results(plan: Sites, done: Results) -> None:
+    above = st.container()
+    found = SiteResults(plan, done, metric_choice(METRICS, METRICS[0], "sites"))
+    names = list(found.sites)
+    with above:
+        answer(found.sentence)
+        charts.show(site_scores(found), "sites", on_click=lambda point: _open(names[int(point[0])]))
+        if (site := plan.setup.test_site) is None:
+            st.caption("Click a point or a row to make that site the test side on every page.")
+        else:
+            st.caption(
+                f"The test side on every page is **{literal(site)}**. Click to open another."
+            )
+    charts.table(found.overview(), "sites-table", on_select=lambda row: _open(row["site"]))
+    charts.csv_button(found.table(), "sites", "Unrounded figures")
+
+
+def _open(site: str) -> None:
+    state.choose(test_site=site)
+    running.start()
