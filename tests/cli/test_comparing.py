@@ -69,8 +69,8 @@ def test_an_interrupted_sweep_resumes_to_the_same_file(files, tmp_path, monkeypa
 )
 def test_bad_input_is_one_plain_line(files, capsys, words, cause):
     assert main([words[0], *files, *words[1:]]) == 1
-    (line,) = capsys.readouterr().err.splitlines()
-    assert cause in line
+    *notes, line = capsys.readouterr().err.splitlines()
+    assert cause in line and all(note.startswith("Note: ") for note in notes)
 
 
 def test_help_names_every_baseline(capsys, monkeypatch):
