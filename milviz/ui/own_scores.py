@@ -1,7 +1,7 @@
 """The scores of the user's own model, which belong to the bags that they were given for."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -14,23 +14,19 @@ from milviz.experiment import provenance
 from milviz.experiment.run import Run
 from milviz.ui import charts, state, widgets
 from milviz.ui.text import literal, show_error, show_note
+from milviz.ui.upload.files import Source
 
 _HELD = "own-scores"
-
-
-@dataclass(frozen=True, eq=False)
-class _Upload:
-    scores: ScoreTable
-    made_for: str
-    column: str | None = None
-    threshold: float | None = None
+_Upload = dict[str, Any]  # source, made_for, column and threshold: plain, so that it is kept
 
 
 def own_method(run: Run) -> Method | None:
     """The scores that were uploaded for this run's bags, if any. May raise `InputError`."""
     if (held := _uploads().get(_bags_of(run))) is None:
         return None
-    return state.cached(held, lambda: held.scores.method(run.test, held.column, held.threshold))
+    source, choices = held["source"], (held["column"], held["threshold"])
+    key = _HELD, source.digest, choices, _bags_of(run)
+    return state.cached(key, lambda: _table(source).method(run.test, *choices))
 
 
 def own_scores_panel(run: Run) -> None:
@@ -38,8 +34,9 @@ def own_scores_panel(run: Run) -> None:
 
     def receive(file: Any) -> None:
         made_for = provenance.described(run.dataset, replace(run.setup, settings={}))
-        table = ScoreTable.read(file.name, file.getvalue())
-        uploads[key] = _Upload(table, made_for.removesuffix(" · default settings"))
+        made_for = made_for.removesuffix(" · default settings")
+        _table(source := Source.of_uploads([file]))  # an unreadable file changes nothing
+        uploads[key] = {"source": source, "made_for": made_for, "column": None, "threshold": None}
 
     def remove() -> None:
         uploads.pop(key, None)
@@ -58,8 +55,8 @@ def own_scores_panel(run: Run) -> None:
         elif uploads:
             last = [*uploads.values()][-1]
             show_note(
-                f"{last.scores.name} is set aside, since it scores other bags than this run's: "
-                f"{last.made_for}. It returns with them."
+                f"{last['source'].name} is set aside, since it scores other bags than this "
+                f"run's: {last['made_for']}. It returns with them."
             )
         with st.container(horizontal=True):
             template = pd.DataFrame({"bag": run.test.ids, "score": ""})
@@ -69,7 +66,12 @@ def own_scores_panel(run: Run) -> None:
 
 
 def _uploads() -> dict[Any, _Upload]:
-    return st.session_state.setdefault(_HELD, {})
+    return state.held("own scores")
+
+
+def _table(source: Source) -> ScoreTable:
+    content = source.content[source.name]
+    return state.cached((_HELD, source.digest), lambda: ScoreTable.read(source.name, content))
 
 
 def _bags_of(run: Run) -> tuple[str, str]:
@@ -78,26 +80,23 @@ def _bags_of(run: Run) -> tuple[str, str]:
 
 
 def _reading(run: Run, held: _Upload) -> None:
-    def change(**choices: Any) -> None:
-        _uploads()[_bags_of(run)] = replace(held, **choices)
-
-    threshold = held.threshold
+    scores, threshold = _table(held["source"]), held["threshold"]
     try:
         if own := own_method(run):
             threshold = own.threshold
             st.caption(literal(own.description))
     except InputError as error:
         show_error(error, here="Compare")
-    if not held.scores.candidates:
+    if not scores.candidates:
         return
     with st.container(horizontal=True):
         widgets.kept(
             st.selectbox,
             "Column of scores",
             "own-column",
-            held.column or held.scores.likely_column,
-            lambda column: change(column=column, threshold=None),
-            options=held.scores.candidates,
+            held["column"] or scores.likely_column,
+            lambda column: held.update(column=column, threshold=None),
+            options=scores.candidates,
             width=260,
             help="A higher score must mean positive.",
         )
@@ -105,7 +104,7 @@ def _reading(run: Run, held: _Upload) -> None:
             "Positive above",
             "own-threshold",
             threshold,
-            lambda new: change(threshold=new),
+            lambda new: held.update(threshold=new),
             bounds=(-math.inf, math.inf),
             step=0.05,
             optional="by the scores' range",

@@ -66,7 +66,7 @@ def number(
     Without ``store``, ``value`` is only its first value. ``optional`` names what empty means.
     """
     (low, high), kind = bounds, type(step)
-    held = st.session_state.setdefault("numbers", {})
+    held = state.held("numbers")
     if store is None and low <= held.get(state.widget_key(name), math.nan) <= high:
         value = held[state.widget_key(name)]
     value = None if value is None else kind(value)
@@ -128,23 +128,16 @@ def setting(control: Control) -> None:
 
 def view_choice(label: str, options: list[str], key: str, help: str) -> str:
     """A choice between a few views, the first by default."""
-    if st.session_state.get(key) not in (None, *options):
-        del st.session_state[key]
-    chosen = st.segmented_control(
-        label,
-        options,
-        default=options[0],
-        required=True,
-        key=key,
-        help=help,
-        persist_state="session",
-    )
-    return chosen or options[0]
+    views = state.held("views")
+    wanted = st.session_state.get(key) or views.get(key)
+    st.session_state[key] = views[key] = wanted if wanted in options else options[0]
+    st.segmented_control(label, options, required=True, key=key, help=help)
+    return views[key]
 
 
 def lazy_tabs(panels: dict[str, Callable[[], None]], key: str) -> None:
     """Only the open tab is drawn, and it is still open after a visit to another page."""
-    remembered = st.session_state.setdefault("open-tabs", {})
+    remembered = state.held("open tabs")
     if key not in st.session_state and remembered.get(key) in panels:
         st.session_state[key] = remembered[key]
     tabs = st.tabs(list(panels), key=key, on_change="rerun")

@@ -6,8 +6,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import streamlit as st
-
 from milviz._utils.errors import InputError
 from milviz.data.bags import Bags
 from milviz.experiment import design
@@ -104,7 +102,7 @@ class Opened:
 
 
 def opened() -> Opened:
-    return st.session_state.setdefault("opened-files", Opened())
+    return state.held("files").setdefault("opened", Opened())
 
 
 def put(box: str, source: Source) -> None:
@@ -120,7 +118,7 @@ def remove(box: str, source: Source) -> None:
 
 def use(files: Files, *, switch: bool = True) -> None:
     """Read the files, and make any bags that they give the current data."""
-    st.session_state["opened-files"] = now = read(files)
+    state.held("files")["opened"] = now = read(files)
     if now.dataset is not None and switch:
         state.load(now.dataset, source=SOURCE)
 
