@@ -16,7 +16,7 @@ def contents() -> dict[str, bytes]:
         if sample.world:
             for side, bags in generate(sample.world, Shift(seed=1), N_BAGS[key]).sides.items():
                 files[f"{key}_{side}.csv"] = bags_to_csv(bags)
-        elif sample.make_bags:
+        elif sample.make_bags and not sample.make_files:
             files[f"{key}.csv"] = bags_to_csv(sample.make_bags())
     return files
 

@@ -1,9 +1,11 @@
 """A bag's patches as GeoJSON that QuPath imports: tiles in pixels from the top left corner."""
 
+import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 
@@ -44,6 +46,13 @@ def geojson_files(bags: Bags, positiveness: Array) -> Iterator[tuple[str, bytes]
     """A file's name and content for each bag, since QuPath imports into one image at a time."""
     for i, (stem, own) in enumerate(zip(file_stems(bags), bags.per_bag(positiveness), strict=True)):
         yield f"{stem}.geojson", geojson(bags, i, own)
+
+
+def zipped(files: Iterable[tuple[str, bytes]]) -> bytes:
+    with ZipFile(stream := io.BytesIO(), "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, content in files:
+            archive.writestr(name, content)
+    return stream.getvalue()
 
 
 def file_stems(bags: Bags) -> list[str]:

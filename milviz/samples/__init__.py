@@ -13,13 +13,17 @@ from milviz.samples.sports import Sports
 
 @dataclass(frozen=True)
 class Sample:
-    """Either a ``world`` that draws both sides under any shift, or one set of bags to split."""
+    """Either a ``world`` that draws both sides under any shift, or one set of bags to split.
+
+    ``make_files`` gives the images or documents that the bags were read from, by name.
+    """
 
     title: str
     description: str
     world: World | None = None
     n_bags: int = 120
     make_bags: Callable[[], Bags] | None = None
+    make_files: Callable[[], dict[str, bytes]] | None = None
 
 
 SAMPLES = {
@@ -44,9 +48,17 @@ SAMPLES = {
         Sports(),
     ),
     "photographs": Sample(
-        photographs.TITLE, photographs.DESCRIPTION, make_bags=photographs.make_bags
+        photographs.TITLE,
+        photographs.DESCRIPTION,
+        make_bags=photographs.make_bags,
+        make_files=photographs.make_files,
     ),
-    "documents": Sample(documents.TITLE, documents.DESCRIPTION, make_bags=documents.make_bags),
+    "documents": Sample(
+        documents.TITLE,
+        documents.DESCRIPTION,
+        make_bags=documents.make_bags,
+        make_files=documents.make_files,
+    ),
     "categorical": Sample(
         categorical.TITLE, categorical.DESCRIPTION, make_bags=categorical.make_bags
     ),

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from milviz._utils.arrays import Array
 from milviz.data.bags import Bags, text_array
 from milviz.data.split import BACKGROUND, CONCEPT
 
@@ -56,9 +57,20 @@ _REMARKS = (
 _REVIEWS = {"train": {"noise": 28, "dirt": 12, "": 40}, "test": {"noise": 8, "dirt": 22, "": 30}}
 
 
+def make_files() -> dict[str, bytes]:
+    return {"reviews.csv": _reviews(0)[0].to_csv(index=False).encode()}
+
+
 def make_bags(seed: int = 0) -> Bags:
     from milviz.encoders.documents import read_documents
 
+    table, known = _reviews(seed)
+    bags = read_documents(table)
+    return replace(bags, instance_labels=known != BACKGROUND, columns={CONCEPT: known}, notes=())
+
+
+def _reviews(seed: int) -> tuple[pd.DataFrame, Array]:
+    """And each sentence's sub-concept."""
     rng, rows, concepts = np.random.default_rng(seed), list[tuple[str, ...]](), []
     for side, counts in _REVIEWS.items():
         for complaint in rng.permutation(np.repeat(list(counts), list(counts.values()))):
@@ -73,6 +85,4 @@ def make_bags(seed: int = 0) -> Bags:
             label = "complaint" if complaint else "no complaint"
             rows.append((f"review-{len(rows) + 1:03d}", label, side, text))
             concepts += kinds
-    bags = read_documents(pd.DataFrame(rows, columns=["bag", "label", "split", "text"]))
-    known = text_array(concepts)
-    return replace(bags, instance_labels=known != BACKGROUND, columns={CONCEPT: known}, notes=())
+    return pd.DataFrame(rows, columns=["bag", "label", "split", "text"]), text_array(concepts)

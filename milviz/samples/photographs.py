@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -37,6 +38,7 @@ def make_files(seed: int = 0) -> dict[str, bytes]:
     return files | {"labels.csv": "\n".join(lines).encode()}
 
 
+@cache
 def make_bags() -> Bags:
     from milviz.encoders.images import read_images
 

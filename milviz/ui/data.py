@@ -16,6 +16,7 @@ from milviz.data.split import Split
 from milviz.experiment import design
 from milviz.experiment.controls import FILL_MISSING, SCALING
 from milviz.experiment.design import Dataset
+from milviz.export.geojson import zipped
 from milviz.io import bags_to_csv
 from milviz.samples import SAMPLES
 from milviz.ui import running, state, widgets
@@ -45,7 +46,17 @@ def sample_panel() -> None:
 
 
 def _templates(sample: str) -> None:
-    dataset = state.workspace().dataset
+    dataset, make_files = state.workspace().dataset, SAMPLES[sample].make_files
+    if make_files:
+        st.download_button(
+            "As a template",
+            state.cached(("template", sample), lambda: zipped(make_files().items())),
+            f"{sample}.zip",
+            on_click="ignore",
+            icon=":material/download:",
+            help="Its files, as a zip. Lay out your own like them.",
+        )
+        return
     try:
         sides = state.split().sides if dataset.bags is None else {"all": dataset.bags}
     except InputError:

@@ -1,0 +1,63 @@
+"""A bag's picture on a page: positiveness on its image, or its highlighted sentences."""
+
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from milviz import figures
+from milviz.data.places import shown_as
+from milviz.experiment.run import Run
+from milviz.figures.heat import OPACITY, THRESHOLD
+from milviz.figures.overlays import document_html, how_to_read
+from milviz.ui import picking, state, widgets
+
+_LONG_DOCUMENT = 900  # letters; a longer one scrolls
+
+
+def has_picture(run: Run) -> bool:
+    return all(map(shown_as, run.split.sides.values()))
+
+
+def bag_picture(run: Run, side: str, position: int, key: str, *, height: int = 300) -> None:
+    """With the look that the user set. A click on a patch selects it. See `has_picture`."""
+    bags, at = run.split.sides[side], state.selected(run.split)
+    place = at[2] if at and at[:2] == (side, position) else None
+    named: dict[str, Any] = {"side": side, "selected": place, **look()}
+    if shown_as(bags) == "image":
+        figure = figures.bag_overlay(run, bags.ids[position], height=height, **named)
+        picking.show(figure, key, run.split, scene=(run.fingerprint, side, position))
+        return
+    assert bags.texts is not None
+    rows = bags.rows(position)
+    is_long = sum(map(len, bags.texts[rows])) > _LONG_DOCUMENT
+    values = run.positiveness[run.split.rows_of(side, position)]
+    how = how_to_read("Sentences", look()["threshold"], values)
+    if look()["outline"] and bags.instance_labels is not None and bags.instance_labels[rows].any():
+        how += " True keys are underlined."
+    with st.container(key=f"document-{key}", gap="xxsmall"):
+        with st.container(border=True, height=height if is_long else "content"):
+            st.html(document_html(run, bags.ids[position], **named))
+        st.caption(how)
+
+
+def look() -> dict[str, Any]:
+    """One choice for every picture, as arguments of the figures."""
+    return {"opacity": OPACITY, "threshold": THRESHOLD, "outline": True} | state.held("overlay")
+
+
+def look_controls(run: Run) -> None:
+    def control(widget: Any, label: str, name: str, **options: Any) -> None:
+        store = partial(state.held("overlay").__setitem__, name)
+        widgets.kept(widget, label, f"overlay-{name}", look()[name], store, **options)
+
+    ends = {"max_value": 1.0, "step": 0.05}
+    control(st.slider, "Opacity", "opacity", min_value=0.0, help="Of the colour.", **ends)
+    about = "Instances of lower positiveness stay clear. This changes no score."
+    control(st.slider, "Threshold", "threshold", min_value=-1.0, help=about, **ends)
+    sides = run.split.sides.values()
+    if shown_as(run.train) == "document":
+        if any(bags.instance_labels is not None for bags in sides):
+            control(st.toggle, "True keys", "outline", help="From your instance labels.")
+    elif any(getattr(o, "mask", None) is not None for b in sides for o in b.originals.values()):
+        control(st.toggle, "Mask's outline", "outline", help="MIKI never sees the masks.")
