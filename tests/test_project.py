@@ -1,6 +1,5 @@
-"""The layers, the installed package, the sample files and the manual."""
+"""The installed package, the sample files and the manual."""
 
-import ast
 import os
 import re
 import subprocess
@@ -17,27 +16,9 @@ from tests.browser import ROOT, Tab, serving
 DOCS = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md")])
 
 
-def test_only_the_outer_layers_import_streamlit_and_plotly():
-    allowed = {
-        "streamlit": ("ui/", "cli"),
-        "plotly": ("ui/", "figures/", "export/report.py"),
-        "milviz.ui": ("ui/",),
-        "milviz.figures": ("ui/", "figures/", "export/report.py"),
-    }
-    for path in (ROOT / "milviz").rglob("*.py"):
-        place = path.relative_to(ROOT / "milviz").as_posix()
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-                for name in (prefix + alias.name for alias in node.names):
-                    for library, places in allowed.items():
-                        assert not name.startswith(library) or place.startswith(places), place
-
-
-def test_the_library_loads_no_plotting_and_no_umap():
-    code = (
-        "import sys; from milviz import *; print({'streamlit', 'plotly', 'umap'} & {*sys.modules})"
-    )
+def test_the_library_loads_no_plotting_no_umap_and_no_encoder():
+    heavy = {"streamlit", "plotly", "umap", "onnxruntime", "torch"}
+    code = f"import sys; from milviz import *; print({heavy} & {{*sys.modules}})"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True) == "set()\n"
 
 

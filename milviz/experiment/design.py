@@ -194,7 +194,8 @@ def make_split(
     else:
         check_choice("The test site", setup.test_site, dataset.sites)
         is_there = dataset.bags.sites == setup.test_site
-        train, test = train[train.sites != setup.test_site], dataset.bags[is_there]
+        has_label = ~np.equal(dataset.bags.labels, None)
+        train, test = dataset.bags[~is_there & has_label], dataset.bags[is_there]
         if len(train) == 0 or len(set(train.labels)) < 2:
             raise InputError(f"Without site {setup.test_site!r}, no two classes are left to learn.")
     return Split(train, test.conformed_to(train.schema), notes=_shared_groups(train, test))

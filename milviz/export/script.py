@@ -27,9 +27,9 @@ def script_for(run: Run) -> str:
             test_reading = design.test_options(reading, dataset.test_reading)
         lines.append(f"bags = milviz.read_bags({', '.join([repr(names[0]), *_keywords(reading)])})")
         if setup.test_site is not None:
-            trained = " & ~bags.is_test" * (dataset.labelled is not dataset.bags)
             lines.append(f"is_there = bags.sites == {setup.test_site!r}")
-            arguments = [f"bags[~is_there{trained}]", "bags[is_there]"]
+            lines.append("has_label = [label is not None for label in bags.labels]")
+            arguments = ["bags[~is_there & has_label]", "bags[is_there]"]
         elif dataset.test is not None and setup.own_split:
             options = [repr(names[1]), "like=bags", *_keywords(test_reading)]
             lines.append(f"test = milviz.read_bags({', '.join(options)})")

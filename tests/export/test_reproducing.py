@@ -46,6 +46,17 @@ def test_a_site_as_the_test_side():
     assert_reproduced(run)
 
 
+def test_a_site_is_tested_on_every_labelled_bag_of_the_others_whatever_the_files_split():
+    bags = Bags.from_arrays(*easy_bags())
+    labels = np.array([*bags.labels[:-2].tolist(), None, None])
+    sites = text_array(np.resize(["north", "south", "east"], 30))
+    write_bags(replace(bags, labels=labels, sites=sites, is_test=np.arange(30) >= 21), "all.csv")
+    dataset = Dataset("all.csv", read_bags("all.csv"), files=("all.csv",))
+    run = Run.fit(dataset, Setup(settings=QUICK, test_site="east"))
+    assert (len(run.train), len(run.test)) == (19, 10)
+    assert_reproduced(run)
+
+
 @pytest.mark.parametrize(("in_shift", "settings"), [(3, {}), (2, {"n_concepts": 4})])
 def test_a_link_keeps_the_shifts_sub_concepts_apart_from_mikis(in_shift, settings):
     setup = Setup(Shift(n_concepts=in_shift), settings=settings)
