@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from milviz.encoders.choosing import kind_of_encoder
 from milviz.experiment import design
 from milviz.experiment.design import Dataset
 from milviz.experiment.run import Run
@@ -21,18 +22,20 @@ def script_for(run: Run) -> str:
     arguments = [repr(dataset.sample)] if dataset.sample else ["bags"]
     if not dataset.sample:
         names: tuple[str, ...] = DATA_FILES
-        reading, test_reading = {}, {}
+        read, reading, test_reading = "read_bags", {}, {}
         if reads_users_files(dataset):
             names, reading = dataset.files, dataset.reading
             test_reading = design.test_options(reading, dataset.test_reading)
-        lines.append(f"bags = milviz.read_bags({', '.join([repr(names[0]), *_keywords(reading)])})")
+            if dataset.bags is not None and (encoder := dataset.bags.schema.encoder):
+                read = f"read_{kind_of_encoder(encoder.name)}"
+        lines.append(f"bags = milviz.{read}({', '.join([repr(names[0]), *_keywords(reading)])})")
         if setup.test_site is not None:
             lines.append(f"is_there = bags.sites == {setup.test_site!r}")
             lines.append("has_label = [label is not None for label in bags.labels]")
             arguments = ["bags[~is_there & has_label]", "bags[is_there]"]
         elif dataset.test is not None and setup.own_split:
             options = [repr(names[1]), "like=bags", *_keywords(test_reading)]
-            lines.append(f"test = milviz.read_bags({', '.join(options)})")
+            lines.append(f"test = milviz.{read}({', '.join(options)})")
             arguments.append("test")
     positive = [str(label) for label in design.positive_classes(dataset, setup)]
     choices: dict[str, Any] = {"positive": positive}

@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from milviz import Bags, read_bags, write_bags
+from milviz import Bags, read_bags, read_images, write_bags
 from milviz.data.bags import text_array
 from milviz.data.split import Shift
 from milviz.experiment.design import Dataset, Setup
 from milviz.experiment.run import Run
 from milviz.export.links import from_query, query_for
 from milviz.export.script import DATA_FILES, script_for
+from tests.encoders.raw import images, written
 from tests.toys import easy_bags
 
 QUICK = {"n_rounds": 1, "start": "all"}
@@ -34,6 +35,14 @@ def test_two_files_of_one_name():
     dataset = Dataset("data.csv", train, test, files=("data.csv", "Data.csv"))
     for bags, name in zip((train, test), DATA_FILES, strict=True):
         write_bags(bags, name)
+    assert_reproduced(Run.fit(dataset, Setup(settings=QUICK)))
+
+
+def test_images_are_read_as_images(tmp_path):
+    names = [f"{label}/{label}{i}.png" for label in ("good", "defect") for i in range(8)]
+    written(tmp_path / "tiles", images(*names))
+    reading = {"encoder": "texture", "patch_size": 14}
+    dataset = Dataset("tiles", read_images("tiles", **reading), files=("tiles",), reading=reading)
     assert_reproduced(Run.fit(dataset, Setup(settings=QUICK)))
 
 
