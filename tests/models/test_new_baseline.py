@@ -1,6 +1,7 @@
 """A copy of the package gets the example of docs/architecture.md, and no other change."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -12,24 +13,8 @@ from milviz import Bags, write_bags
 from tests.toys import easy_bags
 
 ROOT = Path(__file__).parents[2]
-THE_FILE = """
-from milviz.models.baselines.pooling import bag_means
-from milviz.models.baselines.tuned import TunedBaseline
-
-
-class Centroids(TunedBaseline):
-    TITLE, DESCRIPTION = "Nearest centroid", "The class whose mean bag is nearer."
-
-    def _fits(self, bags, is_positive, gammas, costs):
-        means = bag_means(bags)
-        yield means[is_positive].mean(axis=0), means[~is_positive].mean(axis=0)
-
-    def _margins(self, terms, bags):
-        positive, negative = terms
-        middle = (positive @ positive - negative @ negative) / 2
-        return bag_means(bags) @ (positive - negative) - middle
-"""
-THE_LINE = '    "centroids": Baseline("milviz.models.baselines.centroids:Centroids"),\n'
+MANUAL = (ROOT / "docs" / "architecture.md").read_text("utf-8")
+THE_FILE, THE_LINE = re.findall(r"```py\n(.*?)```", MANUAL, re.DOTALL)
 USE = """
 import milviz
 from milviz.cli import main
