@@ -11,6 +11,8 @@ SECTIONS = {
     "graphs": ("graph_accuracy", "The graph methods, cross-validated"),
     "miki": ("miki_accuracy", "MIKI and its departures"),
     "shift": ("shift_accuracy", "Every method under shift"),
+    "real": ("real_shift", "Real shifts"),
+    "honesty": ("miki_honesty", "Noise, and screening sets"),
     "detection": ("shift_detection", "Detecting a shift"),
     "assumption": ("unit_tests", "The multi-instance assumption"),
 }

@@ -7,9 +7,8 @@ from joblib import Parallel, delayed
 from sklearn.metrics import roc_auc_score
 
 from benchmarks import datasets
-from milviz.data.labels import positive_class
+from benchmarks.shift_accuracy import classic_split
 from milviz.data.split import Shift, Split
-from milviz.experiment.splitting import concepts_for, split_bags
 from milviz.models.miki import MIKI
 from milviz.samples.digits import Digits
 from milviz.samples.generator import generate
@@ -32,13 +31,7 @@ def text_splits(count: int) -> Iterator[Split]:
 
 
 def classic_splits(name: str, count: int) -> Iterator[Split]:
-    """Two clusters of positive bags; which of them grows alternates with the seed."""
-    bags = datasets.load(name)
-    labels = np.asarray(bags.labels)
-    names, concepts = concepts_for(bags, labels == positive_class(labels), Shift())
-    for seed in range(count):
-        ordered = np.where((concepts >= 0) & bool(seed % 2), 1 - concepts, concepts)
-        yield split_bags(bags, names, ordered, Shift(test_share=0.5, seed=seed))
+    return (classic_split(name, seed) for seed in range(count))
 
 
 def adaptation(split: Split) -> dict[str, float]:
@@ -91,25 +84,19 @@ def _print_table(rows: dict[str, Iterable[Split]], measure: Callable) -> None:
 def main() -> None:
     _print_table(
         {
-            "Digit bags, shifted (32)": digit_splits(32),
-            "Digit bags, no shift (16)": digit_splits(16, strength=0),
-            "Digit bags, shifted, 10% of test positive (8)": digit_splits(
-                8, test_positive_share=0.1
-            ),
-            "Digit bags, shifted, 90% of test positive (8)": digit_splits(
-                8, test_positive_share=0.9
-            ),
-            "rec.sport.hockey, random 60/40 (20)": text_splits(20),
+            "Digit bags, shifted (24)": digit_splits(24),
+            "Digit bags, no shift (8)": digit_splits(8, strength=0),
+            "rec.sport.hockey, random 60/40 (10)": text_splits(10),
         },
         adaptation,
     )
-    classics = {f"{name} (20)": classic_splits(name, 20) for name in ("Musk1", "Elephant", "Tiger")}
-    _print_table({"Digit bags (16)": digit_splits(16), **classics}, starts)
-    small_digits = (generate(Digits(), Shift(seed=seed), 80) for seed in range(12))
+    classics = {f"{name} (6)": classic_splits(name, 6) for name in ("Musk1", "Elephant", "Tiger")}
+    _print_table({"Digit bags (8)": digit_splits(8), **classics}, starts)
+    small_digits = (generate(Digits(), Shift(seed=seed), 80) for seed in range(8))
     _print_table(
         {
-            "80 + 80 digit bags (12)": small_digits,
-            "Elephant (8)": classic_splits("Elephant", 8),
+            "80 + 80 digit bags (8)": small_digits,
+            "Elephant (4)": classic_splits("Elephant", 4),
             "rec.sport.hockey (4)": text_splits(4),
         },
         low_rank,

@@ -11,14 +11,11 @@ from joblib import Parallel, delayed
 from scipy import stats
 
 from benchmarks.datasets import CLASSIC, load
+from benchmarks.measuring import ACCURACY, AUC, METHODS, measure_all
 from milviz._utils.arrays import Array
-from milviz.analysis import ablation
-from milviz.analysis.baselines import BASELINES, fit_baseline
-from milviz.analysis.metrics import METRICS, measure
 from milviz.data.split import Shift, Split
 from milviz.experiment import design
 from milviz.experiment.design import Dataset, Setup
-from milviz.experiment.run import Run
 from milviz.experiment.splitting import split_bags
 from milviz.samples.digits import Digits
 from milviz.samples.generator import generate
@@ -26,27 +23,21 @@ from milviz.samples.generator import generate
 # The first three of each are the keys, mixed 80/15/5 in training and 5/15/80 in test.
 KEYS = ((4, 7, 9, 2), (0, 1, 2, 3), (3, 5, 8, 6), (6, 2, 7, 0), (9, 0, 5, 1))
 N_DIGIT_BAGS = 200
-FORMS = {
-    "MIKI, weights off": ablation.NO_WEIGHTS,
-    "MIKI, without test bags": {"adapt": False},
-    "MIKI, `use_whole_bag=False`": {"use_whole_bag": False},
-    ablation.PUBLISHED: {"published": True},
-}
-ROWS = ("MIKI", *FORMS, *(b.title for b in BASELINES.values()))
 
-Columns: TypeAlias = dict[str, Array]  # a data set's name → (seeds, `ROWS`, `METRICS`)
+Columns: TypeAlias = dict[str, Array]  # a data set's name → (seeds, `METHODS`, metrics)
 
 
-def measure_all(split: Split, seed: int) -> Array:
-    """(`ROWS`, `METRICS`) on the test bags, every method with its defaults."""
-    setup = Setup(settings={"random_state": seed})
-    run = Run.fit(Dataset("benchmark", split.train, split.test), setup, split)
-    scores = [run.bag_scores("test"), *(ablation.refit(run, **form) for form in FORMS.values())]
-    answers = [(score, score > 0.5) for score in scores]
-    for key in BASELINES:
-        method, _ = fit_baseline(key, run)
-        answers.append((method.scores, method.calls))
-    return np.vstack([measure(run.truth(split.test) == 1, *answer) for answer in answers])
+def digit_splits(n_seeds: int) -> dict[str, list[Split]]:
+    return {
+        ", ".join(map(str, keys[:3])): [
+            generate(Digits(keys), Shift(seed=seed), N_DIGIT_BAGS) for seed in range(n_seeds)
+        ]
+        for keys in KEYS
+    }
+
+
+def classic_splits(n_seeds: int) -> dict[str, list[Split]]:
+    return {name: [classic_split(name, seed) for seed in range(n_seeds)] for name in CLASSIC}
 
 
 def classic_split(name: str, seed: int) -> Split:
@@ -64,17 +55,7 @@ def main() -> None:
     parser.add_argument("--classic-seeds", type=int, default=6)
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
-    digits = {
-        ", ".join(map(str, keys[:3])): [
-            generate(Digits(keys), Shift(seed=seed), N_DIGIT_BAGS)
-            for seed in range(options.digit_seeds)
-        ]
-        for keys in KEYS
-    }
-    classic = {
-        name: [classic_split(name, seed) for seed in range(options.classic_seeds)]
-        for name in CLASSIC
-    }
+    digits, classic = digit_splits(options.digit_seeds), classic_splits(options.classic_seeds)
     for title, family in (("Digit bags, by key digits", digits), ("Classic sets", classic)):
         parallel = Parallel(options.jobs)
         columns = {
@@ -86,13 +67,13 @@ def main() -> None:
 
 def _print_table(title: str, columns: Columns) -> None:
     figures = np.array(list(columns.values()))  # (sets, seeds, rows, metrics)
-    accuracy, auc = (figures[..., METRICS.index(metric)] for metric in ("accuracy", "AUC"))
+    accuracy, auc = figures[..., ACCURACY], figures[..., AUC]
     print(f"{title}: test accuracy, the mean of {figures.shape[1]} seeds.\n")
     print("| Method |", " | ".join(columns), "| Mean | Minus MIKI (95%) | Mean AUC |")
     print("|---|" + "---:|" * (len(columns) + 3))
     by_set = accuracy.mean(axis=1)
     by_set = np.vstack([by_set, by_set.mean(axis=0)]).round(3)
-    for row, name in enumerate(ROWS):
+    for row, name in enumerate(METHODS):
         cells = [f"**{v[row]:.3f}**" if v[row] == v.max() else f"{v[row]:.3f}" for v in by_set]
         gaps = (accuracy[..., row] - accuracy[..., 0]).ravel()
         half = stats.t.ppf(0.975, len(gaps) - 1) * stats.sem(gaps)

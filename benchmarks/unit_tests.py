@@ -15,9 +15,8 @@ from typing import TypeAlias
 import numpy as np
 from joblib import Parallel, delayed
 
-from benchmarks.shift_accuracy import ROWS, measure_all
+from benchmarks.measuring import AUC, METHODS, measure_all
 from milviz._utils.arrays import Array
-from milviz.analysis.metrics import METRICS
 from milviz.data.bags import Bags
 from milviz.data.split import Split
 
@@ -86,11 +85,11 @@ def main() -> None:
         for test in TESTS.values()
         for seed in range(options.seeds)
     )
-    auc = np.array(figures)[..., METRICS.index("AUC")].reshape(len(TESTS), options.seeds, -1)
+    auc = np.array(figures)[..., AUC].reshape(len(TESTS), options.seeds, -1)
     print(f"Test AUC, the mean of {options.seeds} seeds. A seed fails below 0.5.\n")
     print("| Method |", " | ".join(TESTS), "|")
     print("|---|" + "---:|" * len(TESTS))
-    for row, name in enumerate(ROWS):
+    for row, name in enumerate(METHODS):
         print(f"| {name} |", " | ".join(_cell(seeds) for seeds in auc[..., row]), "|")
 
 

@@ -1,0 +1,60 @@
+"""One method on one split.
+
+With MILVIZ_BENCHMARK_CACHE set to a folder, results are kept there, in a subfolder a method.
+Delete a method's subfolder after changing it.
+"""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from joblib import Memory
+from sklearn.metrics import roc_auc_score
+
+from milviz import MIKI
+from milviz._utils.arrays import Array
+from milviz.analysis.baselines import BASELINES
+from milviz.data.labels import positive_class
+from milviz.data.split import Split
+
+ACCURACY, AUC, INSTANCE_AUC, BRIER = range(4)
+UNADAPTED = "MIKI, without test bags"
+FORMS: dict[str, dict[str, Any]] = {
+    "MIKI": {},
+    "MIKI, weights off": {"weigh_instances": False, "weigh_bags": False},
+    UNADAPTED: {},
+    "MIKI, `use_whole_bag=False`": {"use_whole_bag": False},
+    "MIKI as published": {"published": True},
+}
+ESTIMATORS = {baseline.title: baseline.estimator for baseline in BASELINES.values()}
+METHODS = (*FORMS, *ESTIMATORS)
+
+
+def measure_all(split: Split, seed: int, methods: Iterable[str] = METHODS) -> Array:
+    """(methods, 4) accuracy, AUC, instance AUC and Brier score; NaN where there is none."""
+    content, rows = split.train.fingerprint + split.test.fingerprint, []
+    for method in methods:
+        folder = os.environ.get("MILVIZ_BENCHMARK_CACHE")
+        memory = Memory(folder and Path(folder) / re.sub(r"\W+", "-", method), verbose=0)
+        rows.append(memory.cache(_measure, ignore=["split"])(method, split, content, seed))
+    return np.array(rows)
+
+
+def _measure(method: str, split: Split, content: str, seed: int) -> list[float]:
+    train, test = split.train, split.test
+    positive = positive_class(np.asarray(train.labels))
+    y, truth = train.labels == positive, test.labels == positive
+    if method in FORMS:
+        model = MIKI(random_state=seed, **FORMS[method])
+        model.fit(train, y, test_bags=None if method == UNADAPTED else test)
+    else:
+        model = ESTIMATORS[method](random_state=seed).fit(train, y)
+    scores, by_instance, brier = model.decision_function(test), np.nan, np.nan
+    if model.offers("instance scores") and test.instance_labels is not None:
+        by_instance = roc_auc_score(test.instance_labels, np.hstack(model.instance_scores(test)))
+    if method in FORMS:
+        brier = np.mean((model.predict_proba(test)[:, 1] - truth) ** 2)
+    return [np.mean((scores > 0) == truth), roc_auc_score(truth, scores), by_instance, brier]
