@@ -20,6 +20,7 @@ from milviz.analysis.baselines import BASELINES
 from milviz.data.labels import positive_class
 from milviz.data.split import Split
 
+FIRST_SEED = 1000  # defaults are chosen on lower seeds
 ACCURACY, AUC, INSTANCE_AUC, BRIER = range(4)
 UNADAPTED = "MIKI, without test bags"
 FORMS: dict[str, dict[str, Any]] = {
@@ -33,22 +34,33 @@ ESTIMATORS = {baseline.title: baseline.estimator for baseline in BASELINES.value
 METHODS = (*FORMS, *ESTIMATORS)
 
 
-def measure_all(split: Split, seed: int, methods: Iterable[str] = METHODS) -> Array:
-    """(methods, 4) accuracy, AUC, instance AUC and Brier score; NaN where there is none."""
+def seeds(count: int) -> range:
+    return range(FIRST_SEED, FIRST_SEED + count)
+
+
+def measure_all(
+    split: Split, seed: int, methods: Iterable[str] = METHODS, **settings: Any
+) -> Array:
+    """(methods, 4) accuracy, AUC, instance AUC and Brier score; NaN where there is none.
+
+    ``settings`` are for MIKI.
+    """
     content, rows = split.train.fingerprint + split.test.fingerprint, []
     for method in methods:
         folder = os.environ.get("MILVIZ_BENCHMARK_CACHE")
         memory = Memory(folder and Path(folder) / re.sub(r"\W+", "-", method), verbose=0)
-        rows.append(memory.cache(_measure, ignore=["split"])(method, split, content, seed))
+        rows.append(
+            memory.cache(_measure, ignore=["split"])(method, split, content, seed, settings)
+        )
     return np.array(rows)
 
 
-def _measure(method: str, split: Split, content: str, seed: int) -> list[float]:
+def _measure(method: str, split: Split, content: str, seed: int, settings: dict) -> list[float]:
     train, test = split.train, split.test
     positive = positive_class(np.asarray(train.labels))
     y, truth = train.labels == positive, test.labels == positive
     if method in FORMS:
-        model = MIKI(random_state=seed, **FORMS[method])
+        model = MIKI(random_state=seed, **FORMS[method], **settings)
         model.fit(train, y, test_bags=None if method == UNADAPTED else test)
     else:
         model = ESTIMATORS[method](random_state=seed).fit(train, y)

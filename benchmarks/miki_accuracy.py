@@ -1,4 +1,4 @@
-"""MIKI's defaults against known ground truth. Defaults were chosen on other seeds, from 100."""
+"""MIKI's defaults against known ground truth."""
 
 from collections.abc import Callable, Iterable, Iterator
 
@@ -7,6 +7,7 @@ from joblib import Parallel, delayed
 from sklearn.metrics import roc_auc_score
 
 from benchmarks import datasets
+from benchmarks.measuring import seeds
 from benchmarks.shift_accuracy import classic_split
 from milviz.data.split import Shift, Split
 from milviz.models.miki import MIKI
@@ -17,7 +18,7 @@ KEYS = ((4, 7, 9), (3, 5, 8), (0, 1, 2), (6, 2, 3), (1, 8, 5), (9, 0, 7), (2, 6,
 
 
 def digit_splits(count: int, **shift: float) -> Iterator[Split]:
-    for seed in range(count):
+    for seed in seeds(count):
         keys = KEYS[seed % len(KEYS)]
         unused = min(set(range(10)) - set(keys))  # with no share, it stays in the background
         yield generate(Digits((*keys, unused)), Shift(seed=seed, **shift), 200)  # type: ignore[arg-type]
@@ -25,13 +26,13 @@ def digit_splits(count: int, **shift: float) -> Iterator[Split]:
 
 def text_splits(count: int) -> Iterator[Split]:
     bags = datasets.load("rec.sport.hockey")
-    for seed in range(count):
+    for seed in seeds(count):
         order = np.random.default_rng(seed).permutation(len(bags))
         yield Split(bags[order[:60]], bags[order[60:]])
 
 
 def classic_splits(name: str, count: int) -> Iterator[Split]:
-    return (classic_split(name, seed) for seed in range(count))
+    return (classic_split(name, seed) for seed in seeds(count))
 
 
 def adaptation(split: Split) -> dict[str, float]:
@@ -92,7 +93,7 @@ def main() -> None:
     )
     classics = {f"{name} (6)": classic_splits(name, 6) for name in ("Musk1", "Elephant", "Tiger")}
     _print_table({"Digit bags (8)": digit_splits(8), **classics}, starts)
-    small_digits = (generate(Digits(), Shift(seed=seed), 80) for seed in range(8))
+    small_digits = (generate(Digits(), Shift(seed=seed), 80) for seed in seeds(8))
     _print_table(
         {
             "80 + 80 digit bags (8)": small_digits,

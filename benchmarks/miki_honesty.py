@@ -11,6 +11,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 import milviz
+from benchmarks.measuring import ACCURACY, UNADAPTED, measure_all, seeds
 from benchmarks.miki_accuracy import digit_splits
 from benchmarks.real_tasks import spoken_split
 from milviz.data.bags import Bags, text_array
@@ -37,14 +38,13 @@ def on_noise(seed: int, grouped: bool, **settings: Any) -> tuple[float, float, f
     return run.held_out_auc, np.mean((scores - test.labels) ** 2), np.mean(abs(scores - 0.5) > 0.3)
 
 
-def by_stated_share(split: Split) -> list[float]:
-    """Accuracy for each stated share, and then without test bags."""
-    train, test = split.train, split.test
-    models = [
-        milviz.MIKI(expected_positive_share=share).fit(train, test_bags=test)
-        for share in STATED_SHARES
+def by_stated_share(split: Split, seed: int, true: float) -> list[float]:
+    """Accuracy for each stated share, and then without test bags but with the true share."""
+    cases = [*(("MIKI", share) for share in STATED_SHARES), (UNADAPTED, true)]
+    return [
+        measure_all(split, seed, [method], expected_positive_share=share)[0, ACCURACY]
+        for method, share in cases
     ]
-    return [model.score(test) for model in (*models, milviz.MIKI().fit(train))]
 
 
 def main() -> None:
@@ -53,11 +53,11 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
-    parallel, seeds = Parallel(options.jobs), range(options.seeds)
+    parallel, chosen = Parallel(options.jobs), seeds(options.seeds)
     if options.noise_seeds:
         print("| Noise | Held-out AUC | Brier score | Beyond 0.2 or 0.8 |\n|---|---:|---:|---:|")
     for name, grouped in (("100 bags", False), ("20 patients of 5 bags", True)):
-        if found := parallel(delayed(on_noise)(s, grouped) for s in range(options.noise_seeds)):
+        if found := parallel(delayed(on_noise)(s, grouped) for s in seeds(options.noise_seeds)):
             auc, brier, sure = np.mean(found, axis=0)
             print(f"| {name} | {auc:.3f} | {brier:.3f} | {sure:.0%} |", flush=True)
 
@@ -66,10 +66,11 @@ def main() -> None:
     for true in TRUE_SHARES if options.seeds else ():
         families = {
             "Digit bags": digit_splits(options.seeds, test_positive_share=true),
-            "Spoken digits": [spoken_split((2 * s + 1) % 10, s % 2 == 1, s, true) for s in seeds],
+            "Spoken digits": [spoken_split((2 * s + 1) % 10, s % 2 == 1, s, true) for s in chosen],
         }
         for name, splits in families.items():
-            found = np.mean(parallel(delayed(by_stated_share)(split) for split in splits), axis=0)
+            pairs = zip(splits, chosen, strict=True)
+            found = np.mean(parallel(delayed(by_stated_share)(*p, true) for p in pairs), axis=0)
             cells = [f"{accuracy:.3f}" for accuracy in found]
             cells[STATED_SHARES.index(true)] = f"**{cells[STATED_SHARES.index(true)]}**"
             print(f"| {name}, {true:.0%} |", " | ".join(cells), "|", flush=True)

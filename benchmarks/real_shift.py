@@ -1,4 +1,4 @@
-"""MIKI and every baseline on real shifts, beside the generated and the classic ones.
+"""MIKI and every baseline on real shifts.
 
 python -m benchmarks.real_shift [--seeds 3] [--jobs 2] [--methods TITLE ...]
 """
@@ -9,9 +9,17 @@ from collections.abc import Sequence
 import numpy as np
 from joblib import Parallel, delayed
 
-from benchmarks.measuring import ACCURACY, AUC, ESTIMATORS, INSTANCE_AUC, UNADAPTED, measure_all
+from benchmarks.measuring import (
+    ACCURACY,
+    AUC,
+    BRIER,
+    ESTIMATORS,
+    INSTANCE_AUC,
+    UNADAPTED,
+    measure_all,
+    seeds,
+)
 from benchmarks.real_tasks import review_split, spoken_split
-from benchmarks.shift_accuracy import classic_splits, digit_splits
 from milviz._utils.arrays import Array
 from milviz.analysis.baselines import BASELINES
 from milviz.data.split import Split
@@ -22,7 +30,7 @@ SHOWN = ("MIKI", UNADAPTED, BASELINES["mean-logistic"].title)
 def real_tasks(n_seeds: int) -> dict[str, dict[str, list[Split]]]:
     """Family → task → a split for each seed. The reviews' split is fixed, so only models vary."""
     spoken = {
-        f"Spoken {digit}, speakers {way}": [spoken_split(digit, back, s) for s in range(n_seeds)]
+        f"Spoken {digit}, speakers {way}": [spoken_split(digit, back, s) for s in seeds(n_seeds)]
         for digit in range(10)
         for back, way in ((False, "1–3 → 4–6"), (True, "4–6 → 1–3"))
     }
@@ -43,7 +51,8 @@ def main() -> None:
     methods, parallel = tuple(dict.fromkeys((*SHOWN, *options.methods))), Parallel(options.jobs)
 
     def mean(splits: list[Split]) -> Array:
-        work = (delayed(measure_all)(split, seed, methods) for seed, split in enumerate(splits))
+        pairs = zip(splits, seeds(options.seeds), strict=True)
+        work = (delayed(measure_all)(split, seed, methods) for split, seed in pairs)
         return np.mean(parallel(work), axis=0)
 
     print("| Task | Bag AUC: MIKI | without test bags | logistic ", end="")
@@ -54,8 +63,6 @@ def main() -> None:
             families.setdefault(family, []).append(mean(splits))
             _print_task(name, families[family][-1])
     families["All of these"] = [task for tasks in families.values() for task in tasks]
-    families["Classic sets"] = [mean(s) for s in classic_splits(2 * options.seeds).values()]
-    families["Digit bags"] = [mean(s) for s in digit_splits(options.seeds).values()]
     _print_means(methods, {name: np.mean(tasks, axis=0) for name, tasks in families.items()})
 
 
@@ -78,6 +85,7 @@ def _print_means(methods: Sequence[str], means: dict[str, Array]) -> None:
     for row, method in enumerate(methods):
         cells = (f"{m[row, AUC]:.3f} ({m[row, ACCURACY]:.3f})" for m in means.values())
         print(f"| {method} |", " | ".join(cells), "|")
+    print("| MIKI's Brier score |", " | ".join(f"{m[0, BRIER]:.3f}" for m in means.values()), "|")
 
 
 if __name__ == "__main__":

@@ -1,9 +1,11 @@
 """Every method under key-instance shift: digit bags, and shifted splits of the classic sets.
 
 python -m benchmarks.shift_accuracy [--digit-seeds 2] [--classic-seeds 6] [--jobs 2]
+                                    [--methods TITLE ...]
 """
 
 import argparse
+from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -11,7 +13,7 @@ from joblib import Parallel, delayed
 from scipy import stats
 
 from benchmarks.datasets import CLASSIC, load
-from benchmarks.measuring import ACCURACY, AUC, METHODS, measure_all
+from benchmarks.measuring import ACCURACY, AUC, METHODS, measure_all, seeds
 from milviz._utils.arrays import Array
 from milviz.data.split import Shift, Split
 from milviz.experiment import design
@@ -24,20 +26,20 @@ from milviz.samples.generator import generate
 KEYS = ((4, 7, 9, 2), (0, 1, 2, 3), (3, 5, 8, 6), (6, 2, 7, 0), (9, 0, 5, 1))
 N_DIGIT_BAGS = 200
 
-Columns: TypeAlias = dict[str, Array]  # a data set's name → (seeds, `METHODS`, metrics)
+Columns: TypeAlias = dict[str, Array]  # a data set's name → (seeds, methods, metrics)
 
 
 def digit_splits(n_seeds: int) -> dict[str, list[Split]]:
     return {
         ", ".join(map(str, keys[:3])): [
-            generate(Digits(keys), Shift(seed=seed), N_DIGIT_BAGS) for seed in range(n_seeds)
+            generate(Digits(keys), Shift(seed=seed), N_DIGIT_BAGS) for seed in seeds(n_seeds)
         ]
         for keys in KEYS
     }
 
 
 def classic_splits(n_seeds: int) -> dict[str, list[Split]]:
-    return {name: [classic_split(name, seed) for seed in range(n_seeds)] for name in CLASSIC}
+    return {name: [classic_split(name, seed) for seed in seeds(n_seeds)] for name in CLASSIC}
 
 
 def classic_split(name: str, seed: int) -> Split:
@@ -54,18 +56,20 @@ def main() -> None:
     parser.add_argument("--digit-seeds", type=int, default=2)
     parser.add_argument("--classic-seeds", type=int, default=6)
     parser.add_argument("--jobs", type=int, default=-1)
+    parser.add_argument("--methods", nargs="*", default=METHODS, choices=METHODS)
     options = parser.parse_args()
+    methods = tuple(dict.fromkeys(("MIKI", *options.methods)))
     digits, classic = digit_splits(options.digit_seeds), classic_splits(options.classic_seeds)
     for title, family in (("Digit bags, by key digits", digits), ("Classic sets", classic)):
-        parallel = Parallel(options.jobs)
-        columns = {
-            name: np.array(parallel(delayed(measure_all)(s, seed) for seed, s in enumerate(splits)))
-            for name, splits in family.items()
-        }
-        _print_table(title, columns)
+        columns = {}
+        for name, splits in family.items():
+            pairs = zip(splits, seeds(len(splits)), strict=True)
+            work = (delayed(measure_all)(split, seed, methods) for split, seed in pairs)
+            columns[name] = np.array(Parallel(options.jobs)(work))
+        _print_table(title, methods, columns)
 
 
-def _print_table(title: str, columns: Columns) -> None:
+def _print_table(title: str, methods: Sequence[str], columns: Columns) -> None:
     figures = np.array(list(columns.values()))  # (sets, seeds, rows, metrics)
     accuracy, auc = figures[..., ACCURACY], figures[..., AUC]
     print(f"{title}: test accuracy, the mean of {figures.shape[1]} seeds.\n")
@@ -73,7 +77,7 @@ def _print_table(title: str, columns: Columns) -> None:
     print("|---|" + "---:|" * (len(columns) + 3))
     by_set = accuracy.mean(axis=1)
     by_set = np.vstack([by_set, by_set.mean(axis=0)]).round(3)
-    for row, name in enumerate(METHODS):
+    for row, name in enumerate(methods):
         cells = [f"**{v[row]:.3f}**" if v[row] == v.max() else f"{v[row]:.3f}" for v in by_set]
         gaps = (accuracy[..., row] - accuracy[..., 0]).ravel()
         half = stats.t.ppf(0.975, len(gaps) - 1) * stats.sem(gaps)

@@ -15,7 +15,7 @@ from typing import TypeAlias
 import numpy as np
 from joblib import Parallel, delayed
 
-from benchmarks.measuring import AUC, METHODS, measure_all
+from benchmarks.measuring import AUC, METHODS, measure_all, seeds
 from milviz._utils.arrays import Array
 from milviz.data.bags import Bags
 from milviz.data.split import Split
@@ -83,14 +83,14 @@ def main() -> None:
     figures = Parallel(options.jobs)(
         delayed(measure_all)(make_split(*test, seed), seed)
         for test in TESTS.values()
-        for seed in range(options.seeds)
+        for seed in seeds(options.seeds)
     )
     auc = np.array(figures)[..., AUC].reshape(len(TESTS), options.seeds, -1)
     print(f"Test AUC, the mean of {options.seeds} seeds. A seed fails below 0.5.\n")
     print("| Method |", " | ".join(TESTS), "|")
     print("|---|" + "---:|" * len(TESTS))
     for row, name in enumerate(METHODS):
-        print(f"| {name} |", " | ".join(_cell(seeds) for seeds in auc[..., row]), "|")
+        print(f"| {name} |", " | ".join(_cell(by_seed) for by_seed in auc[..., row]), "|")
 
 
 def _cell(auc: Array) -> str:
