@@ -18,15 +18,21 @@ from milviz.models.miki.embedding import embed, second_best
 from milviz.models.miki.learners import InstanceLearner
 from milviz.models.miki.linear_learner import BlendedLearner
 from milviz.models.miki.prototypes import MAX_DEFAULT_PROTOTYPES
-from milviz.models.miki.views import TOP_INSTANCE, ScoredBags, pooled_evidence, top_instance
+from milviz.models.miki.views import (
+    POOLED_EVIDENCE,
+    TOP_INSTANCE,
+    ScoredBags,
+    pooled_evidence,
+    top_instance,
+)
 
 N_FOLDS, MAX_LANDMARKS = 3, 200
 LEAST_BAGS = 5  # of each class; held-out scores of fewer say nothing
 _MAX_BAGS, _MAX_INSTANCES, _ENOUGH_BAGS = 600, 20_000, 40
-_SHARPNESS = 5.0  # a view's share grows e-fold with each 0.2 of `_separation`
+_SHARPNESS = 10.0  # a view's share grows e-fold with each 0.1 of `_separation`
 _GOOD_AUC, _CLEAR_LEAD = 0.95, 0.2
 _SHARE_DOUBT, _LEAST_REACH, _REACH_GROWTH = 0.1, 1.0, 5.0
-_TOP_LEAD = 0.1  # the view that adapts most, which folds of training bags cannot show
+_LEAD = 0.1  # in `_separation`
 
 
 @dataclass(frozen=True)
@@ -101,8 +107,7 @@ class OutOfFoldCalibration(Calibration):
         share = float(np.clip((single - kernel) / _CLEAR_LEAD, 0, 1))
         self.learner.share_with_single(share)
         margins = np.vstack([fold.margins(share) for fold in folds])
-        leads = [_TOP_LEAD * (name == TOP_INSTANCE) for name in refit.views]
-        shares = softmax(_SHARPNESS * (_separation(truth, margins) + leads))
+        shares = view_shares(refit.views, _separation(truth, margins), share)
         weights = _independence(train, is_positive)[order]
         slope, offset = logistic_fit(margins @ shares, truth, weights)
         self._blend = slope * shares, offset
@@ -155,6 +160,15 @@ class _Fold:
             refit.views, learner, fit, ours, second_best(ours), np.ones(len(train)), refit.C
         )
         return classifier.contributions(self._held, theirs, learner.model(fit))
+
+
+def view_shares(names: tuple[str, ...], separations: Array, single_share: float) -> Array:
+    """A softmax of the held-out separations, with a lead for the chosen scorer's own view.
+
+    That view loses least under a shift, which folds of training bags cannot show.
+    """
+    leads = {TOP_INSTANCE: 1 - single_share, POOLED_EVIDENCE: single_share}
+    return softmax(_SHARPNESS * (separations + [_LEAD * leads.get(name, 0) for name in names]))
 
 
 def logistic_fit(margins: Array, truth: Array, weights: Array) -> tuple[float, float]:

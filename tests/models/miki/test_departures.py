@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 from milviz import MIKI, Bags
 from milviz.data.features import FeatureSpace
 from milviz.models.miki import views
-from milviz.models.miki.calibration import OutOfFoldCalibration, logistic_fit
+from milviz.models.miki.calibration import OutOfFoldCalibration, logistic_fit, view_shares
 from milviz.models.miki.instance_model import Scores, SingleInstance, positiveness
 from milviz.models.miki.kernel_machine import KernelMap
 from milviz.models.miki.linear_learner import BlendedLearner
@@ -123,6 +123,13 @@ def test_the_blend_follows_what_tells_the_classes_apart():
     (rare, rare_share), (faint, faint_share) = fitted(1, 7), fitted(12, 0.4)
     assert rare > 0.6 and rare_share == 0
     assert faint < 0.4 and faint_share > 0.5
+
+
+def test_the_chosen_scorers_view_leads_until_another_separates_better():
+    names, e = tuple(views.VIEWS), np.e
+    np.testing.assert_allclose(view_shares(names, np.ones(4), 0) * (3 + e), [1, e, 1, 1])
+    np.testing.assert_allclose(view_shares(names, np.ones(4), 1) * (3 + e), [1, 1, e, 1])
+    assert view_shares(names, np.array([1, 1, 1, 1.2]), 1).argmax() == 3
 
 
 def test_calibration_finds_a_known_line_and_none_in_noise():
