@@ -14,7 +14,14 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
             "prototype_map",
             "prototype_counts",
         ],
-        "classifier": ["embedding_heatmap", "weight_histogram", "bag_scores"],
+        "classifier": ["embedding_heatmap", "weight_histogram"],
+        "errors": [
+            "bag_scores",
+            "confusion_matrix",
+            "precision_recall",
+            "calibration_curve",
+            "errors_by",
+        ],
         "trust": [
             "weight_balance",
             "weight_support",

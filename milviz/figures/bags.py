@@ -8,26 +8,34 @@ import plotly.graph_objects as go
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, check_choice
 from milviz._utils.words import counted
+from milviz.analysis import columns
 from milviz.analysis.instance_map import InstanceMap
 from milviz.data.labels import class_names
 from milviz.data.split import BACKGROUND, CONCEPT, Split
 from milviz.experiment.concepts import concept_order, known_concepts
-from milviz.figures import bars, points, theme
+from milviz.figures import bars, filtered, points, theme
+from milviz.figures.colouring import column_traces
 from milviz.figures.sources import Source, class_styles, default_map
 
 _MOST_COLOURS = 20
 
 
 def colourings(split: Split) -> list[str]:
-    return ["side", "bag label", *[CONCEPT] * (CONCEPT in split.train.columns)]
+    names = [columns.SIDE, columns.LABEL, *columns.column_names(split)]
+    return [name for name in dict.fromkeys(names) if name not in (columns.BAG, columns.TEXT)]
 
 
+@filtered.follows()
 def instance_map(
     run: Source, *, by: str = "side", view: InstanceMap | None = None, height: int = 400
 ) -> go.Figure:
-    """All instances, coloured by "side", "bag label" or, where it is known, "concept"."""
+    """All instances, coloured by "side", "bag label", or any of the data's own columns."""
     check_choice("by", by, colourings(run.split))
     split, view = run.split, view or default_map(run)
+    title = f"Instances, by {columns.caption(by)}"
+    how = "Each point is an instance. Training and test share one projection."
+    if by not in (columns.SIDE, columns.LABEL) and not (by == CONCEPT in split.train.columns):
+        return points.finish_view(view, column_traces(view, by), title, how, height)
     if by == "side":
         values = np.where(view.rows < split.train.n_instances, "training", "test")
         styles = {
@@ -49,30 +57,30 @@ def instance_map(
         for name, (colour, symbol) in styles.items()
         if name in values
     ]
-    title = f"Instances, by {'sub-concept' if by == CONCEPT else by}"
-    how = "Each point is an instance. Training and test share one projection."
     return points.finish_view(view, traces, title, how, height)
 
 
+@filtered.follows()
 def class_balance(run: Source, *, height: int = 300) -> go.Figure:
     """How many bags each class has."""
-    counts = {side: Counter(class_names(bags).tolist()) for side, bags in run.split.sides.items()}
+    kept, sides = filtered.shown(run.split), run.split.sides.items()
+    counts = {s: Counter(class_names(bags)[kept.bags_on(s)].tolist()) for s, bags in sides}
     classes = sorted(set().union(*counts.values()))
     figure = bars.by_side(classes, {side: [n[c] for c in classes] for side, n in counts.items()})
-    train, test = run.split.sides.values()
-    how = (
-        f"The {len(train) + len(test):,} bags in use: {len(train):,} training, {len(test):,} test."
-    )
+    train, test = (n.total() for n in counts.values())
+    how = f"The {counted(train + test, 'bag')} in use: {train:,} training, {test:,} test."
     return theme.finish(figure, "Bags by label", how, y="Bags", height=height)
 
 
+@filtered.follows()
 def bag_sizes(run: Source, *, height: int = 300) -> go.Figure:
     """How many instances the bags have."""
-    sides = run.split.sides
-    sizes = np.concatenate([bags.sizes for bags in sides.values()])
+    kept = filtered.shown(run.split)
+    sides = {side: bags.sizes[kept.bags_on(side)] for side, bags in run.split.sides.items()}
+    sizes = np.concatenate(list(sides.values()))
     step = int(np.ceil((np.ptp(sizes) + 1) / 20))
     edges = np.arange(sizes.min() - 0.5, sizes.max() + step, step)
-    groups = [(side, bags.sizes, bars.side_fill(side)) for side, bags in sides.items()]
+    groups = [(side, its, bars.side_fill(side)) for side, its in sides.items()]
     how = f"From {sizes.min():,} to {counted(sizes.max(), 'instance')}."
     figure = bars.histogram(groups, edges)
     return theme.finish(figure, "Bag sizes", how, x="Instances in a bag", y="Bags", height=height)
@@ -89,6 +97,7 @@ def concept_mix(
     return theme.finish(figure, title, how, y="Bags", height=height)
 
 
+@filtered.follows()
 def key_map(run: Source, *, view: InstanceMap | None = None, height: int = 400) -> go.Figure:
     """The known keys on each side, or else the instances of the bags that were shifted."""
     view, (is_key, what) = view or default_map(run), keys_of(run.split)

@@ -1,4 +1,4 @@
-"""What MIKI makes of bags: their embedding, their weights and their scores."""
+"""What MIKI makes of bags: their embedding and their weights."""
 
 import numpy as np
 import plotly.graph_objects as go
@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 from milviz._utils.errors import check_choice
 from milviz.analysis.projection import rows_to_draw
 from milviz.experiment.run import Run
-from milviz.figures import bars, points, theme
+from milviz.figures import bars, filtered, points, theme
 from milviz.figures.positiveness import prototype_names
 from milviz.models.density_ratio import effective_size
 
@@ -18,13 +18,15 @@ _WEIGHTS = {
 }
 
 
+@filtered.follows()
 def embedding_heatmap(run: Run, *, selected: int | None = None, height: int = 420) -> go.Figure:
     """Each bag's similarity to each prototype. ``selected`` counts training, then test bags."""
     split, embedding, names = run.split, run.embedding, prototype_names(run)
     styles = points.concept_styles(split, names)
     by_concept = np.concatenate([np.flatnonzero(names == name) for name in styles])
     columns = by_concept[rows_to_draw(np.arange(len(names)), most=_MOST_PROTOTYPES)]
-    bags = rows_to_draw(np.arange(len(embedding)), [selected] if selected else [], _MOST_BAGS)
+    kept = np.flatnonzero(filtered.shown(split).bags)
+    bags = rows_to_draw(kept, kept[kept == selected], _MOST_BAGS)
     is_positive = np.append(run.truth(run.train) == 1, run.bag_scores("test") > 0.5)
     blocks = 2 * (bags >= len(run.train)) + ~is_positive[bags]
     order = np.lexsort(
@@ -61,12 +63,13 @@ def embedding_heatmap(run: Run, *, selected: int | None = None, height: int = 42
     for row in np.flatnonzero(bags == selected).tolist():
         figure.add_hline(row, line={"color": theme.SELECTED}, name=theme.SELECTION)
     how = "A row is a bag, bright where it holds something like that prototype."
-    if (len(bags), len(columns)) != embedding.shape:
+    if (len(bags), len(columns)) != (len(kept), len(names)):
         how += f" A sample of {len(bags):,} bags and {len(columns):,} prototypes is drawn."
     x = "Prototypes, by sub-concept"
     return theme.finish(figure, "The embedding: bags by prototypes", how, x=x, height=height)
 
 
+@filtered.follows("training")
 def weight_histogram(
     run: Run, *, kind: str = "bag", round_number: int | None = None, height: int = 300
 ) -> go.Figure:
@@ -79,6 +82,9 @@ def weight_histogram(
         every = np.concatenate([state.instance_weights for state in run.rounds])
     else:
         weights = every = run.bag_weights if kind == "bag" else run.density_ratios
+    kept = filtered.shown(run.split)
+    is_kept = kept.rows_on("training") if kind == "instance" else kept.bags_on("training")
+    weights, is_positive = weights[is_kept], is_positive[is_kept]
     groups = [
         (str(label), weights[is_positive == member], bars.class_fill(member))
         for label, member in ((run.positive, True), (run.negative, False))
@@ -90,36 +96,3 @@ def weight_histogram(
     size = f"{effective_size(weights):,.0f} of {len(weights):,}"
     how = f"By bag label. Above 1 is more like test. Effective size {size}."
     return theme.finish(figure, title, how, x=x, y=y, height=height)
-
-
-def bag_scores(run: Run, *, selected: int | None = None, height: int = 380) -> go.Figure:
-    """The test bags by score. ``selected`` is a position among them."""
-    scores, truth = run.bag_scores("test"), run.truth(run.test)
-    at = np.column_stack([1 + np.argsort(np.argsort(-scores, kind="stable")), scores])
-    is_wrong = truth == (scores <= 0.5)
-    classes = (
-        (f"labelled {run.positive}", truth == 1, theme.CLASS_STYLES[True]),
-        (f"labelled {run.negative}", truth == 0, theme.CLASS_STYLES[False]),
-        ("no label", np.isnan(truth), theme.NO_CLASS),
-    )
-    # Wrong calls lie among bags of the other class, so they go on top.
-    large = {"size": 12, "opacity": 1, "line": {"color": "white", "width": 1}}
-    traces: list[theme.Trace] = []
-    for layer, style in ((~is_wrong, {"size": 7}), (is_wrong, large)):
-        for name, members, (colour, symbol) in classes:
-            if len(bags := np.flatnonzero(members & layer)):
-                codes = points.bag_codes(run.split, "test", bags)
-                marker = {"color": colour, "symbol": symbol, **style}
-                trace = points.scatter(run.split, codes, at[bags], name, **marker)
-                trace["hovertemplate"] = "%{hovertext}<br>Score %{y:.2f}<extra></extra>"
-                traces.append(
-                    trace | {"showlegend": all(t["name"] != trace["name"] for t in traces)}
-                )
-    if selected is not None:
-        traces.append(theme.ring(at[[selected]]))
-    layout = {"showlegend": True, "yaxis_range": [-0.04, 1.04], "legend_itemsizing": "constant"}
-    figure = go.Figure(traces, layout).add_hline(0.5, line={"color": theme.GUIDE, "dash": "dot"})
-    how = f"Above the line, a bag is called “{run.positive}”."
-    how += " Large marks are wrong calls." * bool(is_wrong.any())
-    y = f"Score: probability of “{run.positive}”"
-    return theme.finish(figure, "Test bags by score", how, x="Rank", y=y, height=height)

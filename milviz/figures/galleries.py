@@ -11,7 +11,7 @@ from milviz._utils.errors import InputError, check_choice, check_count
 from milviz._utils.words import counted
 from milviz.analysis.inspection import position_of
 from milviz.experiment.run import Run
-from milviz.figures import overlays, points, theme
+from milviz.figures import filtered, overlays, points, theme
 from milviz.figures.canvas import LINE, WIDTH, Canvas, tint
 from milviz.figures.heat import OPACITY, THRESHOLD, Scene, check_look, draw_outlines
 from milviz.figures.positiveness import prototype_names
@@ -24,6 +24,7 @@ _SENTENCES = 3  # of each document, and of each sub-concept on each side
 _PATCHES, _MARGIN = 5, 0.5  # in a row; and the surroundings shown, in patch widths
 
 
+@filtered.follows()
 def overlay_gallery(
     run: Run,
     bags: Sequence[Any] | None = None,
@@ -41,7 +42,9 @@ def overlay_gallery(
     own, scores, canvas = run.split.sides[side], run.bag_scores(side), Canvas()
     is_text = overlays.kind_shown(own) == "document"
     named = None if bags is None else [position_of(run.split, bag, side) for bag in bags]
-    positions = np.argsort(-scores, kind="stable")[:count] if named is None else np.array(named)
+    positions = np.argsort(-scores, kind="stable") if named is None else np.array(named, dtype=int)
+    is_kept = filtered.shown(run.split).bags_on(side)
+    positions = positions[is_kept[positions]][: count if named is None else None]
     if not len(positions):
         raise InputError("There are no bags to show.")
     top, bottom, centres, paths = 0.0, -float(_GAP), [], []
@@ -77,6 +80,7 @@ def overlay_gallery(
     return canvas.figure((0, 0, WIDTH, bottom), title, how, is_text=is_text)
 
 
+@filtered.follows()
 def prototype_gallery(run: Run, *, names: Mapping[int, str] | None = None) -> go.Figure:
     """Each sub-concept's most positive prototypes, training beside test.
 
@@ -84,7 +88,7 @@ def prototype_gallery(run: Run, *, names: Mapping[int, str] | None = None) -> go
     """
     is_text = overlays.kind_shown(run.train) == "document"
     origins, canvas, top = run.prototypes, Canvas(), 0.0
-    own_names = prototype_names(run)
+    own_names, is_kept = prototype_names(run), filtered.shown(run.split).rows[origins.rows]
     for concept in np.unique(origins.concepts).tolist():
         is_in = origins.concepts == concept
         canvas.box((0, top, WIDTH, top + LINE + 4), f"{theme.GUIDE}30")
@@ -92,7 +96,7 @@ def prototype_gallery(run: Run, *, names: Mapping[int, str] | None = None) -> go
         top = bottom = top + LINE + 8
         for is_test, side in enumerate(run.split.sides):
             rows, left = (
-                origins.rows[is_in & (origins.is_test == is_test)],
+                origins.rows[is_kept & is_in & (origins.is_test == is_test)],
                 is_test * (WIDTH - _HALF),
             )
             said = f"{side.capitalize()}: {counted(len(rows), 'prototype')}"

@@ -12,7 +12,7 @@ from milviz.analysis.graphs.bag import Drawing
 from milviz.analysis.inspection import Inspection, position_of
 from milviz.data.labels import class_names
 from milviz.experiment.run import Run
-from milviz.figures import points, theme
+from milviz.figures import filtered, points, theme
 from milviz.figures.sources import Source, class_styles, found
 from milviz.figures.theme import Trace
 
@@ -117,12 +117,14 @@ def pair_places(
     return [(its_side, position_of(run.split, name, its_side)) for name, its_side in named]
 
 
+@filtered.follows()
 def bag_gallery(
     run: Source, *, side: str = "training", page: int = 1, selected: int | None = None
 ) -> go.Figure:
     """A page of a side's bags as small graphs. ``selected`` is a position on that side."""
     check_count("page", page)
-    thumbnails, styles = found(run, "graphs").gallery(side, page), class_styles(run)
+    among = tuple(np.flatnonzero(kept.bags_on(side))) if (kept := filtered.current()) else None
+    thumbnails, styles = found(run, "graphs").gallery(side, page, among), class_styles(run)
     bags, positions = run.split.sides[side], np.array([small.position for small in thumbnails])
     rows, columns = np.divmod(np.arange(len(thumbnails)), _GALLERY_COLUMNS)
     corners, labels = np.column_stack([columns, -rows]), class_names(bags)[positions]

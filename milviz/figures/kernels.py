@@ -1,19 +1,22 @@
 """The graph methods' kernels between bags, and what they achieve."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
+from milviz._utils.errors import InputError
 from milviz._utils.words import two_places
 from milviz.analysis.graphs.kernel import KernelView
 from milviz.analysis.projection import Projection
 from milviz.analysis.structure import StructureComparison
-from milviz.figures import bars, points, theme
+from milviz.figures import bars, filtered, points, theme
 from milviz.figures.graphs import LINK_COLOUR, pair_places
 from milviz.figures.sources import Source, class_styles, found
 
 
+@filtered.follows("training")
 def kernel_matrix(
     run: Source, *, method: str = "MIGraph", selected: int | None = None
 ) -> go.Figure:
@@ -21,7 +24,7 @@ def kernel_matrix(
 
     A cell's customdata is its two bags' positions, as the digits of a number in base ``n_bags``.
     """
-    view, styles = found(run, "graphs").kernel(method, selected), class_styles(run)
+    view, styles = _kernel(run, method, selected), class_styles(run)
     size, ids = len(view.positions), theme.plain_list(run.split.train.ids[view.positions])
     low, high = view.colour_range
     cells = theme.heatmap(view.gram, "Kernel", zmin=low, zmax=high) | {
@@ -50,6 +53,7 @@ def kernel_matrix(
     return theme.finish(go.Figure([cells], layout), title, how + _sampled(view), height=380)
 
 
+@filtered.follows("training")
 def kernel_map(
     run: Source, *, method: str = "MIGraph", selected: int | None = None, by_score: bool = False
 ) -> go.Figure:
@@ -71,14 +75,23 @@ def kernel_map(
         codes, at = ~view.positions[view.labels == label], projection.points[view.labels == label]
         name = theme.class_caption(label)
         traces.append(points.scatter(run.split, codes, at, name, color=colour, symbol=symbol))
-    drawn = np.arange(len(view.positions))
+    drawn = np.flatnonzero(filtered.shown(run.split).bags[view.positions])
     figure = points.finish_map(projection, drawn, traces, title, how + _sampled(view), 380)
     return figure.add_vline(0, line={"color": theme.GUIDE, "dash": "dash"}) if by_score else figure
 
 
+def _kernel(run: Source, method: str, selected: int | None) -> KernelView:
+    view = found(run, "graphs").kernel(method, selected)
+    kept = filtered.shown(run.split).bags[view.positions]
+    if not kept.any():
+        raise InputError("The sample of bags has none that passes the filter.")
+    gram = view.gram[np.ix_(kept, kept)]
+    return replace(view, positions=view.positions[kept], labels=view.labels[kept], gram=gram)
+
+
 def _sampled(view: KernelView) -> str:
-    shown = len(view.positions)
-    return f" A sample: {shown:,} of {view.n_bags:,} bags." * (shown < view.n_bags)
+    drawn = len(view.projection.points)
+    return f" A sample: {drawn:,} of {view.n_bags:,} bags." * (drawn < view.n_bags)
 
 
 def pair_terms(

@@ -13,7 +13,7 @@ from milviz.data.bags import text_array
 from milviz.experiment.concepts import MIKI_CONCEPT
 from milviz.experiment.frames import CONCEPT_NAME
 from milviz.experiment.run import Run
-from milviz.figures import bars, points, theme
+from milviz.figures import bars, filtered, points, theme
 from milviz.figures.sources import default_map, found
 from milviz.figures.theme import Trace
 
@@ -21,6 +21,7 @@ OUTLINED = {"size": 10, "opacity": 1, "line": {"width": 1, "color": "#4A505C"}}
 _SHAPES = "Circles are training instances, and triangles test instances."
 
 
+@filtered.follows()
 def positiveness_map(
     run: Run, *, view: InstanceMap | None = None, round_number: int | None = None, height: int = 420
 ) -> go.Figure:
@@ -64,9 +65,13 @@ def _surface(x: Array, y: Array, scores: Array) -> Trace:
     }
 
 
+@filtered.follows()
 def positiveness_distribution(run: Run, *, height: int = 420) -> go.Figure:
     """Positiveness on each side, with the candidates' threshold."""
-    groups = [(s, run.on_side(s, run.positiveness), bars.side_fill(s)) for s in run.split.sides]
+    kept, sides = filtered.shown(run.split), run.split.sides
+    groups = [
+        (s, run.on_side(s, run.positiveness)[kept.rows_on(s)], bars.side_fill(s)) for s in sides
+    ]
     figure = bars.log_counts(bars.histogram(groups, np.linspace(-1, 1, 25)))
     for side, threshold in run.thresholds().items():
         line = {"color": theme.SIDE_COLOURS[side], "dash": "dash", "width": 2}
@@ -78,6 +83,7 @@ def positiveness_distribution(run: Run, *, height: int = 420) -> go.Figure:
     return theme.finish(figure, title, how, x="Positiveness", y="Instances (log)", height=height)
 
 
+@filtered.follows()
 def label_map(
     run: Run, *, view: InstanceMap | None = None, round_number: int = 1, height: int = 325
 ) -> go.Figure:
@@ -109,23 +115,28 @@ def label_map(
     return points.finish_view(view, traces, title, how, height)
 
 
+@filtered.follows()
 def prototype_map(run: Run, *, view: InstanceMap | None = None, height: int = 420) -> go.Figure:
     """The prototypes among the other instances."""
     view, rows, names = view or default_map(run), run.prototypes.rows, prototype_names(run)
+    is_kept = filtered.shown(run.split).rows[rows]
+    rows, names = rows[is_kept], names[is_kept]
     others = points.on_map(view, np.setdiff1d(view.rows, rows), "others", color=theme.FAINT)
     traces = [others | {"showlegend": False}]
-    for name, (colour, _) in points.concept_styles(run.split, names).items():
+    for name, (colour, _) in points.concept_styles(run.split, prototype_names(run)).items():
         traces += _by_side(view, rows[names == name], name, colour, lambda _: {"size": 10})
     how = f"Colour is the sub-concept. {_SHAPES}"
     return points.finish_view(view, traces, counted(len(rows), "prototype"), how, height)
 
 
+@filtered.follows()
 def prototype_counts(run: Run, *, height: int = 260) -> go.Figure:
     """How many prototypes each sub-concept has."""
     names, is_test = prototype_names(run), run.prototypes.is_test
     order = list(points.concept_styles(run.split, names))
+    is_kept = filtered.shown(run.split).rows[run.prototypes.rows]
     counts = {
-        side: [(names[is_test == (side == "test")] == name).sum() for name in order]
+        side: [(names[is_kept & (is_test == (side == "test"))] == name).sum() for name in order]
         for side in run.split.sides
     }
     figure, title = bars.by_side(order, counts), "Prototypes by sub-concept"

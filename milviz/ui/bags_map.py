@@ -3,7 +3,8 @@
 import streamlit as st
 
 from milviz import figures
-from milviz.data.split import CONCEPT, Split
+from milviz.analysis.columns import caption
+from milviz.data.split import Split
 from milviz.figures.bags import colourings
 from milviz.figures.sources import Unfitted
 from milviz.ui import charts, maps, picking, state, widgets
@@ -11,10 +12,14 @@ from milviz.ui import charts, maps, picking, state, widgets
 
 @st.fragment
 def map_panel(split: Split) -> None:
-    names = {"sub-concept" if by == CONCEPT else by: by for by in colourings(split)}
+    names, held = colourings(split), state.held("bags-map")
+    by = held["by"] if held.get("by") in names else names[0]
     with st.container(horizontal=True):
-        about = "What the points' colours and shapes stand for."
-        by = names[widgets.view_choice("Colour", list(names), "bags-colour", about)]
+        about = "Any column that is no numeric feature. The sidebar filters by the same."
+        look = {"options": names, "format_func": caption, "help": about, "width": 240}
+        widgets.kept(
+            st.selectbox, "Colour", "bags-colour", by, lambda new: held.update(by=new), **look
+        )
         choices = maps.controls(split)
     sides, view = Unfitted(split, state.positive_classes()), maps.view(split, choices)
     left, right = st.columns([3, 2], gap="medium")

@@ -18,9 +18,10 @@ import streamlit as st
 from plotly.io.json import to_json_plotly
 from streamlit.components.v1 import declare_component
 
+from milviz.data.split import Split
 from milviz.figures import theme
 from milviz.io import safe_csv
-from milviz.ui import state
+from milviz.ui import filtering, state
 from milviz.ui.text import literal
 
 MAX_TABLE_ROWS = 50_000
@@ -71,6 +72,7 @@ def show(
         if on_lasso and (drawn := st.session_state[key].get("lasso")):
             on_lasso(Outline(**drawn))
 
+    figure = filtering.narrowed(figure)
     title, how_to_read = theme.lift_title(figure)
     spec = figure.to_plotly_json()
     layout = spec["layout"]
@@ -120,8 +122,13 @@ def table(
     on_select: Callable[[pd.Series], None] | None = None,
     height: int | None = None,
     column_config: dict[str, Any] | None = None,
+    within: tuple[Split, str | None] | None = None,
 ) -> None:
-    """A sortable table with its CSV. ``on_select`` gets the clicked row, however it is sorted."""
+    """A sortable table with its CSV. ``on_select`` gets the clicked row, however it is sorted.
+
+    ``within`` makes it follow the filter: see `filtering.narrowed_table`.
+    """
+    frame, note, ending = filtering.narrowed_table(frame, *within) if within else (frame, "", "")
     shown = frame.head(MAX_TABLE_ROWS)
 
     def selected() -> None:
@@ -145,7 +152,9 @@ def table(
         )
         if len(shown) < len(frame):
             st.caption(f"The first {len(shown):,} of {len(frame):,} rows. The CSV has them all.")
-        csv_button(frame, key)
+        if note:
+            st.caption(literal(note))
+        csv_button(frame, key + ending)
 
 
 def csv_button(frame: pd.DataFrame, key: str, label: str = "CSV") -> None:

@@ -48,5 +48,6 @@ def instance_table(split: Split, table: pd.DataFrame, key: str, height: int = 32
         key,
         on_select=lambda row: state.select_row(split, row.name),
         height=height,
+        within=(split, None),
         column_config=columns | (named if frames.CONCEPT_NAME in table else {}),
     )

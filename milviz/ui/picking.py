@@ -12,8 +12,8 @@ from milviz._utils.arrays import Array
 from milviz.analysis.graphs.study import Place
 from milviz.analysis.instance_map import InstanceMap
 from milviz.data.split import Split
-from milviz.figures import points, theme
-from milviz.ui import charts, lasso, state, widgets
+from milviz.figures import filtered, points, theme
+from milviz.ui import charts, filtering, lasso, state, widgets
 from milviz.ui.charts import Outline, Point
 from milviz.ui.text import literal
 
@@ -33,6 +33,10 @@ def show(
     ``coding`` makes those codes from other customdata. ``on_click`` gets one, in place of selecting
     it. With the ``view`` of a sampled map, a lasso also takes the instances that are not drawn.
     """
+
+    figure = filtering.narrowed(figure, split)
+    if view and (kept := filtering.active(split)):
+        view = filtered.narrowed_map(view, kept)
 
     def codes_of(data: Any) -> Array:
         return coding(split, np.array([np.ravel(each)[0] for each in data]).astype(int))

@@ -14,6 +14,7 @@ PAGES = (
     ("shift", "Shift", "swap_horiz"),
     ("miki", "MIKI", "key"),
     ("inspector", "Inspector", "search"),
+    ("errors", "Errors", "rule"),
     ("graphs", "Graphs", "hub"),
     ("compare", "Compare", "balance"),
     ("export", "Save and export", "download"),
@@ -59,4 +60,7 @@ def enter(title: str) -> None:
     if not _is_open.get():
         main()
         st.stop()
+    from milviz.ui import filter_panel
+
     st.title(title, anchor=False)
+    filter_panel.banner()

@@ -76,7 +76,7 @@ def test_a_lasso_of_bags_gives_their_rows_and_other_pages_follow(new_tab, tmp_pa
     scores = run.predict().sort_values("score", ascending=False)
     cut = 40 + np.diff(scores["score"][40:80]).argmin()  # a gap wide enough for a mouse
     level = scores["score"][cut : cut + 2].mean()
-    tab.lasso("bag-scores", box(-3, 123, level, 1.03))
+    tab.lasso("bag-scores", box(level, 1.02, -0.45, 1.45))
     chosen = set(scores["bag"][: cut + 1])
     assert f"of {len(chosen)} bags" in tab.page.get_by_role("dialog").inner_text()
     rows = lasso_rows(tab, tmp_path)

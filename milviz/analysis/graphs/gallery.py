@@ -24,13 +24,15 @@ class Thumbnail:
     is_whole: bool  # every instance and edge is in it
 
 
-def gallery_pages(bags: Bags) -> list[Array]:
+def gallery_pages(bags: Bags, among: tuple[int, ...] | None = None) -> list[Array]:
     """The bags' positions, page by page. Each page has its share of every class, sorted by it."""
     _, classes, counts = np.unique(class_names(bags), return_inverse=True, return_counts=True)
     turn = np.empty(len(bags))
     for code, count in enumerate(counts):
         turn[classes == code] = np.arange(count) / count
-    pages = np.split(np.argsort(turn, kind="stable"), range(PER_PAGE, len(bags), PER_PAGE))
+    order = np.argsort(turn, kind="stable")
+    order = order if among is None else order[np.isin(order, among)]
+    pages = np.split(order, range(PER_PAGE, len(order), PER_PAGE))
     return [page[np.argsort(classes[page], kind="stable")] for page in pages]
 
 

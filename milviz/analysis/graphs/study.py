@@ -56,10 +56,14 @@ class GraphStudy:
         return kernel_view(self.models[method], [] if kept is None else [kept])
 
     @_remembered("gallery")
-    def gallery(self, side: str, page: int) -> list[Thumbnail]:
-        """``page`` counts from 1."""
+    def gallery(
+        self, side: str, page: int, among: tuple[int, ...] | None = None
+    ) -> list[Thumbnail]:
+        """``page`` counts from 1. ``among`` keeps to the bags at those positions."""
         check_choice("side", side, self.sides)
-        if page > len(pages := gallery_pages(self.sides[side])):
+        pages = gallery_pages(self.sides[side], among)
+        page = page if among is None else min(page, len(pages))
+        if page > len(pages):
             raise InputError(f"The gallery has pages 1 to {len(pages)}, not {page}.")
         return thumbnails(self.sides[side], pages[page - 1])
 

@@ -7,7 +7,7 @@ import streamlit as st
 
 from milviz import figures
 from milviz.analysis.graphs.gallery import PER_PAGE
-from milviz.ui import charts, picking, widgets
+from milviz.ui import charts, filtering, picking, widgets
 from milviz.ui.charts import Point
 from milviz.ui.graphs.scene import BAG_TAB, PAIR_TAB, Scene, open_tab
 from milviz.ui.graphs.two_bags import set_pair
@@ -21,7 +21,7 @@ def gallery_panel(scene: Scene) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         about = "Test bags are scaled as the training bags were."
         side = widgets.view_choice("Side", list(scene.split.sides), "graphs-side", about)
-        last = ceil(len(scene.split.sides[side]) / PER_PAGE)
+        last = ceil(filtering.shown(scene.split).bags_on(side).sum() / PER_PAGE) or 1
         about = "Every page has its share of each class."
         label = f"Page, of {last:,}"
         page = widgets.number(label, "graphs-page", 1, bounds=(1, last), width=150, help=about)

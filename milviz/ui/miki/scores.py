@@ -48,6 +48,10 @@ def predictions_panel(run: Run) -> None:
     with right:
         table = run.predict()
         charts.table(
-            table, "predictions", on_select=lambda row: state.select("test", row["bag"]), height=420
+            table,
+            "predictions",
+            on_select=lambda row: state.select("test", row["bag"]),
+            height=420,
+            within=(run.split, "test"),
         )
     picking.selection_line(run.split)

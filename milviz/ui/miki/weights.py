@@ -28,6 +28,7 @@ def weights_panel(run: Run) -> None:
         "bag-weights",
         on_select=lambda row: state.select("training", row["bag"]),
         height=250,
+        within=(run.split, "training"),
         column_config=dict.fromkeys(table.columns[2:], charts.SIGNIFICANT),
     )
     picking.selection_line(run.split)

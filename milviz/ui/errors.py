@@ -1,0 +1,187 @@
+"""The Errors page's panels."""
+
+from collections.abc import Callable
+from functools import partial
+from math import ceil
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from milviz import figures
+from milviz._utils.errors import InputError
+from milviz._utils.words import counted, two_places
+from milviz.analysis import columns
+from milviz.analysis.errors import (
+    CLEARED,
+    FALSE_ALARM,
+    FOUND,
+    MISSED,
+    OUTCOMES,
+    THRESHOLD,
+    Errors,
+    by_sentence,
+    groupings,
+)
+from milviz.experiment.run import Run
+from milviz.ui import charts, filtering, overlay, picking, state, widgets
+from milviz.ui.text import answer, literal, show_note
+
+_LISTS = {
+    "Mistakes": (MISSED, FALSE_ALARM),
+    "Missed": (MISSED,),
+    "False alarms": (FALSE_ALARM,),
+    "Found": (FOUND,),
+    "Cleared": (CLEARED,),
+}
+_ACROSS, _PER_PAGE = 2, 4
+
+
+@st.fragment
+def errors_panel(run: Run) -> None:
+    shown = filtering.shown(run.split)
+    try:
+        errors = Errors.of(run, _choices(run).get("threshold", THRESHOLD), shown.bags_on("test"))
+    except InputError as error:
+        show_note(str(error))
+        st.page_link("pages/bags.py", label="Load other files", icon=":material/arrow_forward:")
+        picking.show(figures.bag_scores(run, height=240), "error-scores", run.split)
+        picking.selection_line(run.split)
+        return
+    if not len(errors.positions):
+        show_note("No labelled test bag passes the filter. Widen it in the sidebar, or clear it.")
+        return
+    answer("Within the filter, " * bool(shown.said) + errors.sentence)
+    _threshold(run, errors)
+    panels = {
+        "Mistakes": _mistakes,
+        "Precision, recall and calibration": _curves,
+        "By site or column": _by_column,
+    }
+    widgets.lazy_tabs({name: partial(p, run, errors) for name, p in panels.items()}, "errors-tab")
+    picking.selection_line(run.split)
+
+
+def _choices(run: Run) -> dict[str, Any]:
+    """A threshold that was tried on one result means nothing for the next."""
+    held = state.held("errors")
+    if held.get("run") != run.fingerprint:
+        held |= {"run": run.fingerprint, "threshold": THRESHOLD}
+    return held
+
+
+def _setter(run: Run, name: str) -> Callable[[Any], None]:
+    return partial(_choices(run).__setitem__, name)
+
+
+def _threshold(run: Run, errors: Errors) -> None:
+    store = _setter(run, "threshold")
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        ends = {"min_value": 0.0, "max_value": 1.0, "step": 0.01, "width": 340}
+        about = (
+            f"A bag that scores above it is called “{literal(run.positive)}”. Nothing is refitted."
+        )
+        named = "Threshold", "errors-threshold", errors.threshold, store
+        widgets.kept(st.slider, *named, help=about, **ends)
+        if errors.threshold == THRESHOLD:
+            st.caption(f"Drag it to explore. MIKI's own calls, on every page, stay at {THRESHOLD}.")
+            return
+        st.caption(
+            ":orange[This is exploration on the test labels.] A threshold chosen here flatters "
+            "these figures: confirm it on other bags before you report it."
+        )
+        st.button(f"Back to {THRESHOLD}", on_click=store, args=(THRESHOLD,), type="tertiary")
+
+
+def _mistakes(run: Run, errors: Errors) -> None:
+    def open_cell(cell: charts.Point) -> None:
+        outcome = OUTCOMES[int(cell[0])]
+        _choices(run)["list"] = next(name for name, its in _LISTS.items() if its == (outcome,))
+
+    left, right = st.columns([1, 2], gap="medium")
+    with left:
+        figure = figures.confusion_matrix(run, threshold=errors.threshold, height=230)
+        charts.show(figure, "confusion", on_click=open_cell)
+        figure = figures.bag_scores(run, threshold=errors.threshold, height=260)
+        picking.show(figure, "error-scores", run.split, scene=run.fingerprint)
+    with right:
+        _bags(run, errors)
+
+
+def _bags(run: Run, errors: Errors) -> None:
+    name = _choices(run).get("list", "Mistakes")
+    positions = errors.worst_first(*_LISTS[name])
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        widgets.kept(
+            st.segmented_control,
+            f"{counted(len(positions), 'bag')}, the worst first. A click on a cell opens its bags.",
+            "errors-list",
+            name,
+            _setter(run, "list"),
+            options=list(_LISTS),
+            required=True,
+            help="A missed bag is positive, and called negative. A false alarm is the reverse.",
+        )
+        if not len(positions):
+            return
+        last, key = ceil(len(positions) / _PER_PAGE), f"errors-page-{hash(positions.tobytes())}"
+        about = "The worst score is the one farthest from its label. The table below has them all."
+        page = widgets.number(f"Page, of {last:,}", key, 1, bounds=(1, last), width=140, help=about)
+    here = positions[(page - 1) * _PER_PAGE : page * _PER_PAGE].tolist()
+    for start in range(0, len(here), _ACROSS):
+        for place, cell in zip(range(start, len(here)), st.columns(_ACROSS), strict=False):
+            with cell, st.container(border=True, gap="xxsmall", height="stretch"):
+                _card(run, errors, here[place], f"mistake-{place}")
+    table = run.predict().iloc[positions].drop(columns="prediction")
+    outcomes = errors.outcomes[np.searchsorted(errors.positions, positions)]
+    table.insert(1, f"at threshold {errors.threshold:g}", outcomes)
+    select = lambda row: state.select("test", row["bag"])  # noqa: E731
+    charts.table(table, "errors-bags", on_select=select, height=250, within=(run.split, "test"))
+
+
+def _card(run: Run, errors: Errors, position: int, key: str) -> None:
+    bag, place = run.test.ids[position], np.searchsorted(errors.positions, position)
+    label = run.positive if errors.is_positive[place] else run.negative
+    st.markdown(
+        f"**{errors.outcomes[place].capitalize()}:** {literal(bag)}  \n"
+        f"Labelled “{literal(label)}”, score {two_places(errors.scores[place])}"
+    )
+    if overlay.has_picture(run):
+        overlay.bag_picture(run, "test", position, key, height=170)
+    else:
+        picking.show(figures.bag_ranking(run, bag, height=140), key, run.split)
+    if st.button("Inspect it", key=f"inspect-{key}", type="tertiary", icon=":material/search:"):
+        state.select("test", bag)
+        st.switch_page("pages/inspector.py")
+
+
+def _curves(run: Run, errors: Errors) -> None:
+    def move(point: charts.Point) -> None:
+        _choices(run)["threshold"] = round(float(point[0]), 2)
+
+    left, right = st.columns(2, gap="medium")
+    with left:
+        figure = figures.precision_recall(run, threshold=errors.threshold, height=280)
+        charts.show(figure, "precision-recall", on_click=move)
+        st.caption("Click a curve to move the threshold there.")
+    with right:
+        charts.show(figures.calibration_curve(run, height=280), "calibration")
+        st.caption(literal(errors.calibration_sentence))
+
+
+def _by_column(run: Run, errors: Errors) -> None:
+    names, held = groupings(run.split), _choices(run).get("column")
+    name = held if held in names else names[0]
+    table = errors.by(run.split, name)
+    left, right = st.columns([2, 3], gap="medium")
+    with left:
+        about = "A bag counts under every value that one of its instances has."
+        look = {"options": names, "format_func": columns.caption, "help": about}
+        widgets.kept(st.selectbox, "Errors by", "errors-by", name, _setter(run, "column"), **look)
+        answer(by_sentence(table, name))
+        st.caption("Each further column that you try is one more chance of a false lead.")
+    with right:
+        charts.show(figures.errors_by(run, name, threshold=errors.threshold), "errors-by-column")
+    table = table.assign(threshold=errors.threshold)
+    formats = {"p": charts.SIGNIFICANT}
+    charts.table(table, "errors-table", column_config=formats, within=(run.split, "test"))
