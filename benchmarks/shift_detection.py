@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from milviz._utils.arrays import Array
+from milviz.analysis.metrics import LEVEL
 from milviz.analysis.shift.detection import shift_test
-from milviz.analysis.shift.verdict import LEVEL
 from milviz.data.bags import Bags
 from milviz.data.schema import Schema
 from milviz.data.split import Shift
@@ -93,7 +93,7 @@ def main(arguments: Sequence[str] = ()) -> None:
                 result.p_value <= LEVEL,
                 result.sentence.startswith("The key instances shifted ("),
                 result.background_p_value <= LEVEL,
-                np.isnan(result.p_value),
+                not result.can_tell,
             ]
         cells = [name, *map(str, counts), f"{seconds / options.seeds:.2f}"]
         print("|", " | ".join(cells), "|", flush=True)

@@ -6,7 +6,7 @@ from functools import partial
 from milviz.ui import jobs, running, shell, widgets
 from milviz.ui.compare import methods
 from milviz.ui.compare.sites import sites_panel
-from milviz.ui.compare.sweeps import sweep_panel
+from milviz.ui.compare.sweeps import SWEEP_TAB, TAB_KEY, sweep_panel
 
 shell.enter("Compare")
 run = running.current_run()
@@ -23,7 +23,7 @@ panels: dict[str, Callable[[], None]] = {
     "Baselines and your model": partial(of_run, methods.baselines_panel),
     "Instance scores": partial(of_run, methods.instances_panel),
     "ROC curves": partial(of_run, methods.roc_panel),
-    "When does it help?": partial(of_run, sweep_panel),
+    SWEEP_TAB: partial(of_run, sweep_panel),
     "Sites": sites_panel,
 }
-widgets.lazy_tabs(panels, "compare-tab")
+widgets.lazy_tabs(panels, TAB_KEY)

@@ -60,11 +60,13 @@ def ablate(run: Run, progress: Progress = silent) -> Comparison:
     return replace(Comparison.of(run, methods), skipped=skipped)
 
 
-def with_and_without_test_bags(run: Run, progress: Progress = silent) -> tuple[Method, Method]:
+def with_and_without_test_bags(
+    run: Run, progress: Progress = silent, n_seeds: int = N_SEEDS
+) -> tuple[Method, Method]:
     """MIKI without the test bags, then the run itself, each also under the seeds that follow."""
     unadapted, adapted = [], [run.bag_scores("test")]
-    for done in range(N_SEEDS):
-        step = part_of(progress, done / N_SEEDS, (done + 1) / N_SEEDS, f"Seed {done + 1}: ")
+    for done in range(n_seeds):
+        step = part_of(progress, done / n_seeds, (done + 1) / n_seeds, f"Seed {done + 1}: ")
         seed = run.seed + done
         unadapted.append(refit(run, part_of(step, 0, 0.5), adapt=False, random_state=seed))
         if done:

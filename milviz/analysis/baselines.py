@@ -13,7 +13,7 @@ from milviz.experiment.run import Run
 from milviz.models.base import BagEstimator
 
 MAX_GRAPH_PAIRS = 100_000_000  # of instances within bags; each may be an edge of MIGraph's
-_SHARED_SETTINGS = ("scaling", "categorical", "fill_missing", "random_state")
+DATA_OPTIONS = ("scaling", "fill_missing", "categorical")  # every method takes the run's
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,8 @@ def fit_baseline(key: str, run: Run, progress: Progress = silent) -> tuple[Metho
             f"more than {MAX_GRAPH_PAIRS:,}."
         )
     progress(0, "Starting")
-    model = BASELINES[key].estimator(**{name: run.settings[name] for name in _SHARED_SETTINGS})
+    options = {name: run.settings[name] for name in (*DATA_OPTIONS, "random_state")}
+    model = BASELINES[key].estimator(**options)
     model.fit(train, run.truth(train) == 1, progress=part_of(progress, 0, 0.9))
     progress(0.9, "Scoring the test bags")
     scores, per_instance = model.decision_function(test), None

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from milviz._utils.progress import Progress, silent
+from milviz._utils.progress import Progress, part_of, silent
 from milviz._utils.words import counted, two_places
 from milviz.analysis.metrics import chance_bar, measured
 from milviz.experiment.run import Run
@@ -24,7 +24,7 @@ class Chance:
 
 def check_chance(run: Run, progress: Progress = silent) -> Chance:
     """By the training bags, with the whole method refitted on folds, and by any test labels."""
-    run.held_out_scores(progress)
+    run.held_out_scores(part_of(progress, 0, 1, "Is MIKI better than chance? "))
     auc, bar = run.held_out_auc, chance_bar(run.truth(run.train), run.train.groups)
     truth = run.truth(run.test)
     test_auc = measured(truth, run.bag_scores("test"))["AUC"]
@@ -45,3 +45,10 @@ def check_chance(run: Run, progress: Progress = silent) -> Chance:
         f"tell: {held_out}{reach}. {_DOUBT}"
     )
     return Chance(sentence, True, auc)
+
+
+def doubted(run: Run, sentence: str) -> str:
+    """For a sentence on keys. Even in noise a model leans on some, and may hit true ones."""
+    chance = run.findings.get("chance")
+    doubt = "MIKI is no better than chance, so this is no sign that it learnt the keys. "
+    return doubt * bool(chance and chance.is_chance) + sentence

@@ -13,12 +13,18 @@ from milviz._utils.errors import InputError, check_choice
 from milviz._utils.progress import Progress, part_of, silent
 from milviz.analysis.baselines import BASELINES, fit_baseline
 from milviz.analysis.methods import ALL_PARTS, STAGE, VARIANT, Method
-from milviz.analysis.metrics import METRICS, Bootstrap, Interval, chance_bar, measured, metrics_for
+from milviz.analysis.metrics import (
+    Bootstrap,
+    Interval,
+    chance_bar,
+    deciding_metric,
+    measured,
+    metrics_for,
+)
 from milviz.data.bags import text_array
 from milviz.experiment.run import Run
 
 UNCHANGED, FLIPPED, CORRECTED, BROKEN = "unchanged", "flipped", "corrected", "broken"
-_LEAST_EVEN_SHARE = 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,12 +79,12 @@ class Comparison:
         return metrics_for(self.truth)
 
     @property
+    def positive_share(self) -> float:
+        return float(np.nanmean(self.truth)) if self.metrics else np.nan
+
+    @property
     def deciding_metric(self) -> str:
-        """Accuracy, unless the test classes are so uneven that it would mislead."""
-        if len(self.metrics) < len(METRICS):
-            return METRICS[0]
-        share = float(np.nanmean(self.truth))
-        return METRICS[0] if min(share, 1 - share) >= _LEAST_EVEN_SHARE else METRICS[1]
+        return deciding_metric(self.positive_share)
 
     @property
     def unit(self) -> str:
@@ -111,8 +117,13 @@ class Comparison:
 
     def are_at_chance(self, *methods: Method) -> bool:
         """Whether none ranks the test bags clearly better than guessing; False if unknown."""
-        bar = chance_bar(self.truth, self.groups)
-        return all(measured(self.truth, method.scores)["AUC"] <= bar for method in methods)
+
+        def bar(method: Method) -> float:
+            is_main = method in (self.miki, self.stages[0])  # any other is one of many tried
+            among = 1 if is_main else len(self.of_kind(method.kind))
+            return chance_bar(self.truth, self.groups, among)
+
+        return all(measured(self.truth, each.scores)["AUC"] <= bar(each) for each in methods)
 
     def disagreement(self, first: Method, second: Method) -> tuple[int, int]:
         """How many bags only the first calls positive, and how many only the second."""

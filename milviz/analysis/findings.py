@@ -12,14 +12,15 @@ from milviz._utils.errors import InputError
 from milviz._utils.progress import Progress, part_of, silent
 from milviz.analysis import keys, weights
 from milviz.analysis.ablation import ablate
-from milviz.analysis.baselines import BASELINES
-from milviz.analysis.chance import check_chance
+from milviz.analysis.baselines import BASELINES, DATA_OPTIONS
+from milviz.analysis.chance import check_chance, doubted
 from milviz.analysis.comparison import Comparison, add_baselines
 from milviz.analysis.graphs.study import GraphStudy, graph_methods, study_graphs
 from milviz.analysis.projection import project
 from milviz.analysis.shift.candidate_projection import project_candidates
 from milviz.analysis.shift.detection import ShiftTest, shift_test
 from milviz.analysis.structure import StructureComparison, compare_structure
+from milviz.data.split import Split
 from milviz.experiment import design
 from milviz.experiment.run import Run
 from milviz.models.support import support
@@ -46,9 +47,9 @@ def inputs_of(run: Run, name: str) -> Hashable:
     if name == "structure":
         bags = design.unshifted_bags(run.dataset, run.split)
         return bags.fingerprint, repr(feature_options(run))
-    return (
-        (run.split.fingerprint, repr(_shift_options(run))) if name == "shift" else run.fingerprint
-    )
+    if name == "shift":
+        return shift_inputs(run.split, run.positive, run.setup)
+    return run.fingerprint
 
 
 def is_slow(run: Run, name: str) -> bool:
@@ -80,16 +81,23 @@ def with_baselines(run: Run, names: Sequence[str], progress: Progress = silent) 
 
 
 def feature_options(run: Run) -> dict[str, Any]:
-    return {name: run.settings[name] for name in ("scaling", "fill_missing", "categorical")}
+    return {name: run.settings[name] for name in DATA_OPTIONS}
 
 
-def _shift_options(run: Run) -> dict[str, Any]:
-    share = run.settings["expected_positive_share"]
-    return feature_options(run) | {"positive_label": run.positive, "expected_positive_share": share}
+def shift_of(split: Split, positive: Any, setup: design.Setup, progress: Progress) -> ShiftTest:
+    """The one finding that needs no fit of MIKI."""
+    options = _shift_options(positive, setup)
+    return shift_test(split.train, None, split.test, progress=progress, **options)
 
 
-def _shift(run: Run, progress: Progress) -> ShiftTest:
-    return shift_test(run.train, None, run.test, progress=progress, **_shift_options(run))
+def shift_inputs(split: Split, positive: Any, setup: design.Setup) -> Hashable:
+    return split.fingerprint, repr(_shift_options(positive, setup))
+
+
+def _shift_options(positive: Any, setup: design.Setup) -> dict[str, Any]:
+    names = (*DATA_OPTIONS, "expected_positive_share")
+    given = {name: value for name, value in setup.settings.items() if name in names}
+    return dict(sorted(given.items()), positive_label=positive)
 
 
 def _structure(run: Run, progress: Progress) -> StructureComparison:
@@ -102,12 +110,10 @@ def _baselines(run: Run, progress: Progress) -> Comparison:
 
 
 def _doubted(analysis: Callable[..., Any], run: Run, progress: Progress) -> Any:
-    """Even in noise, a model leans on its keys, and every seed picks the same outliers."""
     if not is_slow(run, "chance"):
         finding(run, "chance", part_of(progress, 0, 0.3))
-    found, chance = analysis(run, progress=part_of(progress, 0.3, 1)), run.findings.get("chance")
-    doubt = "MIKI is no better than chance, so this is no sign of real keys. "
-    return replace(found, sentence=doubt * bool(chance and chance.is_chance) + found.sentence)
+    found = analysis(run, progress=part_of(progress, 0.3, 1))
+    return replace(found, sentence=doubted(run, found.sentence))
 
 
 def _graphs(run: Run, progress: Progress) -> GraphStudy:
@@ -125,7 +131,7 @@ def _surface(run: Run, progress: Progress) -> tuple[Array, Array, Array]:
 
 ANALYSES: dict[str, Callable[[Run, Progress], Any]] = {
     "chance": check_chance,
-    "shift": _shift,
+    "shift": lambda run, progress: shift_of(run.split, run.positive, run.setup, progress),
     "ablation": ablate,
     "baselines": _baselines,
     "structure": _structure,

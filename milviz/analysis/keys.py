@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.metrics import roc_auc_score
 
 from milviz._utils.arrays import Array, subsample
 from milviz._utils.errors import check_count
 from milviz._utils.progress import Progress, part_of, silent
 from milviz._utils.words import counted, two_places
+from milviz.analysis.metrics import measured
 from milviz.data.bags import Bags, offsets_of
 from milviz.experiment.run import Run
 
@@ -46,13 +46,16 @@ class Stability:
 
 @dataclass(frozen=True)
 class Quality:
-    """One side against its instance labels. NaN where a figure is undefined."""
+    """One side against its instance labels. NaN where a figure is undefined.
+
+    In training only positive bags count: MIKI was told that the others hold no key.
+    """
 
     side: str
     auc: float
     precision: float  # the share of this side's prototypes that are true keys
     n_prototypes: int
-    key_share: float  # of all its instances: the precision of a blind choice
+    key_share: float  # of the instances that count: the precision of a blind choice
 
 
 def check_keys(run: Run, progress: Progress = silent) -> KeyCheck:
@@ -121,11 +124,12 @@ def instance_quality(run: Run) -> tuple[Quality, ...]:
     for side, bags in run.split.sides.items():
         if bags.instance_labels is None:
             continue
-        is_key, scores = bags.instance_labels, run.on_side(side, run.positiveness)
-        hits = is_key[run.on_side(side, is_prototype)]
-        auc = roc_auc_score(is_key, scores) if 0 < is_key.mean() < 1 else np.nan
+        counts = (side == "test") | (run.truth(bags) == 1)[bags.bag_of_instance]
+        is_key = bags.instance_labels[counts] * 1.0
+        hits = is_key[run.on_side(side, is_prototype)[counts]]
+        auc = measured(is_key, run.on_side(side, run.positiveness)[counts])["AUC"]
         precision = hits.mean() if len(hits) else np.nan
-        found.append(Quality(side, float(auc), float(precision), len(hits), float(is_key.mean())))
+        found.append(Quality(side, auc, float(precision), len(hits), float(is_key.mean())))
     return tuple(found)
 
 
@@ -133,8 +137,8 @@ def quality_sentence(quality: Quality) -> str:
     if np.isnan(quality.auc):
         kind = "a key" if quality.key_share else "background"
         return f"Every {quality.side} instance is labelled as {kind}, so there is nothing to rank."
-    auc = two_places(quality.auc)
-    ranking = f"Positiveness ranks the true {quality.side} keys with an AUC of {auc}"
+    auc, among = two_places(quality.auc), " within positive bags" * (quality.side != "test")
+    ranking = f"Positiveness ranks the true {quality.side} keys{among} with an AUC of {auc}"
     if not quality.n_prototypes:
         return f"{ranking}; no prototype comes from that side."
     return (

@@ -13,9 +13,10 @@ from milviz.analysis.methods import Method
 METRICS = ("accuracy", "balanced accuracy", "AUC")
 N_RESAMPLES = 2000
 LEAST_UNITS = 6  # with fewer, even a clean sweep happens by chance more than 1 time in 20
-# In standard errors of a blind AUC: its 1% level, which leaves room for the best of several
-# methods, and for cross-validation, whose folds share training bags and so vary together.
-_BEYOND_CHANCE = 2.3
+LEVEL = 0.05
+# Stricter, since the folds of a cross-validation share training bags and so vary together.
+_CHANCE_LEVEL = 0.01
+_LEAST_EVEN_SHARE = 0.4
 
 
 class Interval(NamedTuple):
@@ -77,8 +78,19 @@ def metrics_for(truth: Array) -> tuple[str, ...]:
     return ((), METRICS[:1], METRICS)[len(set(truth[~np.isnan(truth)]))]
 
 
-def chance_bar(truth: Array, groups: Array | None) -> float:
-    """The AUC that blind scores seldom pass; NaN without two classes.
+def deciding_metric(*positive_shares: float) -> str:
+    """Accuracy, unless the classes of some test side are so uneven that it would mislead."""
+    rarest = min((min(s, 1 - s) for s in positive_shares if not np.isnan(s)), default=0)
+    return METRICS[1] if 0 < rarest < _LEAST_EVEN_SHARE else METRICS[0]
+
+
+def beyond_chance(among: int = 1) -> float:
+    """The standard errors that the best of so many blind methods seldom passes."""
+    return float(stats.norm.isf(_CHANCE_LEVEL / among))
+
+
+def chance_bar(truth: Array, groups: Array | None, among: int = 1) -> float:
+    """The AUC that the best of so many blind methods seldom passes; NaN without two classes.
 
     Bags of one group count as one as far as they share their label.
     """
@@ -90,7 +102,7 @@ def chance_bar(truth: Array, groups: Array | None) -> float:
     if groups is not None:
         by_group = np.bincount(np.unique(groups[known], return_inverse=True)[1], centred)
         variance *= max(1, by_group @ by_group / (centred @ centred))
-    return float(0.5 + _BEYOND_CHANCE * np.sqrt(variance))
+    return float(0.5 + beyond_chance(among) * np.sqrt(variance))
 
 
 class Bootstrap:

@@ -76,6 +76,8 @@ class ScoreTable:
                     "model's scores, name it 'score'."
                 )
             threshold = _usual_threshold(values) if threshold is None else threshold
+            if not np.isfinite(threshold):
+                raise InputError("The threshold must be a number (threshold=, --threshold).")
         except InputError as error:
             raise InputError(f"{self.name}: {error}") from None
         scores = np.full(len(test), -np.inf)
@@ -119,9 +121,11 @@ def _in_order(rows: pd.DataFrame, bag_of_row: Array, values: Array, test: Bags) 
 def _usual_threshold(values: Array) -> float:
     """For margins, probabilities and percentages. Scores of any other range need the user's."""
     low, high = values.min(), values.max()
-    if low < 0 or high <= 1:
-        return 0.0 if low < 0 else 0.5
-    if low < 50 < high <= 100:
+    if low < 0 < high:
+        return 0.0
+    if low >= 0 and high <= 1:
+        return 0.5
+    if 0 <= low < 50 < high <= 100:
         return 50.0
     raise InputError(
         f"The scores run from {low:g} to {high:g}, so they are neither probabilities, percentages "

@@ -11,23 +11,23 @@ from scipy.stats import false_discovery_control
 from milviz._utils.errors import InputError, check_choice
 from milviz._utils.folds import seed_of
 from milviz._utils.words import counted, p_value, two_places
-from milviz.analysis.ablation import with_and_without_test_bags
+from milviz.analysis.ablation import N_SEEDS, with_and_without_test_bags
 from milviz.analysis.baselines import BASELINES
 from milviz.analysis.batch import Batch, Cell, Figures, Results
 from milviz.analysis.comparison import Comparison, add_baselines
 from milviz.analysis.findings import finding
-from milviz.analysis.metrics import METRICS, Interval, chance_bar
-from milviz.analysis.shift.verdict import CANNOT_TELL as UNTOLD_SHIFT
-from milviz.analysis.shift.verdict import LEVEL
+from milviz.analysis.metrics import LEVEL, METRICS, Interval, chance_bar, deciding_metric
 from milviz.analysis.verdict import CANNOT_TELL, CHANCE, HELPS, HURTS, UNCLEAR, in_words
 from milviz.data.bags import BagsLike, as_bags
 from milviz.experiment.design import Dataset, Setup
 from milviz.experiment.run import Run
 from milviz.models.miki import MIKI
+from milviz.models.support import outside_sentence
 
 ADAPTED, UNADAPTED, GAIN = "MIKI", "MIKI, without test bags", "gain from adaptation"
 SHIFTED = "shifted"
 _ENDS = ("", " low", " high")
+_SHIFT_COLUMNS = ("key shift p", "background shift p")
 
 
 def leave_one_site_out(
@@ -52,15 +52,19 @@ def leave_one_site_out(
         check_choice("A setting", name, sorted(MIKI().get_params()))
     setup = Setup(positive=tuple(map(str, np.atleast_1d(positive))), settings=settings)
     names = tuple(BASELINES if baselines is None else np.atleast_1d(baselines).tolist())
-    sites = Sites(Dataset("your bags", as_bags(bags)), setup, baselines=names)
+    sites = Sites(Dataset("your bags", as_bags(bags)), setup, baselines=names, is_brief=True)
     return SiteResults(sites, sites.run({})).table()[["site", "method", "bags", "accuracy", "auc"]]
 
 
 @dataclass(frozen=True, eq=False)
 class Sites(Batch):
-    """A cell is the run that the explorer makes with that site as its test side."""
+    """A cell is the run that the explorer makes with that site as its test side.
+
+    ``is_brief`` spares the shift test, and the further seeds that only intervals need.
+    """
 
     varied: str = "site"
+    is_brief: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -86,7 +90,8 @@ class Sites(Batch):
         figures = [
             f"{metric}{end}, {name}" for name in names for metric in METRICS for end in _ENDS
         ]
-        return ["bags", "key shift p", "background shift p", "AUC within chance", *figures]
+        about = ["bags", "positive share", "outside training", "AUC within chance"]
+        return [*about, *_SHIFT_COLUMNS, *figures]
 
     @property
     def common_setup(self) -> Setup:
@@ -94,16 +99,20 @@ class Sites(Batch):
 
     def measure(self, cell: Cell) -> Figures:
         run = Run.fit(self.dataset, replace(self.setup, test_site=cell[0]))
-        unadapted, miki = with_and_without_test_bags(run)
+        unadapted, miki = with_and_without_test_bags(run, n_seeds=1 if self.is_brief else N_SEEDS)
         found = Comparison.of(run, [replace(unadapted, name=UNADAPTED), miki])
         found = add_baselines(found, run, self.baselines if found.metrics else ())
-        shift = finding(run, "shift")
+        outside = outside_sentence(finding(run, "support"), run.train, run.test)
         figures = {
             "bags": len(run.test),
-            "key shift p": np.nan if shift.sentence.startswith(UNTOLD_SHIFT) else shift.p_value,
-            "background shift p": shift.background_p_value,
+            "positive share": found.positive_share,
+            "outside training": int(bool(outside)),
             "AUC within chance": chance_bar(found.truth, found.groups),
         }
+        if not self.is_brief:
+            shift = finding(run, "shift")
+            p_values = shift.p_value if shift.can_tell else np.nan, shift.background_p_value
+            figures |= zip(_SHIFT_COLUMNS, p_values, strict=True)
         for metric in found.metrics:
             intervals = {method.name: found.estimate(method, metric) for method in found.methods}
             intervals[GAIN] = found.difference(miki, found.stages[0], metric)
@@ -114,11 +123,16 @@ class Sites(Batch):
 
 @dataclass(frozen=True, eq=False)
 class SiteResults:
-    """The sites that are done, judged by one metric."""
+    """The sites that are done, judged by the ``chosen`` metric, or else by one that suits them."""
 
     plan: Sites
     done: Results
-    metric: str = METRICS[0]
+    chosen: str = ""
+
+    @property
+    def metric(self) -> str:
+        shares = (figures["positive share"] for figures in self.sites.values())
+        return self.chosen or deciding_metric(*shares)
 
     @property
     def sites(self) -> dict[str, Figures]:
@@ -163,7 +177,12 @@ class SiteResults:
         of_all, said = f"of {counted(len(verdicts), 'site')}", []
         if n_blind := verdicts.count(CHANCE):
             said.append(f"MIKI is {CHANCE} at {n_blind} {of_all}.")
-        said.append(f"The keys shifted at {list(self.shifts.values()).count(SHIFTED)} {of_all}.")
+        n_shifted, n_untold = map(list(self.shifts.values()).count, (SHIFTED, CANNOT_TELL))
+        if n_untold == len(verdicts):
+            said.append("No site can tell whether its keys shifted.")
+        else:
+            untold = f", and {n_untold} cannot tell" * bool(n_untold)
+            said.append(f"A shift of keys was found at {n_shifted} {of_all}{untold}.")
         verbs = {HELPS: HELPS, HURTS: HURTS, UNCLEAR: f"makes {UNCLEAR}"}
         verbs[CANNOT_TELL] = "cannot be judged"
         if effects := [
@@ -177,6 +196,27 @@ class SiteResults:
             figures = [f"{two_places(means[name])} {words}" for name, words in names.items()]
             said.append(f"Mean {self.metric} is {in_words(figures)}.")
         return " ".join(said)
+
+    @property
+    def notes(self) -> list[str]:
+        dataset, notes = self.plan.dataset, []
+        if outside := [site for site, figures in self.sites.items() if figures["outside training"]]:
+            notes.append(
+                f"Many bags of {in_words(outside)} lie outside those of the other sites. No weight "
+                "can make up for that."
+            )
+        lost = [method for method in self.plan.methods if method not in self.means]
+        if lost and ADAPTED not in lost:
+            notes.append(f"{in_words(lost)} could not run at every site. Open one to see why.")
+        if (bags := dataset.bags) and bags.groups is not None:
+            places = pd.Series(bags.sites).groupby(bags.groups).nunique()
+            if n_shared := (places > 1).sum():
+                notes.append(
+                    f"Sites share {counted(n_shared, 'group')}, which flatters the scores."
+                )
+        if dataset.test is not None:
+            notes.append("Only the training file's sites take part. The test file is unused.")
+        return notes
 
     def overview(self) -> pd.DataFrame:
         """A row for each site, worded for reading."""
@@ -198,7 +238,7 @@ class SiteResults:
                 for metric in METRICS
                 for end in _ENDS
             }
-            | {name: figures[name] for name in ("key shift p", "background shift p")}
+            | {name: figures[name] for name in _SHIFT_COLUMNS}
             for site, figures in self.sites.items()
             for method in self.plan.methods
         )

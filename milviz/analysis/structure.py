@@ -14,14 +14,13 @@ from milviz._utils.errors import InputError
 from milviz._utils.folds import bag_folds
 from milviz._utils.progress import Progress, silent
 from milviz._utils.words import two_places
+from milviz.analysis.metrics import LEVEL, beyond_chance
 from milviz.data.bags import Bags
 from milviz.data.labels import checked_labels
 from milviz.models.graphs.base import BagKernelClassifier
 from milviz.models.support import units_of
 
 BASELINE = "No graph"
-LEVEL = 0.05
-_BEYOND_CHANCE = 2.3  # standard errors
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +73,7 @@ class StructureComparison:
     def _beats_chance(self, correct: Array) -> bool:
         """Whether it is clearly ahead of always naming the commonest class."""
         leads = self._by_unit(correct - self.majority)
-        return bool(leads.sum() > _BEYOND_CHANCE * np.sqrt(leads @ leads))
+        return bool(leads.sum() > beyond_chance() * np.sqrt(leads @ leads))
 
 
 def compare_structure(

@@ -7,7 +7,7 @@ import numpy as np
 from milviz._utils.words import counted, two_places
 from milviz.analysis.comparison import BROKEN, CORRECTED, FLIPPED, Comparison
 from milviz.analysis.methods import BASELINE, Method
-from milviz.analysis.metrics import LEAST_UNITS, Interval, signed
+from milviz.analysis.metrics import LEAST_UNITS, Interval, chance_bar, measured, signed
 
 HELPS, HURTS, UNCLEAR, CANNOT_TELL = "helps", "hurts", "no clear difference", "cannot tell"
 CHANCE = "no better than chance"
@@ -70,7 +70,19 @@ def opponent_sentence(comparison: Comparison, opponent: Method, called: str) -> 
         return f"MIKI is {CHANCE} on the test bags, nor is {called}: AUC {ours} and {theirs}."
     lead = comparison.difference(miki, opponent, metric)
     standing = {1: "is ahead of", -1: "is behind", 0: "does not clearly differ from"}[lead.sign]
-    return f"MIKI {standing} {called}: {metric} {ours} against {theirs} ({_change(lead)})."
+    blind = f"is {CHANCE} on the test bags, and " * comparison.are_at_chance(miki)
+    return f"MIKI {blind}{standing} {called}: {metric} {ours} against {theirs} ({_change(lead)})."
+
+
+def own_sentence(comparison: Comparison, own: Method) -> str:
+    """MIKI must not win because the user's scores are those of the other class."""
+    backwards = 1 - measured(comparison.truth, own.scores)["AUC"]
+    doubt = (
+        " But your scores rank the bags backwards: a higher one must mean "
+        f"“{comparison.labels[1]}”."
+    )
+    is_backwards = backwards > chance_bar(comparison.truth, comparison.groups)
+    return opponent_sentence(comparison, own, "your model") + doubt * is_backwards
 
 
 def ranking_sentence(comparison: Comparison) -> str:

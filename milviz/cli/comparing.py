@@ -73,6 +73,8 @@ def _compare(args: argparse.Namespace) -> None:
     from milviz.experiment.design import make_split
     from milviz.experiment.run import Run
 
+    if not args.scores and (args.score_column or args.threshold is not None):
+        raise InputError("--score-column and --threshold describe your own model: give --scores.")
     names, (dataset, setup) = _baselines(args), load_experiment(args)
     split, own = make_split(dataset, setup), []
     if args.scores:
@@ -92,7 +94,7 @@ def _compare(args: argparse.Namespace) -> None:
     if names:
         print(verdict.baseline_sentence(comparison))
     for method in own:
-        print(verdict.opponent_sentence(comparison, method, "your model"), method.description)
+        print(verdict.own_sentence(comparison, method), method.description)
     print(f"\n{comparison.summary_table().to_string(index=False)}")
     for name, reason in comparison.skipped.items():
         print(f"Skipped {name}: {reason}")
@@ -125,8 +127,11 @@ def _sites(args: argparse.Namespace) -> None:
     if args.out:
         write_csv(args.out / "sites.csv", found.table())
     print(found.sentence)
+    print(f"Each figure is {found.metric}, with its 95% interval.")
     for _, row in found.overview().iterrows():
         print("", *(f"{name:<32} {value}" for name, value in row.items()), sep="\n")
+    for note in found.notes:
+        print(f"Note: {note}")
 
 
 def _resumed(batch: "Batch", path: Path | None, args: argparse.Namespace) -> "Results":

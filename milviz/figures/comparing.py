@@ -201,6 +201,8 @@ def _intervals(
     how = f"A bar that misses it is a clear difference (paired 95% interval over {found.unit})."
     if np.isnan(own.low):
         how = f"There are too few labelled {found.unit} for intervals."
+    elif found.are_at_chance(*methods):
+        how = "Every row is no better than chance, so the differences mean nothing."
     how = f"The dashed line is {called}. {how}" + " Small rings are other seeds." * bool(seeds)
     axis = f"{metric[0].upper()}{metric[1:]} on {counted(found.is_labelled.sum(), 'test bag')}"
     in_rows(figure, _row_names(found, methods), title, how, axis)

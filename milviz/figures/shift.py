@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
 from milviz.analysis.contrast import Contrast
+from milviz.analysis.metrics import LEVEL
 from milviz.analysis.projection import rows_to_draw
 from milviz.analysis.shift.detection import ShiftTest
 from milviz.data.bags import text_array
@@ -21,7 +22,8 @@ _MOST_OTHERS = 900
 
 def shift_shares(run: Source) -> go.Figure:
     """Each sub-concept's share of the key candidates on each side."""
-    rows, names, order = _candidates(run.split, found(run, "shift"))
+    result = found(run, "shift")
+    rows, names, order = _candidates(run.split, result)
     is_test = rows >= run.split.train.n_instances
     sides = {"training": names[~is_test], "test": names[is_test]}
     shares = {side: [(held == name).mean() for name in order] for side, held in sides.items()}
@@ -34,6 +36,7 @@ def shift_shares(run: Source) -> go.Figure:
     ticks = theme.ticks(range(len(order)), ["<br>".join(theme.plain_list(w)) for w in wrapped])
     figure.update_layout(xaxis=ticks | {"tickangle": 0}, yaxis_tickvals=np.linspace(0, 1, 5))
     how = "Clusters of each bag's likeliest key. With no shift, the two bars of a pair are level."
+    how = f"Clusters of each bag's likeliest key.{doubt}" if (doubt := _doubt(result)) else how
     title = "Sub-concepts of the key candidates"
     return theme.finish(figure, title, how, y="Share of candidates", height=280)
 
@@ -65,6 +68,7 @@ def shift_features(
     """The features in which the candidates differ most, or those of any two sets, by ``names``."""
     result = run if isinstance(run, Contrast) else _tested(run).differences
     assert result is not None
+    doubt = "" if isinstance(run, Contrast) else _doubt(_tested(run))
     means = [
         f"{_mean(a, is_share)} vs {_mean(b, is_share)}"
         for a, b, is_share in zip(result.means_a, result.means_b, result.is_share, strict=True)
@@ -95,10 +99,15 @@ def shift_features(
         figure,
         f"The {'words' if result.by_words else 'features'} that differ most",
         f"Beside each bar, the {'share of instances' if are_shares else 'mean'} in {names[0]} "
-        f"({result.n_a:,}) vs {names[1]} ({result.n_b:,}).",
+        f"({result.n_a:,}) vs {names[1]} ({result.n_b:,}).{doubt}",
         x="Separation (1 is complete)",
         height=100 + 24 * n_rows,
     )
+
+
+def _doubt(result: ShiftTest) -> str:
+    """Some clusters and features always differ most."""
+    return " These differences are within chance." * (result.p_value > LEVEL)
 
 
 def _mean(mean: float, is_share: bool) -> str:

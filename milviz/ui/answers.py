@@ -4,8 +4,10 @@ import streamlit as st
 
 from milviz import figures
 from milviz.analysis import findings, summary
+from milviz.experiment.controls import EXPECTED_SHARE
 from milviz.experiment.run import Run
-from milviz.ui import charts, jobs, maps, picking
+from milviz.ui import charts, jobs, maps, picking, running, state, widgets
+from milviz.ui.compare.sweeps import open_share_sweep
 from milviz.ui.text import answer, show_warning
 
 # A question's figure, and where to read more.
@@ -17,8 +19,20 @@ _EVIDENCE = {
 }
 
 
-@st.fragment
 def result_panel(run: Run) -> None:
+    _at_a_glance(run)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        with st.container(width=420):
+            widgets.setting(EXPECTED_SHARE)
+        share = state.workspace().setup.settings.get(EXPECTED_SHARE.name)
+        if share != run.settings[EXPECTED_SHARE.name]:
+            running.run_button("share", "Run again")
+        if st.button("What if that share is wrong?", type="tertiary", icon=":material/show_chart:"):
+            open_share_sweep()
+
+
+@st.fragment
+def _at_a_glance(run: Run) -> None:
     answer(summary.predictions_sentence(run))
     left, right = st.columns([3, 2], gap="medium")
     with left:

@@ -1,42 +1,32 @@
 """The Shift page's answer to "did the key instances shift?"."""
 
+from functools import partial
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from milviz import figures
+from milviz.analysis import findings
 from milviz.analysis.shift.candidate_projection import project_candidates
-from milviz.analysis.shift.detection import ShiftTest, shift_test
+from milviz.analysis.shift.detection import ShiftTest
 from milviz.data.split import Split
 from milviz.figures.sources import Unfitted
 from milviz.ui import charts, jobs, picking, state, text
 
 
-def _result(split: Split, positive: Any) -> ShiftTest | None:
-    """The test of a two-class split, or None while its progress or its error is shown."""
-    share = state.workspace().setup.settings.get("expected_positive_share")
-    options: dict[str, Any] = state.feature_options() | {"expected_positive_share": share}
-    return jobs.result(
-        "shift-test",
-        (split.fingerprint, str(positive), tuple(sorted(options.items()))),
-        lambda progress: shift_test(
-            split.train, None, split.test, positive_label=positive, progress=progress, **options
-        ),
-    )
-
-
 def shift_test_panel(split: Split, positive: Any) -> None:
-    result = _result(split, positive)
-    if result is None:
+    inputs = split, positive, state.workspace().setup
+    work = partial(findings.shift_of, *inputs)
+    if (result := jobs.result("shift", findings.shift_inputs(*inputs), work)) is None:
         return
     text.answer(result.sentence)
+    for note in result.notes:
+        text.show_note(note)
     if result.differences is None:
         st.caption("Load more bags, or give the smaller side a larger share of them.")
     else:
         _evidence(result, split, positive)
-    for note in result.notes:
-        text.show_note(note)
 
 
 @st.fragment
@@ -70,10 +60,13 @@ def _evidence(result: ShiftTest, split: Split, positive: Any) -> None:
 
 def _unlike_keys(result: ShiftTest, split: Split) -> None:
     keys, unlike, test = result.test_keys, result.unlike, split.test
-    text.answer(f"Test keys unlike anything in training: {len(unlike):,} of {len(keys.rows):,}")
+    text.answer(
+        f"Test keys unlike anything in training: {len(unlike):,} of {len(keys.rows):,}, where "
+        f"chance alone can give {result.unlike_by_chance(split.train):,}."
+    )
     st.caption(
-        "The distance is to the nearest training instance; 99% of training keys are within 1. "
-        "A few exceed it by chance." + " Click a row to select it." * bool(len(unlike))
+        "The distance is to the nearest training instance; 99% of training keys are within 1."
+        + " Click a row to select it." * bool(len(unlike))
     )
     if not len(unlike):
         return

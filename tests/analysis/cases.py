@@ -1,5 +1,6 @@
 """Small data with known answers, for the tests of comparisons and sweeps."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -26,6 +27,16 @@ def easy_bags(seed, n_bags=24, prefix="b", distance=5.0):
 
 def two_files(distance=5.0):
     return Dataset("two", easy_bags(0, distance=distance), easy_bags(1, 24, "t", distance))
+
+
+@cache
+def three_sites():
+    """Forty bags a site. The keys of “west” lie elsewhere."""
+    rng, sites = np.random.default_rng(0), np.repeat(["north", "=east", "west"], 40)
+    arrays = rng.normal(size=(120, 4, 3))
+    arrays[1::2, 0] += np.where(sites[1::2, None] == "west", [3, 4, 0], [4, 0, 0])
+    bags = Bags.from_arrays(list(arrays), np.resize(["no", "yes"], 120))
+    return replace(bags, sites=text_array(sites))
 
 
 def fitted(dataset, **settings):

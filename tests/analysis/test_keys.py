@@ -67,7 +67,10 @@ def test_quality_matches_counting_pairs_and_prototypes(run):
         keys.instance_quality(run), run.split.sides.items(), strict=True
     ):
         scores, is_key = run.on_side(side, run.positiveness), bags.instance_labels
-        assert quality.auc == pytest.approx(np.mean(scores[is_key, None] > scores[~is_key]))
+        counts = np.repeat((bags.labels == "positive") | (side == "test"), bags.sizes)
+        assert quality.auc == pytest.approx(
+            np.mean(scores[is_key, None] > scores[~is_key & counts])
+        )
         here = origins.is_test == (side == "test")
         hits = is_key[bags.offsets[origins.bags[here]] + origins.places[here]]
         assert (quality.precision, quality.n_prototypes) == (hits.mean(), len(hits))

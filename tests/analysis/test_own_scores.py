@@ -45,6 +45,7 @@ def test_rows_are_matched_by_id(text, scores, calls):
         ("bag,score\n007,1\n007,1\n007,0\nb,1\n", r"007 \(3\) do not match its instances"),
         ("bag,label\n007,0\nb,1\n", "Labels are no scores"),
         ("bag,score\n007,2\nb,5\n", "from 2 to 5.*threshold"),
+        ("bag,score\n007,-2\nb,-0.1\n", "from -2 to -0.1.*threshold"),
         ("bag,one,two\n007,1,2\nb,1,2\n", "'one', 'two'"),
         ("", "empty"),
     ],

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from milviz.analysis import verdict
-from milviz.analysis.methods import BASELINE, Method
+from milviz.analysis.methods import BASELINE, OWN, Method
 from milviz.figures.comparing import miki_ladder as ablation
 from tests.analysis.cases import by_hand
 
@@ -94,3 +94,11 @@ def test_a_loss_to_a_baseline_is_told():
     baselines = [Method(f"right on {n}", BASELINE, "", right_on(n) - 0.5, 0.0) for n in (50, 95)]
     comparison = by_hand(TRUTH, right_on(50), right_on(70)).with_methods(baselines)
     assert "MIKI is behind the best baseline, right on 95" in verdict.baseline_sentence(comparison)
+
+
+def test_scores_of_the_other_class_are_pointed_out():
+    comparison = by_hand(TRUTH, right_on(50), right_on(90))
+    for n_right, is_backwards in ((5, True), (45, False), (95, False)):
+        own = Method("Your model", OWN, "", right_on(n_right))
+        sentence = verdict.own_sentence(comparison.with_methods([own]), own)
+        assert ("backwards: a higher one must mean “yes”" in sentence) == is_backwards

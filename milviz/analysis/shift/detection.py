@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from scipy.stats import fisher_exact
+from scipy.stats import betabinom, fisher_exact
 
 from milviz._utils.arrays import Array, Matrix, subsample
 from milviz._utils.errors import InputError, check_choice
@@ -30,6 +30,10 @@ MAX_ROWS = 20_000  # of the background, and of the training rows that a test key
 _LEAST_TEACHING_BAGS = 2  # of each class
 _RATE_LEVEL = 0.01
 _LEAST_SURENESS = 0.05  # a new kind of key scores low, and must still count
+_ASK_FOR_SHARE = (
+    " If you know the share, the test allows for it "
+    "(expected_positive_share=, --expected-positive-share)."
+)
 
 
 def _no_rows() -> Array:
@@ -85,10 +89,21 @@ class ShiftTest:
     notes: tuple[str, ...] = ()
 
     @property
+    def can_tell(self) -> bool:
+        """False with too little data, and where the candidates are no better than chance."""
+        return not self.sentence.startswith(verdict.CANNOT_TELL)
+
+    @property
     def unlike(self) -> Array:
         """Positions in ``test_keys`` of those unlike anything in training, the farthest first."""
         order = np.argsort(-self.test_keys.novelty, kind="stable")
         return order[self.test_keys.novelty[order] > 1]
+
+    def unlike_by_chance(self, train: Bags) -> int:
+        """How many are seldom passed where the test keys are drawn as the training keys are."""
+        n_units = len(set(units_of(train)[self.train_keys.bags]))
+        n_beyond = int((self.train_keys.novelty > 1).mean() * n_units)
+        return int(betabinom.ppf(0.99, len(self.test_keys.rows), n_beyond + 1, n_units - n_beyond))
 
 
 @own_threads()
@@ -163,9 +178,13 @@ def shift_test(
         )
     )
     is_test = owners[keys] >= len(held)
-    expected = min(round(weights[owners[keys][~is_test]].sum()), len(held))
-    is_thin, on_rate = _change_of_rate(expected, len(held), int(is_test.sum()), len(tested))
-    notes += on_rate
+    truth = is_positive[held].astype(float)
+    auc = measured(truth, compared.bag_max(scores.compared)[: len(held)])["AUC"]
+    blind_auc = auc if auc <= chance_bar(truth, units[: len(held)]) else None
+    rates = min(weights[owners[keys][~is_test]].sum() / len(held), 1), is_test.sum() / len(tested)
+    is_thin, on_rate = _change_of_rate(rates, np.split(units, [len(held)]))
+    if on_rate and blind_auc is None:
+        notes += (on_rate + _ASK_FOR_SHARE * (not share),)
     if np.isnan(of_keys[0]):
         sentence = (
             f"{verdict.CANNOT_TELL}: each side needs {LEAST_UNITS} independent key candidates, and "
@@ -173,9 +192,6 @@ def shift_test(
             f"{counted(is_test.sum(), 'test bag')}."
         )
         return ShiftTest(sentence, np.nan, of_background[0], np.nan, of_background[1], notes=notes)
-    truth = is_positive[held].astype(float)
-    auc = measured(truth, compared.bag_max(scores.compared)[: len(held)])["AUC"]
-    blind_auc = auc if auc <= chance_bar(truth, units[: len(held)]) else None
 
     progress(0.85, "Describing the difference")
     bags = np.concatenate([held, tested])[owners[keys]]
@@ -249,19 +265,21 @@ def _notes_on_data(train: Bags, test: Bags, n_compared: int, n_taught: int) -> t
     return tuple(notes)
 
 
-def _change_of_rate(
-    ours: int, n_train: int, theirs: int, n_test: int
-) -> tuple[bool, tuple[str, ...]]:
-    """Whether clearly fewer test bags hold a candidate, and a note on a change either way."""
-    if fisher_exact([[ours, n_train - ours], [theirs, n_test - theirs]]).pvalue > _RATE_LEVEL:
-        return False, ()
-    is_thin = theirs / n_test < ours / n_train
+def _change_of_rate(rates: tuple[float, float], units: list[Array]) -> tuple[bool, str]:
+    """Whether clearly fewer test bags hold a candidate, and a note on a change either way.
+
+    Each argument has training's, then test's. A group of bags counts once.
+    """
+    (ours, theirs), sizes = rates, np.array([len(set(side)) for side in units])
+    holding = np.round(sizes * rates).astype(int)
+    if fisher_exact([holding, sizes - holding]).pvalue > _RATE_LEVEL:
+        return False, ""
     cause = (
         "Test may have fewer positive bags, or keys that are harder to recognise."
-        if is_thin
+        if theirs < ours
         else "Test may have more positive bags, which by itself is no shift of keys."
     )
-    return is_thin, (
-        f"{theirs / n_test:.0%} of test bags hold a key candidate, where training leads one to "
-        f"expect {ours / n_train:.0%}. {cause}",
+    return bool(theirs < ours), (
+        f"{theirs:.0%} of test bags hold a key candidate, where training leads one to expect "
+        f"{ours:.0%}. {cause}"
     )

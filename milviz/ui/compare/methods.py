@@ -4,6 +4,7 @@ import streamlit as st
 
 from milviz._utils.errors import InputError
 from milviz.analysis import findings, verdict
+from milviz.analysis.chance import doubted
 from milviz.analysis.comparison import Comparison
 from milviz.analysis.instance_scores import InstanceScores
 from milviz.analysis.methods import BASELINE, OWN, STAGE, VARIANT, Method
@@ -63,7 +64,7 @@ def baselines_panel(run: Run) -> None:
     if has_baselines:
         answer(verdict.baseline_sentence(comparison))
     for own in comparison.of_kind(OWN):
-        answer(verdict.opponent_sentence(comparison, own, "your model"))
+        answer(verdict.own_sentence(comparison, own))
     if comparison.of_kind(BASELINE, OWN):
         figure = st.container()
         metric = metric_choice(comparison.metrics, comparison.deciding_metric, "baselines")
@@ -86,7 +87,7 @@ def instances_panel(run: Run) -> None:
     found = state.cached(
         ("instance scores", comparison), lambda: InstanceScores.of(run, comparison)
     )
-    answer(found.sentence)
+    answer(doubted(run, found.sentence))
     side, bag, _ = state.selected(run.split) or (None, 0, None)
     bag = bag if side == "test" else int(run.bag_scores("test").argmax())
     *left, right = st.columns([2, 3] if found.aucs else 1, gap="medium")

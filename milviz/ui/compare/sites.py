@@ -41,7 +41,7 @@ def sites_panel() -> None:
 
 def _results(plan: Sites, done: Results) -> None:
     above = st.container()
-    found = SiteResults(plan, done, metric_choice(METRICS, METRICS[0], "sites"))
+    found = SiteResults(plan, done, metric_choice(METRICS, SiteResults(plan, done).metric, "sites"))
     names = list(found.sites)
     with above:
         answer(found.sentence)
@@ -52,6 +52,8 @@ def _results(plan: Sites, done: Results) -> None:
             st.caption(
                 f"The test side on every page is **{literal(site)}**. Click to open another."
             )
+    for note in found.notes:
+        show_note(note)
     charts.table(found.overview(), "sites-table", on_select=lambda row: _open(row["site"]))
     charts.csv_button(found.table(), "sites", "Unrounded figures")
 

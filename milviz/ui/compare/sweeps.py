@@ -15,6 +15,7 @@ from milviz.ui.compare import batches
 from milviz.ui.compare.shared import metric_choice
 from milviz.ui.text import answer, show_warning
 
+TAB_KEY, SWEEP_TAB = "compare-tab", "When does it help?"
 _INVITATION = (
     "A sweep fits MIKI again and again, with and without adaptation, to find where it helps. "
     "Choose what to vary, and run it: the curves grow as it goes."
@@ -35,19 +36,28 @@ def sweep_panel(run: Run) -> None:
         batches.results("sweep", sweep, partial(_curves, sweep), invitation)
 
 
+def open_share_sweep() -> None:
+    """From another page."""
+    state.held("sweep values")["varied"] = SHARE
+    st.session_state[TAB_KEY] = SWEEP_TAB
+    st.switch_page("pages/compare.py")
+
+
 def _chosen_sweep(run: Run) -> Sweep:
     can_shift = bool(run.dataset.world) or design.needs_splitting(run.dataset, run.setup)
     offered = [name for name in USUAL_VALUES if can_shift or name != STRENGTH]
     offered = [SHARE] if run.test.labels is None else offered
-    varied = st.selectbox(
+    held = state.held("sweep values")
+    varied = widgets.kept(
+        st.selectbox,
         "Vary",
-        offered,
+        "sweep-varied",
+        held["varied"] if held.get("varied") in offered else offered[0],
+        lambda name: held.update(varied=name),
+        options=offered,
         format_func=lambda name: NAMES.get(name, name),
-        key=f"sweep-varied-{len(offered)}",
-        persist_state="session",
         help="The shift's strength, or one of MIKI's settings. All else stays as in this run.",
     )
-    held = state.held("sweep values")
 
     def store(text: str) -> None:
         held[varied] = Sweep(run.dataset, run.setup, varied, parse_values(text), 1).values

@@ -7,6 +7,7 @@ import streamlit as st
 from milviz import figures
 from milviz._utils.words import counted, two_places
 from milviz.analysis import findings
+from milviz.analysis.chance import doubted
 from milviz.analysis.keys import N_SEEDS, KeyCheck, Stability, quality_sentence
 from milviz.analysis.weights import WeightCheck
 from milviz.experiment.run import Run
@@ -103,7 +104,7 @@ def _quality(run: Run) -> None:
     if not (sides := findings.finding(run, "key quality")):
         st.caption("With instance labels in the data, the keys' AUC and precision show here.")
         return
-    answer(quality_sentence(sides[-1]))
+    answer(doubted(run, quality_sentence(sides[-1])))
     with st.container(horizontal=True):
         for quality in sides:
             side = quality.side.capitalize()
@@ -112,7 +113,7 @@ def _quality(run: Run) -> None:
                 "–" if np.isnan(quality.auc) else two_places(quality.auc),
                 border=True,
                 help="The chance that a true key has a higher positiveness than a background "
-                "instance. Guessing gives 0.5.",
+                "instance; in training, within positive bags. Guessing gives 0.5.",
             )
             st.metric(
                 f"{side} precision",
