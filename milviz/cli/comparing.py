@@ -2,13 +2,14 @@
 
 import argparse
 import sys
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from milviz._utils.errors import InputError, check_choice, check_count
-from milviz.cli.output import status_line, write_csv
-from milviz.cli.runs import add_run_arguments, load_experiment, say_if_chance
+from milviz.cli.output import status_line
+from milviz.cli.results import check_folder, draft, naming
+from milviz.cli.runs import SAVED_RUN, add_run_arguments, load_experiment, say_if_chance
+from milviz.cli.stopping import silent_children
 
 if TYPE_CHECKING:
     from milviz.analysis.batch import Batch, Results
@@ -81,14 +82,20 @@ def _compare(args: argparse.Namespace) -> None:
         file = args.scores.name, args.scores.read_bytes()
         own.append(own_model(*file, split.test, args.score_column, args.threshold))
     if args.out:
-        args.out.mkdir(parents=True, exist_ok=True)
-    with workers(args.scheduler), status_line() as progress:
-        run = Run.fit(dataset, setup, split, progress)
-        findings.finding(run, "chance", progress)
-        comparison = findings.with_baselines(run, names, progress).with_methods(own)
+        check_folder(args.out, ("metrics.csv", "scores.csv"), (args.train, args.test, args.scores))
+        if (args.out / SAVED_RUN).exists() and (args.out / "scores.csv").exists():
+            raise InputError(f"{args.out} holds results of `milviz run`. Choose another --out.")
+    with workers(args.scheduler):
+        with status_line("Fitting MIKI") as progress:
+            run = Run.fit(dataset, setup, split, progress)
+        with status_line("Checking against chance") as progress:
+            findings.finding(run, "chance", progress)
+        with status_line("Comparing") as progress:
+            comparison = findings.with_baselines(run, names, progress).with_methods(own)
     if args.out:
-        write_csv(args.out / "metrics.csv", comparison.metrics_table())
-        write_csv(args.out / "scores.csv", comparison.scores_table())
+        with draft() as files:
+            files.add_csv(args.out / "metrics.csv", comparison.metrics_table())
+            files.add_csv(args.out / "scores.csv", comparison.scores_table())
     say_if_chance(run)
     print(verdict.ablation_sentence(comparison))
     if names:
@@ -123,9 +130,13 @@ def _sites(args: argparse.Namespace) -> None:
     if args.test or args.test_site or args.strength is not None:
         raise InputError("Each site is the test side in turn: give one file, and no other split.")
     sites = Sites(*load_experiment(args), baselines=_baselines(args))
-    found = SiteResults(sites, _resumed(sites, args.out and args.out / "runs.csv", args))
+    rows, table = (args.out and args.out / name for name in ("runs.csv", "sites.csv"))
     if args.out:
-        write_csv(args.out / "sites.csv", found.table())
+        check_folder(args.out, [table.name], [args.train])
+    found = SiteResults(sites, _resumed(sites, rows, args, table))
+    if args.out:
+        with draft() as files:
+            files.add_csv(table, found.table())
     print(found.sentence)
     print(f"Each figure is {found.metric}, with its 95% interval.")
     for _, row in found.overview().iterrows():
@@ -134,7 +145,9 @@ def _sites(args: argparse.Namespace) -> None:
         print(f"Note: {note}")
 
 
-def _resumed(batch: "Batch", path: Path | None, args: argparse.Namespace) -> "Results":
+def _resumed(
+    batch: "Batch", path: Path | None, args: argparse.Namespace, summary: Path | None = None
+) -> "Results":
     from milviz._utils.cluster import workers
 
     if args.jobs is not None:
@@ -143,7 +156,14 @@ def _resumed(batch: "Batch", path: Path | None, args: argparse.Namespace) -> "Re
     done = batch.resume(path) if path else {}
     if n_done := sum(cell in done for cell in batch.cells):
         print(f"Runs already in {path}: {n_done:,} of {len(batch.cells):,}.", file=sys.stderr)
-    with workers(args.scheduler, args.jobs or -1), status_line() as progress:
-        return batch.run(
-            done, record=partial(batch.append, path) if path else None, progress=progress
-        )
+    if summary and n_done < len(batch.cells):
+        summary.unlink(missing_ok=True)  # it would stand beside the rows of other runs
+
+    def record(*result: Any) -> None:
+        if path:
+            with naming(path):
+                batch.append(path, *result)
+
+    processes = workers(args.scheduler, args.jobs or -1)
+    with silent_children(), processes, status_line("Fitting") as progress:
+        return batch.run(done, record=record, progress=progress)

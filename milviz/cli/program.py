@@ -1,4 +1,4 @@
-"""The `milviz` command."""
+"""The commands, and how they fail."""
 
 import argparse
 import io
@@ -12,6 +12,7 @@ import milviz
 from milviz._utils.errors import InputError
 from milviz.cli import comparing, explorer, runs
 from milviz.cli.reading import add_reading_arguments, describe, describe_text, read_from_arguments
+from milviz.cli.results import cause_of
 
 
 class Parser(argparse.ArgumentParser):
@@ -29,8 +30,8 @@ class Parser(argparse.ArgumentParser):
         self.exit(2, f"milviz: {message}. See `{self.prog} --help`.\n")
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if argv is None else argv)
+def main(argv: Sequence[str]) -> int:
+    words = list(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):  # ids and labels may be in any script
         sys.stdout.reconfigure(encoding="utf-8")
     parser, commands = _parser()
@@ -43,14 +44,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
-    except KeyboardInterrupt:
-        return _fail("Interrupted.", 130)
     except InputError as error:
         return _fail(str(error))
     except MemoryError:
         return _fail("This needs more memory than is free. Use fewer bags or features.")
     except OSError as error:
-        return _fail(f"{error.filename or 'A file'}: {error.strerror}.")
+        return _fail(f"{error.filename or 'A file cannot be used'}: {cause_of(error)}.")
     except Exception as error:
         return _fail(f"This failed through a fault in milviz: {error!r}.", 70)
     return 0

@@ -1,16 +1,21 @@
 """The command line's side of documents and images: their flags, and the pictures it writes."""
 
 import argparse
+import json
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from milviz._utils.errors import InputError
-from milviz.cli.output import status_line, write
+from milviz.cli.output import status_line
+from milviz.cli.results import Draft
 
 if TYPE_CHECKING:
     from milviz.data.bags import Bags
     from milviz.experiment.run import Run
 
+_SUFFIXES = ".overlay.png", ".geojson"
+_LIST = ".milviz"  # begins the name of a list: the run that such files show, and their bags
 _FLAGS: dict[str, tuple[str, Any, str]] = {
     "encoder": (
         "NAME",
@@ -57,7 +62,9 @@ def check_pictures(bags: "Bags | None", args: argparse.Namespace) -> None:
         raise InputError("--overlays needs images, text, or features with coordinates.")
 
 
-def write_pictures(run: "Run", args: argparse.Namespace, bags: "Bags | None" = None) -> None:
+def add_pictures(
+    files: Draft, run: "Run", args: argparse.Namespace, bags: "Bags | None" = None
+) -> None:
     """Of new bags, or else of the run's test bags."""
     if not (args.overlays or args.geojson):
         return
@@ -71,14 +78,38 @@ def write_pictures(run: "Run", args: argparse.Namespace, bags: "Bags | None" = N
     else:
         scores, positiveness = run.scores_of(bags), run.positiveness_of(bags)
     check_pictures(bags, args)
-    for folder in filter(None, (args.overlays, args.geojson)):
-        Path(folder).mkdir(parents=True, exist_ok=True)
-    with status_line() as progress:
-        for i, stem in enumerate(file_stems(bags)):
-            progress(i / len(bags), "Writing a file for each bag")
+    stems = file_stems(bags)
+    files.remove(outdated_pictures(run, args.overlays, args.geojson))
+    for folder, suffix in zip((args.overlays, args.geojson), _SUFFIXES, strict=True):
+        if folder:
+            owner, earlier = _listed(Path(folder), suffix)
+            listed = [run.fingerprint, sorted({*stems, *earlier * (owner == run.fingerprint)})]
+            files.add(Path(folder, f"{_LIST}{suffix}.json"), json.dumps(listed).encode())
+    with status_line("Writing a file for each bag") as progress:
+        for i, stem in enumerate(stems):
+            progress(i / len(bags), stem)
             own = positiveness[bags.rows(i)]
             if args.overlays:  # a name of its own, in case this is the folder of the images
                 picture = overlay_png(overlay(bags, i, own, scores[i]))
-                write(Path(args.overlays, f"{stem}.overlay.png"), picture)
+                files.add(Path(args.overlays, f"{stem}.overlay.png"), picture)
             if args.geojson:
-                write(Path(args.geojson, f"{stem}.geojson"), geojson(bags, i, own))
+                files.add(Path(args.geojson, f"{stem}.geojson"), geojson(bags, i, own))
+
+
+def outdated_pictures(run: "Run", *folders: str | Path | None) -> list[Path]:
+    """Those that milviz wrote there for another run, each kind followed by its list."""
+    found = []
+    for folder in map(Path, filter(None, folders)):
+        for suffix in _SUFFIXES:
+            owner, stems = _listed(folder, suffix)
+            if owner != run.fingerprint:
+                found += [folder / Path(stem + suffix).name for stem in stems]
+                found.append(folder / f"{_LIST}{suffix}.json")
+    return found
+
+
+def _listed(folder: Path, suffix: str) -> tuple[str, list[str]]:
+    with suppress(OSError, ValueError, TypeError):
+        owner, stems = json.loads((folder / f"{_LIST}{suffix}.json").read_bytes())
+        return owner, list(map(str, stems))
+    return "", []

@@ -1,19 +1,26 @@
 """`milviz run` and `milviz predict`."""
 
 import argparse
+import errno
 import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from milviz._utils.errors import InputError
+from milviz._utils.progress import part_of
 from milviz.cli import raw
-from milviz.cli.output import say, status_line, write, write_csv
+from milviz.cli.output import say, status_line
 from milviz.cli.reading import add_reading_arguments, read_from_arguments, reading_options
+from milviz.cli.results import Draft, check_folder, draft
 from milviz.experiment.controls import CONTROLS, changed
 
 if TYPE_CHECKING:
     from milviz.experiment.design import Dataset, Setup
     from milviz.experiment.run import Run
+
+SAVED_RUN, _REPORT = "run.milviz", "report.html"
+_TAKEN = "another command has put its results there meanwhile, so this one adds no more"
 
 
 def add_commands(commands: Any) -> None:
@@ -117,32 +124,30 @@ def _dataset(args: argparse.Namespace) -> "Dataset":
 
 
 def _run(args: argparse.Namespace) -> None:
-    from milviz.analysis import findings, summary
+    from milviz.analysis import summary
     from milviz.experiment import tables
     from milviz.experiment.run import Run
-    from milviz.export.saving import SUFFIX, save_run
 
-    folder = Path(args.out)
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"--out must be a folder, but {args.out!r} is a file.")
+    folder, names = Path(args.out), [f"{name}.csv" for name in tables.TABLES]
+    check_folder(folder, names, (args.train, args.test))
+    there = {path.name for path in folder.glob("*")}
+    if {"metrics.csv", "scores.csv"} <= there and SAVED_RUN not in there:
+        raise InputError(f"{folder} holds results of `milviz compare`. Choose another --out.")
     if (run := _saved_run(args)) is None:
         dataset, setup = load_experiment(args)
         raw.check_pictures(dataset.bags, args)
-        run = Run.fit(dataset, setup)
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, table in tables.TABLES.items():
-        write_csv(folder / f"{name}.csv", table(run))
-    try:
-        with status_line() as progress:
-            if not (args.no_report and findings.is_slow(run, "chance")):
-                findings.finding(run, "chance", progress)
-            if not args.no_report:
-                from milviz.export.report import report_html
-
-                write(folder / "report.html", report_html(run, progress).encode())
-    finally:  # the fit is kept, whatever becomes of the report
-        save_run(run, folder / f"run{SUFFIX}")
-    raw.write_pictures(run, args)
+        with status_line("Fitting MIKI") as progress:
+            run = Run.fit(dataset, setup, progress=progress)
+    with status_line("Saving the fit") as progress, draft() as files:
+        progress(0, SAVED_RUN)
+        _add_run(files, run, args)
+        for i, (name, table) in enumerate(zip(names, tables.TABLES.values(), strict=True), 1):
+            progress(i / (len(names) + 1), name)
+            files.add_csv(folder / name, table(run))
+        if any(path.exists() for path in files.paths):  # or else a report there is not milviz's
+            files.remove([folder / _REPORT])
+        files.remove(raw.outdated_pictures(run, folder, args.overlays, args.geojson))
+    _add_the_rest(run, args)
     say_if_chance(run)
     say(*run.split.notes, *run.notes, *summary.weight_warnings(run))
     if "chance" not in run.findings:
@@ -151,18 +156,56 @@ def _run(args: argparse.Namespace) -> None:
     print(f"Written to {folder}")
 
 
+def _add_run(files: Draft, run: "Run", args: argparse.Namespace) -> None:
+    from milviz.export.saving import write_run
+
+    files.add(Path(args.out, SAVED_RUN), partial(write_run, run))
+
+
+def _add_the_rest(run: "Run", args: argparse.Namespace) -> None:
+    """Pictures, the check against chance and the report, beside the fit that is saved already."""
+    from milviz.analysis import findings
+
+    saved, found = Path(args.out, SAVED_RUN), set(run.findings)
+    written = saved.stat().st_mtime_ns
+    stage = "Checking against chance" if args.no_report else "Making the report"
+    try:
+        with draft() as files:
+            raw.add_pictures(files, run, args)
+        with status_line(stage) as progress, draft() as files:
+            if not (args.no_report and findings.is_slow(run, "chance")):
+                findings.finding(run, "chance", part_of(progress, 0, 1 if args.no_report else 0.2))
+            if not args.no_report:
+                from milviz.export.report import report_html
+
+                report = report_html(run, part_of(progress, 0.2, 1)).encode()
+            if set(run.findings) != found:
+                _add_run(files, run, args)
+            if not args.no_report:
+                files.add(saved.with_name(_REPORT), report)
+            if saved.stat().st_mtime_ns != written:
+                raise FileExistsError(errno.EEXIST, _TAKEN, args.out)
+    except InputError as error:
+        raise InputError(f"{error} The fit and its tables are saved in {args.out}.") from None
+
+
 def _predict(args: argparse.Namespace) -> None:
     from milviz.export.saving import load_run
     from milviz.io import safe_csv
 
+    if args.out:
+        check_folder(Path(args.out).parent, [Path(args.out).name], (args.run, args.file))
     run = load_run(args.run)
     bags = read_from_arguments(args.file, args, like=run.train)
-    table = run.predict(bags)
-    raw.write_pictures(run, args, bags)
+    with status_line() as progress:
+        progress(0, "Predicting")
+        table = run.predict(bags)
+    with draft() as files:
+        if args.out:
+            files.add_csv(Path(args.out), table)
+        raw.add_pictures(files, run, args, bags)
     if (chance := run.findings.get("chance")) and chance.is_chance:
         say(chance.sentence)
     say(*bags.notes, f"The score is the probability of the positive class, {run.positive}.")
-    if args.out:
-        write_csv(Path(args.out), table)
-    else:
+    if not args.out:
         sys.stdout.write(safe_csv(table).decode("utf-8-sig").replace("\r\n", "\n"))

@@ -45,14 +45,14 @@ def fit_run(*data: Any, **settings: Any) -> SavableRun:
 def save_run(run: Run, path: str | Path) -> None:
     try:
         with replacing(Path(path)) as stream:
-            _write(run, stream)
+            write_run(run, stream)
     except OSError as error:
         raise InputError(f"{str(path)!r} cannot be written: {error.strerror}.") from None
 
 
 def run_bytes(run: Run) -> bytes:
     stream = io.BytesIO()
-    _write(run, stream)
+    write_run(run, stream)
     return stream.getvalue()
 
 
@@ -87,7 +87,7 @@ def is_saved_run(path: str | Path) -> bool:
         return Path(path).suffix == SUFFIX
 
 
-def _write(run: Run, stream: IO[bytes]) -> None:
+def write_run(run: Run, stream: IO[bytes]) -> None:
     encoder = Encoder()
     kept = {name: run.findings[name] for name in SAVED_FINDINGS if name in run.findings}
     root = encoder.encode(replace(run, findings=kept))
