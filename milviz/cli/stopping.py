@@ -6,6 +6,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TextIO
 
 _SIGNALS = signal.SIGINT, signal.SIGTERM
 _GRACE = 5.0  # seconds to tidy up in
@@ -47,7 +48,8 @@ def uninterrupted() -> Iterator[None]:
 @contextmanager
 def silent_children() -> Iterator[None]:
     """Processes started here get no standard error: each would answer Ctrl-C with a traceback."""
-    if (own := sys.stderr) is not sys.__stderr__:
+    own: TextIO = sys.stderr
+    if sys.stderr is not sys.__stderr__:
         yield
         return
     with os.fdopen(os.dup(2), "w", 1, own.encoding, own.errors) as sys.stderr:
