@@ -18,6 +18,7 @@ from milviz.io.roles import origin_of
 
 MISSING = "(missing)"
 SIDE, LABEL, BAG, SIZE, TEXT = "side", "bag label", "bag", "bag size", "text"
+KEY = "true key"
 _FEW_NUMBERS = 8  # up to here, numbers are taken for categories
 _QUANTILES = np.linspace(0, 1, 6)
 
@@ -68,7 +69,7 @@ class Column:
 def column_names(split: Split) -> list[str]:
     """The site first, then the user's other columns, then what every set of bags has."""
     own = dict.fromkeys(name for bags in split.sides.values() for name in _readers(bags))
-    last = (LABEL, SIZE, BAG, TEXT)
+    last = (LABEL, KEY, SIZE, BAG, TEXT)
     return [*(name for name in own if name not in last), SIDE, *(n for n in last if n in own)]
 
 
@@ -111,7 +112,7 @@ def _readers(bags: Bags) -> dict[str, _Reader]:
     if (texts := bags.texts) is not None:
         ours[TEXT] = lambda: texts
     if (is_key := bags.instance_labels) is not None:
-        ours["true key"] = lambda: text_array(["no", "yes"])[is_key.astype(int)]
+        ours[KEY] = lambda: text_array(["no", "yes"])[is_key.astype(int)]
     own: dict[str, _Reader] = {}
     if bags.sites is not None:
         own[role_name(bags, "site")] = partial(spread, bags.sites)

@@ -169,7 +169,7 @@ class Errors:
 
 def groupings(split: Split) -> list[str]:
     """The columns that errors can be counted by."""
-    useless = (columns.SIDE, columns.BAG, columns.TEXT, columns.LABEL)
+    useless = (columns.SIDE, columns.BAG, columns.TEXT, columns.LABEL, columns.KEY)
     return [name for name in columns.column_names(split) if name not in useless]
 
 
