@@ -25,11 +25,9 @@ def quietly(command: Callable[[], int], *, takes_signals: bool) -> int:
         finally:
             for number in taken:  # Python would answer with a traceback while it shuts down
                 signal.signal(number, signal.SIG_DFL)
-    except BaseException as error:  # an import may turn the interruption into any error
-        if not _received and not isinstance(error, KeyboardInterrupt):
+    except BaseException:  # an import may turn the interruption into any error
+        if not _received:
             raise
-        print("milviz: Interrupted.", file=sys.stderr)
-        status = 128 + signal.SIGINT
     return 128 + _received[0] if _received else status
 
 

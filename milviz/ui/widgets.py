@@ -30,6 +30,8 @@ def kept(
     refusals = st.session_state.setdefault("refusals", {})
 
     def changed() -> None:
+        if key != state.widget_key(name):  # the browser still spoke of data that is gone
+            return
         refusals.pop(key, None)
         try:
             store(st.session_state[key])
