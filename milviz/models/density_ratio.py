@@ -35,7 +35,7 @@ _RELATIVE_FOLDS = 5
 
 
 class ULSIF(BaseEstimator):
-    """Estimate w = p_test / p_train as a sum of Gaussian bumps on test points.
+    """Estimate w = p_test / p_train as a sum of Gaussian kernels on test points.
 
     It minimises mean_train(w²)/2 − mean_test(w) + λ‖α‖²/2 and clips α at 0. Width and λ are chosen
     by the held-out value of that loss, on at most 2,000 rows a side.
@@ -44,7 +44,7 @@ class ULSIF(BaseEstimator):
     ----------
     widths : candidates for σ, as multiples of the root mean squared distance between rows.
     ridges : candidates for λ.
-    n_centers : the most test points that carry a bump.
+    n_centers : the most test points that carry a kernel.
     relative : a in [0, 1). Estimate p_test / (a·p_test + (1−a)·p_train), which is at most 1/a.
     standardize : divide each column by its spread, so that no column's unit matters.
     random_state : seed for the centres and the order of rows.
@@ -110,7 +110,7 @@ class ULSIF(BaseEstimator):
             return np.ones(rows.shape[0])
         ratio = np.empty(rows.shape[0])
         for block in row_blocks(rows.shape[0], self.n_centers):
-            ratio[block] = self._bumps(rows[block]) @ self.coef_
+            ratio[block] = self._basis(rows[block]) @ self.coef_
         return np.minimum(ratio, 1 / self.relative) if self.relative else ratio
 
     def _check_settings(self) -> None:
@@ -151,23 +151,23 @@ class ULSIF(BaseEstimator):
         best = np.unravel_index(self.losses_.argmin(), self.losses_.shape)
         self.width_, self.ridge_ = float(self.widths[int(best[0])]), float(ridges[best[1]])
 
-    def _bumps(self, rows: Matrix) -> Array:
+    def _basis(self, rows: Matrix) -> Array:
         return _flush(gaussian_kernel(self._scaled(rows), self.centers_, 0.5 / self.width_**2))
 
     def _moments(self, rows: Matrix, second: bool = True) -> tuple[Array, Array]:
         """The means of φφᵀ and of φ."""
-        n_rows, n_bumps = rows.shape[0], self.centers_.shape[0]
-        outer, total = np.zeros((n_bumps, n_bumps)), np.zeros(n_bumps)
-        for block in row_blocks(n_rows, n_bumps):
-            bumps = self._bumps(rows[block])
-            total += bumps.sum(axis=0)
+        n_rows, n_centers = rows.shape[0], self.centers_.shape[0]
+        outer, total = np.zeros((n_centers, n_centers)), np.zeros(n_centers)
+        for block in row_blocks(n_rows, n_centers):
+            basis = self._basis(rows[block])
+            total += basis.sum(axis=0)
             if second:
-                outer += bumps.T @ bumps
+                outer += basis.T @ basis
         return outer / n_rows, total / n_rows
 
 
 def leave_one_out_losses(train: Array, test: Array, ridges: Array) -> Array:
-    """The exact leave-one-out loss for each ridge, from the bumps' values on both sides.
+    """The exact leave-one-out loss for each ridge, from the basis functions' values on both sides.
 
     Row i of both sides is left out together. One eigendecomposition serves every ridge.
     """
@@ -209,16 +209,16 @@ def effective_size(weights: Array) -> float:
 
 
 def _coefficients(second: Array, mean: Array, ridges: Array) -> Array:
-    """max(0, (H + λI)⁻¹h) for every λ, shape (bumps, ridges)."""
+    """max(0, (H + λI)⁻¹h) for every λ, shape (centres, ridges)."""
     values, vectors = np.linalg.eigh(second)
     solved = vectors @ ((vectors.T @ mean)[:, None] / (np.maximum(values, 0)[:, None] + ridges))
     return np.maximum(solved, 0)
 
 
-def _flush(bumps: Array) -> Array:
+def _flush(basis: Array) -> Array:
     """Products of tiny values are denormal, which slows matrix products many times over."""
-    bumps[bumps < 1e-60] = 0
-    return bumps
+    basis[basis < 1e-60] = 0
+    return basis
 
 
 def _checked_rows(rows: Any, name: str, n_features: int | None = None) -> Matrix:
