@@ -13,7 +13,7 @@ from milviz.analysis.comparison import BROKEN, CORRECTED, FLIPPED, UNCHANGED, Co
 from milviz.analysis.findings import finding
 from milviz.analysis.methods import BASELINE, OWN, STAGE, VARIANT, Method
 from milviz.experiment.run import Run
-from milviz.figures import bars, theme
+from milviz.figures import bars, filtered, theme
 
 # A method keeps its colour and shape in every figure.
 MIKI_STYLE, UNADAPTED_STYLE = (theme.category_colour(0), "star"), (theme.GUIDE, "pentagon")
@@ -90,6 +90,7 @@ def roc_curves(run: Run | Comparison, methods: Sequence[str] = ()) -> go.Figure:
     return figure.update_layout(legend=legend, showlegend=True, margin={"t": 80})
 
 
+@filtered.follows("test")
 def flipped_bags(
     run: Run | Comparison,
     before: str | None = None,
@@ -105,8 +106,9 @@ def flipped_bags(
         for name, usual in zip((before, after), found.weights_pair, strict=True)
     )
     outcomes, figure = found.outcomes(first, second), go.Figure()
+    is_kept = kept.bags_on("test") if (kept := filtered.current()) else True
     for outcome, marker in _OUTCOMES.items():
-        if len(bags := np.flatnonzero(outcomes == outcome)):
+        if len(bags := np.flatnonzero((outcomes == outcome) & is_kept)):
             trace = theme.scatter_type(len(outcomes))(
                 x=first.scores[bags],
                 y=second.scores[bags],

@@ -14,7 +14,7 @@ from milviz.analysis.shift.detection import ShiftTest
 from milviz.data.bags import text_array
 from milviz.data.split import Split
 from milviz.experiment.concepts import cluster_names
-from milviz.figures import bars, points, theme
+from milviz.figures import bars, filtered, points, theme
 from milviz.figures.sources import Source, found
 
 _MOST_OTHERS = 900
@@ -41,18 +41,21 @@ def shift_shares(run: Source) -> go.Figure:
     return theme.finish(figure, title, how, y="Share of candidates", height=280)
 
 
+@filtered.follows()
 def shift_map(run: Source) -> go.Figure:
     """The key candidates of both sides."""
     split, result = run.split, _tested(run)
     projection, (rows, names, order) = found(run, "candidate map"), _candidates(split, result)
     at, is_test = projection.points, rows >= split.train.n_instances
     others = rows_to_draw(np.setdiff1d(np.flatnonzero(~np.isnan(at[:, 0])), rows), (), _MOST_OTHERS)
+    is_kept, unlike = filtered.shown(split).rows, rows[is_test][result.unlike]
+    others = others[is_kept[others]]
     traces = [points.unnamed(at[others], "others", color=theme.FAINT, size=4)]
     for side, ours in (("training", rows[~is_test]), ("test", rows[is_test])):
         traces.append(points.scatter(split, ours, at[ours], side, **points.side_marker(side)))
-    traces.append(points.circled(at[rows[is_test][result.unlike]], "unlike training"))
+    traces.append(points.circled(at[unlike[is_kept[unlike]]], "unlike training"))
     how = "With no shift, the sides mingle. Labels mark the sub-concepts."
-    title, drawn = "Key candidates of both sides", np.append(others, rows)
+    title, drawn = "Key candidates of both sides", np.append(others, rows[is_kept[rows]])
     figure = points.finish_map(projection, drawn, traces, title, how, 340)
     for name in order:
         x, y = np.median(at[rows[names == name]], axis=0)

@@ -8,7 +8,7 @@ from milviz._utils.errors import InputError
 from milviz._utils.words import two_places
 from milviz.analysis.projection import Projection, rows_to_draw
 from milviz.experiment.run import Run
-from milviz.figures import bars, points, theme
+from milviz.figures import bars, filtered, points, theme
 from milviz.figures.sources import found
 
 _MOST_BAGS = 3000  # a side
@@ -35,13 +35,15 @@ def weight_balance(run: Run) -> go.Figure:
     )
 
 
+@filtered.follows()
 def weight_support(run: Run) -> go.Figure:
     """The test bags that no training bag is near."""
     check, n_train = found(run, "weight check"), len(run.train)
     projection = Projection.of(check.points, "Bag embedding, PC 1", "Bag embedding, PC 2")
-    at, unsupported = projection.points, n_train + check.unsupported[:_MOST_BAGS]
-    train = rows_to_draw(np.arange(n_train), (), _MOST_BAGS)
-    test = rows_to_draw(np.arange(n_train, len(at)), unsupported, _MOST_BAGS)
+    at, kept = projection.points, np.flatnonzero(filtered.shown(run.split).bags)
+    unsupported = np.intersect1d(n_train + check.unsupported[:_MOST_BAGS], kept)
+    train = rows_to_draw(kept[kept < n_train], (), _MOST_BAGS)
+    test = rows_to_draw(kept[kept >= n_train], unsupported, _MOST_BAGS)
     sizes = np.clip(8 * np.sqrt(check.weights[train]), 3, 36)
     traces = [
         points.scatter(run.split, ~bags, at[bags], side, size=size, **points.side_marker(side))
@@ -50,7 +52,7 @@ def weight_support(run: Run) -> go.Figure:
     traces.append(points.circled(at[unsupported], "no support"))
     drawn = np.append(train, test)
     how = "A larger circle weighs more. No weight can reach a ringed test bag."
-    how += f" About {_MOST_BAGS:,} a side are drawn." * (len(drawn) < len(at))
+    how += f" About {_MOST_BAGS:,} a side are drawn." * (len(drawn) < len(kept))
     title = "Test bags with no training support"
     return points.finish_map(projection, drawn, traces, title, how, 320)
 
@@ -80,6 +82,7 @@ def weight_remedies(run: Run) -> go.Figure:
     return theme.finish(figure, "What each remedy would do", how, height=90 + 28 * len(ways))
 
 
+@filtered.follows()
 def key_falls(run: Run) -> go.Figure:
     """How far each bag's score drops without its key."""
     traces = []

@@ -86,4 +86,5 @@ def _unlike_keys(result: ShiftTest, split: Split) -> None:
         "unlike-test-keys",
         on_select=lambda row: state.select("test", row["bag"], places[row.name]),
         height=283,
+        within=(split, "test"),
     )

@@ -17,10 +17,10 @@ from milviz.figures.sources import default_map, found
 from tests.toys import HOSTILE, easy_bags
 
 MAPS = ["instance_map", "key_map", "positiveness_map", "label_map", "prototype_map"]
-POINTS = [*MAPS, "bag_scores", "kernel_map"]
+POINTS = [*MAPS, "bag_scores", "shift_map", "weight_support", "key_falls", "kernel_map"]
 POINTS += ["embedding_heatmap", "bag_gallery", "overlay_gallery", "prototype_gallery"]
 OTHERS = ["class_balance", "bag_sizes", "weight_histogram", "positiveness_distribution"]
-OTHERS += ["prototype_counts", "kernel_matrix", "confusion_matrix"]
+OTHERS += ["prototype_counts", "kernel_matrix", "flipped_bags", "confusion_matrix"]
 OTHERS += ["precision_recall", "calibration_curve", "errors_by"]
 
 

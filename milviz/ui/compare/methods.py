@@ -49,6 +49,7 @@ def flips_panel(run: Run) -> None:
                 "flipped-bags",
                 on_select=lambda row: state.select("test", row["bag"]),
                 height=min(250, 38 + 35 * len(table)),
+                within=(run.split, "test"),
             )
         picking.selection_line(run.split)
     with sentence:

@@ -71,7 +71,12 @@ def _unsupported(check: WeightCheck, run: Run) -> None:
             "score": run.bag_scores("test")[bags],
         }
     )
-    charts.table(frame, "unsupported-bags", on_select=lambda row: state.select("test", row["bag"]))
+    charts.table(
+        frame,
+        "unsupported-bags",
+        on_select=lambda row: state.select("test", row["bag"]),
+        within=(run.split, "test"),
+    )
 
 
 def _remedies(check: WeightCheck, run: Run) -> None:
@@ -144,4 +149,5 @@ def _key_table(run: Run, check: KeyCheck, stability: Stability | None) -> None:
         "key-instances",
         on_select=lambda row: state.select_row(run.split, row.name),
         height=283,
+        within=(run.split, None),
     )
