@@ -39,7 +39,10 @@ def noise(seed: int, n_bags: int, group_size: int = 1) -> tuple[Bags, Bags]:
 def shuffled(seed: int, n_bags: int) -> tuple[Bags, Bags]:
     """The plane sample, whose keys do shift, with each side's labels dealt out at random."""
     rng, split = np.random.default_rng(seed), generate(Plane(), Shift(seed=seed), n_bags)
-    train, test = (replace(b, labels=rng.permutation(b.labels)) for b in split.sides.values())
+    train, test = (
+        replace(bags, labels=rng.permutation(np.asarray(bags.labels)))
+        for bags in split.sides.values()
+    )
     return train, test
 
 

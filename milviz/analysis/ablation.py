@@ -21,7 +21,7 @@ PARTS = {
     "weigh_instances": "instance weights",
     "weigh_bags": "bag weights",
 }
-NO_WEIGHTS = {"weigh_instances": False, "weigh_bags": False}
+NO_WEIGHTS: dict[str, Any] = {"weigh_instances": False, "weigh_bags": False}
 UNADAPTED = "Training prototypes only"
 TRUE_WEIGHTS = "MIKI, true bag weights"
 PUBLISHED = "MIKI as published"
@@ -81,19 +81,25 @@ def with_and_without_test_bags(
     return first, last
 
 
-def refit(
+def refit(run: Run, progress: Progress = silent, **changes: Any) -> Array:
+    """Each test bag's probability of being positive, from a `refitted` model."""
+    model = refitted(run, progress, **changes)
+    return model.predict_proba(run.test.without_labels())[:, run.classes.index(run.positive)]
+
+
+def refitted(
     run: Run,
     progress: Progress = silent,
     *,
     adapt: bool = True,
     sample_weight: Array | None = None,
     **settings: Any,
-) -> Array:
-    """Each test bag's probability of being positive, from a changed copy of the run's model."""
-    test, model = run.test.without_labels(), clone(run.model).set_params(**settings)
-    seen = test if adapt else None
-    model.fit(run.train, test_bags=seen, sample_weight=sample_weight, progress=progress)
-    return model.predict_proba(test)[:, run.classes.index(run.positive)]
+) -> Any:
+    """A copy of the run's model with other settings, fitted on the same bags."""
+    model, seen = clone(run.model).set_params(**settings), run.test.without_labels()
+    return model.fit(
+        run.train, test_bags=seen if adapt else None, sample_weight=sample_weight, progress=progress
+    )
 
 
 def _forms(run: Run) -> list[_Form]:

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
+from sklearn.preprocessing import StandardScaler
 
 from milviz._utils.arrays import Array, Matrix, stack_rows, subsample, to_dense
-from milviz._utils.errors import InputError, check_count
+from milviz._utils.errors import InputError
 from milviz.data.schema import Schema
 from milviz.data.split import Split
 
 _MOST_COMPARED = 20_000
+_MOST_LISTED = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,14 +38,9 @@ class Contrast:
     by_words: bool = False
 
 
-def contrast(rows_a: Matrix, rows_b: Matrix, schema: Schema, most: int = 10) -> Contrast:
+def contrast(rows_a: Matrix, rows_b: Matrix, schema: Schema) -> Contrast:
     """Compare rows in the file's units. Missing values are skipped, column by column."""
-    sizes = _checked_sizes(rows_a.shape[0], rows_b.shape[0], most)
-    for rows in (rows_a, rows_b):
-        if rows.shape[1] != schema.n_features:
-            raise InputError(
-                f"These rows have {rows.shape[1]:,} features, not {schema.n_features:,}."
-            )
+    sizes = rows_a.shape[0], rows_b.shape[0]
     features = schema.feature_names
     numeric = np.setdiff1d(np.arange(schema.n_features), list(schema.categories))
     names = [features[column] for column in numeric]
@@ -53,11 +50,13 @@ def contrast(rows_a: Matrix, rows_b: Matrix, schema: Schema, most: int = 10) -> 
         np.hstack([_moments(rows)[:, numeric], *_category_moments(rows, schema)])
         for rows in (rows_a, rows_b)
     ]
-    return _ranked(names, moments, np.arange(len(names)) >= len(numeric), sizes, most, False)
+    return _ranked(names, moments, np.arange(len(names)) >= len(numeric), sizes, False)
 
 
 def row_contrast(split: Split, rows_a: Array, rows_b: Array) -> Contrast:
     """Between two sets of a split's rows: by their words where they have texts."""
+    if not (len(rows_a) and len(rows_b)):
+        raise InputError("A contrast needs at least one instance in each of its two sets.")
     n_train = split.train.n_instances
     sampled = [subsample(rows, _MOST_COMPARED, seed=0) for rows in (rows_a, rows_b)]
     parts = [(rows[rows < n_train], rows[rows >= n_train] - n_train) for rows in sampled]
@@ -70,11 +69,11 @@ def row_contrast(split: Split, rows_a: Array, rows_b: Array) -> Contrast:
     return contrast(ours, theirs, split.test.schema)
 
 
-def word_contrast(texts_a: Sequence[str], texts_b: Sequence[str], most: int = 10) -> Contrast:
+def word_contrast(texts_a: Sequence[str], texts_b: Sequence[str]) -> Contrast:
     """Compare the share of texts that hold each word."""
     from sklearn.feature_extraction.text import CountVectorizer
 
-    sizes = _checked_sizes(len(texts_a), len(texts_b), most)
+    sizes = len(texts_a), len(texts_b)
     vectorizer = CountVectorizer(token_pattern=r"(?u)\b\w+\b", binary=True)
     try:
         present = vectorizer.fit_transform([*texts_a, *texts_b])
@@ -85,32 +84,14 @@ def word_contrast(texts_a: Sequence[str], texts_b: Sequence[str], most: int = 10
         _share_moments(np.asarray(part.sum(axis=0)).ravel() / part.shape[0])
         for part in (present[: sizes[0]], present[sizes[0] :])
     ]
-    return _ranked(words, moments, np.ones(len(words), dtype=bool), sizes, most, True)
-
-
-def _checked_sizes(n_a: int, n_b: int, most: int) -> tuple[int, int]:
-    check_count("most", most)
-    if not (n_a and n_b):
-        raise InputError("A contrast needs at least one instance in each of its two sets.")
-    return n_a, n_b
+    return _ranked(words, moments, np.ones(len(words), dtype=bool), sizes, True)
 
 
 def _moments(rows: Matrix) -> Array:
-    """(2, columns): the mean and variance of the finite values; NaN where a column has none."""
+    """(2, columns): the mean and variance of the known values; NaN where a column has none."""
     with np.errstate(invalid="ignore"):
-        if not sparse.issparse(rows):
-            known = np.isfinite(rows)
-            counts = known.sum(axis=0)
-            means = np.sum(rows, axis=0, where=known) / counts
-            return np.array([means, np.sum((rows - means) ** 2, axis=0, where=known) / counts])
-        rows = sparse.csr_array(rows)
-        known, width = np.isfinite(rows.data), rows.shape[1]
-        columns, values = rows.indices[known], rows.data[known]
-        counts = rows.shape[0] - np.bincount(rows.indices[~known], minlength=width)
-        means = np.bincount(columns, values, width) / counts
-        zeros = counts - np.bincount(columns, minlength=width)
-        squares = np.bincount(columns, (values - means[columns]) ** 2, width) + zeros * means**2
-        return np.array([means, squares / counts])
+        scaler = StandardScaler(with_mean=False).fit(rows.astype(float))
+    return np.where(scaler.n_samples_seen_ > 0, [scaler.mean_, scaler.var_], np.nan)
 
 
 def _category_moments(rows: Matrix, schema: Schema) -> list[Array]:
@@ -132,7 +113,6 @@ def _ranked(
     moments: list[Array],
     is_share: Array,
     sizes: tuple[int, int],
-    most: int,
     by_words: bool,
 ) -> Contrast:
     (means_a, variances_a), (means_b, variances_b) = moments
@@ -140,7 +120,7 @@ def _ranked(
     # Rounding alone separates the means of a constant column. NaN fails this test too.
     differs = np.flatnonzero(np.abs(gaps) > 1e-11 * np.maximum(np.abs(means_a), np.abs(means_b)))
     effects = gaps[differs] / np.sqrt((2 * (variances_a + variances_b) + gaps**2)[differs])
-    order = np.argsort(-np.abs(effects), kind="stable")[:most]
+    order = np.argsort(-np.abs(effects), kind="stable")[:_MOST_LISTED]
     kept = differs[order]
     chosen = tuple(str(names[i]) for i in kept)
     return Contrast(

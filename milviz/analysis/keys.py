@@ -1,15 +1,15 @@
 """Are MIKI's key instances needed by their bags, steady across seeds, and truly keys?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from milviz._utils.arrays import Array, subsample
 from milviz._utils.errors import check_count
 from milviz._utils.progress import Progress, part_of, silent
 from milviz._utils.words import counted, two_places
+from milviz.analysis.ablation import refitted
 from milviz.analysis.metrics import measured
 from milviz.data.bags import Bags, offsets_of
 from milviz.experiment.run import Run
@@ -105,9 +105,8 @@ def key_stability(run: Run, n_seeds: int = N_SEEDS, progress: Progress = silent)
     for done in range(n_seeds):
         name = f"Seed {done + 1} of {n_seeds}: "
         report = part_of(progress, done / n_seeds, (done + 1) / n_seeds, name)
-        model = clone(run.model).set_params(random_state=run.seed + 1 + done)
-        model.fit(run.split.train, test_bags=run.split.test, progress=report)
-        times[model.rounds_[-1].candidates] += 1
+        other = replace(run, model=refitted(run, report, random_state=run.seed + 1 + done))
+        times[other.rounds[-1].candidates] += 1
     chosen = times[run.rounds[-1].candidates]
     least = int(np.ceil(STEADY * n_seeds))
     sentence = (

@@ -201,9 +201,10 @@ class SiteResults:
     def notes(self) -> list[str]:
         dataset, notes = self.plan.dataset, []
         if outside := [site for site, figures in self.sites.items() if figures["outside training"]]:
+            where = "every site" if len(outside) == len(dataset.sites) else in_words(outside)
             notes.append(
-                f"Many bags of {in_words(outside)} lie outside those of the other sites. No weight "
-                "can make up for that."
+                f"At {where}, many bags lie outside the training bags. No weight can make up for "
+                "that."
             )
         lost = [method for method in self.plan.methods if method not in self.means]
         if lost and ADAPTED not in lost:

@@ -115,7 +115,8 @@ class Sweep(Batch):
         setup = self.setup_for(self.values[0], self.setup.shift.seed)
         split = design.make_split(self.dataset, setup, self.concepts)
         split, positive = design.two_classes(split, self.dataset, setup)
-        return truth_of(split.test, np.unique(split.train.labels), positive), split.test.groups
+        classes = np.unique(np.asarray(split.train.labels))
+        return truth_of(split.test, classes, positive), split.test.groups
 
     def prepare(self) -> None:
         if not self.usable_metrics:
@@ -134,7 +135,8 @@ class Sweep(Batch):
         run = Run.fit(self.dataset, setup, design.make_split(self.dataset, setup, self.concepts))
         scores = run.bag_scores("test"), refit(run, **NO_WEIGHTS), refit(run, adapt=False)
         forms = [Method(name, STAGE, "", each) for name, each in zip(FORMS, scores, strict=True)]
-        comparison, figures = add_baselines(Comparison.of(run, forms), run, self.baselines), {}
+        comparison = add_baselines(Comparison.of(run, forms), run, self.baselines)
+        figures: Figures = {}
         for method in comparison.methods:
             found = measured(comparison.truth, method.scores, method.threshold)
             found[CALLED] = float(method.calls.mean())

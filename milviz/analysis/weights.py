@@ -103,7 +103,7 @@ def _remedies(run: Run, progress: Progress) -> Iterator[tuple[str, dict[str, Any
     options |= {f"Clip at {most:g}": {"max_weight": most} for most in CLIPS}
     options |= {f"Relative ratio {relative:g}": {"relative": relative} for relative in RELATIVES}
     for done, (name, change) in enumerate(options.items()):
-        settings = {"max_weight": None, "relative": 0.0} | change
+        settings: dict[str, Any] = {"max_weight": None, "relative": 0.0} | change
         if run.settings["weigh_bags"] and run.settings | settings != run.settings:
             progress(done / len(options), f"Trying a remedy: {name.lower()}")
             yield name, settings, run.bag_weights_under(**settings)

@@ -3,8 +3,10 @@ import pytest
 from scipy import sparse
 
 from milviz._utils.errors import InputError
-from milviz.analysis.contrast import contrast, word_contrast
+from milviz.analysis.contrast import contrast, row_contrast, word_contrast
+from milviz.data.bags import Bags
 from milviz.data.schema import Schema
+from milviz.data.split import Split
 from milviz.figures import shift_features
 
 
@@ -50,17 +52,18 @@ def test_categories_are_compared_by_value():
 
 
 def test_words_are_counted_once_a_text():
-    result = word_contrast(["Goal, goal!", "a goal"], ["a wicket", "rain"], most=2)
-    assert result.names == ("goal", "rain")
-    assert result.means_a.tolist() == [1, 0]
+    result = word_contrast(["Goal, goal!", "a goal"], ["a wicket", "rain"])
+    assert result.names == ("goal", "rain", "wicket")
+    assert result.means_a.tolist() == [1, 0, 0]
     assert word_contrast(["?"], [""]).names == ()
 
 
-def test_bad_input_is_named():
+def test_rows_of_a_split_are_taken_from_both_sides():
+    split = Split(Bags.from_arrays([[[1.0], [2]]]), Bags.from_arrays([[[4.0]], [[8.0]]]))
+    result = row_contrast(split, np.array([0, 2]), np.array([1, 3]))
+    assert (*result.means_a, *result.means_b) == (2.5, 5)
     with pytest.raises(InputError, match="at least one instance"):
-        contrast(np.ones((0, 2)), np.ones((3, 2)), Schema(2))
-    with pytest.raises(InputError, match="3 features, not 2"):
-        contrast(np.ones((1, 2)), np.ones((3, 3)), Schema(2))
+        row_contrast(split, np.array([0]), np.array([]))
 
 
 def test_the_figure_shows_names_as_text_and_means_in_their_units():

@@ -84,6 +84,22 @@ def test_fewer_positives_are_noted_and_not_called_a_clear_shift():
     assert "or test" not in verdict.sentence((0.01, 0.6), (0.5, 0), is_thin=True)
 
 
+def test_told_the_share_class_balance_alone_seldom_raises_an_alarm_and_a_shift_still_does():
+    def p_value(seed, **shift):
+        bags = plane(100, seed=seed, test_positive_share=0.15, **shift)
+        return shift_test(*bags, expected_positive_share=0.15).p_value
+
+    assert sum(p_value(seed, test_mix=TRAIN_MIX) <= 0.05 for seed in range(10)) <= 2
+    assert p_value(0) <= 0.05
+
+
+def test_the_digits_sample_has_no_shift_at_strength_0():
+    for seed in range(2):
+        split = generate(Digits(), Shift(strength=0, seed=seed), 200)
+        result = shift_test(split.train, None, split.test)
+        assert min(result.p_value, result.background_p_value) > 0.05
+
+
 def test_a_new_kind_of_key_is_unlike_training():
     train, _, test = plane(120, train_mix=(50, 50, 0, 0), test_mix=(50, 0, 0, 50))
     result = shift_test(train, None, test)

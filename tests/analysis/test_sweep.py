@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 from milviz._utils.errors import InputError
 from milviz.analysis.curves import GAIN, Curves
-from milviz.analysis.sweep import USUAL_VALUES, Sweep, parse_values, values_text
+from milviz.analysis.sweep import SHARE, USUAL_VALUES, Sweep, parse_values, values_text
 from milviz.data.split import Shift
 from milviz.experiment.design import Dataset, Setup
 from milviz.experiment.run import Run
@@ -42,6 +42,16 @@ def test_a_cell_is_the_run_with_that_value_and_seed(varied, shift, settings):
         accuracy, auc = (done["0.5", 1][f"{metric}, {name}"] for metric in ("accuracy", "AUC"))
         assert accuracy == pytest.approx(model.score(test, test.labels))
         assert auc == pytest.approx(roc_auc_score(test.labels, model.decision_function(test)))
+
+
+def test_a_wrong_share_moves_the_calls_and_that_shows_without_labels():
+    train, test = easy_bags(0, distance=3), easy_bags(1, prefix="t", distance=3).without_labels()
+    plan = Sweep(Dataset("two", train, test), Setup(settings=QUICK), SHARE, (0.1, 0.9), 1)
+    curves = Curves(plan, plan.run({}), *plan.usable_metrics)
+    models = (MIKI(expected_positive_share=share, **QUICK) for share in plan.values)
+    few, many = (np.mean(m.fit(train, test_bags=test).predict(test) == "yes") for m in models)
+    assert [point.value for point in curves.lines["MIKI"]] == [few, many] and few < many
+    assert f"between {few:.2f} (expecting 0.1) and {many:.2f} (expecting 0.9)" in curves.sentence
 
 
 def test_stopping_keeps_what_is_done():

@@ -19,9 +19,10 @@ def files(tmp_path, monkeypatch):
 
 
 def test_compare_prints_its_verdict_and_writes_its_tables(files, tmp_path, capsys):
-    rows = "".join(f"=t{i},{1 - i % 2}\n" for i in range(24))
-    (tmp_path / "mine.csv").write_text(f"bag,score\n{rows}")
+    rows = "".join(f"=t{i},0,{3 - i % 2 + i / 100}\n" for i in range(24))
+    (tmp_path / "mine.csv").write_text(f"bag,score,votes\n{rows}")
     options = ["--baselines", "pooling", "--scores", "mine.csv", "--out", "out"]
+    options += ["--score-column", "votes", "--threshold", "2.5"]
     assert main(["compare", *files, *options]) == 0
     printed = capsys.readouterr().out
     assert "with adaptation" in printed.splitlines()[0]
@@ -31,7 +32,9 @@ def test_compare_prints_its_verdict_and_writes_its_tables(files, tmp_path, capsy
     metrics = pd.read_csv("out/metrics.csv").set_index(["method", "metric"])["value"]
     is_right = (scores["Mean-and-max pooling"] > 0) == (scores["label"] == "yes")
     assert metrics["Mean-and-max pooling", "accuracy"] == pytest.approx(is_right.mean())
-    assert metrics["Your model", "AUC"] == 0
+    assert metrics["Your model", "AUC"] == metrics["Your model", "accuracy"] == 0
+    assert "column 'votes'" in printed and "12 of 24 are above 2.5" in printed
+    assert not any(name.startswith("'") for name in (*scores, *metrics.index.levels[0]))
 
 
 def test_an_interrupted_sweep_resumes_to_the_same_file(files, tmp_path, monkeypatch, capsys):
@@ -61,6 +64,8 @@ def test_an_interrupted_sweep_resumes_to_the_same_file(files, tmp_path, monkeypa
     [
         (["compare", "--baselines", "svm"], "not 'svm'"),
         (["compare", "--scores", "absent.csv"], "absent.csv"),
+        (["compare", "--threshold", "3"], "give --scores"),
+        (["sites"], "give one file"),
         (["sweep", "--out", "s.csv"], "own training and test sides"),
         (["sweep", "--out", "s.csv", "--vary", "colour"], "not 'colour'"),
         (["sweep", "--out", "s.csv", "--vary", "C", "--jobs", "0"], "--jobs must be"),

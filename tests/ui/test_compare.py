@@ -6,10 +6,12 @@ import pytest
 from milviz.analysis import sweep, verdict
 from milviz.analysis.baselines import BASELINES
 from milviz.analysis.curves import FLATTERY
-from milviz.experiment.design import Setup
+from milviz.experiment.controls import EXPECTED_SHARE
+from milviz.experiment.design import Dataset, Setup
+from milviz.ui import charts as ui_charts
 from milviz.ui.text import literal
-from tests.analysis.cases import QUICK, hard_comparison, hard_run
-from tests.explorer import charts, open_page, settle
+from tests.analysis.cases import QUICK, hard_comparison, hard_run, three_sites
+from tests.explorer import charts, labelled, open_page, settle
 
 
 def opened(dataset=None):
@@ -70,6 +72,35 @@ def test_without_test_labels():
     }.items():
         assert words in text_of(on_tab(app, tab))
         assert "test result" not in text_of(app)
+
+
+def test_a_site_is_left_out_and_opened_as_the_test_side(monkeypatch):
+    app = on_tab(opened(Dataset("three", three_sites())), "Sites")
+    app.multiselect[0].set_value([])
+    on_tab(app, "Sites").button(key="start-sites").click()
+    table = on_tab(app, "Sites").dataframe[0].value
+    assert list(table["site"]) == ["=east", "north", "west"]
+    assert table["keys"][2].startswith("shifted (p = ")
+    clicks, show = [[2]], ui_charts.show
+
+    def click_once(figure, key, on_click=None, **more):
+        show(figure, key, on_click=on_click, **more)
+        if clicks:
+            on_click(clicks.pop())
+
+    monkeypatch.setattr(ui_charts, "show", click_once)
+    run = on_tab(on_tab(app, "Sites"), "Sites").session_state["workspace"].run
+    assert (set(run.test.sites), len(run.train)) == ({"west"}, 80)
+    assert table["MIKI"][2].startswith(f"{run.model.score(run.test):.2f} (")
+
+
+def test_the_overview_asks_for_the_share_and_leads_to_its_sweep():
+    app = open_page("overview", hard_run().dataset, Setup(settings=QUICK))
+    labelled(app.number_input, EXPECTED_SHARE.label).set_value(0.1)
+    settle(app).button(key="run-share").click()
+    assert settle(app).session_state["workspace"].run.model.expected_positive_share == 0.1
+    labelled(app.button, "What if that share is wrong?").click()
+    assert labelled(app.run().selectbox, "Vary").value == sweep.SHARE
 
 
 @pytest.fixture

@@ -13,15 +13,16 @@ from milviz._utils.folds import seed_of
 from milviz._utils.progress import Progress, silent
 from milviz._utils.threads import own_threads
 from milviz._utils.words import counted
-from milviz.analysis.contrast import Contrast
+from milviz.analysis.contrast import Contrast, row_contrast
 from milviz.analysis.metrics import chance_bar, measured
 from milviz.analysis.shift import candidates, verdict
 from milviz.analysis.shift.candidates import MAX_COMPARED_BAGS
-from milviz.analysis.shift.key_groups import ConceptShares, Described, concept_shares
+from milviz.analysis.shift.key_groups import ConceptShares, concept_shares
 from milviz.analysis.shift.two_sample import LEAST_UNITS, compare, comparison_rows
 from milviz.data.bags import Bags, BagsLike, as_bags, check_finite, joined
 from milviz.data.features import SCALINGS, categorical_columns
 from milviz.data.labels import checked_labels, positive_class
+from milviz.data.split import Split
 from milviz.models.miki import MIKI
 from milviz.models.miki.checks import check_settings
 from milviz.models.support import novelty, units_of
@@ -197,8 +198,8 @@ def shift_test(
     bags = np.concatenate([held, tested])[owners[keys]]
     starts = np.concatenate([train.offsets[held], test.offsets[tested]])[owners[keys]]
     originals = starts + keys - compared.offsets[owners[keys]]
-    described = Described.of(train, originals[~is_test], test, originals[is_test])
-    shares, concepts = concept_shares(rows[keys], described, is_test, seed)
+    split, in_split = Split(train, test), originals + is_test * train.n_instances
+    shares, concepts = concept_shares(split, in_split, rows[keys], seed)
     taught_keys = compared.n_instances + teaching.bag_argmax(scores.teaching)
     novelties = _novelties(rows, pooled, range(len(held), len(compared)), keys, taught_keys, seed)
     kept = scores.compared[keys]
@@ -215,7 +216,7 @@ def shift_test(
         train_keys=train_keys,
         test_keys=test_keys,
         concepts=shares,
-        differences=described.contrast(is_test),
+        differences=row_contrast(split, in_split[is_test], in_split[~is_test]),
         notes=notes,
     )
 
