@@ -42,7 +42,7 @@ def squared_distances(a: Matrix, b: Matrix) -> Array:
 
     It expands the square, so dense rows should lie near the origin, as `FeatureSpace` leaves them.
     """
-    distances = to_dense((-2 * a) @ b.T)
+    distances = to_dense((-2 * a) @ b.T if a.shape[0] <= b.shape[0] else a @ (-2 * b).T)
     distances += squared_norms(a)[:, None]
     distances += squared_norms(b)
     return np.maximum(distances, 0, out=distances)

@@ -83,7 +83,7 @@ def describe(bags: Bags) -> dict[str, Any]:
             "largest": int(bags.sizes.max()),
         },
         "sparse": is_sparse,
-        "missing": int(np.isnan(bags.instances.data if is_sparse else bags.instances).sum()),
+        "missing": bags.n_missing,
         "key_instances": None if bags.instance_labels is None else int(bags.instance_labels.sum()),
         "test_bags": None if bags.is_test is None else int(bags.is_test.sum()),
         "groups": None if bags.groups is None else len(set(bags.groups)),

@@ -11,7 +11,9 @@ from scipy import sparse
 
 from milviz._utils.arrays import Array, Matrix, stack_rows
 from milviz._utils.errors import InputError, listing
+from milviz.data.lazy_rows import LazyRows, bag_after_bag
 from milviz.data.originals import Document, Photograph
+from milviz.data.pieces import Location
 from milviz.data.schema import Schema
 
 PER_BAG = ("ids", "labels", "groups", "sites", "is_test")
@@ -27,7 +29,8 @@ class Bags:
 
     Attributes
     ----------
-    instances : (n_instances, n_features) float64 array or CSR array, bag after bag.
+    instances : (n_instances, n_features) float64 array or CSR array, bag after bag. For large
+        bags it is a `LazyRows`, which gives an array when it is indexed.
     offsets : (bags + 1,); bag i is rows ``offsets[i]:offsets[i + 1]``.
     ids : (bags,) distinct texts.
     labels : (bags,) or None. Where only some bags have a label, the others hold None.
@@ -40,6 +43,7 @@ class Bags:
     coordinates : (n_instances, 2) or None: where each instance lies in its bag.
     columns : name → (n_instances,) values, kept for display and never learnt from.
     originals : bag id → the photograph or document that it was made from.
+    locations : bag id → the file of its own that holds its features.
     notes : what the reader wants the user to know.
     """
 
@@ -58,6 +62,7 @@ class Bags:
     coordinates: Array | None = None
     columns: dict[str, Array] = field(default_factory=dict)
     originals: dict[str, Photograph | Document] = field(default_factory=dict)
+    locations: dict[str, Location] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
 
     @classmethod
@@ -88,7 +93,7 @@ class Bags:
         if labels is not None and np.shape(labels) != (len(parts),):
             raise InputError(f"{len(parts):,} bags need {len(parts):,} labels, one for each.")
         return cls(
-            instances=stack_rows(parts),
+            instances=bag_after_bag(parts),
             offsets=offsets_of([part.shape[0] for part in parts]),
             ids=names,
             labels=None if labels is None else np.asarray(labels),
@@ -139,6 +144,16 @@ class Bags:
         return bool(sparse.issparse(self.instances))
 
     @property
+    def is_lazy(self) -> bool:
+        return isinstance(self.instances, LazyRows)
+
+    @property
+    def n_missing(self) -> int:
+        if self.is_lazy:
+            return sum(piece.n_missing for piece in self.instances.pieces)
+        return int(np.isnan(self.instances.data if self.is_sparse else self.instances).sum())
+
+    @cached_property
     def sizes(self) -> Array:
         return np.diff(self.offsets)
 
@@ -162,6 +177,7 @@ class Bags:
         """A hash of the content, to key caches by."""
         rows, schema = self.instances, self.schema
         parts = [rows.data, rows.indices, rows.indptr] if sparse.issparse(rows) else [rows]
+        parts = [text_array(p.checksum for p in rows.pieces)] if self.is_lazy else parts
         # Sweep files hold this hash, so a field that they never knew counts only where it is set.
         fields = [n for n in PER_BAG + PER_INSTANCE if n != "sites" or self.sites is not None]
         parts += [self.offsets, *(getattr(self, name) for name in fields)]
@@ -200,12 +216,23 @@ class Bags:
         rows = np.repeat(self.offsets[positions] - offsets[:-1], sizes) + np.arange(offsets[-1])
         per_bag = {name: _pick(getattr(self, name), positions) for name in PER_BAG}
         per_bag["labels"] = tidy_labels(per_bag["labels"])
+        instances = self.instances.of_bags(positions) if self.is_lazy else self.instances[rows]
+        return self._on_rows(rows, instances=instances, offsets=offsets, **per_bag)
+
+    def keeping(self, rows: Array) -> "Bags":
+        """The same bags in memory, with only these sorted rows, of which each bag needs one."""
+        offsets = np.searchsorted(rows, self.offsets)
+        kept = self._on_rows(rows, instances=self.instances[rows], offsets=offsets)
+        if self.instance_ids is not None:
+            return kept
+        places = rows - self.offsets[kept.bag_of_instance]
+        return replace(kept, instance_ids=text_array(places + 1))
+
+    def _on_rows(self, rows: Array, **fields: Any) -> "Bags":
         return replace(
             self,
-            instances=self.instances[rows],
-            offsets=offsets,
             columns={name: values[rows] for name, values in self.columns.items()},
-            **per_bag,
+            **fields,
             **{name: _pick(getattr(self, name), rows) for name in PER_INSTANCE},
         )
 
@@ -251,6 +278,15 @@ def joined(sides: Sequence[Bags]) -> Bags:
 
 def check_finite(bags: Bags, *, allow_missing: bool = False) -> None:
     """Refuse infinite and missing values, naming the first one's bag and column."""
+    if bags.is_lazy:
+        for i, piece in enumerate(bags.instances.pieces):
+            if piece.n_infinite or (piece.n_missing and not allow_missing):
+                _check_finite(replace(bags[[i]], instances=bags[i]), allow_missing, bags)
+    else:
+        _check_finite(bags, allow_missing, bags)
+
+
+def _check_finite(bags: Bags, allow_missing: bool, whole: Bags) -> None:
     values = bags.instances.data if bags.is_sparse else bags.instances
     bad = np.isinf(values) if allow_missing else ~np.isfinite(values)
     if not bad.any():
@@ -265,7 +301,7 @@ def check_finite(bags: Bags, *, allow_missing: bool = False) -> None:
     if np.isinf(values.flat[first]):
         raise InputError(f"There is an infinite value {where}.")
     raise InputError(
-        f"A value is missing (NaN) {where}; {int(bad.sum()):,} in all. Mend the data, or agree to "
+        f"A value is missing (NaN) {where}; {whole.n_missing:,} in all. Mend the data, or agree to "
         "fill them from the training bags (fill_missing=, --fill-missing)."
     )
 
@@ -315,7 +351,8 @@ def _as_matrix(array: Any, name: str) -> Matrix:
         if np.iscomplexobj(array):
             raise TypeError
         convert = sparse.csr_array if sparse.issparse(array) else np.asarray
-        matrix = convert(array, dtype=float)
+        is_single = isinstance(array, np.ndarray) and array.dtype in (np.float16, np.float32)
+        matrix = convert(array, dtype=array.dtype if is_single else float)
     except (TypeError, ValueError):
         raise InputError(f"Bag {name} is not a table of real numbers.") from None
     if matrix.ndim >= 1 and matrix.shape[0] == 0:

@@ -9,6 +9,7 @@ from scipy import sparse
 from milviz._utils.arrays import Array, Matrix, column_variances, to_dense
 from milviz._utils.errors import InputError, check_choice
 from milviz.data.bags import Bags, BagsLike, as_bags, check_finite
+from milviz.data.large import shortlist, shortlist_size
 from milviz.data.schema import Schema
 
 SCALINGS = ("auto", "range", "standard", "none")
@@ -46,7 +47,8 @@ class FeatureSpace:
     """Filling, scaling and VDM, all learnt from training bags alone.
 
     Its output has the numeric columns first, then the class shares of each categorical one.
-    Dense output is centred, which changes no distance and keeps them accurate.
+    Dense output is centred, which changes no distance and keeps them accurate. It has the
+    training bags' precision. Large training bags are represented by their shortlists.
     """
 
     schema: Schema
@@ -71,6 +73,7 @@ class FeatureSpace:
     ) -> "FeatureSpace":
         check_choice("scaling", scaling, SCALINGS)
         check_finite(bags, allow_missing=fill_missing)
+        bags = shortlist(bags, shortlist_size(bags)) if bags.is_lazy else bags
         coded = categorical_columns(bags, categorical)
         fill = _typical_values(bags.instances, coded) if fill_missing else None
         rows = _filled(bags.instances, fill)
@@ -82,7 +85,9 @@ class FeatureSpace:
         # Dimensions made from text share one unit, which scaling them apart would destroy.
         factor = np.where(is_plain, _factors(measured, scaling), 1.0)
         is_sparse = sparse.issparse(rows)
-        centre = np.zeros(len(numeric)) if is_sparse else measured.mean(axis=0)
+        centre = np.zeros(len(numeric)) if is_sparse else measured.mean(axis=0, dtype=float)
+        if bags.instances.dtype == np.float32:
+            centre, factor = centre.astype(np.float32), factor.astype(np.float32)
         vdm = _fit_vdm(bags, rows, labels, coded)
         return cls(bags.schema, scaling, numeric, centre, factor, vdm, fill, is_sparse)
 
@@ -112,11 +117,11 @@ class FeatureSpace:
             if self.limit:
                 scaled.data = scaled.data.clip(-self.limit, self.limit)
             return sparse.csr_array(sparse.hstack([scaled, *shares]) if shares else scaled)
-        scaled = measured - self.centre
+        scaled = np.subtract(measured, self.centre, dtype=self.centre.dtype)
         scaled *= self.factor
         if self.limit:
             scaled.clip(-self.limit, self.limit, out=scaled)
-        return np.hstack([scaled, *shares]) if shares else scaled
+        return np.hstack([scaled, *shares], dtype=scaled.dtype) if shares else scaled
 
 
 def categorical_columns(bags: Bags, named: Sequence[int | str] | None) -> list[int]:

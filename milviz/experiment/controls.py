@@ -157,6 +157,15 @@ EXPERT = (
         (20, 5000),
     ),
     Control(
+        "max_bag_size",
+        "Shortlist",
+        int,
+        None,
+        "Learn from at most this many instances of each bag, and then score all. By default 128 "
+        "where the data is large, as whole slides are, and otherwise all.",
+        (2, 1_000_000),
+    ),
+    Control(
         "random_state",
         "Seed",
         int,

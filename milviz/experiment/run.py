@@ -68,7 +68,8 @@ class Run:
         model = MIKI(positive_label=positive, **setup.settings)
         model.fit(split.train, test_bags=split.test, progress=part_of(progress, 0, 0.9))
         progress(0.9, "Scoring the bags")
-        contributions = np.vstack([model._contributions(bags) for bags in split.sides.values()])
+        scores = np.split(model.rounds_[-1].scores, [split.train.n_instances])
+        contributions = np.vstack(list(map(model._contributions, split.sides.values(), scores)))
         libraries = {name: version(name) for name in ("numpy", "scipy", "scikit-learn")}
         versions = {"milviz": milviz.__version__, **libraries}
         return cls(dataset, setup, split, model, contributions, versions)
@@ -90,8 +91,9 @@ class Run:
         if len(design.classes_of(self.dataset)) > 2:
             positive = design.positive_classes(self.dataset, self.setup)
             bags = design.merge_classes(bags, positive)
-        scores = self.scores_of(bags)
-        return frames.predictions(bags, self.labels_for(scores), scores, self.positiveness_of(bags))
+        positiveness = self.positiveness_of(bags)
+        scores = expit(self.model._contributions(bags, positiveness).sum(axis=1))
+        return frames.predictions(bags, self.labels_for(scores), scores, positiveness)
 
     @property
     def held_out_auc(self) -> float:
@@ -116,9 +118,12 @@ class Run:
             for done, (fitted, held) in enumerate(folds):
                 ends = done / len(folds), (done + 1) / len(folds)
                 step = part_of(progress, *ends, f"Fold {done + 1} of {len(folds)}: ")
-                model = clone(self.model).set_params(expected_positive_share=None)
+                model = clone(self.model).set_params(
+                    expected_positive_share=None, max_bag_size=self.model.max_bag_size_
+                )
                 model.fit(train[fitted], test_bags=train[held], progress=step)
-                scores[held] = expit(model._contributions(train[held]).sum(axis=1))
+                known = model.rounds_[-1].scores[train.sizes[fitted].sum() :]
+                scores[held] = expit(model._contributions(train[held], known).sum(axis=1))
             self.findings["held_out_scores"] = scores
         return self.findings["held_out_scores"]
 

@@ -11,6 +11,7 @@ from milviz._utils.arrays import Array, Matrix
 from milviz._utils.errors import InputError, listing
 from milviz.data.bags import Bags, check_finite, offsets_of
 from milviz.data.labels import positive_note, truth_of
+from milviz.data.lazy_rows import LazyRows
 from milviz.data.schema import Schema
 from milviz.data.text_model import TextModel
 from milviz.io.bag_fields import BagFields
@@ -70,6 +71,7 @@ def _built(plan: Plan) -> Bags:
         schema=schema,
         columns={table.names[j]: _shown(table, j)[order] for j in plan.columns("display")},
         origin=Origin(table.layout, table.has_header, len(table.names), tuple(roles)),
+        locations=table.locations,
         notes=tuple(notes),
         **per_bag,
         **{name: values[order] for name, values in per_row.items() if values is not None},
@@ -244,12 +246,14 @@ def _image_shape(names: tuple[str, ...]) -> tuple[int, int] | None:
 def _in_order(rows: Matrix, order: Any) -> Matrix:
     if sparse.issparse(rows):
         return sparse.csr_array(rows, dtype=float)[order]
+    if isinstance(rows, LazyRows) and isinstance(order, slice):
+        return rows
     return np.ascontiguousarray(rows[order], dtype=float)
 
 
 def _check_values(bags: Bags) -> None:
     check_finite(bags, allow_missing=True)
-    if sparse.issparse(bags.instances) or bags.n_features < 2:
+    if bags.is_sparse or bags.n_features < 2 or not bags.n_missing:
         return
     for i in np.flatnonzero(np.isnan(bags.instances[bags.offsets[:-1], 0])):
         if np.isnan(bags[i]).all():

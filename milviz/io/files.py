@@ -82,6 +82,11 @@ class File:
         size = path.stat().st_size
         return cls(name, size, lambda: path.open("rb"), Allowance(size), path)
 
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether these very bytes lie at ``path``, unpacked."""
+        return self.path is not None and self.path.stat().st_size == self.size
+
     @property
     def stem(self) -> str:
         return PurePosixPath(self.name).stem

@@ -8,6 +8,7 @@ from scipy.special import betaincc, chdtrc, comb, xlogy
 
 from milviz._utils.arrays import Array, to_dense
 from milviz.data.bags import Bags
+from milviz.data.large import shortlist, shortlist_size
 
 ENOUGH_BAGS = 8  # with fewer, a real feature can line up with the labels by chance
 _BAGS_A_CLASS = 200
@@ -28,6 +29,7 @@ class Leak(NamedTuple):
 def find_leaks(bags: Bags) -> dict[int, Leak]:
     """Feature → what it gives away. The labels of the file's own test bags are not looked at."""
     found: dict[int, Leak] = {}
+    bags = shortlist(bags, shortlist_size(bags)) if bags.is_lazy else bags
     if bags.is_test is not None:  # a measurement may well differ between the sides
         leaks = _giving_away(bags, bags.is_test, "the split")
         found |= {
@@ -61,7 +63,9 @@ def _summaries(bags: Bags, sample: Array) -> tuple[Array, Array]:
     owners, codes = np.array(pairs[:2000], dtype=int).reshape(-1, 2).T
     summaries = []
     for bag in (bags[i] for i in sample):
-        rows = np.hstack([to_dense(bag[:, columns]), to_dense(bag[:, owners]) == codes])
+        rows = np.hstack(
+            [to_dense(bag[:, columns]), to_dense(bag[:, owners]) == codes], dtype=float
+        )
         rows[np.isnan(rows)] = _MISSING
         summaries.append((rows.min(axis=0), rows.max(axis=0), rows.mean(axis=0), rows.var(axis=0)))
     return np.concatenate([columns, owners]), np.array(summaries).transpose(1, 0, 2)

@@ -13,6 +13,7 @@ from milviz.data.bags import Bags
 from milviz.io import npz_format
 from milviz.io.files import File
 from milviz.io.layouts.bag_records import UNNAMED, table_of_records
+from milviz.io.layouts.large_files import locations_in, read_array_files
 from milviz.io.layouts.one_file import (
     ARRAYS,
     declared_names,
@@ -90,14 +91,9 @@ def _is_paperwork(file: File) -> bool:
 
 def _several(files: list[File], form: Format, notes: list[str], passed: list[str]) -> Parsed:
     """Sort the files into those that hold the instances and those that describe them."""
-    arrays, tables, spent = {}, {}, 0
+    arrays, tables = read_array_files([file for file in files if file.kind in ARRAYS], notes), {}
     stems = {file.bare_path.name for file in files if file.kind in ARRAYS}
-    for file in files:
-        if file.kind in ARRAYS:
-            arrays[file] = read_arrays(file, notes)
-            spent += 8 * sum(getattr(value, "size", 0) for value in arrays[file].values())
-            file.allowance.check(spent, "The bags")
-            continue
+    for file in (file for file in files if file not in arrays):
         try:
             table = read_plain(file, form, all_text=bool(stems))
             is_row = table.has_header and not stems.isdisjoint(_stems_in(table.names[:2]))
@@ -122,7 +118,9 @@ def _several(files: list[File], form: Format, notes: list[str], passed: list[str
             own = {UNNAMED: variables[file.stem]} if file.kind == "npy" else variables
             stored.setdefault(file.bare_path, {}).update(own)
         layout = "one file of features for each bag"
-        table = table_of_records(stored, layout, names_must_differ=bool(tables))
+        table = table_of_records(
+            stored, layout, locations_in(arrays), names_must_differ=bool(tables)
+        )
     elif arrays or not (found := stacked(tables)):
         table = _parts_of_one_set(arrays, tables, has_matrix=bool(wide))
     else:

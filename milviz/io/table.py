@@ -13,6 +13,7 @@ from scipy import sparse
 
 from milviz._utils.arrays import Array, Matrix, to_dense
 from milviz._utils.errors import InputError, listing
+from milviz.data.pieces import Location
 from milviz.io.files import File
 from milviz.io.limits import check_shape
 from milviz.io.numbers import decimal_marks, is_number, parse_number
@@ -104,6 +105,7 @@ class Table:
     locate : row → where the user finds it, such as ``line 7``.
     reread : a column of ``matrix`` as the file spells it, which matters for ids such as 1.10.
     files : all that were given, pictures included; the table's own comes first.
+    locations : as in `Bags`.
     """
 
     layout: str
@@ -122,6 +124,7 @@ class Table:
     locate: Callable[[int], str] = lambda row: f"row {row + 1:,}"
     reread: Callable[[int], Column] | None = None
     files: list[File] = field(default_factory=list)
+    locations: dict[str, Location] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         check_shape(*self.matrix.shape, is_sparse=sparse.issparse(self.matrix))

@@ -8,6 +8,7 @@ from scipy import sparse
 from milviz._utils.arrays import Array, Matrix, to_dense
 from milviz._utils.errors import listing
 from milviz.data.bags import Bags
+from milviz.data.large import in_parts, shortlist, shortlist_size
 
 
 def column_notes(bags: Bags) -> list[str]:
@@ -15,9 +16,11 @@ def column_notes(bags: Bags) -> list[str]:
     rows, notes = bags.instances, []
     n_plain, names = bags.schema.n_plain, bags.feature_names
     is_sparse = sparse.issparse(rows)
-    missing = np.isnan(rows.data if is_sparse else rows)
-    if count := int(np.count_nonzero(missing)):
-        columns = np.unique(rows.indices[missing]) if is_sparse else np.flatnonzero(missing.any(0))
+    if count := bags.n_missing:
+        if is_sparse:
+            columns = np.unique(rows.indices[np.isnan(rows.data)])
+        else:
+            columns = np.flatnonzero(sum(np.isnan(p.instances[:]).any(0) for p in in_parts(bags)))
         notes.append(
             f"{counted(count, 'value is', 'values are')} missing, in "
             f"{listing((names[j] for j in columns), 4)}."
@@ -48,6 +51,8 @@ def shared_bag_notes(train: Bags, test: Bags) -> list[str]:
     """Sentences on bags, and groups, that are on both sides. Equal ids alone prove nothing."""
     notes = []
     if train.n_features == test.n_features:
+        size = shortlist_size(train, test)  # equal bags have equal shortlists, in any order
+        train, test = shortlist(train, size), shortlist(test, size)
         by_text = train.texts is not None and test.texts is not None and not train.schema.n_plain
         known = {_content(train, i, by_text): train.ids[i] for i in range(len(train))}
         contents = (_content(test, i, by_text) for i in range(len(test)))
@@ -73,7 +78,7 @@ def _content(bags: Bags, i: int, by_text: bool) -> bytes:
     if by_text and bags.texts is not None:
         parts = [text.encode() for text in bags.texts[bags.rows(i)]]
     elif bags.n_features <= 2048:
-        parts = [row.tobytes() for row in to_dense(bags[i]) + 0.0]
+        parts = [row.tobytes() for row in to_dense(bags[i]) + np.float64(0)]
     else:
         rows = sparse.csr_array(bags[i], copy=True)
         rows.eliminate_zeros()

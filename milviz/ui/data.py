@@ -4,7 +4,6 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-import numpy as np
 import streamlit as st
 
 from milviz._utils.errors import InputError, listing
@@ -150,7 +149,7 @@ def _positive_choice() -> None:
 
 
 def _missing(bags: Bags) -> int:
-    return int(np.isnan(bags.instances.data if bags.is_sparse else bags.instances).sum())
+    return bags.n_missing
 
 
 def _counts(split: Split) -> None:

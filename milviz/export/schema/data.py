@@ -1,7 +1,9 @@
 """Bags, and what their columns mean."""
 
 from milviz.data.bags import Bags
+from milviz.data.lazy_rows import LazyRows
 from milviz.data.originals import Document, Encoder, Photograph
+from milviz.data.pieces import Location, Piece
 from milviz.data.schema import Schema
 from milviz.data.text_model import TextModel
 from milviz.export.schema.parts import Saved
@@ -16,6 +18,11 @@ _ADDED_TO_BAGS = {"sites": None, "originals": {}}
 TYPES = {
     "Bags": Saved(Bags, _BAGS, _ADDED_TO_BAGS),
     "FileBags": Saved(FileBags, f"{_BAGS} origin", _ADDED_TO_BAGS),
+    "LazyRows": Saved(LazyRows, "pieces width"),
+    "Piece": Saved(
+        Piece, "shape dtype checksum n_missing n_infinite shortlist values location columns"
+    ),
+    "Location": Saved(Location, "path kind name"),
     "Origin": Saved(Origin, "layout has_header n_columns roles"),
     "Schema": Saved(
         Schema, "n_features names categories text_model image_shape", {"encoder": None}

@@ -26,7 +26,11 @@ _FITTED = (
 
 TYPES = {
     "Run": Saved(Run, "dataset setup split model contributions versions findings"),
-    "MIKI": Saved(MIKI, f"{_SETTINGS} {_FITTED}", added={"expected_positive_share": None}),
+    "MIKI": Saved(
+        MIKI,
+        f"{_SETTINGS} {_FITTED}",
+        added=dict.fromkeys(("expected_positive_share", "max_bag_size", "max_bag_size_")),
+    ),
     "FeatureSpace": Saved(
         FeatureSpace,
         "schema scaling numeric centre factor vdm fill is_sparse",

@@ -9,8 +9,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from milviz._utils.arrays import Array, stack_rows
+from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, listing
+from milviz.data.lazy_rows import LazyRows, bag_after_bag
+from milviz.data.pieces import Location
 from milviz.io.layouts.vectors import as_matrix, as_vector, check_widths, is_numbers
 from milviz.io.roles import names_features, names_positions, suggested_role
 from milviz.io.table import Beside, Table
@@ -20,16 +22,21 @@ Stored: TypeAlias = Mapping[PurePosixPath, Mapping[str, Any]]  # a path without 
 _PART = re.compile(r"(.+)[._](index|patches|coords|features|feats|labels?)")  # slide.index.npz
 
 
-def table_of_records(stored: Stored, layout: str, *, names_must_differ: bool = True) -> Table:
+def table_of_records(
+    stored: Stored, layout: str, known: Mapping[int, Location], *, names_must_differ: bool = True
+) -> Table:
     """Arrays stored under one name are one bag. Folders that differ between bags are columns."""
     matrices, paths, described, empty, unused = {}, [], [], [], set()
+    locations: dict[str, Location] = {}
     for name, arrays in _by_bag(stored, names_must_differ).items():
         place = _features_among(arrays, name)
         if place is None or 0 in arrays[place].shape:
             empty.append(name)
             continue
         rows = arrays.pop(place)
-        matrices[name] = as_matrix(rows[0] if rows.shape[:-2] == (1,) else rows, name)
+        locations |= {name: known[id(rows)]} if id(rows) in known else {}
+        rows = rows[0] if rows.shape[:-2] == (1,) else rows
+        matrices[name] = rows if isinstance(rows, LazyRows) else as_matrix(rows, name)
         paths.append(place[0])
         described.append(_described(arrays, matrices[name].shape[0], name, unused))
     if not matrices:
@@ -49,7 +56,8 @@ def table_of_records(stored: Stored, layout: str, *, names_must_differ: bool = T
         notes.append(
             f"Left out, since they fit neither bags nor instances: {listing(sorted(unused))}."
         )
-    table = Table.of_matrix(layout, stack_rows(list(matrices.values())), beside)
+    table = Table.of_matrix(layout, bag_after_bag(list(matrices.values())), beside)
+    table.locations = locations
     return replace(table, notes=notes, locate=lambda row: f"the row of bag {ids[row]}")
 
 

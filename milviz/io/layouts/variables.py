@@ -32,7 +32,9 @@ def table_of_variables(variables: Mapping[str, Any], layout: str) -> Table:
         return read_frame(*frames.values(), f"{layout}, one table")
     groups = dict(_groups(variables, PurePosixPath()))
     if len(groups) > 1 and all(isinstance(v, dict) or v.size < 2 for v in variables.values()):
-        return table_of_records(groups, f"{layout}, a group for each bag", names_must_differ=False)
+        return table_of_records(
+            groups, f"{layout}, a group for each bag", {}, names_must_differ=False
+        )
     notes: list[str] = []
     flat = _with_label_vectors(_without_padding(_flattened(variables), notes))
     vectors = {name: v for name, value in flat.items() if (v := as_vector(value)) is not None}

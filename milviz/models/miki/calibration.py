@@ -97,10 +97,11 @@ class OutOfFoldCalibration(Calibration):
                 "so they may be too sure."
             )
             return
-        folds, rank = [], min(MAX_LANDMARKS, self.learner.map.rank)
+        folds = []
+        sizes = min(MAX_LANDMARKS, self.learner.map.rank), seed, self.learner.max_references
         for done, (fitted, held) in enumerate(splits):
             progress(done / len(splits), f"A. Calibration, fold {done + 1} of {len(splits)}")
-            folds.append(_Fold(train[fitted], is_positive[fitted], train[held], refit, rank, seed))
+            folds.append(_Fold(train[fitted], is_positive[fitted], train[held], refit, sizes))
         # Where both scorers do well, the sub-concepts' model keeps all the say: only it adapts.
         scorers = np.vstack([fold.scorers() for fold in folds])
         kernel, single = _separation(truth, scorers, _GOOD_AUC)
@@ -135,11 +136,11 @@ class OutOfFoldCalibration(Calibration):
 
 class _Fold:
     def __init__(
-        self, train: Bags, is_positive: Array, held: Bags, refit: Refit, rank: int, seed: int
+        self, train: Bags, is_positive: Array, held: Bags, refit: Refit, sizes: tuple[int, ...]
     ) -> None:
         space = refit.space(train, is_positive)
         self._refit, self._held = refit, space.transform(held)
-        self._learner = BlendedLearner(space.transform(train), is_positive, rank, seed)
+        self._learner = BlendedLearner(space.transform(train), is_positive, *sizes)
         _, _, self._fit = self._learner.start(refit.start, refit.n_concepts)
 
     def scorers(self) -> Array:

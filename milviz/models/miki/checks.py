@@ -22,6 +22,8 @@ def check_settings(miki: Any) -> None:
     for name in ("n_train_prototypes", "n_test_prototypes"):
         if getattr(miki, name) is not None:
             check_count(name, getattr(miki, name))
+    if miki.max_bag_size is not None:
+        check_count("max_bag_size", miki.max_bag_size, least=2)
     for name in ("gamma", "C"):
         check_positive(name, getattr(miki, name))
     switches = ("use_test_prototypes", "weigh_instances", "weigh_bags", "self_training")

@@ -15,12 +15,14 @@ from milviz._utils.progress import Progress, part_of, silent
 from milviz._utils.threads import own_threads
 from milviz.data.bags import Bags, BagsLike, as_bags, check_finite, joined
 from milviz.data.features import FeatureSpace
+from milviz.data.large import in_parts, shortlist, shortlist_note, shortlist_rows, shortlist_size
 from milviz.models.base import BagEstimator, whole_test_bags
-from milviz.models.miki import checks
+from milviz.models.miki import checks, large_bags
 from milviz.models.miki.calibration import Calibration, Refit
 from milviz.models.miki.classifier import fit_classifier
 from milviz.models.miki.embedding import embed
 from milviz.models.miki.learners import Fit, InstanceLearner
+from milviz.models.miki.negative_distance import MAX_REFERENCE_ROWS
 from milviz.models.miki.notes import LONE_GROUP, notes_on
 from milviz.models.miki.parts import DEFAULT, PUBLISHED, Parts
 from milviz.models.miki.prototypes import MAX_DEFAULT_PROTOTYPES, choose_prototypes
@@ -55,6 +57,8 @@ class MIKI(BagEstimator):
     gamma : the embedding's γ, in units of 1 / the mean squared distance between instances.
     C : how closely step E fits the training bags.
     max_landmarks : with more instances than this, the instance model uses low-rank features.
+    max_bag_size : learn from a shortlist of at most this many instances of each bag, and then
+        score all. By default 128 where the data is large, as whole slides are, and else no limit.
     published : run the published algorithm, without our departures.
     positive_label : by default, chosen by the labels' wording, or else the later in sorted order.
     scaling : "range", "standard", "none", or "auto" to choose from the training bags.
@@ -66,6 +70,7 @@ class MIKI(BagEstimator):
     ----------
     classes_, positive_label_ : the two labels, sorted, and the positive one.
     start_, start_scores_ : the start used, and the bag AUC of each start tried, which flatters.
+    max_bag_size_ : the size of the shortlists, or None where all instances were learnt from.
     rounds_ : labels, scores, sub-concepts, candidates and instance weights of each round.
     prototypes_ : (prototypes, features), in the input's units.
     prototype_origins_ : side, bag, place, sub-concept and score of each.
@@ -94,6 +99,7 @@ class MIKI(BagEstimator):
         gamma: float = 3.0,
         C: float = 4.0,
         max_landmarks: int = 500,
+        max_bag_size: int | None = None,
         published: bool = False,
         positive_label: Any = None,
         scaling: str = "auto",
@@ -117,6 +123,7 @@ class MIKI(BagEstimator):
         self.gamma = gamma
         self.C = C
         self.max_landmarks = max_landmarks
+        self.max_bag_size = max_bag_size
         self.published = published
         self.positive_label = positive_label
         self.scaling = scaling
@@ -151,35 +158,48 @@ class MIKI(BagEstimator):
         ):
             train, notes = replace(train, groups=None), [LONE_GROUP]
         vars(self).pop("classes_", None)  # a refit that fails must not leave half of each model
+        whole = self._checked_sides(train, test_bags)
+        self.max_bag_size_ = size = self._shortlist_size(whole)
+        sides = [shortlist(bags, size) for bags in whole]
+        train, n_references = (
+            sides[0],
+            large_bags.MAX_REFERENCE_ROWS if size else MAX_REFERENCE_ROWS,
+        )
         self.space_, self.n_features_in_ = self._space(train, is_positive), train.n_features
-        sides, both = self._sides(train, test_bags)
+        both = self._joined(sides)
+        whole_progress, progress = progress, part_of(progress, 0, 0.5 if size else 1)
         parts, seed = self._parts, seed_of(self.random_state)
         weigher = parts.weigher(self.relative, seed)
 
         progress(0.05, "A. Kernel features of the instances")
-        learner = parts.learner(both, is_positive, self.max_landmarks, seed)
+        learner = parts.learner(both, is_positive, self.max_landmarks, seed, n_references)
         progress(0.2, "A. Instance model, and the choice of its start")
         self.start_, self.start_scores_, fit = learner.start(self.start, self.n_concepts)
         calibration = parts.calibration(learner)
         refit = Refit(self._space, self.start_, self.n_concepts, self.gamma, parts.views, self.C)
         calibration.prepare(train, refit, part_of(progress, 0.3, 0.5))
-        fit = self._fit_rounds(learner, fit, weigher, part_of(progress, 0.5, 0.8))
+        fits = self._fit_rounds(learner, fit, weigher, part_of(progress, 0.5, 0.8))
         progress(0.8, "C. Embedding the bags")
         self._fit_embedding(sides, both, learner.scale)
         progress(0.9, "D. Bag weights")
         self._fit_weights(train, is_positive, given_weights, weigher)
         progress(0.95, "E. Classifier")
-        self._fit_classifier(learner, fit, calibration)
-
+        self._fit_classifier(learner, fits[-1], calibration)
         notes += notes_on(sides, both, self.embedding_, self.max_landmarks, self.space_.limit)
+        if size:
+            notes += shortlist_note("MIKI scored every instance, but learnt from", size, *whole)
+            self._score_all(whole, learner, fits, part_of(whole_progress, 0.5, 1))
+        self._shift_threshold(whole, is_positive, calibration)
+
         self.notes_ = (*notes, *weigher.notes.values(), *learner.notes(), *calibration.notes)
         self.classes_, self.positive_label_ = np.unique(labels), positive
         return self
 
     def positiveness(self, bags: BagsLike) -> list[Array]:
         """For each bag, its instances' scores in [−1, 1]; above 0 leans towards a key."""
-        scaled = self._scaled(bags)
-        return scaled.per_bag(self.instance_model_.scores(scaled.instances).positiveness)
+        check_is_fitted(self)
+        bags = as_bags(bags)
+        return bags.per_bag(self._positiveness(bags))
 
     instance_scores = positiveness
 
@@ -205,8 +225,9 @@ class MIKI(BagEstimator):
     def _space(self, bags: Bags, classes: Array) -> FeatureSpace:
         return self._parts.bounds(super()._space(bags, classes), bags)
 
-    def _sides(self, train: Bags, test_bags: BagsLike | None) -> tuple[list[Bags], Bags]:
-        """The training bags and any test bags: apart, and joined in the feature space."""
+    def _checked_sides(self, train: Bags, test_bags: BagsLike | None) -> list[Bags]:
+        """The training bags and any test bags."""
+        check_finite(train, allow_missing=self.fill_missing)
         sides = [train]
         try:
             if test_bags is not None:
@@ -214,17 +235,25 @@ class MIKI(BagEstimator):
                 check_finite(sides[1], allow_missing=self.fill_missing)
         except InputError as error:
             raise InputError(f"Test bags: {error}") from None
+        return sides
+
+    def _shortlist_size(self, sides: list[Bags]) -> int | None:
+        size = self.max_bag_size or shortlist_size(*sides)
+        return size if size and any(bags.sizes.max() > size for bags in sides) else None
+
+    def _joined(self, sides: list[Bags]) -> Bags:
+        """In the feature space."""
         checks.check_memory(sides, self.max_landmarks)
-        return sides, joined([self.space_.transform(side) for side in sides])
+        return joined([self.space_.transform(side) for side in sides])
 
     def _fit_rounds(
         self, learner: InstanceLearner, fit: Fit, weigher: Weigher, progress: Progress
-    ) -> Fit:
+    ) -> list[Fit]:
         """Step B, which refits step A."""
         both, is_positive, parts = learner.bags, learner.is_positive, self._parts
         share = self._test_share(is_positive)
         n_expected = max(1, round((len(both) - len(is_positive)) * share))
-        self.rounds_, fit = run_rounds(
+        self.rounds_, fits = run_rounds(
             learner,
             fit,
             n_rounds=self.n_rounds,
@@ -241,8 +270,8 @@ class MIKI(BagEstimator):
             ),
             progress=progress,
         )
-        self.instance_model_ = learner.model(fit)
-        return fit
+        self.instance_model_ = learner.model(fits[-1])
+        return fits
 
     def _instance_weights(self, weigher: Weigher, both: Bags, n_train: int, keys: Array) -> Array:
         if self.weigh_instances and both.n_instances > n_train:
@@ -288,8 +317,12 @@ class MIKI(BagEstimator):
         weigher = self._parts.weigher(relative, seed_of(self.random_state))
         product = self.density_ratios_ * self.instance_factors_
         if relative != self.relative:
-            both, keys = self._sides(train, test)[1], self.rounds_[-1].candidates
-            factors = train.bag_max(self._instance_weights(weigher, both, train.n_instances, keys))
+            whole = self._checked_sides(train, test)
+            sides = [shortlist(bags, self.max_bag_size_) for bags in whole]
+            keys = np.searchsorted(self._listed_rows(whole), self.rounds_[-1].candidates)
+            n_train = sides[0].n_instances
+            weights = self._instance_weights(weigher, self._joined(sides), n_train, keys)
+            factors = sides[0].bag_max(weights)
             product = weigher.density_ratios(self.embedding_, len(train)) * factors
         return weigher.bag_weights(product, train.labels == self.positive_label_, most)
 
@@ -299,24 +332,66 @@ class MIKI(BagEstimator):
         classifier, held_out = fit_classifier(
             views, learner, fit, self.embedding_, ceilings, self.bag_weights_, self.C
         )
-        classifier, n_train = calibration.applied(classifier, held_out), len(held_out)
+        self.classifier_ = calibration.applied(classifier, held_out)
+
+    def _listed_rows(self, sides: list[Bags]) -> Array:
+        """The rows that were learnt from, among the training and then the test instances."""
+        rows = [shortlist_rows(bags, self.max_bag_size_) for bags in sides]
+        return np.concatenate([own + side * sides[0].n_instances for side, own in enumerate(rows)])
+
+    def _score_all(
+        self, sides: list[Bags], learner: InstanceLearner, fits: list[Fit], progress: Progress
+    ) -> None:
+        """The rounds and the prototypes' origins, from the shortlists to the whole bags."""
+        models, listed = [learner.model(fit) for fit in fits], self._listed_rows(sides)
+        ends = np.linspace(0, 1, len(sides) + 1)
+        found = [
+            large_bags.scored(models, self.space_, bags, part_of(progress, *ends[side : side + 2]))
+            for side, bags in enumerate(sides)
+        ]
+        scores, columns = (np.hstack(parts) for parts in zip(*found, strict=True))
+        in_positive = np.repeat(learner.is_positive, sides[0].sizes)
+        self.rounds_ = tuple(
+            large_bags.widened_round(
+                state, listed, in_positive, scores[i], fits[i].classes.astype(np.int16)[columns[i]]
+            )
+            for i, state in enumerate(self.rounds_)
+        )
+        self.prototype_origins_ = large_bags.widened_origins(
+            self.prototype_origins_, listed, sides, self.rounds_[-1]
+        )
+
+    def _shift_threshold(
+        self, sides: list[Bags], is_positive: Array, calibration: Calibration
+    ) -> None:
         log_odds = np.zeros(0)
-        if len(learner.bags) > n_train:
-            test, embedding = learner.bags[n_train:], self.embedding_[n_train:]
-            log_odds = classifier.contributions(test, embedding, self.instance_model_).sum(axis=1)
-        shift = calibration.shift(log_odds, self._test_share(learner.is_positive))
-        self.classifier_ = replace(classifier, offset=classifier.offset + shift)
+        if len(sides) > 1:
+            log_odds = self._views(sides[1], self.rounds_[-1].scores[sides[0].n_instances :]).sum(1)
+        shift = calibration.shift(log_odds, self._test_share(is_positive))
+        self.classifier_ = replace(self.classifier_, offset=self.classifier_.offset + shift)
 
     def _test_share(self, is_positive: Array) -> float:
         return self.expected_positive_share or float(is_positive.mean())
 
-    @own_threads()
-    def _contributions(self, bags: BagsLike) -> Array:
-        """(bags, views): what each view adds to the log-odds of the positive class."""
-        scaled = self._scaled(bags)
-        embedding = embed(scaled, self.space_.transform_rows(self.prototypes_), self.gamma_)
-        return self.classifier_.contributions(scaled, embedding, self.instance_model_)
+    def _contributions(self, bags: BagsLike, positiveness: Array | None = None) -> Array:
+        """(bags, views): what each view adds to the log-odds of the positive class.
 
-    def _scaled(self, bags: BagsLike) -> Bags:
+        Pass the instances' positiveness if it is known, to spare a pass over large bags.
+        """
         check_is_fitted(self)
-        return self.space_.transform(bags)
+        return self._views(as_bags(bags), positiveness)
+
+    @own_threads()
+    def _views(self, bags: Bags, positiveness: Array | None) -> Array:
+        if self.max_bag_size_:
+            known = self._positiveness(bags) if positiveness is None else positiveness
+            bags = large_bags.deciding(bags, self.max_bag_size_, known)
+        prototypes, found = self.space_.transform_rows(self.prototypes_), []
+        for scaled in map(self.space_.transform, in_parts(bags)):
+            embedding = embed(scaled, prototypes, self.gamma_)
+            found.append(self.classifier_.contributions(scaled, embedding, self.instance_model_))
+        return np.vstack(found)
+
+    @own_threads()
+    def _positiveness(self, bags: Bags) -> Array:
+        return large_bags.scored([self.instance_model_], self.space_, bags)[0][0]

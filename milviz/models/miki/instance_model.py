@@ -1,6 +1,7 @@
 """Step A's result: a (K+1)-class model of the instances, and their positiveness."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -80,10 +81,29 @@ class InstanceModel:
 
     def scores(self, rows: Matrix, distances: Array | None = None) -> Scores:
         """Pass the rows' distances to the negatives if they are known already."""
+        return Scores.of(self.margins(rows, distances), self.single)
+
+    def margins(self, rows: Matrix, distances: Array | None = None) -> Array:
         margins = self.kernel_part(rows) + self.intercept
         if self.negative_distance:
             distances = self.negative_distance.of(rows) if distances is None else distances
             margins += distances[:, None] * self.slope
         if self.linear_part is not None:
-            margins += rows @ self.linear_part
-        return Scores.of(margins, self.single)
+            margins += rows @ self.linear_part.astype(rows.dtype, copy=False)
+        return margins
+
+
+def scores_by(models: Sequence[InstanceModel], rows: Matrix) -> list[Scores]:
+    """For models of one learner, which share their landmarks, at little more than one's cost."""
+    first, linear = models[0], [m.linear_part for m in models if m.linear_part is not None]
+    joint = replace(
+        first,
+        kernel_part=replace(
+            first.kernel_part, coef=np.hstack([m.kernel_part.coef for m in models])
+        ),
+        slope=np.concatenate([model.slope for model in models]),
+        intercept=np.concatenate([model.intercept for model in models]),
+        linear_part=np.hstack(linear) if linear else None,
+    )
+    parts = np.split(joint.margins(rows), np.cumsum([len(m.intercept) for m in models])[:-1], 1)
+    return [Scores.of(part, model.single) for part, model in zip(parts, models, strict=True)]

@@ -47,14 +47,16 @@ class KernelMap:
     @cached_property
     def _whitening(self) -> Array:
         """Its product with a row of kernel values gives the features."""
-        identity = np.eye(self.rank)
-        factor = cholesky(self._kernel(self.landmarks) + _JITTER * identity)
+        identity, points = np.eye(self.rank), self.landmarks.astype(float, copy=False)
+        factor = cholesky(
+            _flushed(gaussian_kernel(points, points, self.gamma)) + _JITTER * identity
+        )
         return _flushed(solve_triangular(factor, identity))
 
     def features(self, rows: Matrix, *extra_columns: Array | float) -> Array:
         """(rows, rank + extra columns), in single precision to halve the largest array of a fit."""
         features = np.empty((rows.shape[0], self.rank + len(extra_columns)), dtype=np.float32)
-        whitening = self._whitening
+        whitening = self._whitening.astype(self.landmarks.dtype, copy=False)
 
         def fill(block: slice) -> None:
             features[block, : self.rank] = _flushed(self._kernel(rows[block]) @ whitening)

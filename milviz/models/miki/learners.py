@@ -16,7 +16,7 @@ from milviz.models.miki.kernel_machine import (
     KernelMap,
     spread_over_folds,
 )
-from milviz.models.miki.negative_distance import NegativeDistance
+from milviz.models.miki.negative_distance import MAX_REFERENCE_ROWS, NegativeDistance
 from milviz.models.miki.starts import STARTS, first_labels
 
 GAMMA = 2.0  # over the mean squared distance
@@ -53,13 +53,21 @@ class InstanceLearner:
     MAX_RELABELLINGS = 5
     N_FOLDS = 10
 
-    def __init__(self, bags: Bags, is_positive: Array, max_landmarks: int, seed: int) -> None:
+    def __init__(
+        self,
+        bags: Bags,
+        is_positive: Array,
+        max_landmarks: int,
+        seed: int,
+        max_references: int = MAX_REFERENCE_ROWS,
+    ) -> None:
+        self.max_references = max_references
         self.bags, self.is_positive, self.seed = bags, is_positive, seed
         self.n_train = int(bags.offsets[len(is_positive)])
         kinds = np.append(is_positive, np.full(len(bags) - len(is_positive), 2))
         self.folds = spread_over_folds(kinds, bags.groups, self.N_FOLDS, seed)
         self.in_positive = (kinds == 1)[bags.bag_of_instance]
-        self.negative_distance = NegativeDistance.fit(bags, kinds == 0, seed)
+        self.negative_distance = NegativeDistance.fit(bags, kinds == 0, seed, max_references)
         self.distances = self.negative_distance.from_other_groups(bags)
         self.scale = mean_squared_distance(bags.instances[: self.n_train])
         self.map = KernelMap(bags.instances[self._landmarks(max_landmarks)], GAMMA / self.scale)

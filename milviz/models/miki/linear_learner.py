@@ -29,8 +29,8 @@ class BlendedLearner(HeldOutLearner):
 
     N_FOLDS = 5
 
-    def __init__(self, bags: Bags, is_positive: Array, max_landmarks: int, seed: int) -> None:
-        super().__init__(bags, is_positive, max_landmarks, seed)
+    def __init__(self, bags: Bags, is_positive: Array, *sizes_and_seed: int) -> None:
+        super().__init__(bags, is_positive, *sizes_and_seed)
         n_bags, owners = len(is_positive), bags.bag_of_instance
         weights = (owners < n_bags) * self.n_train / (n_bags * bags.sizes[owners])
         machine = FoldedRidge(self.features, weights, self.folds[owners], _SINGLE_RIDGE)
@@ -65,7 +65,7 @@ class BlendedLearner(HeldOutLearner):
 
     def _features(self) -> Array:
         self._basis = _leading_directions(self.map.landmarks) / np.sqrt(2 * self.scale)
-        linear = self.bags.instances @ self._basis
+        linear = self.bags.instances @ self._basis.astype(self.bags.instances.dtype, copy=False)
         self._centre = linear[: self.n_train].mean(axis=0)
         linear -= self._centre
         return self.map.features(self.bags.instances, self.distances, 1.0, *linear.T)
@@ -95,7 +95,7 @@ class _Averaged:
 
 def _leading_directions(rows: Matrix) -> Array:
     """(features, directions), orthonormal: every feature, or else the rows' singular vectors."""
-    n_rows, width = rows.shape
+    rows, (n_rows, width) = rows.astype(float, copy=False), rows.shape
     if width <= MAX_LINEAR_FEATURES:
         return np.eye(width)
     count = min(MAX_LINEAR_FEATURES, n_rows, 1 + _MAX_BASIS_CELLS // width)

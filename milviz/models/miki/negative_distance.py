@@ -11,7 +11,6 @@ from milviz.models.support import units_of
 
 NEIGHBOURS = 3
 MAX_REFERENCE_ROWS = 2000
-_LARGEST_WHOLE_BAG = 400
 _LEAST_WHOLE_BAGS = 5
 
 
@@ -29,15 +28,18 @@ class NegativeDistance:
     spread: float = 1.0
 
     @classmethod
-    def fit(cls, bags: Bags, is_negative: Array, seed: int) -> "NegativeDistance":
-        rows = _reference_rows(bags, is_negative, seed)
+    def fit(
+        cls, bags: Bags, is_negative: Array, seed: int, most: int = MAX_REFERENCE_ROWS
+    ) -> "NegativeDistance":
+        rows = _reference_rows(bags, is_negative, seed, most)
         raw = cls(bags.instances[rows], bags.bag_of_instance[rows])
         own = raw.of(raw.reference)
         return cls(raw.reference, raw.owners, float(own.mean()), float(own.std()) or 1.0)
 
     def from_other_groups(self, bags: Bags) -> Array:
         """For the bags that it was fitted on, each as far as a bag of a new group would be."""
-        if bags.groups is None:
+        has_whole_bags = bags.sizes[np.unique(self.owners)].sum() == len(self.owners)
+        if bags.groups is None and has_whole_bags:
             return self.of(bags.instances)
         units = units_of(bags)
         by_group = replace(self, owners=units[self.owners])
@@ -45,7 +47,8 @@ class NegativeDistance:
 
     def of(self, rows: Matrix, owners: Array | None = None) -> Array:
         """Without the rows' ``owners``, a row belongs where a reference row equals it."""
-        rounding = 1e-12 * squared_norms(self.reference).max()
+        precision = 2e-5 if self.reference.dtype == np.float32 else 1e-12
+        rounding = precision * squared_norms(self.reference).max()
         outside_largest_bag = len(self.owners) - np.bincount(self.owners).max()
         count = min(NEIGHBOURS, outside_largest_bag or len(self.owners))
 
@@ -70,14 +73,14 @@ class NegativeDistance:
         return (means - self.mean) / self.spread
 
 
-def _reference_rows(bags: Bags, is_negative: Array, seed: int) -> Array:
+def _reference_rows(bags: Bags, is_negative: Array, seed: int, most: int) -> Array:
     """All rows of the negative bags, or as many whole bags as fit."""
     rows = np.flatnonzero(is_negative[bags.bag_of_instance])
-    small = np.flatnonzero(is_negative & (bags.sizes <= _LARGEST_WHOLE_BAG))
-    if len(rows) <= MAX_REFERENCE_ROWS or len(small) < _LEAST_WHOLE_BAGS:
-        return subsample(rows, MAX_REFERENCE_ROWS, seed)
+    small = np.flatnonzero(is_negative & (bags.sizes <= most // _LEAST_WHOLE_BAGS))
+    if len(rows) <= most or len(small) < _LEAST_WHOLE_BAGS:
+        return subsample(rows, most, seed)
     order = np.random.default_rng(seed).permutation(small)
-    chosen = order[np.cumsum(bags.sizes[order]) <= MAX_REFERENCE_ROWS]
+    chosen = order[np.cumsum(bags.sizes[order]) <= most]
     return np.flatnonzero(np.isin(bags.bag_of_instance, chosen))
 
 

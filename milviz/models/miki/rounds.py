@@ -51,10 +51,14 @@ def run_rounds(
     test_labels: Callable[[Fit], tuple[Array, Array]],
     instance_weights: Callable[[Array], Array],
     progress: Progress,
-) -> tuple[tuple[Round, ...], Fit]:
-    """``fit`` is the first round's step A, and ``n_candidates`` are of training and of test."""
+) -> tuple[tuple[Round, ...], list[Fit]]:
+    """``fit`` is the first round's step A, and ``n_candidates`` are of training and of test.
+
+    Gives the rounds, and the step A of each.
+    """
     n_train = learner.n_train
     rounds: list[Round] = []
+    fits = []
     for number in range(n_rounds):
         share, name = number / n_rounds, f"round {number + 1} of {n_rounds}"
         if rounds:
@@ -70,14 +74,16 @@ def run_rounds(
         candidates = np.union1d(train[: n_candidates[0]], test[: n_candidates[1]])
         labels = fit.classes[fit.labels[:n_train]]
         rounds.append(Round(labels, scores, concepts, candidates, instance_weights(candidates)))
-    return _renumbered(rounds, fit.classes), fit
+        fits.append(fit)
+    return _renumbered(rounds, fits)
 
 
-def _renumbered(rounds: list[Round], last_classes: Array) -> tuple[Round, ...]:
+def _renumbered(rounds: list[Round], fits: list[Fit]) -> tuple[tuple[Round, ...], list[Fit]]:
     """A sub-concept has one number in all rounds, and those that last come first."""
+    last_classes = fits[-1].classes
     vanished = np.setdiff1d(np.arange(rounds[0].labels.max() + 1), last_classes)
     number = np.argsort(np.concatenate([last_classes, vanished]))
     return tuple(
         replace(state, labels=number[state.labels], concepts=number[state.concepts])
         for state in rounds
-    )
+    ), [replace(fit, classes=number[fit.classes]) for fit in fits]

@@ -15,7 +15,8 @@ def settings_panel() -> None:
         _row(controls.PARTS)
         with st.expander("Expert settings"):
             _row(controls.EXPERT[1:5])
-            _row(controls.EXPERT[5:])
+            _row(controls.EXPERT[5:9])
+            _row(controls.EXPERT[9:])
             widgets.setting(controls.EXPERT[0])
         with st.container(horizontal=True):
             running.run_button("settings")
@@ -29,6 +30,6 @@ def settings_panel() -> None:
 
 
 def _row(row: tuple[controls.Control, ...]) -> None:
-    for column, control in zip(st.columns(4), row, strict=True):
+    for column, control in zip(st.columns(4), row, strict=False):
         with column:
             widgets.setting(control)

@@ -1,0 +1,154 @@
+"""One large bag's features: an array in memory, or in a file that must stay as it was."""
+
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from xxhash import xxh3_128
+
+from milviz._utils.arrays import Array
+from milviz._utils.errors import InputError
+from milviz.data.shortlist import SIZE, shortlisted_places
+
+
+class AbsentFeatures(InputError):
+    """A file of features is gone, or is no longer what was read."""
+
+
+@dataclass(frozen=True)
+class Location:
+    """``kind`` is "hdf5", "npy" or "npz", and ``name`` is the array's within the file."""
+
+    path: str
+    kind: str
+    name: str
+    is_open: bool = True  # False for a stranger's reference, which is never followed
+
+    def state(self) -> tuple[int, ...]:
+        """It differs after any write to the file."""
+        if not self.is_open:
+            raise PermissionError(self.path)
+        found = Path(self.path).stat()
+        return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+
+    @contextmanager
+    def opened(self) -> Iterator[Any]:
+        """The array, which is read where it is indexed."""
+        if not Path(self.path).is_file():
+            raise FileNotFoundError(self.path)
+        if self.kind == "npy":
+            yield np.load(self.path, mmap_mode="r", allow_pickle=False)
+        elif self.kind == "npz":
+            with np.load(self.path, allow_pickle=False) as arrays:
+                yield arrays[self.name]
+        else:
+            import h5py  # slow to load
+
+            with h5py.File(self.path, "r", locking=False) as file:
+                if not isinstance(file.get(self.name, getlink=True), h5py.HardLink):
+                    raise KeyError(self.name)
+                yield file[self.name]
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """It has either ``values`` or a ``location``.
+
+    Attributes
+    ----------
+    shape, dtype : of what `read` gives, which is at least single precision.
+    checksum : XXH3-128 of those values.
+    shortlist : the places of the shortlist of the usual size.
+    columns : the file's columns that are used, or None for all.
+    checked_states : those of the file in which it passed the checksum.
+    """
+
+    shape: tuple[int, int]
+    dtype: str
+    checksum: str
+    n_missing: int
+    n_infinite: int
+    shortlist: Array
+    values: Array | None = None
+    location: Location | None = None
+    columns: Array | None = None
+    checked_states: set[tuple[int, ...]] = field(default_factory=set, init=False)
+
+    @classmethod
+    def of(
+        cls, values: Array, location: Location | None = None, columns: Array | None = None
+    ) -> "Piece":
+        """With a ``location``, the values that were read from it are not kept."""
+        rows = _as_floats(values)
+        with np.errstate(all="ignore"):
+            is_finite = np.isfinite(rows.sum())
+        counts = [0 if is_finite else int(is_bad(rows).sum()) for is_bad in (np.isnan, np.isinf)]
+        return cls(
+            (rows.shape[0], rows.shape[1]),
+            rows.dtype.name,
+            xxh3_128(rows).hexdigest(),
+            counts[0],
+            counts[1],
+            shortlisted_places(rows, SIZE),
+            None if location else values,
+            location,
+            columns if location else None,
+        )
+
+    def with_columns(self, columns: Array) -> "Piece":
+        in_file = columns if self.columns is None else self.columns[columns]
+        return Piece.of(self.read()[:, columns], self.location, in_file)
+
+    def read(self, places: Array | None = None) -> Array:
+        """All rows, or those at sorted and distinct places."""
+        which = slice(None) if places is None else places
+        if self.location is None:
+            assert self.values is not None
+            return _as_floats(self.values[which])
+        try:
+            return self._from_file(self.location, which)
+        except (OSError, KeyError, ValueError, IndexError, TypeError, EOFError, zipfile.BadZipFile):
+            raise AbsentFeatures(
+                f"This needs the features in {self.location.path!r}, and that file is missing, "
+                "changed or not open to you. Put the original back to see this."
+            ) from None
+
+    @property
+    def is_at_hand(self) -> bool:
+        try:
+            self.read(np.zeros(1, dtype=int))
+        except AbsentFeatures:
+            return False
+        return True
+
+    def _from_file(self, location: Location, which: Any) -> Array:
+        """A part is read on its own only while the file is in a state that passed the checksum."""
+        state = location.state()
+        with location.opened() as stored:
+            if stored.shape[-2] != self.shape[0]:
+                raise ValueError("another shape")
+            if state in self.checked_states:
+                is_few = not isinstance(which, slice) and 8 * len(which) < self.shape[0]
+                rows = self._used(stored[..., which, :]) if is_few else self._used(stored)[which]
+                if location.state() == state:
+                    return rows
+            rows = self._used(stored)
+        if rows.shape != self.shape or xxh3_128(rows).hexdigest() != self.checksum:
+            raise ValueError("another checksum")
+        self.checked_states.add(state)
+        return rows[which]
+
+    def _used(self, stored: Any) -> Array:
+        """A copy, since a mapped file could change under it."""
+        rows = np.array(stored) if isinstance(stored, np.memmap) else stored[...]
+        rows = rows.reshape(rows.shape[-2:])
+        return _as_floats(rows if self.columns is None else rows[:, self.columns])
+
+
+def _as_floats(values: Array) -> Array:
+    is_single = np.can_cast(values.dtype, np.float32)
+    return np.ascontiguousarray(values, dtype=np.float32 if is_single else np.float64)
