@@ -31,6 +31,12 @@ def add_commands(commands: Any) -> None:
     run.add_argument("--out", required=True, metavar="DIR", help="the folder to write to")
     run.add_argument("--no-report", action="store_true", help="skip the report and its comparisons")
     raw.add_picture_arguments(run)
+    run.add_argument(
+        "--features",
+        choices=("auto", "inside", "reference"),
+        default="auto",
+        help="how the saved run keeps them; by default large ones stay in their own files",
+    )
     run.set_defaults(handler=_run)
 
     predict = commands.add_parser("predict", help="apply a saved run to new bags")
@@ -159,7 +165,7 @@ def _run(args: argparse.Namespace) -> None:
 def _add_run(files: Draft, run: "Run", args: argparse.Namespace) -> None:
     from milviz.export.saving import write_run
 
-    files.add(Path(args.out, SAVED_RUN), partial(write_run, run))
+    files.add(Path(args.out, SAVED_RUN), partial(write_run, run, features=args.features))
 
 
 def _add_the_rest(run: "Run", args: argparse.Namespace) -> None:
@@ -206,6 +212,7 @@ def _predict(args: argparse.Namespace) -> None:
         raw.add_pictures(files, run, args, bags)
     if (chance := run.findings.get("chance")) and chance.is_chance:
         say(chance.sentence)
-    say(*bags.notes, f"The score is the probability of the positive class, {run.positive}.")
+    say(*run.absent_features, *bags.notes)
+    say(f"The score is the probability of the positive class, {run.positive}.")
     if not args.out:
         sys.stdout.write(safe_csv(table).decode("utf-8-sig").replace("\r\n", "\n"))

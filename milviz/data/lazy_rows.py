@@ -59,7 +59,7 @@ class LazyRows:
             piece, start = self.pieces[owners[0]], self._starts[owners[0]]
             if np.array_equal(rows, start + np.arange(piece.shape[0])):
                 return piece.read()[:, columns].astype(self.dtype, copy=False)
-        needed = len(rows) * np.prod(tail) * self.dtype.itemsize
+        needed = len(rows) * int(np.prod(tail)) * self.dtype.itemsize
         if needed > LARGE_CELLS:
             remedy = "Use fewer bags, or a larger machine."
             require_memory(2 * needed, f"Holding {len(rows):,} instances at once", remedy)

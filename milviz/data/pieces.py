@@ -1,11 +1,12 @@
 """One large bag's features: an array in memory, or in a file that must stay as it was."""
 
-import zipfile
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 from xxhash import xxh3_128
@@ -35,10 +36,14 @@ class Location:
         found = Path(self.path).stat()
         return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
 
+    @property
+    def is_there(self) -> bool:
+        return self.is_open and os.path.isfile(self.path)  # noqa: PTH113 (it never raises)
+
     @contextmanager
     def opened(self) -> Iterator[Any]:
         """The array, which is read where it is indexed."""
-        if not Path(self.path).is_file():
+        if not self.is_there:
             raise FileNotFoundError(self.path)
         if self.kind == "npy":
             yield np.load(self.path, mmap_mode="r", allow_pickle=False)
@@ -90,7 +95,7 @@ class Piece:
         return cls(
             (rows.shape[0], rows.shape[1]),
             rows.dtype.name,
-            xxh3_128(rows).hexdigest(),
+            xxh3_128(rows.data).hexdigest(),
             counts[0],
             counts[1],
             shortlisted_places(rows, SIZE),
@@ -98,6 +103,11 @@ class Piece:
             location,
             columns if location else None,
         )
+
+    @classmethod
+    def at(cls, location: Location) -> "Piece":
+        with _needing(location), location.opened() as stored:
+            return cls.of(_matrix(stored), location)
 
     def with_columns(self, columns: Array) -> "Piece":
         in_file = columns if self.columns is None else self.columns[columns]
@@ -109,21 +119,8 @@ class Piece:
         if self.location is None:
             assert self.values is not None
             return _as_floats(self.values[which])
-        try:
+        with _needing(self.location):
             return self._from_file(self.location, which)
-        except (OSError, KeyError, ValueError, IndexError, TypeError, EOFError, zipfile.BadZipFile):
-            raise AbsentFeatures(
-                f"This needs the features in {self.location.path!r}, and that file is missing, "
-                "changed or not open to you. Put the original back to see this."
-            ) from None
-
-    @property
-    def is_at_hand(self) -> bool:
-        try:
-            self.read(np.zeros(1, dtype=int))
-        except AbsentFeatures:
-            return False
-        return True
 
     def _from_file(self, location: Location, which: Any) -> Array:
         """A part is read on its own only while the file is in a state that passed the checksum."""
@@ -137,16 +134,31 @@ class Piece:
                 if location.state() == state:
                     return rows
             rows = self._used(stored)
-        if rows.shape != self.shape or xxh3_128(rows).hexdigest() != self.checksum:
+        if rows.shape != self.shape or xxh3_128(rows.data).hexdigest() != self.checksum:
             raise ValueError("another checksum")
         self.checked_states.add(state)
         return rows[which]
 
     def _used(self, stored: Any) -> Array:
-        """A copy, since a mapped file could change under it."""
-        rows = np.array(stored) if isinstance(stored, np.memmap) else stored[...]
-        rows = rows.reshape(rows.shape[-2:])
+        rows = _matrix(stored)
         return _as_floats(rows if self.columns is None else rows[:, self.columns])
+
+
+@contextmanager
+def _needing(location: Location) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, LookupError, ValueError, TypeError, AttributeError, EOFError, BadZipFile):
+        raise AbsentFeatures(
+            f"This needs the features in {location.path!r}, and that file is missing, changed or "
+            "not open to you. Put the original back to see this."
+        ) from None
+
+
+def _matrix(stored: Any) -> Array:
+    """A copy, since a mapped file could change under it."""
+    rows = np.array(stored) if isinstance(stored, np.memmap) else stored[...]
+    return rows.reshape(rows.shape[-2:])
 
 
 def _as_floats(values: Array) -> Array:

@@ -8,6 +8,7 @@ from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
 from milviz.data.bags import Bags, text_array
 from milviz.data.features import FeatureSpace
+from milviz.data.large import shortlist, shortlist_size
 from milviz.data.split import BACKGROUND, CONCEPT, Split
 from milviz.experiment.concept_words import names_by_words
 from milviz.models.miki.negative_distance import distance_to_negatives
@@ -26,6 +27,7 @@ def splitting_columns(bags: Bags) -> list[str]:
 
 def found_concepts(bags: Bags, is_positive: Array, count: int) -> tuple[tuple[str, ...], Array]:
     """Cluster the positive bags by their likeliest key; the largest cluster comes first."""
+    bags = shortlist(bags, shortlist_size(bags))
     space = FeatureSpace.fit(bags, is_positive, fill_missing=True).transform(bags)
     keyness = bags.instance_labels
     if keyness is None:

@@ -18,6 +18,7 @@ from milviz._utils.arrays import Array, Matrix, gaussian_kernel
 from milviz._utils.errors import InputError, listing
 from milviz._utils.folds import bag_folds, seed_of
 from milviz._utils.progress import Progress, part_of, silent
+from milviz._utils.words import counted
 from milviz.data.bags import Bags, BagsLike, as_bags
 from milviz.data.features import FeatureSpace
 from milviz.data.labels import truth_of
@@ -260,8 +261,21 @@ class Run:
 
     @property
     def notes(self) -> Sequence[str]:
-        """The model's approximations and fallbacks."""
-        return self.model.notes_
+        """The model's approximations and fallbacks, and what cannot be shown."""
+        return (*self.absent_features, *self.model.notes_)
+
+    @property
+    def absent_features(self) -> tuple[str, ...]:
+        """A sentence, if files that a saved run refers to are not there."""
+        lazy = [bags.instances for bags in self.split.sides.values() if bags.is_lazy]
+        places = [piece.location for rows in lazy for piece in rows.pieces if piece.location]
+        if not (absent := [place.path for place in places if not place.is_there]):
+            return ()
+        return (
+            f"The files of features of {counted(len(absent), 'bag')} are not at hand, such as "
+            f"{absent[0]!r}. The run predicts, and has its scores, prototypes and weights. Maps, "
+            "graphs, the features of instances and anything that refits need those files.",
+        )
 
     def on_side(self, side: str, values: Array, *, per_bag: bool = False) -> Array:
         """One side's part of an array over rows, or over all bags."""

@@ -12,6 +12,7 @@ from scipy import sparse
 
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, listing
+from milviz.export.references import Unread
 from milviz.export.schema import MIGRATIONS, TYPES
 from milviz.export.schema.parts import Record
 
@@ -23,10 +24,14 @@ class NewerFile(Exception):
 
 
 class Encoder:
-    """An object that is met twice is written once. ``arrays`` collects the numeric arrays."""
+    """An object that is met twice is written once. ``arrays`` collects the numeric arrays.
 
-    def __init__(self) -> None:
-        self.arrays: list[Array] = []
+    ``rewrite`` gives what is written in an object's place.
+    """
+
+    def __init__(self, rewrite: Callable[[Any], Any] = lambda value: value) -> None:
+        self._rewrite = rewrite
+        self.arrays: list[Any] = []
         self.objects: list[dict[str, Any]] = []
         self._seen: dict[int, tuple[int, Any]] = {}
 
@@ -46,7 +51,7 @@ class Encoder:
         if isinstance(value, dict):
             return {"dict": [self.encode([key, item]) for key, item in value.items()]}
         if id(value) not in self._seen:
-            self.objects.append(self._described(value))
+            self.objects.append(self._described(self._rewrite(value)))
             self._seen[id(value)] = len(self.objects) - 1, value  # held, so its id stays its own
         return {"object": self._seen[id(value)][0]}
 
@@ -56,7 +61,7 @@ class Encoder:
             return {"type": "csr", "parts": self.encode(parts)}
         if isinstance(value, np.ndarray) and value.dtype.kind in "OT":
             return {"type": "items", "items": self.encode(value.tolist())}
-        if isinstance(value, np.ndarray):
+        if isinstance(value, np.ndarray | Unread):
             self.arrays.append(value)
             return {"type": "array", "index": len(self.arrays) - 1}
         name = next((_NAMES[kind] for kind in type(value).__mro__ if kind in _NAMES), None)
@@ -106,16 +111,18 @@ def read_records(manifest: dict[str, Any], array: Callable[[int], Array]) -> Rec
     return decode(manifest["run"])
 
 
-def build(value: Any, built: dict[Record, Any]) -> Any:
+def build(
+    value: Any, built: dict[Record, Any], restore: Callable[[Any], Any] = lambda value: value
+) -> Any:
     """The objects that records describe. ``built`` lets a record that is met twice give one."""
     if isinstance(value, list | tuple):
-        return type(value)(build(item, built) for item in value)
+        return type(value)(build(item, built, restore) for item in value)
     if isinstance(value, dict):
-        return {key: build(item, built) for key, item in value.items()}
+        return {key: build(item, built, restore) for key, item in value.items()}
     if not isinstance(value, Record):
         return value
     if value not in built:
-        built[value] = _instance(value.type, build(value.fields, built))
+        built[value] = restore(_instance(value.type, build(value.fields, built, restore)))
     return built[value]
 
 

@@ -3,6 +3,7 @@
 import io
 import json
 import zipfile
+from collections.abc import Callable
 from dataclasses import fields, replace
 from functools import wraps
 from pathlib import Path
@@ -16,6 +17,7 @@ from milviz._utils.memory import require_memory
 from milviz.experiment import run as runs
 from milviz.experiment.run import Run
 from milviz.export.encoding import Encoder, NewerFile, build, read_records
+from milviz.export.references import Finder, Unread, finder, restorer, rewriter
 from milviz.export.schema import VERSION
 from milviz.export.schema.findings import SAVED_FINDINGS
 from milviz.io.writing import replacing
@@ -32,9 +34,13 @@ class SavableRun(Run):
     def of(cls, run: Run) -> "SavableRun":
         return cls(**{part.name: getattr(run, part.name) for part in fields(run)})
 
-    def save(self, path: str | Path) -> None:
-        """Write one file that `milviz.load_run` opens. A failure leaves an older file intact."""
-        save_run(self, path)
+    def save(self, path: str | Path, *, features: str = "auto") -> None:
+        """Write one file that `milviz.load_run` opens. A failure leaves an older file intact.
+
+        ``features`` go "inside" it, or stay in each bag's own file with a "reference" to it. By
+        default only those of large data, such as whole slides, stay where they are.
+        """
+        save_run(self, path, features)
 
 
 @wraps(runs.fit_run)
@@ -42,22 +48,29 @@ def fit_run(*data: Any, **settings: Any) -> SavableRun:
     return SavableRun.of(runs.fit_run(*data, **settings))
 
 
-def save_run(run: Run, path: str | Path) -> None:
+def save_run(run: Run, path: str | Path, features: str = "auto") -> None:
     try:
         with replacing(Path(path)) as stream:
-            write_run(run, stream)
+            write_run(run, stream, features)
     except OSError as error:
         raise InputError(f"{str(path)!r} cannot be written: {error.strerror}.") from None
 
 
-def run_bytes(run: Run) -> bytes:
+def run_bytes(run: Run, features: str = "auto") -> bytes:
     stream = io.BytesIO()
-    write_run(run, stream)
+    write_run(run, stream, features)
     return stream.getvalue()
 
 
-def load_run(source: str | Path | IO[bytes]) -> SavableRun:
-    """Open a saved run, with no refit."""
+def load_run(
+    source: str | Path | IO[bytes], *, may_read: Callable[[Path], bool] | None = None
+) -> SavableRun:
+    """Open a saved run, with no refit.
+
+    Files of features that it refers to are read when they are needed, if ``may_read`` allows it:
+    by default all of them for a run given by its path, and none for an open file, as an upload is.
+    """
+    find = finder(Path(source) if isinstance(source, str | Path) else None, may_read)
     name = repr(Path(getattr(source, "name", "") or "the file").name)
     if isinstance(source, str | Path):
         name = repr(str(source))
@@ -65,7 +78,7 @@ def load_run(source: str | Path | IO[bytes]) -> SavableRun:
             raise InputError(f"There is no file {name}.")
     try:
         with zipfile.ZipFile(source) as archive:
-            return SavableRun.of(_read(archive, name))
+            return SavableRun.of(_read(archive, name, find))
     except NewerFile as unknown:
         raise InputError(
             f"{name} was saved by a newer milviz: it has {unknown}, which this one does not know. "
@@ -87,8 +100,8 @@ def is_saved_run(path: str | Path) -> bool:
         return Path(path).suffix == SUFFIX
 
 
-def write_run(run: Run, stream: IO[bytes]) -> None:
-    encoder = Encoder()
+def write_run(run: Run, stream: IO[bytes], features: str = "auto") -> None:
+    encoder = Encoder(rewriter(run, features))
     kept = {name: run.findings[name] for name in SAVED_FINDINGS if name in run.findings}
     root = encoder.encode(replace(run, findings=kept))
     manifest = {"format": FORMAT, "version": VERSION, "run": root, "objects": encoder.objects}
@@ -96,13 +109,20 @@ def write_run(run: Run, stream: IO[bytes]) -> None:
         archive.writestr(_MANIFEST, json.dumps(manifest, allow_nan=False))
         for index, array in enumerate(encoder.arrays):
             entry = zipfile.ZipInfo(f"arrays/{index}.npy")
-            if array.nbytes <= _LARGEST_COMPRESSED:
+            if _is_worth_squeezing(array):
                 entry.compress_type = zipfile.ZIP_DEFLATED
             with archive.open(entry, "w", force_zip64=True) as member:
-                np.lib.format.write_array(member, array, allow_pickle=False)
+                np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
 
 
-def _read(archive: zipfile.ZipFile, name: str) -> Run:
+def _is_worth_squeezing(array: Any) -> bool:
+    """Measurements in single precision take long, and hardly shrink."""
+    if isinstance(array, Unread) or array.dtype == np.float32:
+        return False
+    return array.nbytes <= _LARGEST_COMPRESSED or array.dtype.kind != "f"
+
+
+def _read(archive: zipfile.ZipFile, name: str, find: Finder) -> Run:
     if _MANIFEST not in archive.namelist():
         raise InputError(f"{name} is not a saved run: it has no {_MANIFEST}.")
     unpacked = sum(entry.file_size for entry in archive.infolist())
@@ -120,7 +140,7 @@ def _read(archive: zipfile.ZipFile, name: str) -> Run:
             member.read()  # the checksum is tested at the end
             return values
 
-    run = build(read_records(manifest, array), {})
+    run = build(read_records(manifest, array), {}, restorer(find))
     if unknown := run.setup.settings.keys() - run.model.get_params():
         raise NewerFile(f"the setting {listing(sorted(unknown))}")
     _check_whole(run)
@@ -133,4 +153,4 @@ def _check_whole(run: Any) -> None:
     n_rows = run.split.n_rows
     if (len(run.contributions), len(run.positiveness)) != (n_bags, n_rows):
         raise ValueError("its results do not match its bags")
-    run.model.decision_function(run.test[:1])
+    run.model.decision_function([run.model.prototypes_] if run.test.is_lazy else run.test[:1])

@@ -25,7 +25,9 @@ def safe_csv(frame: "pd.DataFrame", *, header: bool = True) -> bytes:
 
     frame = frame.copy(deep=False)
     for j, dtype in enumerate(frame.dtypes):
-        if dtype.kind not in "biufmM":
+        if dtype.kind not in "biufmM" and any(
+            escape(v) is not v for v in frame.iloc[:, j].unique()
+        ):
             cells = [escape(cell) for cell in frame.iloc[:, j]]
             frame.isetitem(j, pd.Series(cells, index=frame.index, dtype=object))
     frame.columns = pd.Index([escape(name) for name in frame.columns], dtype=object)

@@ -33,7 +33,7 @@ def test_a_class_and_its_schema_agree(name, plane_run):
     kind = TYPES[name].kind
     has = [part.name for part in fields(kind)] if is_dataclass(kind) else vars(plane_run.model)
     assert is_dataclass(kind) or kind is MIKI
-    assert sorted(TYPES[name].fields.values()) == sorted(has)
+    assert sorted([*TYPES[name].fields.values(), *TYPES[name].unsaved.split()]) == sorted(has)
 
 
 def test_format_1_opens_with_its_findings(no_refit):

@@ -6,6 +6,7 @@ from milviz.data.originals import Document, Encoder, Photograph
 from milviz.data.pieces import Location, Piece
 from milviz.data.schema import Schema
 from milviz.data.text_model import TextModel
+from milviz.export.references import SmallRows
 from milviz.export.schema.parts import Saved
 from milviz.io.roles import FileBags, Origin
 
@@ -16,13 +17,16 @@ _BAGS = (
 _ADDED_TO_BAGS = {"sites": None, "originals": {}}
 
 TYPES = {
-    "Bags": Saved(Bags, _BAGS, _ADDED_TO_BAGS),
-    "FileBags": Saved(FileBags, f"{_BAGS} origin", _ADDED_TO_BAGS),
+    "Bags": Saved(Bags, _BAGS, _ADDED_TO_BAGS, unsaved="locations"),
+    "FileBags": Saved(FileBags, f"{_BAGS} origin", _ADDED_TO_BAGS, unsaved="locations"),
     "LazyRows": Saved(LazyRows, "pieces width"),
+    "SmallRows": Saved(SmallRows, "pieces width"),
     "Piece": Saved(
-        Piece, "shape dtype checksum n_missing n_infinite shortlist values location columns"
+        Piece,
+        "shape dtype checksum n_missing n_infinite shortlist values location columns",
+        unsaved="checked_states",
     ),
-    "Location": Saved(Location, "path kind name"),
+    "Location": Saved(Location, "path kind name is_open"),
     "Origin": Saved(Origin, "layout has_header n_columns roles"),
     "Schema": Saved(
         Schema, "n_features names categories text_model image_shape", {"encoder": None}

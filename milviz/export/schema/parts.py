@@ -25,12 +25,14 @@ class Saved:
     names : the saved fields, separated by spaces. Each fills the attribute of its own name.
     added : further fields, each with the value that stands for it in a file that lacks it.
     attributes : saved name → attribute, for those that the code has since renamed.
+    unsaved : attributes that hold only for the process at hand.
     """
 
     kind: type
     names: str
     added: Mapping[str, Any] = field(default_factory=dict)
     attributes: Mapping[str, str] = field(default_factory=dict)
+    unsaved: str = ""
 
     @property
     def fields(self) -> dict[str, str]:

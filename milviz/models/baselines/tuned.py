@@ -13,7 +13,8 @@ from milviz._utils.arrays import Array
 from milviz._utils.folds import seed_of
 from milviz._utils.progress import Progress, part_of, silent
 from milviz._utils.threads import own_threads
-from milviz.data.bags import Bags, BagsLike, as_bags
+from milviz.data.bags import Bags, BagsLike, as_bags, check_finite
+from milviz.data.large import in_parts, shortlist, shortlist_note, shortlist_size
 from milviz.models.base import BagEstimator
 from milviz.models.tuning import Fold, Tuner
 
@@ -33,6 +34,7 @@ class TunedBaseline(BagEstimator):
     Attributes
     ----------
     gamma_, cost_ : the chosen members of `GAMMAS` and `COSTS`.
+    max_bag_size_ : where bags are large, the size of the shortlists that stand for them.
     terms_ : what `_fits` learnt with them.
     """
 
@@ -66,7 +68,11 @@ class TunedBaseline(BagEstimator):
     def fit(self, bags: BagsLike, y: Any = None, *, progress: Progress = silent) -> Self:
         bags = as_bags(bags)
         labels, self.positive_label_ = self._two_classes(bags, y)
-        is_positive, notes = labels == self.positive_label_, self._check_size(bags)
+        check_finite(bags, allow_missing=self.fill_missing)
+        self.max_bag_size_ = shortlist_size(bags)
+        notes = shortlist_note("the baselines saw only", self.max_bag_size_, bags)
+        bags = shortlist(bags, self.max_bag_size_)
+        is_positive, notes = labels == self.positive_label_, notes + self._check_size(bags)
         self._seed = seed_of(self.random_state)
         tuner = Tuner(bags, is_positive.astype(int), self._seed, self.MAX_TUNING_INSTANCES)
         self.gamma_, self.cost_, self.threshold_ = self._tune(tuner, part_of(progress, 0, 0.9))
@@ -81,15 +87,16 @@ class TunedBaseline(BagEstimator):
     def decision_function(self, bags: BagsLike) -> Array:
         """Above 0 for ``classes_[1]``, as in scikit-learn, whichever class is positive."""
         check_is_fitted(self)
-        margins = self._margins(self.terms_, self.space_.transform(bags)) - self.threshold_
+        scaled = self.space_.transform(shortlist(as_bags(bags), self.max_bag_size_))
+        margins = self._margins(self.terms_, scaled) - self.threshold_
         return margins if self.positive_label_ == self.classes_[1] else -margins
 
     @available_if(lambda self: hasattr(self, "_instance_margins"))
     def instance_scores(self, bags: BagsLike) -> list[Array]:
         """For each bag, its instances' scores; higher is more like a key."""
         check_is_fitted(self)
-        scaled = self.space_.transform(bags)
-        return scaled.per_bag(self._instance_margins(self.terms_, scaled))
+        parts = map(self.space_.transform, in_parts(as_bags(bags)))
+        return [own for p in parts for own in p.per_bag(self._instance_margins(self.terms_, p))]
 
     def _tune(self, tuner: Tuner, progress: Progress) -> tuple[float, float, float]:
         if not tuner.folds:
