@@ -44,7 +44,7 @@ def split_bags(bags: Bags, names: tuple[str, ...], concepts: Array, shift: Shift
     if len(set(concepts[train] >= 0)) < 2 or not test.any():
         raise InputError(
             "This shift leaves the training side without both classes, or the test side empty. "
-            "Make it weaker, or change the mix."
+            "Bring the share of test bags nearer to a half, weaken the shift, or change the mix."
         )
     made = np.array([np.bincount(strata[side], minlength=len(counts)) for side in (train, test)])
     notes = []
@@ -60,13 +60,14 @@ def split_bags(bags: Bags, names: tuple[str, ...], concepts: Array, shift: Shift
 
 def _misses(made: Array, wanted: Array, names: tuple[str, ...]) -> list[str]:
     """The shares that differ from those asked for by more than rounding usually does."""
+    told = names[:1] if len(names) == 2 else names  # one of two shares implies the other
 
     def shares(table: Array) -> dict[str, float]:
         found = {"the test side has {} of the bags": table[1].sum() / table.sum()}
         for side, row in zip(("training", "test"), table, strict=True):
             positives = row[:-1].sum()
             found[f"{{}} of the {side} bags are positive"] = positives / row.sum()
-            for name, count in zip(names, row[:-1], strict=True):
+            for name, count in zip(told, row, strict=False):
                 found[f"{{}} of the positive {side} bags are {name}"] = count / (
                     positives or np.nan
                 )
