@@ -88,7 +88,8 @@ class Tab:
 
     def __init__(self, browser, url, scheme="light", height=720):
         size = {"width": 1280, "height": height}
-        self.page = browser.new_context(viewport=size, color_scheme=scheme).new_page()
+        look = {"viewport": size, "color_scheme": scheme, "reduced_motion": "reduce"}
+        self.page = browser.new_context(**look).new_page()
         self.page.set_default_timeout(PATIENCE)
         self.requests = []
         self.page.on("request", lambda request: self.requests.append(request.url))
@@ -101,7 +102,7 @@ class Tab:
             && ![...document.querySelectorAll('.milviz-plot:empty')].some(e => e.offsetWidth)"""
         for _ in range(2):
             self.page.wait_for_timeout(400)
-            self.page.wait_for_function(idle, timeout=patience)
+            self.page.wait_for_function(idle, timeout=patience, polling=100)
         errors = self.page.get_by_test_id("stException")
         assert errors.count() == 0, errors.first.inner_text()
         return self

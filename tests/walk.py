@@ -1,6 +1,6 @@
-"""A seeded random walk over the explorer's controls, which checks every picture after each step.
+"""A seeded random walk over the explorer's controls, which checks the screen after each step.
 
-It finds the controls on the page, so a new one is walked with no change here.
+It finds the pages and their controls by itself, so a new one is walked with no change here.
 """
 
 import io
@@ -9,6 +9,7 @@ import random
 import re
 from collections import Counter
 from contextlib import suppress
+from itertools import islice
 
 import numpy as np
 from PIL import Image
@@ -18,40 +19,54 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from tests.browser import Tab
 
 MOST_WRONG_PIXELS = 5
-_PATIENCE = 20_000  # milliseconds, after which the walk cancels the work
+_PATIENCE = 40_000  # milliseconds, after which the walk cancels the work
 _AVOIDED = re.compile("Classic sets|UMAP")  # the one needs the internet, the other a minute
-_EDGES = ("top", "bottom", "left", "right")
+_BAD_WORDS = re.compile(
+    r"(?<![\w.,-])(?<![Bb]ag )(?<!of )1 (instance|bag|edge|pair|prototype|row|column|point|round)s\b"
+    r"|p [=<] (0\.000|None)|\b(nan|NaN|inf)\b|(?<!\w)[-−]0\.00\b|(?<!\S)--[a-z]{3}"
+)
 _CONTROLS = {
     "slider": "[data-testid=stSlider] :is([role=slider], input)",
     "number": "[data-testid=stNumberInputField]",
     "list": ":is([data-testid=stSelectbox], [data-testid=stMultiSelect]) [role=combobox]",
-    "press": "[role=tab], summary, [data-testid=stButton] button, [data-testid=stButtonGroup] "
-    "button[data-variant], :is([data-testid=stCheckbox], [data-testid=stRadio]) label:has(input)",
+    "text": "[data-testid=stTextInput] input",
+    "press": "[data-testid=stButton] button, [data-testid=stButtonGroup] button[data-variant], "
+    ":is([data-testid=stCheckbox], [data-testid=stRadio]) label:has(input)",
+    "fold": "details:not([open]) > summary, [data-testid=stPopoverButton]",
+    "tab": "[role=tab][aria-selected=false]",
     "chart": ".js-plotly-plot",
 }
+_POPOVER = "[data-testid=stPopoverBody]:visible"
 _FIND = """(root, selectors) => Object.entries(selectors).flatMap(([kind, selector]) =>
     [...root.querySelectorAll(selector)].map((element, index) => [kind, index,
         element.layout?.meta.name ?? element.ariaLabel ?? element.innerText.trim(),
         element.checkVisibility() && !element.matches(":disabled, :has(:disabled)")]))"""
-_BOXES = """() => [...document.querySelectorAll(".js-plotly-plot")]
-    .filter(chart => chart.checkVisibility())
-    .map(chart => [chart.layout.meta.name, chart.getBoundingClientRect().toJSON()])"""
-# Each chart gives way to a first draw of what the server sent, in the same size and theme.
-_DRAW_AFRESH = """async figures => {
-    for (const chart of [...document.querySelectorAll(".js-plotly-plot")]) {
-        if (!chart.checkVisibility()) continue;
-        const {template, width, height, meta} = chart.layout;
-        const {data, layout} = JSON.parse(figures[meta.name]);
-        const fresh = Object.assign(document.createElement("div"), {className: "fresh"});
-        chart.before(fresh);
-        chart.style.display = "none";
-        await Plotly.newPlot(fresh, data, {...layout, template, width, height},
-            {displayModeBar: false, plotGlPixelRatio: chart._context.plotGlPixelRatio});
-    }
+_WORDS = """root => [...root.querySelectorAll(
+    "[data-testid=stMarkdownContainer], [data-testid=stCaptionContainer], .milviz-title, "
+    + ".milviz-how, svg text")].map(element => element.textContent).join("\\n")"""
+_IS_NEW = """(chart, figure) => {
+    const isNew = chart.compared !== figure;
+    chart.compared = figure;
+    return isNew;
+}"""
+_BRING_INTO_VIEW = """chart => {
+    chart.scrollIntoView({block: "center", behavior: "instant"});
+    return chart.getBoundingClientRect().toJSON();
+}"""
+# The chart gives way to a first draw of what the server sent, in the same size and theme.
+_DRAW_AFRESH = """async (chart, figure) => {
+    const {template, width, height} = chart.layout;
+    const {data, layout} = JSON.parse(figure);
+    const fresh = Object.assign(document.createElement("div"), {className: "fresh"});
+    Object.assign(fresh.style, {position: "absolute", zIndex: 1});
+    chart.before(fresh);
+    chart.style.opacity = 0;
+    await Plotly.newPlot(fresh, data, {...layout, template, width, height},
+        {displayModeBar: false, plotGlPixelRatio: chart._context.plotGlPixelRatio});
 }"""
 _PUT_BACK = """() => document.querySelectorAll(".fresh").forEach(fresh => {
     const canvases = [...fresh.querySelectorAll(".gl-canvas:not(.gl-canvas-pick)")];
-    fresh.nextSibling.style.display = "";
+    if (fresh.nextSibling) fresh.nextSibling.style.opacity = "";
     Plotly.purge(fresh);
     canvases.forEach(c => c.getContext("webgl")?.getExtension("WEBGL_lose_context")?.loseContext());
     fresh.remove();
@@ -59,15 +74,14 @@ _PUT_BACK = """() => document.querySelectorAll(".fresh").forEach(fresh => {
 
 
 class Walk(Tab):
-    """A tab tall enough for a whole page, which knows the figures that the server sent."""
+    """A tab that knows the figures that the server sent. It notes its ``faults`` and walks on."""
 
-    def __init__(self, browser, url, seed=0, files=()):
-        self.random, self.files = random.Random(seed), list(files)
-        self.steps, self.tried, self.n_compared = [], Counter(), 0
-        self._figures, self._messages = {}, {}
-        super().__init__(browser, "about:blank", height=1700)
+    def __init__(self, browser, url, seed=0):
+        self.random, self.tried, self.n_compared = random.Random(seed), Counter(), 0
+        self.steps, self.faults, self._figures, self._messages = [], {}, {}, {}
+        super().__init__(browser, "about:blank", height=900)
         self.page.on("websocket", lambda socket: socket.on("framereceived", self._read))
-        self.page.on("pageerror", lambda error: self.steps.append(f"SCRIPT ERROR {error.stack}"))
+        self.page.on("pageerror", lambda error: self._fault(f"a script's error: {error.stack}"))
         self.page.goto(url)
         self.check("open")
 
@@ -80,120 +94,164 @@ class Walk(Tab):
         if meta := figure.get("layout", {}).get("meta"):
             self._figures[meta["name"]] = json.dumps(figure)
 
-    def wrong_pixels(self):
-        """For each chart, the pixels in which it differs from a fresh draw."""
-        self.page.mouse.move(0, 0)
-        if not (boxes := self.page.evaluate(_BOXES)):
-            return {}
-        shown = self._screen()
-        self.page.evaluate(_DRAW_AFRESH, {name: self._figures[name] for name, _ in boxes})
-        differs = np.abs(self._screen() - shown).max(axis=2) > 32
-        self.page.evaluate(_PUT_BACK)
-        self.n_compared += len(boxes)
-        spans = {name: [max(0, round(box[edge])) for edge in _EDGES] for name, box in boxes}
-        return {name: int(differs[a:b, c:d].sum()) for name, (a, b, c, d) in spans.items()}
+    def _fault(self, what):
+        self.faults.setdefault(what, f"step {len(self.steps)}, after {self.steps[-6:]}")
 
-    def _screen(self):
-        return np.asarray(Image.open(io.BytesIO(self.page.screenshot())).convert("RGB"), dtype=int)
+    def wrong_pixels(self, name):
+        """How many pixels of a chart differ from a fresh draw."""
+        chart = self.page.locator(f".st-key-{name} .js-plotly-plot:not(.fresh)").first
+        self.page.mouse.move(0, 0)
+        box = chart.evaluate(_BRING_INTO_VIEW)
+        shown = self._screen(box)
+        chart.evaluate(_DRAW_AFRESH, self._figures[name])
+        differs = np.abs(self._screen(box) - shown).max(axis=2) > 32
+        self.page.evaluate(_PUT_BACK)
+        self.n_compared += 1
+        return int(differs.sum())
+
+    def _screen(self, box):
+        clip = {side: box[side] for side in ("x", "y", "width", "height")}
+        image = Image.open(io.BytesIO(self.page.screenshot(clip=clip)))
+        return np.asarray(image.convert("RGB"), dtype=int)
 
     def check(self, step):
+        """No traceback, no slip of wording, and each chart as a fresh draw of its figure."""
         self.steps.append(step)
-        try:
-            for _ in range(2):  # a toolbar may still be fading; a wrong picture stays wrong
-                self._finish()
-                wrong = {
-                    name: n for name, n in self.wrong_pixels().items() if n > MOST_WRONG_PIXELS
-                }
-                if not wrong:
-                    break
-            assert not wrong, f"pixels that differ from a fresh draw: {wrong}"
-            assert not any(step.startswith("SCRIPT ERROR") for step in self.steps)
-        except AssertionError as error:
-            raise AssertionError("\n".join([str(error), "After:", *self.steps])) from None
+        self._finish()
+        words = self.page.locator("body").evaluate(_WORDS)
+        for line in filter(_BAD_WORDS.search, words.splitlines()):
+            self._fault(f"wording: {line}")
+        for chart in self.page.locator(".js-plotly-plot:visible").all():
+            name = chart.evaluate("chart => chart.layout.meta.name")
+            is_new = chart.evaluate(_IS_NEW, str(hash(self._figures[name])))
+            if is_new and self.wrong_pixels(name) > MOST_WRONG_PIXELS:
+                self._finish()  # a toolbar may still have been fading; a wrong picture stays wrong
+                if (count := self.wrong_pixels(name)) > MOST_WRONG_PIXELS:
+                    self._fault(f"{count} pixels of {name} differ from a fresh draw")
 
     def _finish(self):
         for _ in range(10):
-            with suppress(Timeout):
+            try:
                 return self.settle(_PATIENCE)
-            with suppress(Timeout):  # the work may have just ended
-                self.page.get_by_role("button", name=re.compile("Cancel|Stop")).first.click(
-                    timeout=2000
-                )
-        raise AssertionError("the page never comes to rest")
+            except AssertionError as traceback:
+                return self._fault(str(traceback))
+            except Timeout:
+                with suppress(Timeout):  # the work may have just ended
+                    stop = self.page.get_by_role("button", name=re.compile("Cancel|Stop"))
+                    stop.first.click(timeout=5000)
+        raise AssertionError(f"The page never comes to rest after {self.steps[-6:]}")
 
-    def tour(self, steps_a_page):
-        """Other data, and then every page in a random order."""
-        self.change_data()
-        links = self.page.get_by_test_id("stSidebarNavLink")
-        for index in self.random.sample(range(links.count()), links.count()):
-            title = links.nth(index).inner_text().splitlines()[-1]
-            links.nth(index).click()
-            self.page.get_by_role("heading", name=title, exact=True).wait_for()
-            self.check(f"go to {title}")
-            for _ in range(steps_a_page):
-                self.step()
+    def pages(self):
+        links = self.page.get_by_test_id("stSidebarNavLink").all_inner_texts()
+        return [text.splitlines()[-1] for text in links]
 
-    def change_data(self):
+    def tour(self, most_steps=None, pages=None):
+        """Pages in a random order. With no limit, every control that has not been tried."""
+        for title in self.random.sample(pages := pages or self.pages(), len(pages)):
+            for control, element in islice(self._untried(title, most_steps is None), most_steps):
+                self.tried[control] += 1
+                _, kind, name = control
+                for action in getattr(self, f"_{kind}")(element):
+                    self.check(f"{name}: {action}")
+
+    def load(self, data):
+        """A sample by its title, or a file."""
         self.go("Bags")
-        if self.files and self.random.random() < 0.5:
-            self.tab("Your files").upload("Your bags", path := self.random.choice(self.files))
-            self.check(f"upload {path.name}")
+        if isinstance(data, str):
+            self.tab("Samples").press(data)
         else:
-            samples = self.tab("Samples").page.get_by_role("tabpanel").get_by_role("radio")
-            sample = samples.nth(self.random.randrange(samples.count()))
-            sample.click()
-            self.check(f"choose {sample.inner_text()}")
+            self.tab("Your files").upload("Your bags", data)
         self.page.get_by_test_id("stSidebar").get_by_text("Run MIKI").click()
-        self.check("Run MIKI")
+        self.check(f"run MIKI on {data}")
 
-    def step(self):
-        """One of the controls that were tried least."""
-        main = self.page.get_by_test_id("stMain")
-        title = main.locator("h1").inner_text()
-        found = [
-            ((title, kind, name), index)
-            for kind, index, name, is_usable in main.evaluate(_FIND, _CONTROLS)
+    def _untried(self, title, tabs_last):
+        main, popover = self.page.get_by_test_id("stMain"), self.page.locator(_POPOVER)
+        while True:
+            if main.locator("h1").inner_text() != title:  # at first, or a button led away
+                self.page.get_by_test_id("stSidebarNav").get_by_text(title, exact=True).click()
+                self.page.get_by_role("heading", name=title, exact=True).wait_for()
+                self.check(f"go to {title}")
+            found = self._found(title, popover.first) if popover.count() else []
+            if not found:
+                self.page.keyboard.press("Escape")
+                found = self._found(title, self.page.get_by_test_id("stAppViewContainer"))
+            if tabs_last:
+                found = [each for each in found if each[0][1] != "tab"] or found
+            if not found:
+                break
+            kinds = Counter(kind for (_, kind, _), _ in found)
+            yield self.random.choices(found, [kinds[each[0][1]] ** -0.5 for each in found])[0]
+        self.page.keyboard.press("Escape")
+
+    def _found(self, title, root):
+        """Controls that differ only in a number, such as a button for each bag, count as one."""
+        found = (
+            ((title, kind, re.sub(r"[\d.,]*\d", "#", name)), root.locator(_CONTROLS[kind]).nth(at))
+            for kind, at, name, is_usable in root.evaluate(_FIND, _CONTROLS)
             if is_usable and not _AVOIDED.search(name)
-        ]
-        if not found:
-            return
-        kinds = Counter(control[1] for control, _ in found)
-        weights = [0.1 ** self.tried[control] / kinds[control[1]] ** 0.5 for control, _ in found]
-        ((control, index),) = self.random.choices(found, weights)
-        self.tried[control] += 1
-        _, kind, name = control
-        for action in getattr(self, f"_{kind}")(main.locator(_CONTROLS[kind]).nth(index), name):
-            self.check(f"{name}: {action}")
+        )
+        return [each for each in found if each[0] not in self.tried]
 
-    def _press(self, control, name):
+    def _press(self, control):
         control.click()
         yield "press"
+        if (close := self.page.get_by_role("dialog").get_by_label("Close", exact=True)).count():
+            close.click()
+            yield "close"
 
-    def _slider(self, control, name):
+    _tab = _fold = _press
+
+    def _same(self, control):
+        """By its label, which a control that removes itself would take along."""
+        label = control.get_attribute("aria-label")
+        return self.page.get_by_label(label, exact=True).and_(self.page.locator(":visible"))
+
+    def _slider(self, control):
+        same = self._same(control).and_(self.page.locator(_CONTROLS["slider"]))
         for key in [*self.random.sample(["End", "Home"], 2), "PageUp"]:
-            control.press(key)
+            same.first.press(key)
             yield key
+            if not same.count():
+                return self._fault(f"a slider is gone after {self.steps[-1]}")
 
-    def _number(self, control, name):
-        """Beyond an end, and then the ends that the refusal names."""
-        field = self.page.get_by_label(name, exact=True).and_(self.page.locator("input")).first
-        values = [self.random.choice(["-7", "99999999999"])]
+    def _number(self, control):
+        """Beyond an end, then the ends that the refusal names, and back."""
+        same = self._same(control).and_(self.page.locator("input"))
+        first, values = control.input_value(), [self.random.choice(["-7", "99999999999"])]
         for value in values:
-            field.fill(value)
-            field.press("Enter")
+            same.first.fill(value)
+            same.first.press("Enter")
             yield value
+            if not same.count():
+                return self._fault(f"a number field is gone after {self.steps[-1]}")
             if len(values) == 1:
-                ends = re.findall(r"refused: give (\S+) to (\S+)\.(?!\S)", self.text())
-                values += [end.replace(",", "") for end in reversed(ends[-1])] if ends else []
+                refusal = rf"{float(value):.10g} is refused: give (\S+) to (\S+)\.(?!\S)"
+                words = self.page.locator("body").evaluate(_WORDS).replace("\u2060", "")
+                ends = re.findall(refusal.replace("+1", r"\+1"), words)[-1:]
+                values += [end.replace(",", "") for pair in ends for end in pair] + [first]
 
-    def _list(self, control, name):
-        control.click()
-        key = self.random.choice(["End", "Home", "ArrowDown"])
-        for pressed in ("ArrowDown", key, "Enter", "Escape"):
-            self.page.keyboard.press(pressed)
-        yield key
+    def _text(self, control):
+        same = self._same(control)
+        for value in ("<b>*é* [a](b) $x$ \\", ""):
+            same.first.fill(value)
+            same.first.press("Enter")
+            yield repr(value)
+            if not same.count():
+                return
 
-    def _chart(self, chart, name):
+    def _list(self, control):
+        same = self._same(control).and_(self.page.get_by_role("combobox"))
+        for key in self.random.sample(["End", "Home"], 2):
+            same.first.click()
+            for pressed in ("ArrowDown", key, "Enter"):
+                self.page.keyboard.press(pressed)
+            if self.page.get_by_role("listbox").count():
+                self.page.keyboard.press("Escape")
+            yield key
+            if not same.count():
+                return
+
+    def _chart(self, chart):
         """A click on a point, or else a drag, where that draws a lasso."""
         chart.scroll_into_view_if_needed()
         points, mouse = chart.locator(".point"), self.page.mouse
@@ -207,8 +265,8 @@ class Walk(Tab):
                 )
             mouse.up()
             yield "lasso"
-            if self.page.get_by_role("dialog").count():
-                self.page.get_by_role("dialog").get_by_label("Close").click()
+            if (close := self.page.get_by_role("dialog").get_by_label("Close")).count():
+                close.click()
                 yield "close the lasso"
         else:
             target = points.nth(self.random.randrange(n)) if (n := points.count()) else chart

@@ -163,6 +163,6 @@ def test_webgl_points_are_redrawn_whole_and_drawn_where_there_is_no_webgl(
             walk.page.reload()
         walk.slide("Seed", "ArrowRight")
         if has_webgl:
-            walk.check("other points")
+            assert walk.wrong_pixels("points") == 0
         assert walk.page.locator(".scatterlayer .point").count() == 300 * (not has_webgl)
         walk.page.context.close()

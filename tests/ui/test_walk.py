@@ -4,11 +4,12 @@ import os
 
 import pytest
 
+from milviz.samples import SAMPLES
+from milviz.ui.shell import PAGES
 from tests.browser import ROOT
 from tests.walk import MOST_WRONG_PIXELS, Walk
 
-FILES = sorted((ROOT / "sample_data").glob("*_training.csv"))
-SEEDS = map(int, os.environ.get("MILVIZ_SEEDS", "1 2 3").split())
+SEEDS = [int(seed) for seed in os.environ.get("MILVIZ_SEEDS", "1 2 3").split()]
 slow = pytest.mark.skipif(not os.environ.get("MILVIZ_SLOW"), reason="minutes: set MILVIZ_SLOW=1")
 
 
@@ -21,34 +22,47 @@ def new_walk(browser, server):
 
 
 def test_a_short_random_walk(new_walk):
-    walk = new_walk("/bags", seed=0, files=FILES)
-    walk.tour(steps_a_page=2)
-    assert len({page for page, _, _ in walk.tried}) >= 7 and walk.n_compared > 40
+    walk = new_walk("/bags")
+    walk.load(ROOT / "sample_data" / "plane_training.csv")
+    walk.tour(most_steps=1)
+    assert walk.faults == {}
+    assert {page for page, _, _ in walk.tried} == {title for _, title, _ in PAGES}
+    assert walk.n_compared > 20
 
 
 @slow
-@pytest.mark.parametrize("seed", list(SEEDS))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_a_long_random_walk(new_walk, real_data, seed):
-    real = [real_data / "csv" / name for name in ("musk1.csv", "elephant.csv")]
-    walk = new_walk("/bags", seed=seed, files=[*FILES, *real, *real])
-    for _ in range(3):
-        walk.tour(steps_a_page=6)
-    print(f"{len(walk.steps)} steps, {len(walk.tried)} controls, {walk.n_compared} pictures")
+    walk = new_walk("/bags", seed=seed)
+    files = [real_data / "csv" / name for name in ("musk1.csv", "elephant.csv")]
+    sample = walk.random.choice([sample.title for sample in SAMPLES.values()])
+    for data in walk.random.sample([*files, sample], 3):
+        walk.load(data)
+        walk.tour(most_steps=4)
+    assert walk.faults == {}
+
+
+@slow
+@pytest.mark.parametrize("page", [title for _, title, _ in PAGES])
+def test_every_control_goes_to_its_ends(new_walk, page):
+    walk = new_walk()
+    walk.tour(pages=[page])
+    assert walk.faults == {} and walk.tried
 
 
 def test_no_edge_outlives_its_epsilon_and_the_comparison_would_see_one(new_walk):
     walk = new_walk("/graphs")
     for key in ("End", "Home"):
         walk.slide("ε, for MIGraph", key).check(key)
-    assert ", 0 edges" in walk.text()
+    assert ", 0 edges" in walk.text() and walk.faults == {}
     walk.page.locator(".st-key-epsilon-graph .shapelayer").first.evaluate(
         """layer => layer.innerHTML = '<path d="M100,100L130,110" stroke="#AAA"/>'"""
     )
-    assert walk.wrong_pixels()["epsilon-graph"] > MOST_WRONG_PIXELS
+    assert walk.wrong_pixels("epsilon-graph") > MOST_WRONG_PIXELS
 
 
 @slow
 def test_the_overviews_map_is_whole_after_a_run_on_other_data(new_walk):
     walk = new_walk()
-    walk.go("Bags").press("Bags of digits").press("Run MIKI").check("Run MIKI")
-    assert walk.wrong_pixels()["overview-map"] == 0
+    walk.go("Bags").press("Bags of digits").press("Run MIKI")
+    assert walk.wrong_pixels("overview-map") == 0
