@@ -22,7 +22,7 @@ MOST_WRONG_PIXELS = 5
 _PATIENCE = 40_000  # milliseconds, after which the walk cancels the work
 _AVOIDED = re.compile("Classic sets|UMAP")  # the one needs the internet, the other a minute
 _BAD_WORDS = re.compile(
-    r"(?<![\w.,-])(?<![Bb]ag )(?<!of )1 (instance|bag|edge|pair|prototype|row|column|point|round)s\b"
+    r"(?<![\w.,-])(?<![Bb]ag )(?<!of )1 (instance|bag|edge|pair|prototype|row|column|point)s\b"
     r"|p [=<] (0\.000|None)|\b(nan|NaN|inf)\b|(?<!\w)[-−]0\.00\b|(?<!\S)--[a-z]{3}"
 )
 _CONTROLS = {

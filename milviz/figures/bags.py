@@ -81,7 +81,8 @@ def bag_sizes(run: Source, *, height: int = 300) -> go.Figure:
     step = int(np.ceil((np.ptp(sizes) + 1) / 20))
     edges = np.arange(sizes.min() - 0.5, sizes.max() + step, step)
     groups = [(side, its, bars.side_fill(side)) for side, its in sides.items()]
-    how = f"From {sizes.min():,} to {counted(sizes.max(), 'instance')}."
+    span = f"From {sizes.min():,} to" if np.ptp(sizes) else "Every bag has"
+    how = f"{span} {counted(sizes.max(), 'instance')}."
     figure = bars.histogram(groups, edges)
     return theme.finish(figure, "Bag sizes", how, x="Instances in a bag", y="Bags", height=height)
 

@@ -41,6 +41,7 @@ GRAPH_COLOURS = {"MIGraph": CATEGORY_COLOURS[0], "miGraph": CATEGORY_COLOURS[1]}
 
 POSITIVENESS = "#C8106A"  # nothing else is pink
 POSITIVENESS_SCALE = ((0.0, "#7C93A8"), (0.5, "#E3B9C9"), (1.0, POSITIVENESS))
+SIMILARITY_SCALE = "Viridis"
 
 HIDDEN_AXIS = {"visible": False, "fixedrange": True}
 SELECTION = "selection"  # a trace's meta, or a shape's name, that keeps it out of a saved image
@@ -121,8 +122,8 @@ def colour_bar(title: str) -> dict[str, Any]:
 def heatmap(values: Array, measure: str, **more: Any) -> Trace:
     """For kernels, embeddings and distances."""
     hover = measure + " %{z:.3g}<extra></extra>"
-    look = {"colorscale": "Viridis", "colorbar": colour_bar(measure), "hovertemplate": hover}
-    return {"type": "heatmap", "z": values.astype(np.float32)} | look | more
+    look = {"colorscale": SIMILARITY_SCALE, "colorbar": colour_bar(measure)}
+    return {"type": "heatmap", "z": values.astype(np.float32), "hovertemplate": hover} | look | more
 
 
 def say(figure: go.Figure, text: str) -> None:
