@@ -55,7 +55,7 @@ def read_documents(
     """
     options = checked_options(roles, "documents")
     chosen = choose("documents", encoder, model_folder, like)
-    rows, texts = _rows(source, options, like)
+    rows, texts = document_rows(source, options, like)
     spans = [sentence_spans(text) for text in texts]
     has_words = np.array([bool(each) for each in spans])
     if not has_words.any():
@@ -137,7 +137,9 @@ def _pretrained(
     return np.array([vectors[sentence] for sentence in sentences])
 
 
-def _rows(source: Any, options: Mapping[str, Any], like: Bags | None) -> tuple[Rows, list[str]]:
+def document_rows(
+    source: Any, options: Mapping[str, Any], like: Bags | None
+) -> tuple[Rows, list[str]]:
     """The rows with their roles, and each one's text."""
     if isinstance(source, pd.DataFrame):
         return _rows_of_table(source.map(cell_text).rename(columns=str), options, like)

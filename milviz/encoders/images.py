@@ -61,7 +61,7 @@ def read_images(
     options = checked_options(roles, "images")
     check_patching(patch_size, overlap)
     chosen = choose("images", encoder, model_folder, like)
-    files, mask_of, rows = _rows(source, masks, options, like)
+    files, mask_of, rows = image_rows(source, masks, options, like)
     described, _ = rows.described(like)
     if len(described) < len(files):
         twice = described.ids[described.sizes > 1][0]
@@ -149,7 +149,7 @@ def _images_in(files: list[File]) -> list[File]:
     return images
 
 
-def _rows(
+def image_rows(
     source: Any, masks: Any, options: Mapping[str, Any], like: Bags | None
 ) -> tuple[list[File], dict[File, File], Rows]:
     files = [

@@ -2,7 +2,8 @@
 
 import io
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +14,16 @@ from milviz._utils.errors import InputError
 from milviz._utils.progress import Progress, silent
 from milviz.data.bags import Bags
 from milviz.encoders.choosing import kind_of_encoder
-from milviz.encoders.documents import read_documents, sentence_spans
+from milviz.encoders.documents import document_rows, read_documents, sentence_spans
 from milviz.encoders.folders import is_paperwork, is_table
-from milviz.encoders.images import read_images
-from milviz.encoders.rows import table_in
+from milviz.encoders.images import image_rows, read_images
+from milviz.encoders.rows import Rows, checked_options, table_in
 from milviz.io.files import File, blamed_on, gather
 from milviz.io.photographs import is_image
-from milviz.io.reading import read_with_options
+from milviz.io.reading import Reading, read_with_options
 from milviz.io.roles import FORMAT_OPTIONS, NAMES, name_key
 
+READERS: dict[str, Callable[..., Bags]] = {"images": read_images, "documents": read_documents}
 IMAGE_OPTIONS = ("patch_size", "overlap", "masks")
 RAW_OPTIONS = ("encoder", "model_folder", *IMAGE_OPTIONS)
 _ARRAYS = ("npy", "npz", "hdf5", "matlab", "matlab 7.3", "pickle")
@@ -84,8 +86,36 @@ def read_source(
             set() if options.get("masks") is False else {"masks"}
         )
         options = {name: value for name, value in options.items() if name in kept}
-    read: Any = read_images if kind == "images" else read_documents
-    return read(source, like=like, progress=progress, **options)
+    return READERS[kind](source, like=like, progress=progress, **options)
+
+
+@dataclass(frozen=True, eq=False)
+class Outline(Reading):
+    """Raw files before they are encoded. Its ``bags`` have an instance for each row or file."""
+
+    frame: pd.DataFrame = field(default_factory=pd.DataFrame)
+    first_text: str = ""
+
+    def head(self, columns: Sequence[int], n_rows: int) -> list[list[str]]:
+        return [self.frame.iloc[:n_rows, j].tolist() for j in columns]
+
+
+def outline(source: Any, kind: str, options: Mapping[str, Any], masks: Any = None) -> Outline:
+    """Their columns, roles and labels, or what the reader would ask or refuse."""
+    rows, texts, bags, refusal = Rows(pd.DataFrame()), [""], None, None
+    try:
+        options = checked_options(options, kind)
+        if kind == "images":
+            rows = image_rows(source, masks, options, None)[2]
+        else:
+            rows, texts = document_rows(source, options, None)
+        bags = rows.described(None)[0]
+    except InputError as error:
+        refusal = error
+    names = list(rows.frame.columns)
+    roles = [rows.roles.get(name, "display") for name in names]
+    first = next(filter(sentence_spans, texts), "")
+    return Outline(bags, refusal, names, roles, frame=rows.frame, first_text=first)
 
 
 def _has_prose(file: File) -> bool:

@@ -97,10 +97,14 @@ def bag_graph_overlay(
     *,
     side: str = "test",
     epsilon: float | None = None,
+    opacity: float = OPACITY,
+    threshold: float = THRESHOLD,
+    outline: bool = False,
     selected: int | None = None,
     height: int = 440,
 ) -> go.Figure:
     """Its ε-graph on its image, in MIKI's scaling. ``selected`` shows one patch's edges alone."""
+    check_look(opacity, threshold)
     shown = Inspection.of(run, bag, side)
     scene, view = Scene.of(shown.bags, shown.position), shown.graph_view
     drawing = view.graph(epsilon)
@@ -114,10 +118,11 @@ def bag_graph_overlay(
     if len(edges := edges[: min(MAX_EDGES, 2 * len(scene.boxes))]) < n_edges:
         how += f" These are {len(edges):,} of the strongest."
     canvas = Canvas()
-    canvas.picture(scene.heatmap(shown.positiveness, OPACITY, THRESHOLD), scene.bounds)
+    canvas.picture(scene.heatmap(shown.positiveness, opacity, threshold), scene.bounds)
     for part, width in zip(np.array_split(edges, 3)[::-1], (0.6, 1, 1.6), strict=True):
         canvas.lines(scene.centres[part], "#000000", width + 1, 0.25)
         canvas.lines(scene.centres[part], _EDGE, width, 0.8)
+    draw_outlines(canvas, scene.outlines() if outline else [])
     make_clickable(canvas, run.split, shown.rows, scene.boxes, shown.positiveness)
     if selected is not None:
         canvas.shapes.append(theme.frame(*scene.boxes[selected, [0, 2, 1, 3]]))

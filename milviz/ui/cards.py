@@ -4,9 +4,11 @@ import html
 
 import numpy as np
 import streamlit as st
+from PIL.Image import Image
 
 from milviz._utils.arrays import to_dense
 from milviz.data.bags import Bags
+from milviz.figures.heat import Scene
 
 _PICTURE_SIZE = 72
 _MOST_FEATURES = 3
@@ -15,7 +17,7 @@ _LONGEST_TEXT = 220
 
 def instance_face(bags: Bags, row: int, reference: Bags) -> None:
     """``reference`` sets what counts as an unusual value."""
-    picture = None if bags.pictures is None else bags.pictures[row]
+    picture = _patch(bags, row) if bags.pictures is None else bags.pictures[row]
     if picture is not None:
         st.image(picture, width=_PICTURE_SIZE + 24)
     elif bags.schema.image_shape:
@@ -25,6 +27,13 @@ def instance_face(bags: Bags, row: int, reference: Bags) -> None:
         _lines([text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "…"])
     else:
         _lines(_telling_features(bags, row, reference))
+
+
+def _patch(bags: Bags, row: int) -> Image | None:
+    bag = int(bags.bag_of_instance[row])
+    if bags.coordinates is None or bags.ids[bag] not in bags.originals:
+        return None
+    return Scene.of(bags, bag).patch(row - bags.offsets[bag])
 
 
 def _lines(lines: list[str]) -> None:

@@ -1,5 +1,10 @@
 """The Inspector's panels: one bag, taken apart."""
 
+from collections.abc import Callable
+from functools import partial
+from math import ceil
+from typing import Any
+
 import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
@@ -8,24 +13,35 @@ from milviz import figures
 from milviz._utils.errors import InputError
 from milviz._utils.words import counted, two_places
 from milviz.analysis.inspection import Inspection
+from milviz.data.places import shown_as
 from milviz.experiment.run import Run
+from milviz.export.geojson import file_stems
 from milviz.figures.inspector import bag_on_map
 from milviz.models.graphs.distances import LARGEST_GRAPH
-from milviz.ui import cards, charts, lasso, maps, picking, state, widgets
+from milviz.ui import cards, charts, lasso, maps, overlay, picking, state, widgets
 from milviz.ui.text import answer, literal, show_warning
 
-_CARDS = 6
+_CARDS, _GALLERY = 6, 9
+_HEIGHT = 330
 
 
 @st.fragment
 def bag_panel(run: Run) -> None:
     bag, place = _pick_bag(run)
-    _score(bag, place)
+    _score(bag)
     panels = {
         "Ranking and score": lambda: _ranking(bag, place),
         "Graph, weight and nearest bags": lambda: _context(bag, place),
         "All instances, and their prototypes": lambda: _instances(bag),
     }
+    if overlay.has_picture(run):
+        name = "On the image" if shown_as(run.train) == "image" else "In the document"
+        pictures = {name: lambda: _picture(bag, place), "Gallery": lambda: _gallery(bag)}
+        panels = pictures | {
+            name: partial(_under_cards, bag, place, panel) for name, panel in panels.items()
+        }
+    else:
+        _cards(bag, place)
     widgets.lazy_tabs(panels, "inspector-tab")
     picking.selection_line(run.split, is_inspected=True)
 
@@ -69,7 +85,7 @@ def _switched_off(bag: Inspection) -> set[int]:
     return st.session_state["switched-off"][1]
 
 
-def _score(bag: Inspection, place: int | None) -> None:
+def _score(bag: Inspection) -> None:
     run, off = bag.run, frozenset(_switched_off(bag))
     label = "has no label" if bag.label is None else f"is labelled “{bag.label}”"
     called = run.labels_for(np.array([bag.score]))[0]
@@ -85,7 +101,62 @@ def _score(bag: Inspection, place: int | None) -> None:
         answer(sentence)
     except InputError as error:
         show_warning(str(error))
+
+
+def _picture(bag: Inspection, place: int | None) -> None:
+    run, epsilon = bag.run, None
+    picture, controls = st.columns([3, 1], gap="medium")
+    with controls, st.container(gap="xsmall"):
+        overlay.look_controls(run)
+        if shown_as(bag.bags) == "document":
+            figure = figures.bag_overlay(run, bag.name, side=bag.side, **overlay.look())
+            overlay.png_button(figure, file_stems(bag.bags)[bag.position])
+        elif len(bag.rows) <= LARGEST_GRAPH:
+            epsilon = _epsilon(bag)
+    with picture:
+        if epsilon is None:
+            overlay.bag_picture(run, bag.side, bag.position, "overlay", height=_HEIGHT)
+        else:
+            named = {"side": bag.side, "selected": place, "height": _HEIGHT, **overlay.look()}
+            figure = figures.bag_graph_overlay(run, bag.name, epsilon=epsilon, **named)
+            _show(figure, "graph-overlay", bag)
     _cards(bag, place)
+
+
+def _epsilon(bag: Inspection) -> float | None:
+    """None while the graph is not asked for."""
+    held = state.held("graph on the image")
+
+    def control(widget: Any, label: str, first: Any, **options: Any) -> Any:
+        store = partial(held.__setitem__, label)
+        return widgets.kept(widget, label, label, held.get(label, first), store, **options)
+
+    if not control(st.toggle, "ε-graph", False, help="Join the patches that look alike."):
+        return None
+    ends = {"min_value": 0.05, "max_value": 1.5, "step": 0.05}
+    about = "As a multiple of the bag's mean distance between patches, which is MIGraph's ε."
+    return control(st.slider, "ε", 1.0, help=about, **ends) * bag.graph_view.epsilon
+
+
+def _gallery(bag: Inspection) -> None:
+    run, side = bag.run, bag.side
+    ranking = np.argsort(-run.bag_scores(side), kind="stable")
+    picture, controls = st.columns([3, 1], gap="medium")
+    with controls, st.container(gap="xsmall"):
+        last, about = ceil(len(ranking) / _GALLERY), "From the highest score down."
+        page = widgets.number(
+            f"Page, of {last}", f"gallery-{side}", 1, bounds=(1, last), help=about
+        )
+        overlay.look_controls(run)
+        names = bag.bags.ids[ranking[(page - 1) * _GALLERY : page * _GALLERY]]
+        figure = figures.overlay_gallery(run, names.tolist(), side=side, **overlay.look())
+    with picture:
+        picking.show(figure, "overlay-gallery", run.split)
+
+
+def _under_cards(bag: Inspection, place: int | None, panel: Callable[[], None]) -> None:
+    _cards(bag, place)
+    panel()
 
 
 def _ranking(bag: Inspection, place: int | None) -> None:

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+import plotly.graph_objects as go
 import streamlit as st
 
 from milviz import figures
@@ -39,6 +40,18 @@ def bag_picture(run: Run, side: str, position: int, key: str, *, height: int = 3
         with st.container(border=True, height=height if is_long else "content"):
             st.html(document_html(run, bags.ids[position], **named))
         st.caption(how)
+
+
+def png_button(figure: go.Figure, name: str) -> None:
+    """Call it before the figure is shown, which takes its title away."""
+    st.download_button(
+        "Save as PNG",
+        figures.overlay_png(figure),
+        f"{name}.overlay.png",
+        "image/png",
+        on_click="ignore",
+        icon=":material/download:",
+    )
 
 
 def look() -> dict[str, Any]:

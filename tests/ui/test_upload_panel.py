@@ -24,7 +24,7 @@ def drop(app, box, files):
         (name, data.encode() if isinstance(data, str) else data, "application/octet-stream")
         for name, data in files.items()
     ]
-    app.file_uploader[box].set_value(uploads).run()
+    app.file_uploader[2 * box].set_value(uploads).run()
     assert not app.exception, app.exception
 
 

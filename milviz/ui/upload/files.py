@@ -8,6 +8,7 @@ from typing import Any
 
 from milviz._utils.errors import InputError
 from milviz.data.bags import Bags
+from milviz.encoders.sources import RAW_OPTIONS
 from milviz.experiment import design
 from milviz.experiment.design import Dataset
 from milviz.io import shared_bag_notes
@@ -16,6 +17,7 @@ from milviz.io.roles import ROLES, SINGLE_ROLES, Format
 from milviz.ui import state
 
 SOURCE = "your files"
+RAW = "images or documents"  # what `raw` holds in the workspace
 
 
 @dataclass(frozen=True)
@@ -29,17 +31,19 @@ class Source:
 
     @classmethod
     def of_uploads(cls, uploads: list[Any]) -> "Source":
-        content = {upload.name: upload.getvalue() for upload in uploads}
+        """The files of an uploaded folder are named from within it, as under its path."""
+        top, slash, _ = uploads[0].name.partition("/")
+        folder = (top + slash) * all(upload.name.startswith(f"{top}/") for upload in uploads)
+        content = {upload.name.removeprefix(folder): upload.getvalue() for upload in uploads}
         if len(content) < len(uploads):
             raise InputError(
-                "Two of these files have the same name. Rename one, or zip their folders. "
+                "Two of these files have the same name. Rename one, or choose their folder. "
                 "Training and test bags each have a box of their own."
             )
         digests = sorted((name, hashlib.sha256(data).digest()) for name, data in content.items())
         more = f" and {len(uploads) - 1:,} more" if len(uploads) > 1 else ""
-        return cls(
-            uploads[0].name + more, hashlib.sha256(repr(digests).encode()).hexdigest(), content
-        )
+        digest = hashlib.sha256(repr(digests).encode()).hexdigest()
+        return cls(folder or uploads[0].name + more, digest, content)
 
     @classmethod
     def of_path(cls, path: str, options: Mapping[str, Any]) -> "Source":
@@ -47,7 +51,12 @@ class Source:
 
     @property
     def is_one_file(self) -> bool:
-        return not isinstance(self.content, dict) or len(self.content) == 1
+        """Or one folder."""
+        return not isinstance(self.content, dict) or len(self.content) == 1 or self.name[-1] == "/"
+
+    @property
+    def table_options(self) -> dict[str, Any]:
+        return {name: value for name, value in self.options.items() if name not in RAW_OPTIONS}
 
     def with_option(self, option: str, value: Any) -> "Source":
         """None takes an option back. For a role, ``value`` is a column, and leaves its old role."""
@@ -121,6 +130,7 @@ def use(files: Files, *, switch: bool = True) -> None:
     state.held("files")["opened"] = now = read(files)
     if now.dataset is not None and switch:
         state.load(now.dataset, source=SOURCE)
+        state.held(RAW).clear()
 
 
 def read(files: Files) -> Opened:
@@ -132,16 +142,29 @@ def read(files: Files) -> Opened:
     used = [first.source]
     if test and (test_bags := test[-1].bags) is not None:
         used.append(second := test[-1].source)
-        dataset = replace(
-            dataset,
-            test=test_bags,
-            test_name=second.name,
-            test_reading=dict(second.options),
-            notes=tuple(shared_bag_notes(bags, test_bags)),
-        )
-    names = tuple(source.name for source in used) * all(source.is_one_file for source in used)
+        dataset = with_test_bags(dataset, second, test_bags)
     tried = (tuple(attempt.source for attempt in attempts) for attempts in (training, test))
-    return Opened(Files(*tried), training, test, replace(dataset, files=names))
+    return Opened(Files(*tried), training, test, replace(dataset, files=names_of(used)))
+
+
+def with_test_bags(dataset: Dataset, source: Source, bags: Bags) -> Dataset:
+    assert dataset.bags is not None
+    notes, options = tuple(shared_bag_notes(dataset.bags, bags)), dict(source.options)
+    return replace(dataset, test=bags, test_name=source.name, test_reading=options, notes=notes)
+
+
+def names_of(used: list[Source]) -> tuple[str, ...]:
+    """For a script to read them by."""
+    return tuple(source.name for source in used) * all(source.is_one_file for source in used)
+
+
+def refusal_of(training: Bags) -> InputError | None:
+    """Why these bags cannot be trained on, if they cannot."""
+    try:
+        design.classes_of(Dataset("", training))
+    except InputError as error:
+        return error
+    return None
 
 
 def _attempts(sources: tuple[Source, ...], training: Attempt | None = None) -> tuple[Attempt, ...]:
@@ -173,10 +196,7 @@ def _attempt(source: Source, training: Attempt | None) -> Attempt:
     reading = reading_with({role: options[role] for role in ROLES if role in options})
     refusal = reading.error
     if reading.bags is not None and like is None:
-        try:
-            design.classes_of(Dataset(source.name, reading.bags))
-        except InputError as error:
-            refusal = error
+        refusal = refusal_of(reading.bags)
     return Attempt(source, options, guess, reading, refusal)
 
 

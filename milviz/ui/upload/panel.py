@@ -1,81 +1,122 @@
 """The upload boxes, and what became of the files dropped in them."""
 
-from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
-from milviz._utils.errors import InputError
 from milviz._utils.words import counted
 from milviz.experiment import design
-from milviz.io.questions import Question
 from milviz.ui import state, widgets
-from milviz.ui.text import literal, show_error, show_warning
-from milviz.ui.upload import files
+from milviz.ui.text import literal
+from milviz.ui.upload import boxes, files, paths, raw
+from milviz.ui.upload.encoding import encoding_panel
 from milviz.ui.upload.files import Attempt, Opened, Source
-from milviz.ui.upload.preview import ROLE_TITLES, columns_editor
+from milviz.ui.upload.preview import columns_editor, refusal
 
-_BOXES = {
-    "training": (
-        "Your bags",
-        "A table with one instance a row, a column for its bag and one for the bag's label: CSV, "
-        "Excel or Parquet. Also ARFF, KEEL, C4.5, MILL, MATLAB, NumPy and HDF5. For several files "
-        "that belong together, such as features and a table of labels, drop them all at once or "
-        "as a zip.",
-    ),
-    "test": (
-        "Test bags (optional)",
-        "Bags from another time or place, with the same columns. They need no labels. Without "
-        "them, the Shift page splits your bags.",
-    ),
-}
-_MAX_CANDIDATES = 8
+_ABOUT_FILES = (
+    "A table with one instance a row, a column for its bag and one for the bag's label: CSV, "
+    "Excel or Parquet. Also ARFF, KEEL, C4.5, MILL, MATLAB, NumPy and HDF5; a table with a document "
+    "in each row; and images. For several files that belong together, such as features and a "
+    "table of labels, drop them all at once or as a zip."
+)
+_ABOUT_FOLDER = (
+    "Images or text files, in a folder for each class or beside a table of labels; masks go in a "
+    "folder called masks. Or a file of features for each slide."
+)
+_ABOUT_TEST = (
+    "Bags from another time or place, of the same kind. They need no labels. Without them, the "
+    "Shift page splits your bags."
+)
 
 
 def upload_panel() -> None:
-    now = files.opened()
-    for column, (box, (label, about)) in zip(st.columns(2), _BOXES.items(), strict=True):
-        with column, st.container(gap="xxsmall"):
-            widgets.uploader(
-                label,
-                box,
-                lambda uploads, box=box: _receive(box, uploads),  # type: ignore[misc]
-                help=about,
-                accept_multiple_files=True,
-            )
+    now, (own, folder, test) = files.opened(), st.columns(3)
+    for column, name, label, about in (
+        (own, "training", "Your bags", _ABOUT_FILES),
+        (folder, "folder", "Or a folder", _ABOUT_FOLDER),
+        (test, "test", "Test bags (optional)", _ABOUT_TEST),
+    ):
+        with column:
+            receive = partial(_dropped, "test" if name == "test" else "training")
+            many = "directory" if name == "folder" else True
+            widgets.uploader(label, name, receive, help=about, accept_multiple_files=many)
+    for column, box in zip(st.columns([2, 1]), ("training", "test"), strict=True):
+        with column, st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            _path_box(box)
+            if waiting := raw.source_in(box):
+                _raw_status(box, waiting)
             for place, source in enumerate(getattr(now.files, box)):
                 _status(now, box, place, source)
-    if not now.files.training:
+    if not (now.files.training or raw.kind()):
         st.caption(
-            "One instance a row, with columns for its bag, the bag's label and its features; or a "
-            "MATLAB, ARFF, NumPy or HDF5 file. Files stay on this computer."
+            "Images, documents, or features: one instance a row, with columns for its bag and the "
+            "bag's label, or a MATLAB, ARFF, NumPy or HDF5 file. Files stay on the computer that "
+            "runs the explorer."
         )
-    for box in _BOXES:
+    for box in ("training", "test"):
         for attempt in getattr(now, box):
             if attempt.error:
-                _refusal(box, attempt, attempt.error)
-                columns_editor(box, attempt)
+                refusal(box, attempt.source, attempt.error, files.put)
+                columns_editor(box, attempt, files.put)
+    if raw.kind():
+        encoding_panel()
     # A correction that failed is mended in its own editor, above.
-    if now.is_in_use and len({each.source.digest for each in now.training}) == len(now.training):
-        columns_editor("training", now.training[-1])
+    elif now.is_in_use and len({each.source.digest for each in now.training}) == len(now.training):
+        columns_editor("training", now.training[-1], files.put)
+    if not raw.kind() and now.training and _may_be_documents(now.training[0]):
+        st.button(
+            "Each row is a whole document: cut it into sentences",
+            on_click=boxes.read_as,
+            args=("documents", now.training[0].source),
+            type="tertiary",
+        )
 
 
-def _receive(box: str, uploads: list) -> None:
-    source = Source.of_uploads(uploads)
-    for earlier in getattr(files.opened().files, box)[:1]:
-        if earlier.name == source.name:  # the same file, saved again
-            source = replace(source, options=earlier.options)
-    files.put(box, source)
-    if box == "test" and (now := files.opened()).is_in_use and now.test[0].error is None:
-        _use_test_bags()
+def _may_be_documents(attempt: Attempt) -> bool:
+    has_text = attempt.reading is not None and "text" in attempt.reading.roles
+    return has_text and (attempt.bags is None or attempt.bags.n_instances == len(attempt.bags))
 
 
-def _use_test_bags() -> None:
-    state.choose(own_split=True, test_site=None)
+def _dropped(box: str, uploads: list) -> None:
+    boxes.receive(box, Source.of_uploads(uploads))
+
+
+def _path_box(box: str) -> None:
+    def store(typed: str) -> None:
+        st.session_state[f"typed-{box}"] = typed  # a refused path stays, to be corrected
+        if typed.strip():
+            boxes.receive(box, paths.source_at(typed))
+        st.session_state[f"typed-{box}"] = ""
+
+    if paths.are_open():
+        within = "".join(f" in {folder}" for folder in paths.folders()[:1])
+        widgets.kept(
+            st.text_input,
+            f"Path of the {box} files",
+            f"path-{box}",
+            st.session_state.get(f"typed-{box}", ""),
+            store,
+            placeholder=f"Or type a path{within}: no upload",
+            label_visibility="collapsed",
+            icon=":material/folder_open:",
+            width=310,
+        )
+
+
+def _raw_status(box: str, source: Source) -> None:
+    dataset, name = state.workspace().dataset, literal(source.name)
+    bags = dataset.bags if box == "training" else dataset.test
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", width="content"):
+        if raw.is_in_use() and bags is not None:
+            st.markdown(f":material/check_circle: {name}, {counted(len(bags), 'bag')}")
+        else:
+            st.caption(f"{name} is not in use until it is encoded.", width="content")
+        st.button("Remove", f"remove-raw-{box}", on_click=raw.remove, args=(box,), type="tertiary")
 
 
 def _status(now: Opened, box: str, place: int, source: Source) -> None:
     attempts, name, workspace = getattr(now, box), literal(source.name), state.workspace()
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", width="content"):
         if not attempts:
             st.caption(f"{name} waits for your training bags.")
         elif (bags := attempts[place].bags) is None:
@@ -88,7 +129,7 @@ def _status(now: Opened, box: str, place: int, source: Source) -> None:
                 st.button("Use it again", on_click=files.use, args=(now.files,), type="tertiary")
         elif box == "test" and not design.keeps_own_split(workspace.dataset, workspace.setup):
             st.caption(f"{name} is not in use: the Shift page splits your bags.")
-            st.button("Use it", on_click=_use_test_bags, type="tertiary")
+            st.button("Use it", on_click=boxes.use_test_bags, type="tertiary")
         else:
             st.markdown(f":material/check_circle: {name}, {counted(len(bags), 'bag')}")
         if box == "test" or attempts[place].error:
@@ -99,29 +140,3 @@ def _status(now: Opened, box: str, place: int, source: Source) -> None:
                 args=(box, source),
                 type="tertiary",
             )
-
-
-def _refusal(box: str, attempt: Attempt, error: InputError) -> None:
-    name, in_use = attempt.source.name, f"Still in use: {state.workspace().dataset.name}."
-    if isinstance(error, Question) and error.candidates:
-        show_warning(f"{name}: {error.text}")
-        _ask(box, attempt.source, error)
-    elif box == "test":
-        show_error(f"The test bags of {name} were not loaded. {error}", here="Bags")
-    else:
-        show_error(f"{error} {in_use}", here="Bags")
-
-
-def _ask(box: str, source: Source, question: Question) -> None:
-    """Each candidate is a button above a few of its values."""
-    role = ROLE_TITLES.get(question.option, question.option).lower()
-    with st.container(horizontal=True):
-        for answer, values in list(question.candidates.items())[:_MAX_CANDIDATES]:
-            with st.container(border=True, gap="xxsmall", width="content"):
-                st.button(
-                    f"Use **{literal(str(answer)[:40])}** as the {role}",
-                    key=f"answer-{box}-{answer}",
-                    on_click=files.put,
-                    args=(box, source.with_option(question.option, answer)),
-                )
-                st.text("\n".join(str(value)[:40] for value in values[:4]))

@@ -1,17 +1,20 @@
-"""The columns of an upload, a few at a time, each with a role that the user can correct."""
+"""The columns of an upload, a few at a time, each with a role that the user can correct; and the
+questions that the reader asks about them."""
 
 from collections import Counter
+from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import streamlit as st
 
+from milviz._utils.errors import InputError
+from milviz.io.questions import Question
 from milviz.io.reading import Reading
 from milviz.io.roles import FEATURE_ROLES
-from milviz.ui import widgets
-from milviz.ui.text import literal
-from milviz.ui.upload import files
-from milviz.ui.upload.files import Attempt
+from milviz.ui import state, widgets
+from milviz.ui.text import literal, show_error, show_warning
+from milviz.ui.upload.files import Attempt, Source
 
 ROLE_TITLES = {
     "bag": "Bag",
@@ -36,14 +39,21 @@ _ROLES_HELP = (
     "two columns that place an instance in its bag."
 )
 _ACROSS, _DOWN = 5, 4
+_MAX_CANDIDATES = 8
+
+Put: TypeAlias = Callable[[str, Source], None]  # sets a corrected source in a box
+Correct: TypeAlias = Callable[[str, Any], None]  # sets one option of a source
 
 
-def columns_editor(box: str, attempt: Attempt) -> None:
+def columns_editor(box: str, attempt: Attempt, put: Put) -> None:
+    def correct(option: str, value: Any) -> None:
+        put(box, attempt.source.with_option(option, value))
+
     reading, key = attempt.reading, f"{box}-{attempt.source.digest}"
     if reading is None or not reading.names:  # milviz's own .npz holds its roles
         if attempt.error:
             with st.expander("File options", key=f"options-{key}"):
-                _format_options(box, attempt, key)
+                _format_options(box, attempt.source, correct, key)
         return
     if attempt.error:
         st.session_state.setdefault(f"columns-{key}", True)
@@ -52,26 +62,48 @@ def columns_editor(box: str, attempt: Attempt) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             shown = _page_of_columns(attempt.guess or reading, key)
             with st.popover("File options", type="tertiary", key=f"popover-{key}"):
-                _format_options(box, attempt, key)
+                _format_options(box, attempt.source, correct, key)
         cells = reading.head(shown, _DOWN)
         for slot, j, head in zip(st.columns(_ACROSS), shown, cells, strict=False):
             with slot:
-                _column(box, attempt, reading.names[j], reading.roles[j], head, f"role-{key}-{j}")
+                _column(correct, reading.names[j], reading.roles[j], head, f"role-{key}-{j}")
     for name, aside in list(reading.set_aside.items())[:_ACROSS]:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption(literal(aside.why))
             st.button(
                 "Put it back",
                 key=f"back-{key}-{name}",
-                on_click=_correct,
-                args=(box, attempt, aside.option, name),
+                on_click=correct,
+                args=(aside.option, name),
                 type="tertiary",
                 help="Learn from this column after all.",
             )
 
 
-def _correct(box: str, attempt: Attempt, option: str, value: Any) -> None:
-    files.put(box, attempt.source.with_option(option, value))
+def refusal(box: str, source: Source, error: InputError, put: Put) -> None:
+    """Why a file gave no bags: a question to answer in place, or an error."""
+    if isinstance(error, Question) and error.candidates:
+        show_warning(f"{source.name}: {error.text}")
+        _ask(box, source, error, put)
+    elif box == "test":
+        show_error(f"The test bags of {source.name} were not loaded. {error}", here="Bags")
+    else:
+        show_error(f"{error} Still in use: {state.workspace().dataset.name}.", here="Bags")
+
+
+def _ask(box: str, source: Source, question: Question, put: Put) -> None:
+    """Each candidate is a button above a few of its values."""
+    role = ROLE_TITLES.get(question.option, question.option).lower()
+    with st.container(horizontal=True):
+        for answer, values in list(question.candidates.items())[:_MAX_CANDIDATES]:
+            with st.container(border=True, gap="xxsmall", width="content"):
+                st.button(
+                    f"Use **{literal(str(answer)[:40])}** as the {role}",
+                    key=f"answer-{box}-{source.digest}-{answer}",
+                    on_click=put,
+                    args=(box, source.with_option(question.option, answer)),
+                )
+                st.text("\n".join(str(value)[:40] for value in values[:4]))
 
 
 def _summary(attempt: Attempt, reading: Reading) -> str:
@@ -105,13 +137,13 @@ def _page_of_columns(guess: Reading, key: str) -> list[int]:
     return columns[_ACROSS * (page - 1) : _ACROSS * page]
 
 
-def _column(box: str, attempt: Attempt, name: str, role: str, cells: list[str], key: str) -> None:
+def _column(correct: Correct, name: str, role: str, cells: list[str], key: str) -> None:
     widgets.kept(
         st.selectbox,
         f"**{literal(name[:40])}**",
         key,
         role,
-        lambda new: _correct(box, attempt, new, name),
+        lambda new: correct(new, name),
         options=list(ROLE_TITLES),
         format_func=ROLE_TITLES.__getitem__,
     )
@@ -119,12 +151,12 @@ def _column(box: str, attempt: Attempt, name: str, role: str, cells: list[str], 
     st.text("\n".join(cell if len(cell) <= 20 else cell[:19] + "…" for cell in short))
 
 
-def _format_options(box: str, attempt: Attempt, key: str) -> None:
+def _format_options(box: str, source: Source, correct: Correct, key: str) -> None:
     def choice(widget: Any, label: str, option: str, **options: Any) -> None:
         def store(new: Any) -> None:
-            _correct(box, attempt, option, None if new == "" else new)
+            correct(option, None if new == "" else new)
 
-        value = attempt.source.options.get(option, "")
+        value = source.options.get(option, "")
         widgets.kept(widget, label, f"format-{key}-{option}", value, store, **options)
 
     unset = "Guess" if box == "training" else "As in training"

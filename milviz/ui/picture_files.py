@@ -1,0 +1,47 @@
+"""The Export page's panel for a file of each bag: its picture, or its patches for QuPath."""
+
+from collections.abc import Callable, Iterator
+
+import streamlit as st
+
+from milviz._utils.progress import Progress
+from milviz.data.places import shown_as
+from milviz.experiment.run import Run
+from milviz.export.geojson import file_stems, geojson, zipped
+from milviz.figures.canvas import overlay_png
+from milviz.figures.overlays import overlay as overlay_figure
+from milviz.ui import jobs, overlay, widgets
+
+
+def picture_files_panel(run: Run) -> None:
+    side = widgets.view_choice("Side", ["test", "training"], "files-side", "Whose bags to save.")
+    bags, scores, look = run.split.sides[side], run.bag_scores(side), overlay.look()
+    positiveness = bags.per_bag(run.on_side(side, run.positiveness))
+
+    def offer(label: str, ending: str, content: Callable[[int], bytes], about: str = "") -> None:
+        def files(progress: Progress) -> Iterator[tuple[str, bytes]]:
+            for i, stem in enumerate(file_stems(bags)):
+                progress(i / len(bags), "Writing a file for each bag")
+                yield f"{stem}.{ending}", content(i)
+
+        key, button = (run.fingerprint, side, about), f"Prepare: {label}"
+        if data := jobs.result(ending, key, lambda step: zipped(files(step)), button=button):
+            name, icon = f"{side}.{ending}.zip", ":material/download:"
+            st.download_button(label, data, name, on_click="ignore", icon=icon, type="primary")
+
+    def png(i: int) -> bytes:
+        return overlay_png(overlay_figure(bags, i, positiveness[i], scores[i], **look))
+
+    pictures, shapes = st.columns(2, gap="medium")
+    with pictures, st.container(border=True):
+        st.markdown(f"**A picture of each of the {len(bags):,} {side} bags**, as in the Inspector")
+        overlay.look_controls(run)
+        offer("Pictures (PNG)", "overlay.png", png, repr(look))
+    if shown_as(bags) == "image":
+        with shapes, st.container(border=True):
+            st.markdown(
+                "**Each bag's patches, for QuPath**  \nDrag a file onto its image there. Each "
+                "patch is a tile, with its positiveness as a measurement. The table of scores, "
+                "under Save, has the same patches with their x and y."
+            )
+            offer("Patches (GeoJSON)", "geojson", lambda i: geojson(bags, i, positiveness[i]))

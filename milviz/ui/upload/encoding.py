@@ -1,0 +1,211 @@
+"""The panel for images and documents: how they are cut, the encoder, and the first picture."""
+
+import html
+from functools import partial
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from milviz._utils.errors import InputError
+from milviz._utils.words import counted
+from milviz.encoders.choosing import ENCODERS
+from milviz.encoders.documents import sentence_spans
+from milviz.encoders.images import Preview, preview_patches
+from milviz.encoders.patches import MAX_OVERLAP, MIN_PATCH
+from milviz.encoders.pretrained import MODELS
+from milviz.encoders.sources import Outline
+from milviz.figures import theme
+from milviz.io.limits import megabytes
+from milviz.ui import jobs, overlay, running, state, widgets
+from milviz.ui.text import literal, show_error
+from milviz.ui.upload import boxes, paths, raw
+from milviz.ui.upload.files import Attempt, Source
+from milviz.ui.upload.preview import columns_editor, refusal
+
+_ABOUT = {
+    "tfidf": "Weighs the words of your training text. No download.",
+    "minilm": "A pretrained model of the meaning of English sentences.",
+    "texture": "Colour, edges and local patterns. No download.",
+    "dinov2": "A pretrained model of images. About a second an image.",
+}
+_HEIGHT = 250
+_LARGEST_PATCH = 8192
+_LETTERS_SHOWN = 900
+
+
+def encoding_panel() -> None:
+    attempt = raw.checked()
+    if attempt.error:
+        refusal("training", attempt.source, attempt.error, raw.put)
+    else:
+        _steps(attempt)
+    columns_editor("training", attempt, raw.put)
+    if raw.kind() == "documents" and not raw.is_in_use():
+        st.button(
+            "These are not documents: read each row as an instance",
+            on_click=_read_as_features,
+            args=(attempt.source,),
+            type="tertiary",
+        )
+
+
+def _read_as_features(source: Source) -> None:
+    raw.remove("training")
+    boxes.read_as("features", source)
+
+
+def _steps(attempt: Attempt) -> None:
+    source, is_images, error = attempt.source, raw.kind() == "images", None
+    preview = None
+    if is_images:
+        size, overlap = map(source.options.get, ("patch_size", "overlap"))
+        which = state.held("patch preview").get(source.digest, 0)
+        work = partial(preview_patches, source.content, size, overlap, which=which)
+        try:
+            preview = state.cached(("patches", source.digest, size, overlap, which), work)
+        except InputError as refused:
+            error = refused
+    left, right = st.columns(2, gap="medium")
+    with right, st.container(gap="xsmall"):
+        if is_images:
+            _patch_controls(source, preview.patch_size if preview else None)
+        _encoder_buttons(source, is_ready=error is None)
+        _job()
+    with left:
+        if error:
+            show_error(error, here="Bags")
+        elif raw.is_in_use():
+            _first_picture()
+        elif preview:
+            _patches(source, preview, which)
+        else:
+            assert isinstance(attempt.reading, Outline)
+            _sentences(attempt.reading)
+
+
+def _patch_controls(source: Source, default_size: int | None) -> None:
+    def store(option: str, value: Any) -> None:
+        raw.revise("training", source.with_option(option, value))
+
+    size, overlap = st.columns(2)
+    with size:
+        widgets.number(
+            "Patch size, pixels",
+            "patch-size",
+            source.options.get("patch_size", default_size),
+            partial(store, "patch_size"),
+            bounds=(MIN_PATCH, _LARGEST_PATCH),
+            step=4,
+            optional="default",
+            help="A patch's side. Choose about the size of what you look for.",
+        )
+    with overlap:
+        widgets.kept(
+            st.slider,
+            "Overlap",
+            "patch-overlap",
+            float(source.options.get("overlap", 0)),
+            partial(store, "overlap"),
+            min_value=0.0,
+            max_value=MAX_OVERLAP,
+            step=0.05,
+            format="percent",
+            help="The share of its side that a patch has in common with the next. More gives a "
+            "smoother picture, and many more patches.",
+        )
+
+
+def _encoder_buttons(source: Source, is_ready: bool) -> None:
+    """The button that names a download and its size is the consent to it."""
+    names, in_use = ENCODERS[str(raw.kind())], raw.is_in_use() and source.options["encoder"]
+    for column, name in zip(st.columns(len(names)), names, strict=True):
+        model, label, about = MODELS.get(name), f"Encode with {name}", _ABOUT[name]
+        is_missing = model is not None and not model.is_installed
+        if model and is_missing:
+            about = f"{about} {model.how_to_install}"
+        elif model and not (model.is_on_disk or source.options.get("model_folder")):
+            label = f"Download {name} ({megabytes(model.size)}) and encode"
+            about += f" Fetches {model.download}, once. Your data is not sent anywhere."
+        with column, st.container(gap="xxsmall"):
+            st.button(
+                f"Encoded with {name}" if name == in_use else label,
+                key=f"encode-{name}",
+                on_click=_encode,
+                args=(source, name),
+                type="primary" if name == names[0] and not in_use else "secondary",
+                icon=":material/check:" if name == in_use else None,
+                disabled=is_missing or not is_ready or name == in_use,
+                width="stretch",
+            )
+            st.caption(literal(about))
+            if model and not is_missing and not model.is_on_disk and paths.are_open():
+                _model_folder(source)
+
+
+def _encode(source: Source, encoder: str) -> None:
+    if encoder not in MODELS:
+        raw.revise("training", source.with_option("model_folder", None))
+    raw.start(encoder)
+
+
+def _model_folder(source: Source) -> None:
+    def store(typed: str) -> None:
+        folder = str(paths.checked(typed)) if typed.strip() else None
+        raw.revise("training", source.with_option("model_folder", folder))
+
+    with st.popover("Model folder", type="tertiary"):
+        label, value = "A copy of the model, in place of the download", "model_folder"
+        widgets.kept(st.text_input, label, value, source.options.get(value, ""), store, width=360)
+
+
+def _job() -> None:
+    if (job := state.workspace().jobs.get(raw.JOB)) is None:
+        return
+    if job.is_cancelled:
+        st.caption("Cancelled. Encoding again goes on from where it stopped.")
+    elif job.error:
+        show_error(job.error, here="Bags")
+    elif isinstance(job.result, raw.Refusal) and (source := raw.source_in(job.result.box)):
+        refusal(job.result.box, source, job.result.error, raw.put)
+    else:
+        jobs.watch(raw.JOB)
+
+
+def _patches(source: Source, preview: Preview, which: int) -> None:
+    width, height = preview.picture.size
+    with st.container(gap="xxsmall"):
+        st.image(preview.picture, width=max(1, min(480, _HEIGHT * width // height)))
+        masks = f" and {counted(preview.n_masks, 'mask')}" * (preview.n_masks > 0)
+        st.caption(
+            f"{literal(preview.name)} is cut into {preview.patches_here:,} of the "
+            f"{preview.n_patches:,} patches. Found {counted(preview.n_images, 'image')}{masks}."
+        )
+        turn = partial(state.held("patch preview").__setitem__, source.digest, which + 1)
+        st.button("Another image", on_click=turn, type="tertiary")
+
+
+def _sentences(found: Outline) -> None:
+    text = found.first_text[:_LETTERS_SHOWN]
+    style = f"background:{theme.GUIDE}25;border-radius:3px;padding:0 0.4rem;margin-bottom:3px"
+    lines = (
+        f'<div dir="auto" style="{style}">{html.escape(text[start:end])}</div>'
+        for start, end in sentence_spans(text)
+    )
+    with st.container(gap="xxsmall"):
+        st.html("".join(lines) or "<div></div>")
+        count = counted(len(found.bags or ()), "document")
+        st.caption(f"How the first of {count} begins. Each sentence becomes an instance.")
+
+
+def _first_picture() -> None:
+    """Of the test bag that scores highest."""
+    if running.is_fitting(state.workspace()):
+        jobs.watch(running.JOB)
+    elif running.is_stale() and running.JOB not in state.workspace().jobs:
+        running.run_button("first-picture")
+    elif (run := running.current_run()) and not running.is_stale():
+        best = int(np.argmax(run.bag_scores("test")))
+        overlay.bag_picture(run, "test", best, "first-picture", height=_HEIGHT - 40)
+        label = "This test bag scores highest. See the others"
+        st.page_link("pages/inspector.py", label=label, icon=":material/arrow_forward:")

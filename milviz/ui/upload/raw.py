@@ -1,0 +1,150 @@
+"""The user's images or documents: what waits in the boxes, and the job that encodes it."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from functools import partial
+
+from milviz._utils.errors import InputError
+from milviz._utils.progress import Progress, part_of
+from milviz.encoders.choosing import ENCODERS
+from milviz.encoders.sources import READERS, outline
+from milviz.experiment import design
+from milviz.experiment.design import Dataset
+from milviz.ui import jobs, running, state
+from milviz.ui.upload import files
+from milviz.ui.upload.files import Attempt, Files, Source
+
+JOB = "encoding"
+
+
+@dataclass(frozen=True)
+class Refusal:
+    box: str
+    error: InputError
+
+
+def kind() -> str | None:
+    """``"images"`` or ``"documents"``, while the training box holds them."""
+    return state.held(files.RAW).get("kind")
+
+
+def source_in(box: str) -> Source | None:
+    return state.held(files.RAW).get(box)
+
+
+def begin(source: Source, its_kind: str) -> None:
+    """Test files that came first, or went with files of the same kind, stay."""
+    now = files.opened().files
+    test = source_in("test") if kind() == its_kind else None
+    if now.test and not now.training:
+        test = now.test[0]
+        files.use(Files())
+    remove("training")
+    state.held(files.RAW).update(kind=its_kind, training=source, test=test)
+
+
+def put(box: str, source: Source | None) -> None:
+    """A change to bags that are in use applies at once, since their features are cached."""
+    was_in_use = is_in_use()
+    revise(box, source)
+    if was_in_use and checked().error is None:
+        start(_training().options["encoder"])
+
+
+def revise(box: str, source: Source | None) -> None:
+    """A change that waits for a click."""
+    _drop_job()
+    state.held(files.RAW)[box] = source
+
+
+def remove(box: str) -> None:
+    if box == "test":
+        put(box, None)
+    else:
+        _drop_job()
+        state.held(files.RAW).clear()
+
+
+def is_in_use() -> bool:
+    is_loaded = state.held(files.RAW).get("loaded") == _key()
+    return is_loaded and state.workspace().source == f"your {kind()}"
+
+
+def checked() -> Attempt:
+    """The training files' columns and labels, and any question, before anything is encoded."""
+    source, its_kind = _training(), str(kind())
+    options, masks = source.table_options, source.options.get("masks")
+    key = "outline", its_kind, source.digest, repr((options, masks))
+    found = state.cached(key, lambda: outline(source.content, its_kind, options, masks))
+    refusal = found.error if found.bags is None else files.refusal_of(found.bags)
+    return Attempt(source, dict(source.options), found, found, refusal)
+
+
+def start(encoder: str) -> None:
+    """Naming a pretrained encoder consents to its download."""
+    revise("training", _training().with_option("encoder", encoder))
+    jobs.start(JOB, _key(), partial(_encoded, str(kind()), _training(), source_in("test")))
+
+
+def collect() -> bool:
+    """Make finished bags the current data and fit MIKI. True if that happened."""
+    job = state.workspace().jobs.get(JOB)
+    if job is None or job.is_cancelled or not isinstance(job.result, Dataset):
+        return False
+    del state.workspace().jobs[JOB]
+    if job.key == _key():
+        _load(job.result)
+        running.start()
+    return True
+
+
+def encode_now(progress: Progress) -> None:
+    """As `start`, where there is no page to wait on. May raise `InputError`."""
+    source, its_kind = _training(), str(kind())
+    encoder = source.options.get("encoder", ENCODERS[its_kind][0])
+    revise("training", source.with_option("encoder", encoder))
+    found = _encoded(its_kind, _training(), source_in("test"), progress)
+    if isinstance(found, Refusal):
+        raise found.error
+    _load(found)
+
+
+def _load(dataset: Dataset) -> None:
+    files.use(Files())
+    state.load(dataset, source=f"your {kind()}")
+    if dataset.test is not None:
+        state.choose(own_split=True, test_site=None)
+    state.held(files.RAW)["loaded"] = _key()
+
+
+def _training() -> Source:
+    return state.held(files.RAW)["training"]
+
+
+def _key() -> Hashable:
+    sources = filter(None, map(source_in, ("training", "test")))
+    return repr([(source.digest, sorted(source.options.items())) for source in sources])
+
+
+def _drop_job() -> None:
+    if job := state.workspace().jobs.pop(JOB, None):
+        job.cancel()
+
+
+def _encoded(
+    its_kind: str, training: Source, test: Source | None, progress: Progress
+) -> Dataset | Refusal:
+    read, box, options = READERS[its_kind], "training", dict(training.options)
+    try:
+        step = part_of(progress, 0, 0.6 if test else 1)
+        bags = read(training.content, progress=step, **options)
+        dataset = Dataset(training.name, bags, reading=options)
+        design.classes_of(dataset)
+        if test:
+            box, options = "test", design.test_options(options, test.options)
+            step = part_of(progress, 0.6, 1, "Test bags: ")
+            test_bags = read(test.content, like=bags, progress=step, **options)
+            dataset = files.with_test_bags(dataset, test, test_bags)
+    except InputError as error:
+        return Refusal(box, error)
+    return replace(dataset, files=files.names_of([training, test] if test else [training]))
