@@ -76,6 +76,7 @@ class Split:
     concepts : the sub-concepts' names, where they are known.
     train_concepts, test_concepts : (bags,) positions in ``concepts``; −1 for a negative bag.
     true_weights : (training bags,) p_test / p_train, where a sample knows it.
+    renames : the user's name for a sub-concept, by the name that it had at first.
     """
 
     train: Bags
@@ -85,6 +86,7 @@ class Split:
     test_concepts: Array | None = None
     true_weights: Array | None = None
     notes: tuple[str, ...] = field(default=())
+    renames: dict[str, str] = field(default_factory=dict)
 
     @property
     def sides(self) -> dict[str, Bags]:

@@ -108,8 +108,9 @@ def cluster_names(split: Split, rows: Array, own_names: Array) -> dict[str, str]
             if len(shares) and shares.iloc[0] >= _PURITY and shares.index[0] != BACKGROUND:
                 names[name] = shares.index[0]
     elif split.train.texts is not None and split.test.texts is not None:
-        return names_by_words(np.append(split.train.texts, split.test.texts), rows, own_names)
-    return names
+        names = names_by_words(np.append(split.train.texts, split.test.texts), rows, own_names)
+    chosen = set(split.renames.values())  # the data's own sub-concepts have theirs already
+    return {own: n if n in chosen else split.renames.get(n, n) for own, n in names.items()}
 
 
 def miki_concept_names(split: Split, rows: Array, concepts: Array) -> Array:

@@ -1,8 +1,8 @@
 """MIKI fitted on one split, with everything that went in and came out."""
 
 import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from importlib.metadata import version
 from typing import Any
@@ -23,7 +23,7 @@ from milviz.data.bags import Bags, BagsLike, as_bags
 from milviz.data.features import FeatureSpace
 from milviz.data.labels import truth_of
 from milviz.data.split import Shift, Split
-from milviz.experiment import design, frames
+from milviz.experiment import design, frames, renaming
 from milviz.experiment.design import Dataset, Setup
 from milviz.models.miki import MIKI
 from milviz.models.miki.embedding import capped
@@ -154,6 +154,21 @@ class Run:
         """A row for each training instance, then each test instance, with its positiveness."""
         return frames.instances(self.split, self.rounds[-1], self.prototypes.rows)
 
+    @property
+    def concept_names(self) -> list[str]:
+        """The data's own sub-concepts, then the others that MIKI found."""
+        found = self.instances[frames.CONCEPT_NAME].iloc[self.prototypes.rows]
+        return list(dict.fromkeys([*renaming.own_names(self.split), *found]))
+
+    def renamed(self, names: Mapping[str, str]) -> "Run":
+        """With new names for some of its `concept_names`. An empty one takes a renaming back."""
+        renames = renaming.renames_after(self.split, self.concept_names, names)
+        split = renaming.with_renames(self.split, renames)
+        # The shift test's sentences quote the data's own names.
+        outdated = ("inspection", "shift" * (split.fingerprint != self.split.fingerprint))
+        kept = {name: found for name, found in self.findings.items() if name not in outdated}
+        return replace(self, split=split, findings=kept)
+
     def round(self, number: int | None) -> Round:
         """By its number from 1; None for the last."""
         rounds = self.model.rounds_
@@ -172,8 +187,8 @@ class Run:
 
     @cached_property
     def fingerprint(self) -> str:
-        content = f"{self.split.fingerprint}{self.model.get_params()}".encode()
-        return hashlib.sha1(content + self.contributions.tobytes()).hexdigest()
+        content = f"{self.split.fingerprint}{self.model.get_params()}{self.split.renames or ''}"
+        return hashlib.sha1(content.encode() + self.contributions.tobytes()).hexdigest()
 
     @property
     def positive(self) -> Any:

@@ -2,6 +2,7 @@
 
 from html import escape
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 from plotly.io import to_html
@@ -10,13 +11,13 @@ from plotly.offline import get_plotlyjs
 from milviz import figures
 from milviz._utils.progress import Progress, silent
 from milviz._utils.words import counted, two_places
-from milviz.analysis import findings, summary, verdict
+from milviz.analysis import errors, findings, summary, verdict
 from milviz.data.places import has_originals, shown_as
 from milviz.experiment import design, provenance
 from milviz.experiment.run import Run
 from milviz.figures.theme import lift_title
 
-_MOST_BAGS = 500
+_MOST_BAGS, _WORST_BAGS = 500, 6
 _BASELINES = {"baselines": "How do other methods do?"}
 _FIGURES = {
     "shift": ["shift_shares"],
@@ -78,6 +79,8 @@ def report_html(run: Run, progress: Progress = silent) -> str:
         _figure(figures.bag_scores(run)),
         f"<details><summary>Every test bag</summary>{_paragraph(cut)}",
         f"{_table(predictions.head(_MOST_BAGS))}</details>",
+        "<h2>Where is it wrong?</h2>",
+        *_errors(run),
     ]
     return (
         '<!doctype html><html lang="en"><head><meta charset="utf-8">'
@@ -96,6 +99,25 @@ def _answer(run: Run, name: str) -> list[str]:
         skipped = [f"{method} was skipped. {reason}" for method, reason in found.skipped.items()]
         parts += map(_paragraph, [verdict.on_baselines(found), *skipped, *found.notes])
         parts.append(_table(found.summary_table()))
+    return parts
+
+
+def _errors(run: Run) -> list[str]:
+    if np.isnan(run.truth(run.test)).all():
+        return [_paragraph(errors.NEEDS_LABELS)]
+    found = errors.Errors.of(run)
+    parts = [_paragraph(found.sentence, "answer")]
+    parts += [_figure(figures.confusion_matrix(run)), _figure(figures.precision_recall(run))]
+    parts += [_paragraph(found.calibration_sentence), _figure(figures.calibration_curve(run))]
+    for name in errors.groupings(run.split)[:1]:
+        parts.append(_paragraph(errors.by_sentence(found.by(run.split, name), name)))
+        parts.append(_figure(figures.errors_by(run, name)))
+    worst = run.test.ids[found.worst_first(errors.MISSED, errors.FALSE_ALARM)[:_WORST_BAGS]]
+    if shown_as(run.test) and len(worst):
+        parts += [
+            _paragraph("The worst mistakes:"),
+            _figure(figures.overlay_gallery(run, worst.tolist())),
+        ]
     return parts
 
 

@@ -125,6 +125,8 @@ def _notes() -> None:
 
 def _set_positive(new: str | list[str]) -> None:
     names = (new,) if isinstance(new, str) else tuple(new)
+    if not set(names) <= set(map(str, state.classes())):
+        raise InputError(f"The data has no class {listing(names)}.")
     if len(names) in (0, len(state.classes())):
         raise InputError("At least one class must be positive, and one negative.")
     is_same = names == tuple(map(str, state.positive_classes()))

@@ -13,13 +13,14 @@ import streamlit as st
 
 from milviz.analysis import findings, summary
 from milviz.data.bags import Bags
+from milviz.encoders.sources import read_source
 from milviz.experiment import design, provenance, tables
 from milviz.experiment.run import Run
 from milviz.export.links import query_for
 from milviz.export.saving import SUFFIX, load_run, run_bytes
 from milviz.export.schema.findings import SAVED_FINDINGS
 from milviz.export.script import DATA_FILES, reads_users_files, script_for
-from milviz.io import read_bags, safe_csv, write_bags
+from milviz.io import safe_csv, write_bags
 from milviz.ui import charts, jobs, opening, state, widgets
 from milviz.ui.text import answer, literal, plain_errors, show_note
 from milviz.ui.upload.files import Source
@@ -72,7 +73,7 @@ def apply_panel(run: Run) -> None:
     uploads = st.file_uploader(
         "New bags to score",
         accept_multiple_files=True,
-        help="With the columns of this run's training bags. They need no labels. MIKI is not "
+        help="Of the same kind as this run's training bags. They need no labels. MIKI is not "
         "fitted again, so it does not adapt to them: for that, load them as test bags.",
     )
     if not uploads:
@@ -90,7 +91,7 @@ def apply_panel(run: Run) -> None:
 
 def _applied(run: Run, uploads: list) -> tuple:
     options = design.test_options(run.dataset.reading, {})
-    bags = read_bags(Source.of_uploads(uploads).content, like=run.train, **options)
+    bags = read_source(Source.of_uploads(uploads).content, options, run.train)
     return bags.notes, run.predict(bags)
 
 

@@ -18,7 +18,7 @@ from milviz.experiment.run import Run
 from milviz.export.geojson import file_stems
 from milviz.figures.inspector import bag_on_map
 from milviz.models.graphs.distances import LARGEST_GRAPH
-from milviz.ui import cards, charts, lasso, maps, overlay, picking, state, widgets
+from milviz.ui import cards, charts, filtering, lasso, maps, overlay, picking, state, widgets
 from milviz.ui.text import answer, literal, show_warning
 
 _CARDS, _GALLERY = 6, 9
@@ -141,6 +141,9 @@ def _epsilon(bag: Inspection) -> float | None:
 def _gallery(bag: Inspection) -> None:
     run, side = bag.run, bag.side
     ranking = np.argsort(-run.bag_scores(side), kind="stable")
+    if not len(ranking := ranking[filtering.shown(run.split).bags_on(side)[ranking]]):
+        st.caption(f"The filter leaves no {side} bag.")
+        return
     picture, controls = st.columns([3, 1], gap="medium")
     with controls, st.container(gap="xsmall"):
         last, about = ceil(len(ranking) / _GALLERY), "From the highest score down."

@@ -20,8 +20,8 @@ from milviz.ui.identity import Visit
 from milviz.ui.keeper import Tab
 from milviz.ui.state import Workspace
 from milviz.ui.text import show_error
-from milviz.ui.upload import files
-from milviz.ui.upload.files import Files, Source
+from milviz.ui.upload import boxes
+from milviz.ui.upload.files import Source
 
 
 def once(visit: Visit | None, page: str) -> None:
@@ -92,9 +92,9 @@ class _Arrival:
         elif self.request:
             path, test_path = self.request["file"], self.request["test"]
             if not is_saved_run(path):
-                test = (Source.of_path(test_path, {}),) if test_path else ()
-                files.use(Files((Source.of_path(path, self.request["options"]),), test))
-                self.errors += map(str, files.opened().errors)
+                training = Source.of_path(path, self.request["options"])
+                test = Source.of_path(test_path, {}) if test_path else None
+                self.errors += map(str, boxes.open_now(training, test))
                 return
             adopt(load_run(path))
             if test_path:

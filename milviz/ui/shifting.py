@@ -128,7 +128,7 @@ def _mixes(names: tuple[str, ...], defaults: Array) -> None:
     with st.container(gap="xxsmall"):
         for column, heading in zip(st.columns(3)[1:], ("training", "test"), strict=True):
             column.caption(heading)
-        for concept, name in enumerate(names):
+        for concept, name in enumerate(state.renames().get(name, name) for name in names):
             label, *cells = st.columns(3, vertical_alignment="center")
             label.markdown(literal(name))
             for cell, (field, mix) in zip(cells, mixes.items(), strict=True):

@@ -11,7 +11,7 @@ from cachetools import LRUCache
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
 from milviz.data.split import Shift, Split
-from milviz.experiment import design
+from milviz.experiment import design, renaming
 from milviz.experiment.controls import changed
 from milviz.experiment.design import Dataset, Setup
 from milviz.experiment.run import Run
@@ -129,8 +129,19 @@ def cached(key: Hashable, compute: Callable[[], T]) -> T:
 
 def sub_concepts() -> tuple[tuple[str, ...], Array]:
     dataset, setup = workspace().dataset, workspace().setup
-    key = ("concepts", dataset.fingerprint, setup.positive, setup.shift.by, setup.shift.n_concepts)
-    return cached(key, lambda: design.sub_concepts(dataset, setup))
+    return cached(_concepts_key(dataset, setup), lambda: design.sub_concepts(dataset, setup))
+
+
+def _concepts_key(dataset: Dataset, setup: Setup) -> Hashable:
+    return "concepts", dataset.fingerprint, setup.positive, setup.shift.by, setup.shift.n_concepts
+
+
+def renames() -> dict[str, str]:
+    """The user's names for the current data's own sub-concepts. The last result holds them."""
+    run, now = workspace().run, _concepts_key(workspace().dataset, workspace().setup)
+    if run is None or not run.split.renames or _concepts_key(run.dataset, run.setup) != now:
+        return {}
+    return cached(("renames", run.fingerprint), lambda: renaming.own_renames(run.split))
 
 
 def split(shift: Shift | None = None) -> Split:
@@ -142,7 +153,10 @@ def split(shift: Shift | None = None) -> Split:
         concepts = sub_concepts() if design.needs_splitting(dataset, setup) else None
         return design.make_split(dataset, setup, concepts)
 
-    return cached(("split", design.split_key(dataset, setup)), make)
+    found, names = cached(key := ("split", design.split_key(dataset, setup)), make), renames()
+    if found.renames == names:
+        return found
+    return cached((key, repr(names)), lambda: renaming.with_renames(found, names))
 
 
 def split_or_stop() -> Split:

@@ -5,10 +5,11 @@ from streamlit.testing.v1 import AppTest
 SCRIPT = """
 import streamlit as st
 from milviz.ui import data, state
+from milviz.ui.upload import raw
 from milviz.ui.upload.classic import classic_panel
 from milviz.ui.upload.panel import upload_panel
 
-state.workspace()
+raw.collect()
 if not st.session_state.get("away"):
     {panel}()
     data.sample_panel()

@@ -107,7 +107,7 @@ def test_an_ambiguous_decimal_mark_can_be_settled(app):
 def test_very_many_columns_are_searched_not_listed(app):
     drop(app, 0, {"a.data": "a,p,1,66552:1\nb,q,0,1:1\n"})
     assert len(role_boxes(app)) == 5
-    app.text_input[0].set_value("66552").run()
+    labelled(app.text_input, "Find a column").set_value("66552").run()
     role_box(app, "66552").set_value("ignore").run()
     assert dataset(app).bags.n_features == 66_551
 

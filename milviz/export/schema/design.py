@@ -16,5 +16,9 @@ TYPES = {
         "strength train_mix test_mix test_positive_share drift background train_keys test_keys by "
         "n_concepts test_share seed",
     ),
-    "Split": Saved(Split, "train test concepts train_concepts test_concepts true_weights notes"),
+    "Split": Saved(
+        Split,
+        "train test concepts train_concepts test_concepts true_weights notes",
+        added={"renames": {}},
+    ),
 }

@@ -9,7 +9,7 @@ from milviz._utils.words import two_places
 from milviz.experiment import tables
 from milviz.experiment.frames import CONCEPT_NAME
 from milviz.experiment.run import Run
-from milviz.ui import cards, lasso, maps, picking, state, widgets
+from milviz.ui import cards, lasso, maps, picking, renaming, state, widgets
 from milviz.ui.text import literal
 
 _COLUMNS, _PAGE = 6, 12
@@ -17,6 +17,7 @@ _COLUMNS, _PAGE = 6, 12
 
 @st.fragment
 def prototypes_panel(run: Run) -> None:
+    renaming.concepts_panel(run)
     with st.container(horizontal=True):
         choices = maps.controls(run.split)
     view = maps.view(run.split, choices, always=run.prototypes.rows)

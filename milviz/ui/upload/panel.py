@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+from milviz._utils.errors import InputError
 from milviz._utils.words import counted
 from milviz.experiment import design
 from milviz.ui import state, widgets
@@ -15,9 +16,9 @@ from milviz.ui.upload.preview import columns_editor, refusal
 
 _ABOUT_FILES = (
     "A table with one instance a row, a column for its bag and one for the bag's label: CSV, "
-    "Excel or Parquet. Also ARFF, KEEL, C4.5, MILL, MATLAB, NumPy and HDF5; a table with a document "
-    "in each row; and images. For several files that belong together, such as features and a "
-    "table of labels, drop them all at once or as a zip."
+    "Excel or Parquet. Also ARFF, KEEL, C4.5, MILL, MATLAB, NumPy and HDF5; a table with a "
+    "document in each row; and images. For several files that belong together, such as features "
+    "and a table of labels, drop them all at once or as a zip."
 )
 _ABOUT_FOLDER = (
     "Images or text files, in a folder for each class or beside a table of labels; masks go in a "
@@ -42,16 +43,16 @@ def upload_panel() -> None:
             widgets.uploader(label, name, receive, help=about, accept_multiple_files=many)
     for column, box in zip(st.columns([2, 1]), ("training", "test"), strict=True):
         with column, st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            _path_box(box)
+            if paths.are_open():
+                _path_box(box)
             if waiting := raw.source_in(box):
                 _raw_status(box, waiting)
             for place, source in enumerate(getattr(now.files, box)):
                 _status(now, box, place, source)
     if not (now.files.training or raw.kind()):
         st.caption(
-            "Images, documents, or features: one instance a row, with columns for its bag and the "
-            "bag's label, or a MATLAB, ARFF, NumPy or HDF5 file. Files stay on the computer that "
-            "runs the explorer."
+            "Images, documents, or features: a table with one instance a row, MATLAB, ARFF, NumPy "
+            "or HDF5. Files stay on the computer that runs the explorer."
         )
     for box in ("training", "test"):
         for attempt in getattr(now, box):
@@ -82,25 +83,29 @@ def _dropped(box: str, uploads: list) -> None:
 
 
 def _path_box(box: str) -> None:
-    def store(typed: str) -> None:
-        st.session_state[f"typed-{box}"] = typed  # a refused path stays, to be corrected
-        if typed.strip():
-            boxes.receive(box, paths.source_at(typed))
-        st.session_state[f"typed-{box}"] = ""
+    """It empties once its path is read. A refused path stays, to be corrected."""
+    key, refusals = f"path-{box}", st.session_state.setdefault("path-refusals", {})
 
-    if paths.are_open():
-        within = "".join(f" in {folder}" for folder in paths.folders()[:1])
-        widgets.kept(
-            st.text_input,
-            f"Path of the {box} files",
-            f"path-{box}",
-            st.session_state.get(f"typed-{box}", ""),
-            store,
-            placeholder=f"Or type a path{within}: no upload",
-            label_visibility="collapsed",
-            icon=":material/folder_open:",
-            width=310,
-        )
+    def typed() -> None:
+        try:
+            if text := st.session_state[key].strip():
+                boxes.receive(box, paths.source_at(text))
+            st.session_state[key] = ""
+        except InputError as error:
+            refusals[box] = str(error)
+
+    within = "".join(f" in {folder}" for folder in paths.folders()[:1])
+    text = st.text_input(
+        f"Path of the {box} files",
+        key=key,
+        on_change=typed,
+        placeholder=f"Or type a path{within}: no upload",
+        label_visibility="collapsed",
+        icon=":material/folder_open:",
+        width=310,
+    )
+    if text and box in refusals:
+        st.markdown(f":red[:material/error: {literal(refusals[box])}]")
 
 
 def _raw_status(box: str, source: Source) -> None:

@@ -1,7 +1,7 @@
 """Files that are opened by their path, and who may do so.
 
 A path is read with the rights of whoever started the explorer. So it is free only while the
-explorer serves its own computer, and otherwise confined to the folders that were named at its start.
+explorer serves its own computer, and otherwise confined to the folders named at its start.
 """
 
 import os

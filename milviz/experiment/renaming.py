@@ -1,0 +1,66 @@
+"""The user's own names for sub-concepts. They change what is shown, and no result."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import pandas as pd
+
+from milviz._utils.errors import InputError, listing
+from milviz.data.bags import Bags, text_array
+from milviz.data.split import BACKGROUND, CONCEPT, Split
+from milviz.experiment.concepts import concept_order
+
+MAX_NAME = 60  # letters
+
+
+def renames_after(split: Split, shown: list[str], changes: Mapping[str, str]) -> dict[str, str]:
+    """`Split.renames`, once some of the ``shown`` names change. An empty name is taken back."""
+    if unknown := [name for name in changes if name not in shown]:
+        raise InputError(f"No sub-concept is called {listing(unknown)}: {listing(shown, 12)}.")
+    first = _first_names(split)
+    typed = {name: " ".join(str(new).split()) for name, new in changes.items()}
+    names = {
+        first.get(name, name): typed.get(name, name) or first.get(name, name) for name in shown
+    }
+    for first_name, name in names.items():
+        is_taken = name == BACKGROUND or list(names.values()).count(name) > 1
+        if name != first_name and is_taken:
+            raise InputError(f"{name!r} is taken. Each sub-concept needs a name of its own.")
+        if name != first_name and len(name) > MAX_NAME:
+            raise InputError(f"A sub-concept's name may have {MAX_NAME} letters.")
+    return {old: new for old, new in (split.renames | names).items() if old != new}
+
+
+def with_renames(split: Split, renames: Mapping[str, str]) -> Split:
+    """With these in place of any that it has. The data's own sub-concepts are rewritten."""
+    first = _first_names(split)
+
+    def named(shown: str) -> str:
+        return renames.get(name := first.get(shown, shown), name)
+
+    def rewritten(bags: Bags) -> Bags:
+        if CONCEPT not in bags.columns:
+            return bags
+        codes, names = pd.factorize(text_array(bags.columns[CONCEPT]).astype(object))
+        if (new := list(map(named, names))) == list(names):
+            return bags
+        return replace(bags, columns=bags.columns | {CONCEPT: text_array(new)[codes]})
+
+    train, test = map(rewritten, split.sides.values())
+    concepts = tuple(map(named, split.concepts))
+    return replace(split, train=train, test=test, concepts=concepts, renames=dict(renames))
+
+
+def own_names(split: Split) -> list[str]:
+    """Of the sub-concepts that the data has before any fit."""
+    return [*split.concepts, *concept_order(split)]
+
+
+def own_renames(split: Split) -> dict[str, str]:
+    """Those that hold for another fit too, whose own clusters may be others."""
+    own = own_names(split)
+    return {old: new for old, new in split.renames.items() if new in own}
+
+
+def _first_names(split: Split) -> dict[str, str]:
+    return {new: old for old, new in split.renames.items()}

@@ -1,0 +1,45 @@
+"""The sub-concepts as their patches or sentences, and the user's names for them."""
+
+from functools import partial
+
+import streamlit as st
+
+from milviz import figures
+from milviz.data.places import has_originals
+from milviz.experiment.renaming import MAX_NAME
+from milviz.experiment.run import Run
+from milviz.ui import picking, state, widgets
+from milviz.ui.text import literal
+
+
+def concepts_panel(run: Run) -> None:
+    if run is not state.workspace().run:  # renamed within a fragment, which has the old run
+        st.rerun()
+    if has_originals(run.train):
+        gallery, names = st.columns([3, 1], gap="medium")
+        with gallery:
+            picking.show(figures.prototype_gallery(run), "prototype-gallery", run.split)
+        with names, st.container(gap="xsmall"):
+            _names(run)
+    else:
+        with st.expander("Rename the sub-concepts"), st.container(horizontal=True):
+            _names(run)
+
+
+def _names(run: Run) -> None:
+    def store(old: str, new: str) -> None:
+        if workspace.run is not None:
+            workspace.run = workspace.run.renamed({old: new})
+
+    workspace, first = state.workspace(), {new: old for old, new in run.split.renames.items()}
+    for name in run.concept_names:
+        widgets.kept(
+            st.text_input,
+            f"Your name for “{literal(first.get(name, name))}”",
+            f"concept-name-{first.get(name, name)}",
+            name if name in first else "",
+            partial(store, name),
+            max_chars=MAX_NAME,
+            width=240,
+            help="Every page, table and report uses it, and a saved run keeps it.",
+        )

@@ -1,0 +1,263 @@
+"""Images and documents in the explorer, from the upload box to the picture."""
+
+import io
+import json
+import threading
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import milviz
+from milviz.encoders import pretrained, texture
+from milviz.export.geojson import zipped
+from milviz.export.store import Store
+from milviz.samples import documents, photographs
+from milviz.ui import FILES_VARIABLE
+from milviz.ui.upload import paths
+from tests.encoders.raw import images, written
+from tests.explorer import charts, go_to, labelled, new_app, open_page, said, settle
+from tests.io.files import CSV
+from tests.ui.panels import open_panel
+
+FOLDERS = images("good/a.png", "good/b.png", "defective/c.png", "defective/d.png")
+REVIEWS = documents.make_files()
+
+
+@pytest.fixture
+def app(monkeypatch):
+    monkeypatch.setattr("milviz.ui.running.start", lambda: None)
+    return open_panel("upload_panel")
+
+
+def drop(app, label, files):
+    uploads = [(name, data, "application/octet-stream") for name, data in files.items()]
+    labelled(app.file_uploader, label).set_value(uploads).run()
+    assert not app.exception, app.exception
+
+
+def press(app, label):
+    labelled(app.button, label).click()
+    return settle(app)
+
+
+def dataset(app):
+    return app.session_state["workspace"].dataset
+
+
+def type_path(app, path):
+    labelled(app.text_input, "Path of the training files").set_value(str(path)).run()
+    assert not app.exception, app.exception
+
+
+def test_a_folder_waits_for_its_patches_and_an_encoder(app):
+    drop(app, "Or a folder", {f"plates/{name}": data for name, data in FOLDERS.items()})
+    assert dataset(app).sample and "2 of the 8 patches" in said(app)
+    labelled(app.number_input, "Patch size, pixels").set_value(14).run()
+    labelled(app.slider, "Overlap").set_value(0.5).run()
+    assert "21 of the 84 patches" in said(app)  # 7 × 3 in each 56 × 28
+    press(app, "Encode with texture")
+    expected = milviz.read_images(FOLDERS, patch_size=14, overlap=0.5)
+    assert dataset(app).bags.fingerprint == expected.fingerprint
+    assert dataset(app).files == ("plates/",) and dataset(app).reading["patch_size"] == 14
+
+    drop(app, "Test bags (optional)", images("new.png"))
+    assert dataset(settle(app)).test.sizes.tolist() == [21]
+    app.button("remove-raw-test").click()
+    assert dataset(settle(app)).test is None
+
+
+def test_a_damaged_image_is_named_and_takes_nothing_away(app):
+    drop(app, "Your bags", {"study.csv": CSV.encode()})
+    drop(app, "Your bags", {"plates.zip": zipped((FOLDERS | {"good/cut.png": b"no"}).items())})
+    assert "good/cut.png" in said(app) and dataset(app).name == "study.csv"
+    assert labelled(app.button, "Encode with texture").disabled
+
+
+def test_a_question_about_documents_is_asked_before_anything_is_encoded(app):
+    frame = pd.read_csv(io.BytesIO(REVIEWS["reviews.csv"])).rename(columns={"text": "first"})
+    frame["second"] = frame["first"].str.upper()
+    drop(app, "Your bags", {"reviews.csv": frame.to_csv(index=False).encode()})
+    press(press(app, "Use **second** as the text"), "Encode with tfidf")
+    assert dataset(app).bags.texts[0].isupper() and "first" in dataset(app).bags.columns
+    labelled(app.selectbox, "**first**").set_value("text")
+    assert not dataset(settle(app)).bags.texts[0].isupper()
+
+
+def test_a_download_waits_for_the_button_that_gives_its_size(app, monkeypatch):
+    asked = []
+
+    def offline(*arguments, **options):
+        asked.append(arguments)
+        raise OSError
+
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_, **__: None)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
+    drop(app, "Your bags", {"a.csv": REVIEWS["reviews.csv"].replace(b"We ", b"Then we ")})
+    assert not asked
+    press(app, "Download minilm (87 MB) and encode")
+    assert asked and "could not be downloaded" in said(app) and dataset(app).sample
+
+
+def test_a_missing_extra_says_how_to_get_it(app, monkeypatch):
+    monkeypatch.setattr(pretrained, "find_spec", lambda _: None)
+    drop(app, "Your bags", {"plates.zip": zipped(FOLDERS.items())})
+    assert labelled(app.button, "Encode with dinov2").disabled
+    assert 'pip install ".[vision]"' in said(app)
+
+
+def test_cancelling_keeps_the_data_and_what_was_encoded(app, monkeypatch, tmp_path):
+    monkeypatch.setenv("MILVIZ_FEATURE_CACHE", str(tmp_path))
+    real, calls, began, go_on = texture.texture, [], threading.Event(), threading.Event()
+
+    def slow(*arguments):
+        calls.append(began.set())
+        go_on.wait(60)
+        return real(*arguments)
+
+    monkeypatch.setattr(texture, "texture", slow)
+    drop(app, "Your bags", {"plates.zip": zipped(FOLDERS.items())})
+    labelled(app.button, "Encode with texture").click().run()
+    began.wait(60)
+    labelled(app.button, "Cancel").click().run()
+    go_on.set()
+    app.session_state["workspace"].jobs["encoding"].wait()
+    assert dataset(settle(app)).sample and "Cancelled" in said(app) and len(calls) == 1
+    assert len(dataset(press(app, "Encode with texture")).bags) == len(calls) == 4
+
+
+def test_a_restart_neither_encodes_again_nor_forgets_the_files(app, monkeypatch, tmp_path):
+    from milviz.ui import snapshots
+
+    drop(app, "Your bags", {"plates.zip": zipped(FOLDERS.items())})
+    press(app, "Encode with texture")
+    store = Store(tmp_path, 10**8)
+    assert store.put_tab("tab-a", *snapshots.take(app.session_state["workspace"])) == ""
+    monkeypatch.setattr("milviz.ui.upload.raw.READERS", {})
+    again = open_panel("upload_panel")
+    workspace = again.session_state["workspace"]
+    with monkeypatch.context() as patch:
+        patch.setattr("milviz.ui.state.workspace", lambda: workspace)
+        assert snapshots.restore(store.get("tab-a"), store) == []
+    assert dataset(settle(again)).fingerprint == dataset(app).fingerprint
+    assert labelled(again.button, "Encoded with texture").disabled
+
+
+@pytest.fixture
+def served(monkeypatch):
+    def at(address, hosts):
+        options = {"server.address": address, "server.allowedHosts": hosts}
+        monkeypatch.setattr(paths.st, "get_option", options.get)
+
+    at("127.0.0.1", ["localhost"])
+    return at
+
+
+def test_a_path_is_read_in_place_and_again_once_it_has_changed(app, served, tmp_path):
+    path = written(tmp_path, {"study.csv": CSV.encode()}) / "study.csv"
+    type_path(app.run(), f'"{path}"')
+    assert "mass" in dataset(app).bags.feature_names
+    path.write_text(CSV.replace("mass", "weight"))
+    type_path(app, path)
+    assert "weight" in dataset(app).bags.feature_names
+    type_path(app, tmp_path / "absent")
+    assert "There is no file or folder" in said(app) and dataset(app).name == "study.csv"
+
+
+@pytest.mark.parametrize(
+    ("address", "hosts", "variable"),
+    [
+        ("0.0.0.0", ["localhost"], ""),
+        (None, [], ""),
+        ("127.0.0.1", ["lab.example"], ""),
+        ("127.0.0.1", ["localhost"], "off"),
+    ],
+)
+def test_a_lab_s_visitors_get_no_box_for_paths(app, served, monkeypatch, address, hosts, variable):
+    served(address, hosts)
+    monkeypatch.setenv(paths.VARIABLE, variable)
+    assert not [box for box in app.run().text_input if "Path" in box.label]
+
+
+def test_named_folders_confine_every_path(app, served, monkeypatch, tmp_path):
+    written(tmp_path, {"open/a.csv": CSV.encode(), "opened/b.csv": CSV.encode()})
+    (tmp_path / "open" / "links").mkdir()
+    (tmp_path / "open/links/b.csv").symlink_to(tmp_path / "opened/b.csv")
+    served("0.0.0.0", [])
+    monkeypatch.setenv(paths.VARIABLE, str(tmp_path / "open"))
+    for path in (tmp_path / "opened/b.csv", "../opened/b.csv", "../absent", "links/b.csv", "links"):
+        type_path(app.run(), path)
+        assert dataset(app).sample and "opens only paths within" in said(app)
+    type_path(app, "a.csv")
+    assert dataset(app).name == "a.csv"
+
+
+def test_the_command_line_opens_a_folder_of_images(monkeypatch, tmp_path):
+    monkeypatch.setattr("milviz.ui.running.start", lambda: None)
+    request = {"file": str(written(tmp_path, FOLDERS)), "test": None, "options": {"patch_size": 14}}
+    monkeypatch.setenv(FILES_VARIABLE, json.dumps(request))
+    assert dataset(settle(new_app())).bags.sizes.tolist() == [8] * 4
+
+
+@pytest.fixture(scope="module")
+def plates():
+    return milviz.fit_run("photographs")
+
+
+def showing(run, page, **tabs):
+    app = open_page("runs", run.dataset, run.setup)
+    app.session_state["workspace"].run = run
+    for key, name in tabs.items():
+        app.session_state[f"{key}-tab"] = name
+    return go_to(app, page)
+
+
+def test_the_inspector_s_controls_move_the_picture(plates):
+    def picture():
+        return charts(app)["overlay"]["layout"]["images"][0]["source"]
+
+    app = showing(plates, "inspector")
+    coloured = picture()
+    labelled(app.slider, "Opacity").set_value(0.0).run()
+    bare = picture()
+    labelled(app.slider, "Opacity").set_value(0.9).run()
+    labelled(app.slider, "Threshold").set_value(1.0).run()
+    assert coloured != bare == picture()
+    labelled(app.toggle, "Mask's outline").set_value(False).run()
+    assert not [t for t in charts(app)["overlay"]["data"] if t.get("mode") == "lines"]
+    labelled(app.toggle, "ε-graph").set_value(True).run()
+    assert "graph-overlay" in charts(app) and not app.exception
+
+
+def test_a_new_name_reaches_every_page(plates):
+    app = showing(plates, "miki", miki="Prototypes")
+    labelled(app.text_input, "Your name for “crack”").set_value("fissure").run()
+    for page in ("miki", "overview", "bags"):
+        drawn = json.dumps(
+            [
+                [t.get("name"), t.get("x")]
+                for c in charts(go_to(app, page)).values()
+                for t in c["data"]
+            ]
+        )
+        assert "crack" not in drawn and (page == "bags" or "fissure" in drawn)
+    press(app, "Run MIKI")
+    assert "fissure" in app.session_state["workspace"].run.concept_names
+
+
+def test_the_export_page_gives_each_bag_s_patches_and_scores_new_images(plates):
+    app = press(
+        showing(plates, "export", export="Pictures and GeoJSON"), "Prepare: Patches (GeoJSON)"
+    )
+    cache = app.session_state["workspace"].cache
+    archive = zipfile.ZipFile(io.BytesIO(next(cache[key] for key in cache if key[0] == "geojson")))
+    tiles = json.loads(archive.read(plates.test.ids[1].replace("png", "geojson")))["features"]
+    found = [tile["properties"]["measurements"]["positiveness"] for tile in tiles]
+    np.testing.assert_allclose(found, plates.positiveness[plates.split.rows_of("test", 1)])
+    assert len(archive.namelist()) == len(plates.test)
+
+    app.session_state["export-tab"] = "Apply to new bags"
+    name = plates.test.ids[1]
+    drop(app.run(), "New bags to score", {name: photographs.make_files()[f"images/{name}"]})
+    assert app.dataframe[0].value["score"][0] == pytest.approx(plates.bag_scores("test")[1])
