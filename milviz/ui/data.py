@@ -74,7 +74,8 @@ def _templates(sample: str) -> None:
 
 def about_panel() -> None:
     dataset = state.workspace().dataset
-    st.caption(f"**{literal(dataset.name)}.** {literal(dataset.description)} {_split_sentence()}")
+    if about := f"{literal(dataset.description)} {_split_sentence()}".strip():
+        st.caption(f"**{literal(dataset.name)}.** {about}")
     _notes()
     sides = [bags for bags in (dataset.bags, dataset.test) if bags is not None]
     n_missing = state.cached(("missing", dataset.fingerprint), lambda: sum(map(_missing, sides)))

@@ -55,9 +55,9 @@ def columns_editor(box: str, attempt: Attempt, put: Put) -> None:
             with st.expander("File options", key=f"options-{key}"):
                 _format_options(box, attempt.source, correct, key)
         return
-    if attempt.error:
-        st.session_state.setdefault(f"columns-{key}", True)
-    with st.expander(_summary(attempt, reading), key=f"columns-{key}", on_change="rerun"):
+    # A new summary makes a new expander, which must be told that it is open.
+    is_open = st.session_state.setdefault(f"columns-{key}", attempt.error is not None)
+    with st.expander(_summary(attempt, reading), is_open, key=f"columns-{key}", on_change="rerun"):
         st.caption("Change any role that was guessed wrong. It applies at once.", help=_ROLES_HELP)
         with st.container(horizontal=True, vertical_alignment="center"):
             shown = _page_of_columns(attempt.guess or reading, key)
@@ -69,14 +69,14 @@ def columns_editor(box: str, attempt: Attempt, put: Put) -> None:
                 _column(correct, reading.names[j], reading.roles[j], head, f"role-{key}-{j}")
     for name, aside in list(reading.set_aside.items())[:_ACROSS]:
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.caption(literal(aside.why))
+            st.caption(f"Column “{literal(name)}” is set aside.", width="content")
             st.button(
                 "Put it back",
                 key=f"back-{key}-{name}",
                 on_click=correct,
                 args=(aside.option, name),
                 type="tertiary",
-                help="Learn from this column after all.",
+                help=f"{literal(aside.why)} Learn from it after all.",
             )
 
 
@@ -113,8 +113,10 @@ def _summary(attempt: Attempt, reading: Reading) -> str:
         for role in ("bag", "label")
         if counts[role]
     ]
-    parts += [f"{counts[role]:,} {role}" for role in (*FEATURE_ROLES, "text") if counts[role]]
-    return f"**Check the columns** of {literal(attempt.source.name)}: {literal(', '.join(parts))}"
+    if attempt.error is None:  # or else the reader stopped before it had given every role
+        parts += [f"{counts[role]:,} {role}" for role in (*FEATURE_ROLES, "text") if counts[role]]
+    found = f": {', '.join(parts)}" * bool(parts)
+    return f"**Check the columns** of {literal(attempt.source.name + found)}"
 
 
 def _page_of_columns(guess: Reading, key: str) -> list[int]:
