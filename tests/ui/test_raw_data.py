@@ -231,19 +231,20 @@ def test_the_inspector_s_controls_move_the_picture(plates):
 
 
 def test_a_new_name_reaches_every_page(plates):
+    def drawn(page):
+        traces = [trace for chart in charts(go_to(app, page)).values() for trace in chart["data"]]
+        return json.dumps([[trace.get("name"), trace.get("x")] for trace in traces])
+
+    found = plates.instances["sub-concept name"].iloc[plates.prototypes.rows[0]]
     app = showing(plates, "miki", miki="Prototypes")
-    labelled(app.text_input, "Your name for “crack”").set_value("fissure").run()
-    for page in ("miki", "overview", "bags"):
-        drawn = json.dumps(
-            [
-                [t.get("name"), t.get("x")]
-                for c in charts(go_to(app, page)).values()
-                for t in c["data"]
-            ]
-        )
-        assert "crack" not in drawn and (page == "bags" or "fissure" in drawn)
-    press(app, "Run MIKI")
-    assert "fissure" in app.session_state["workspace"].run.concept_names
+    for old in {found, "crack"}:
+        labelled(app.text_input, f"Your name for “{old}”").set_value(f"my {old}").run()
+    for page in ("miki", "overview"):
+        assert f'"my {found}"' in drawn(page) and f'"{found}"' not in drawn(page)
+    labelled(go_to(app, "bags").get("button_group"), "Colour").set_value("sub-concept").run()
+    assert '"my crack"' in drawn("bags") and '"crack"' not in drawn("bags")
+    press(go_to(app, "inspector"), "Run MIKI")
+    assert app.session_state["workspace"].run.split.renames == {"crack": "my crack"}
 
 
 def test_the_export_page_gives_each_bag_s_patches_and_scores_new_images(plates):
