@@ -22,10 +22,10 @@ from milviz.encoders.folders import is_paperwork, is_table, rows_of_files
 from milviz.encoders.minilm import MAX_TOKENS, MiniLM
 from milviz.encoders.pretrained import MODELS
 from milviz.encoders.rows import Rows, checked_options, table_in
+from milviz.io.column import cell_text
 from milviz.io.files import File, blamed_on, gather
 from milviz.io.questions import Question
 from milviz.io.roles import NAMES, name_key, suggested_role
-from milviz.io.table import cell_text
 from milviz.io.text import as_utf8
 
 BATCH = 32

@@ -16,7 +16,7 @@ from milviz.data.schema import Schema
 from milviz.data.text_model import TextModel
 from milviz.io.bag_fields import BagFields
 from milviz.io.following import match_names
-from milviz.io.leaks import MARKS_KEYS, find_leaks
+from milviz.io.leaks import KEPT, MARKS_KEYS, find_leaks
 from milviz.io.pictures import load_pictures
 from milviz.io.plan import Plan
 from milviz.io.roles import FEATURE_ROLES, FileBags, Origin
@@ -26,7 +26,7 @@ from milviz.io.traps import column_notes, shared_bag_notes
 from milviz.io.values import id_values, key_flags, spelling_key, tidy_values
 
 
-def assemble(plan: Plan, like: Bags | None, notes: list[str]) -> Bags:
+def assemble(plan: Plan, like: Bags | None) -> Bags:
     """The bags, in order of first appearance. Columns that leak change role in ``plan``."""
     bags = _built(plan)
     if like is None and _put_leaks_aside(plan, bags):
@@ -41,7 +41,7 @@ def assemble(plan: Plan, like: Bags | None, notes: list[str]) -> Bags:
     bags = bags if plan.table.order is None else bags.take(plan.table.order)
     bags = with_thumbnails(bags, plan.table.files)
     guesses = [plan.notes[j] for j in sorted(plan.notes)]
-    return finished(bags, like, [*plan.table.notes, *notes, *guesses, *bags.notes])
+    return finished(bags, like, [*plan.table.notes, *plan.remarks, *guesses, *bags.notes])
 
 
 def finished(bags: Bags, like: Bags | None, notes: list[str]) -> Bags:
@@ -59,7 +59,7 @@ def _built(plan: Plan) -> Bags:
     table, at = plan.table, plan.columns("bag")[0]
     notes: list[str] = []
     bag = BagFields(table, at, at in plan.firm, notes)
-    per_bag, per_row = _described(table, plan, bag, notes)
+    per_bag, per_row = _described(plan, bag, notes)
     rows, schema = _features(table, plan, notes)
     is_sorted = bool((np.diff(bag.codes) >= 0).all())
     order: Any = slice(None) if is_sorted else np.argsort(bag.codes, kind="stable")
@@ -105,10 +105,9 @@ def _respelt(values: tuple[str, ...], known: tuple[str, ...]) -> tuple[str, ...]
     return tuple(v if v in exact else spelling.get(spelling_key(v), v) for v in values)
 
 
-def _described(
-    table: Table, plan: Plan, bag: BagFields, notes: list[str]
-) -> tuple[dict[str, Any], dict[str, Any]]:
+def _described(plan: Plan, bag: BagFields, notes: list[str]) -> tuple[dict, dict]:
     """The fields of `Bags` that are not features: those for each bag, and those for each row."""
+    table = plan.table
     per_bag: dict[str, Any] = {}
     per_row: dict[str, Any] = {}
     if (j := plan.column("label")) is not None:
@@ -126,9 +125,9 @@ def _described(
         elif is_key is None and any(column.values):
             notes.append(f"Column {table.names[j]!r} does not give every instance a label.")
     if (j := plan.column("group")) is not None:
-        per_bag["groups"] = bag.groups(j)
+        per_bag["groups"] = bag.names(j, "group", "bag " + bag.ids)
     if (j := plan.column("site")) is not None:
-        per_bag["sites"] = bag.sites(j)
+        per_bag["sites"] = bag.names(j, "site", "unknown")
     if (j := plan.column("split")) is not None:
         per_bag["is_test"] = bag.is_test(j)
     if (j := plan.column("instance")) is not None:
@@ -200,19 +199,15 @@ def _put_leaks_aside(plan: Plan, bags: Bags) -> bool:
     columns, before = plan.columns(*FEATURE_ROLES), len(plan.set_aside)
     for place, (why, is_certain) in find_leaks(bags).items():
         j = columns[place]
-        is_last = j == len(plan.table.names) - 1 and not plan.table.has_header
         # Many public cell arrays end each bag's matrix in a column of instance labels.
-        is_keys = is_last and why == MARKS_KEYS and key_flags(plan.table.column(j)) is not None
+        is_keys = j == columns[-1] and why == MARKS_KEYS and not plan.table.has_header
+        is_keys = is_keys and not bags.is_sparse and key_flags(plan.table.column(j)) is not None
         is_alone = len(plan.columns(*FEATURE_ROLES, "text")) == 1
         is_asked = j in plan.chosen or (j in plan.firm and not plan.table.is_declared)
-        if (is_certain or (is_keys and not bags.is_sparse)) and not (is_asked or is_alone):
-            plan.put_aside(j, why, "instance_label" if is_keys else "ignore")
+        if (is_certain or is_keys) and not (is_asked or is_alone):
+            plan.put_aside(j, why, "instance_label" if is_keys else "display")
         else:
-            plan.give(
-                j,
-                plan.roles[j],
-                f"{why}, yet it is a feature (ignore=, --ignore)",
-            )
+            plan.give(j, plan.roles[j], f"{why}, {KEPT} (display=, --display)")
     return len(plan.set_aside) > before
 
 
@@ -220,15 +215,12 @@ def _with_text(bags: Bags, like: Bags | None) -> Bags:
     """The text model is fitted on the training side alone."""
     if bags.texts is None:
         return bags
-    is_test = (
-        np.zeros(len(bags), bool) if bags.is_test is None or bags.is_test.all() else bags.is_test
-    )
-    model = (like and like.schema.text_model) or TextModel.fit(
-        bags.texts[~is_test[bags.bag_of_instance]]
-    )
-    rows = (sparse.hstack if bags.is_sparse else np.hstack)(
-        [bags.instances, model.transform(bags.texts)]
-    )
+    texts = bags.texts
+    if bags.is_test is not None and not bags.is_test.all():
+        texts = texts[~bags.is_test[bags.bag_of_instance]]
+    model = (like and like.schema.text_model) or TextModel.fit(texts)
+    stack = sparse.hstack if bags.is_sparse else np.hstack
+    rows = stack([bags.instances, model.transform(bags.texts)])
     schema = replace(bags.schema, n_features=rows.shape[1], text_model=model, image_shape=None)
     return replace(bags, instances=_in_order(rows, slice(None)), schema=schema)
 

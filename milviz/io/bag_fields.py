@@ -7,12 +7,11 @@ import pandas as pd
 
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, listing
+from milviz._utils.words import counted
 from milviz.data.bags import tidy_labels
 from milviz.io.questions import Question
-from milviz.io.roles import name_key
 from milviz.io.table import Table
-from milviz.io.traps import counted
-from milviz.io.values import SIDES, id_values, key_flags, label_values, lookalikes
+from milviz.io.values import id_values, label_values, lookalikes, side_values
 
 
 class BagFields:
@@ -69,10 +68,8 @@ class BagFields:
         column = self.table.spelt_column(j)
         values = label_values(column, self.notes, verbatim=j in self.table.verbatim)
         labels = tidy_labels(self._per_bag(j, values, "Labels"))
-        if labels is not None and labels.dtype == object:
-            absent = [name for name, label in zip(self.ids, labels, strict=True) if label is None]
-            said = counted(len(absent), "bag has", "bags have")
-            self.notes.append(f"{said} no label: {listing(absent, 4)}.")
+        if labels is not None:
+            self._note_absent(labels, "no label")
         return labels
 
     def labels_from_keys(self, j: int, is_key: Array) -> Array:
@@ -88,49 +85,28 @@ class BagFields:
         )
         return of_row[deciding]
 
-    def groups(self, j: int) -> Array:
+    def names(self, j: int, what: str, stand_ins: Any) -> Array:
+        """Each bag's group or site, or its stand-in where the file gives none."""
         values = [value or None for value in self.table.spelt_column(j).values]
-        groups = self._per_bag(j, values, "Groups")
-        if alone := [i for i, group in enumerate(groups) if group is None]:
-            groups[alone] = [f"bag {name}" for name in self.ids[alone]]
-            said = counted(
-                len(alone), "bag has no group and stands", "bags have no group and stand"
-            )
-            self.notes.append(f"{said} alone: {listing(self.ids[alone], 4)}.")
-        return groups
-
-    def sites(self, j: int) -> Array:
-        values = [value or None for value in self.table.spelt_column(j).values]
-        sites = self._per_bag(j, values, "Sites")
-        if unknown := [i for i, site in enumerate(sites) if site is None]:
-            sites[unknown] = "unknown"
-            self.notes.append(
-                f"These bags have the site 'unknown': {listing(self.ids[unknown], 4)}."
-            )
-        return sites
+        names = self._per_bag(j, values, f"{what.capitalize()}s")
+        is_absent = self._note_absent(names, f"no {what}")
+        return np.where(is_absent, stand_ins, names)
 
     def is_test(self, j: int) -> Array:
         column, name = self.table.spelt_column(j), self.table.names[j]
-        words = [value.lower() for value in column.values]
-        if j in self.table.beside and "" in words:  # bags that the table of sides does not name
-            self.notes.append(f"Bags with no side in column {name!r} count as training bags.")
-            words = [word or "train" for word in words]
-        if all(word in SIDES for word in words):
-            sides = [SIDES[word] for word in words]
-            if held := [word for word in words if word[0] != "t"]:
-                self.notes.append(f"Bags marked {listing(held)} count as training bags.")
-        elif ("test" in name_key(name)) != ("train" in name_key(name)) and (
-            flags := key_flags(column)
-        ) is not None:
-            firsts = np.unique(column.codes, return_index=True)[1]
-            sides = list(flags[firsts] == ("test" in name_key(name)))
-        else:
+        if (values := side_values(column, name)) is None:
             raise InputError(
                 f"Column {name!r} should say 'train' or 'test' in every row, but it holds "
-                f"{listing(column.values)}."
+                f"{listing(column.values)}. Mend it, or only show it (display=, --display)."
             )
-        spelt = ["test" if side else "train" for side in sides]
-        return (
-            self._per_bag(j, spelt, "A bag cannot be in both training and test. The sides")
-            == "test"
-        )
+        if held := [word for word in column.values if word.lower().startswith(("val", "dev"))]:
+            self.notes.append(f"Bags marked {listing(held)} count as training bags.")
+        sides = self._per_bag(j, values, "A bag cannot be in both training and test. The sides")
+        self._note_absent(sides, f"no side in column {name!r}, which counts as training")
+        return sides == "test"
+
+    def _note_absent(self, values: Array, lack: str) -> Array:
+        if count := int((is_absent := pd.isna(values)).sum()):
+            said = f"{counted(count, 'bag')} {'has' if count == 1 else 'have'} {lack}"
+            self.notes.append(f"{said}: {listing(self.ids[is_absent], 4)}.")
+        return is_absent

@@ -39,9 +39,11 @@ _SIGNATURES = {
     b"MM\0*": "picture",
     b"\xd0\xcf\x11\xe0": "xls",
     b"%PDF-": "pdf",
+    **dict.fromkeys([b"HDF5-based Julia", b"Julia data file"], "julia"),
     **{bytes([0x80, protocol]): "pickle" for protocol in (2, 3, 4, 5)},
     **dict.fromkeys([b"7z\xbc\xaf", b"Rar!\x1a"], "other archive"),
 }
+_CLUTTER = re.compile(r"(\.|~\$).*|__MACOSX|Thumbs\.db|desktop\.ini")
 _UNPACKERS: dict[str, Any] = {"gzip": gzip.open, "bzip2": bz2.open, "xz": lzma.open}
 
 
@@ -55,9 +57,8 @@ def blamed_on(part: str) -> Iterator[None]:
         yield
     except Exception as error:
         *_, (frame, _) = traceback.walk_tb(error.__traceback__)
-        if isinstance(error, MemoryError) or frame.f_globals.get("__name__", "").startswith(
-            "milviz."
-        ):
+        is_ours = frame.f_globals.get("__name__", "").startswith("milviz.")
+        if is_ours or isinstance(error, MemoryError):
             raise
         detail = " ".join(str(error).split())[:160] or type(error).__name__
         raise InputError(
@@ -160,7 +161,9 @@ class File:
 
 def gather(source: Any) -> list[File]:
     """The files of a path, an open file, a list of those or a name → bytes mapping, unpacked."""
-    files = [inner for file in _files_of(source) for inner in _unpacked(file, depth=0)]
+    given = _files_of(source)
+    given = [file for file in given if not _is_clutter(file.name)] or given
+    files = [inner for file in given for inner in _unpacked(file, depth=0)]
     if not files:
         raise InputError("There are no files to read: the folder or zip is empty.")
     return files
@@ -208,7 +211,7 @@ def _folder(top: Path) -> list[File]:
 
 def _is_clutter(name: str) -> bool:
     """What operating systems and editors leave in a folder."""
-    return name.startswith((".", "~$")) or name in ("__MACOSX", "Thumbs.db", "desktop.ini")
+    return any(map(_CLUTTER.fullmatch, PurePosixPath(name).parts))
 
 
 def _check_count(count: int, name: str) -> None:
@@ -232,7 +235,7 @@ def _members(file: File) -> list[File]:
     files = []
     for member in sorted(archive.filelist, key=lambda member: member.filename):
         name = _member_name(member).replace("\\", "/")
-        if name.endswith("/") or any(map(_is_clutter, PurePosixPath(name).parts)):
+        if name.endswith("/") or _is_clutter(name):
             continue
         if member.flag_bits & 1:
             raise InputError(f"{file.name} is protected by a password. Unpack it first.")

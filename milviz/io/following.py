@@ -7,22 +7,25 @@ from scipy import sparse
 
 from milviz._utils.errors import InputError, listing
 from milviz.data.bags import Bags
-from milviz.io import structure
 from milviz.io.layouts.sparse_text import FROM_ZERO
 from milviz.io.roles import FEATURE_ROLES, name_key, origin_of, suggested_role
 from milviz.io.table import Table
 from milviz.io.values import label_values
 
+_NOT_LEARNT = ("display", "ignore")
 
-def widened_like(table: Table, like: Bags) -> Table:
+
+def widened_like(table: Table, like: Bags | None) -> Table:
     """Sparse text states no width, so a test file takes that of the training file."""
+    if like is None or not table.open_ended:
+        return table
     origin = origin_of(like)
-    dropped = sum(role == "ignore" for _, _, role in origin.roles)
+    dropped = sum(name.startswith("feature ") for _, name, _ in origin.roles)
     width, own = like.schema.n_plain + dropped, table.matrix.shape[1]
     is_late = origin.layout.endswith(FROM_ZERO) and not table.layout.endswith(FROM_ZERO)
     if table.layout.endswith(FROM_ZERO) and table.layout == origin.layout + FROM_ZERO:
         raise InputError("These bags count their indices from 0, but the training bags do not.")
-    if not table.open_ended or (own == width and not is_late):
+    if own == width and not is_late:
         return table
     matrix = sparse.hstack([sparse.csr_array((table.n_rows, int(is_late))), table.matrix], "csr")
     matrix.resize((table.n_rows, width))
@@ -45,7 +48,7 @@ def roles_like(
         return {
             position[name]: role
             for _, name, role in origin.roles
-            if name in position and (position[name] not in table.roles or role == "ignore")
+            if name in position and (position[name] not in table.roles or role in _NOT_LEARNT)
         }
     return _by_position(table, like, chosen)
 
@@ -80,7 +83,6 @@ def _by_name(table: Table, like: Bags, notes: list[str]) -> dict[int, str]:
         if j not in roles
         and table.roles.get(j, "numeric") in FEATURE_ROLES
         and suggested_role(name) is None
-        and (table.column(j).is_numeric or {"bag", "text"} <= {*roles.values(), "text"})
     ]
     needs_text = schema.text_model is not None and "text" not in roles.values()
     if "bag" in roles.values() and not needs_text and extra:
@@ -116,10 +118,10 @@ def _fits(table: Table, roles: list[str]) -> bool:
     """Against a file of the same width in another order, which is then guessed afresh."""
     bag = table.column(roles.index("bag"))
     if "label" not in roles:
-        return structure.is_discrete(bag)
+        return bag.is_discrete
     label = table.column(roles.index("label"))
-    return structure.n_classes(label) <= max(2, len(bag.values)) and (
-        structure.is_discrete(bag) or structure.is_constant_within(label, bag)
+    return label.n_classes <= max(2, len(bag.values)) and (
+        bag.is_discrete or label.is_constant_within(bag)
     )
 
 
@@ -128,8 +130,8 @@ def _has_labels(table: Table, like: Bags, full: list[str]) -> bool:
     last = len(table.names) - 1
     label = table.column(min(full.index("label"), last))
     bag = table.column(min(full.index("bag"), last))
-    if like.labels is None or not (structure.is_discrete(label) and structure.is_discrete(bag)):
+    if like.labels is None or not (label.is_discrete and bag.is_discrete):
         return False
     values = set(label_values(label, [])) - {None}
     is_known = bool(values) and values <= set(like.labels.tolist())
-    return is_known and structure.is_constant_within(label, bag)
+    return is_known and label.is_constant_within(bag)

@@ -16,6 +16,7 @@ _CHANCE = 0.01  # of any false alarm of one kind in a file
 _MANY_FLAGS = 10  # so many 0/1 columns are words or a fingerprint, and one may well be decisive
 _MISSING = -1e9 / 7  # that a value is missing can tell as much as any value
 MARKS_KEYS = "marks instances in the bags of one class only, as instance labels do"
+KEPT = "yet it is a feature"
 
 
 class Leak(NamedTuple):
@@ -36,7 +37,8 @@ def find_leaks(bags: Bags) -> dict[int, Leak]:
             j: leak for j, leak in leaks.items() if leak.is_certain and leak.why != MARKS_KEYS
         }
     if bags.labels is not None:
-        labels = bags.labels if bags.is_test is None else np.where(bags.is_test, None, bags.labels)
+        labels = bags.labels.astype(object)
+        labels[[] if bags.is_test is None else bags.is_test] = None
         found |= _giving_away(bags, labels, "the bag's label")
     if (is_key := bags.instance_labels) is not None and len(is_key) >= 4 and not bags.is_sparse:
         rows = bags.instances[:, : bags.schema.n_plain]

@@ -12,8 +12,8 @@ import numpy as np
 
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, listing
+from milviz.io.column import Column
 from milviz.io.files import File, blamed_on
-from milviz.io.table import Column
 
 THUMBNAIL_PIXELS = 128
 MAX_PICTURE_PIXELS = 50_000_000

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from milviz.io.column import Column
 from milviz.io.questions import Question
-from milviz.io.roles import SINGLE_ROLES, SetAside
+from milviz.io.roles import NAMES, SINGLE_ROLES, SetAside
 from milviz.io.table import Table
 
 
@@ -15,14 +16,16 @@ class Plan:
     Attributes
     ----------
     chosen : the roles that the user gave.
+    remarks : notes that are about no one column.
     firm : those columns, and the others whose role was not guessed and is never overruled.
     """
 
     table: Table
-    chosen: Mapping[int, str]
+    chosen: dict[int, str] = field(default_factory=dict)
     roles: dict[int, str] = field(default_factory=dict)
     firm: set[int] = field(default_factory=set)
     notes: dict[int, str] = field(default_factory=dict)
+    remarks: list[str] = field(default_factory=list)
     set_aside: dict[str, SetAside] = field(default_factory=dict)
 
     def columns(self, *roles: str) -> list[int]:
@@ -34,15 +37,26 @@ class Plan:
     def free(self) -> list[int]:
         return [j for j in range(len(self.table.names)) if j not in self.roles]
 
+    @property
+    def bag(self) -> Column:
+        return self.table.column(self.columns("bag")[0])
+
+    def named(self, kind: str) -> list[int]:
+        """The columns without a role that bear a name of this kind, the likeliest name first."""
+        table, names = self.table, NAMES[kind]
+        columns = sorted(table.cells) if table.is_declared else self.free()
+        found = [j for j in columns if j not in self.roles and table.keys[j] in names]
+        return sorted(found, key=lambda j: names.index(table.keys[j]))
+
     def role(self, j: int) -> str:
         """Also for a column that has none yet, as when reading failed."""
         return self.roles.get(j) or ("display" if j in self.table.beside else self.kind(j))
 
     def kind(self, j: int) -> str:
         """Which role would make a column a feature."""
-        is_words = j in self.table.cells and not self.table.cells[j].is_numeric
-        is_coded = j in self.table.categorical or self.table.roles.get(j) == "categorical"
-        return "categorical" if is_words or is_coded else "numeric"
+        column = self.table.cells.get(j)
+        is_words = column is not None and (column.is_coded or not column.is_numeric)
+        return "categorical" if is_words or self.table.roles.get(j) == "categorical" else "numeric"
 
     def give(self, j: int, role: str, why: str = "") -> None:
         """A column is only displayed where another has the role that it was meant for."""
@@ -59,11 +73,10 @@ class Plan:
 
     def put_aside(self, j: int, why: str, role: str = "display") -> None:
         name, option = self.table.names[j], self.kind(j)
-        self.give(
-            j, role, f"{why}, so it is not a feature unless you make it one ({option}=, --{option})"
-        )
+        advice = f"so it is not a feature unless you make it one ({option}=, --{option})"
+        self.give(j, role, f"{why}, {advice}")
         self.set_aside[name] = SetAside(f"Column {name!r} {why}.", option)
 
     def question(self, text: str, option: str, columns: list[int]) -> Question:
-        samples = {self.table.names[j]: self.table.column(j).values[:4] for j in columns[:30]}
+        samples = {self.table.names[j]: [*self.table.column(j).values[:4]] for j in columns[:30]}
         return Question(text, option, samples)

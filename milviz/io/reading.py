@@ -15,10 +15,10 @@ from milviz.io.following import widened_like
 from milviz.io.guess import give_roles
 from milviz.io.join import joined
 from milviz.io.layouts.frames import read_frame
-from milviz.io.layouts.one_file import read_plain
-from milviz.io.leaks import find_leaks
+from milviz.io.layouts.one_file import read_rows
+from milviz.io.leaks import KEPT, find_leaks
 from milviz.io.plan import Plan
-from milviz.io.recognise import Parsed, recognise
+from milviz.io.recognise import recognise
 from milviz.io.roles import ROLES, Format, SetAside, origin_of
 from milviz.io.table import Table
 
@@ -85,13 +85,12 @@ def read_with_options(
     return reading.bags
 
 
-def parse(source: Any, form: Format) -> Parsed:
+def parse(source: Any, form: Format) -> Table | Bags:
     """The slow half of reading, which no role changes: from bytes to a table."""
     try:
         with np.errstate(all="ignore"):
-            if isinstance(source, pd.DataFrame):
-                return Parsed(read_frame(source))
-            return recognise(gather(source), form)
+            is_frame = isinstance(source, pd.DataFrame)
+            return read_frame(source) if is_frame else recognise(gather(source), form)
     except MemoryError:
         raise InputError("The source does not fit in this computer's free memory.") from None
 
@@ -118,56 +117,37 @@ class Reading:
         return self.table.head(columns, n_rows) if self.table else []
 
 
-def interpret(parsed: Parsed, options: Mapping[str, Any], like: Bags | None = None) -> Reading:
+def interpret(
+    parsed: Table | Bags, options: Mapping[str, Any], like: Bags | None = None
+) -> Reading:
     """The quick half: from the table to roles, and on to bags. ``options`` are `read_bags`' own."""
     roles = {role: options[role] for role in ROLES if options.get(role) is not None}
-    table = parsed.content
-    notes: list[str] = []
-    if isinstance(table, Bags):
-        return _stored(table, roles, like)
-    bags, error, plan = None, None, Plan(table, {})
+    if isinstance(parsed, Bags):
+        return _stored(parsed, roles, like)
+    bags, error, plan = None, None, Plan(parsed)
     try:
         with np.errstate(all="ignore"):
-            plan.table = joined(table, parsed.tables, roles.get("bag"))
-            plan.table = plan.table if like is None else widened_like(plan.table, like)
-            plan.chosen = _positions(plan.table, roles)
-            give_roles(plan, like, notes)
-            bags = assemble(plan, like, notes)
+            plan.table = joined(widened_like(parsed, like), roles.get("bag"))
+            give_roles(plan, roles, like)
+            bags = assemble(plan, like)
     except InputError as refusal:
         error = refusal
     except MemoryError:
         error = InputError("The bags do not fit in this computer's free memory.")
     plan.add(plan.table.roles)
-    names = plan.table.names
-    return Reading(
-        bags, error, names, list(map(plan.role, range(len(names)))), plan.set_aside, plan.table
-    )
+    found = [plan.role(j) for j in range(len(plan.table.names))]
+    return Reading(bags, error, plan.table.names, found, plan.set_aside, plan.table)
 
 
 def _stored(bags: Bags, roles: Mapping[str, Any], like: Bags | None) -> Reading:
-    if roles:
-        return Reading(
-            None, InputError("A .npz file that milviz wrote has its roles already: give none.")
-        )
     leaks = find_leaks(bags) if like is None else {}
-    notes = [
-        f"Column {bags.feature_names[j]!r} {leaks[j].why}, yet it is a feature." for j in leaks
-    ]
+    notes = [f"Column {bags.feature_names[j]!r} {leaks[j].why}, {KEPT}." for j in leaks]
     try:
+        if roles:
+            raise InputError("A .npz file that milviz wrote has its roles already: give none.")
         return Reading(finished(bags, like, notes))
     except InputError as error:
         return Reading(None, error)
-
-
-def _positions(table: Table, roles: Mapping[str, Any]) -> dict[int, str]:
-    """Role → columns, as column position → role."""
-    chosen: dict[int, str] = {}
-    for role, columns in roles.items():
-        is_many = hasattr(columns, "__iter__") and not isinstance(columns, str)
-        for j in map(table.position, columns if is_many else [columns]):
-            if chosen.setdefault(j, role) != role:
-                raise InputError(f"Column {table.names[j]!r} is given as {chosen[j]} and {role}.")
-    return chosen
 
 
 def read_table(name: str, data: bytes, form: Format | None = None) -> pd.DataFrame:
@@ -175,7 +155,7 @@ def read_table(name: str, data: bytes, form: Format | None = None) -> pd.DataFra
     file, *others = gather({name: data})
     if others or file.kind not in ("text", "excel", "parquet"):
         raise InputError(f"{name} is not one table. Save it as CSV, Excel or Parquet.")
-    table = read_plain(file, form or Format(), all_text=True)
+    table = read_rows(file, form or Format(), all_text=True)
     frame = table.texts()
     for j, header in enumerate(table.names):
         column = table.spelt_column(j)

@@ -2,25 +2,25 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from milviz._utils.errors import InputError, listing
 from milviz.data.bags import Bags
 from milviz.io import npz_format
 from milviz.io.files import File
 from milviz.io.layouts.bag_records import UNNAMED, table_of_records
+from milviz.io.layouts.frames import with_vectors_spread
 from milviz.io.layouts.large_files import locations_in, read_array_files
 from milviz.io.layouts.one_file import (
     ARRAYS,
     declared_names,
     naming,
+    read_alone,
     read_arrays,
-    read_plain,
-    read_text,
+    read_rows,
 )
 from milviz.io.layouts.table_parts import stacked
 from milviz.io.layouts.variables import table_of_variables
@@ -33,6 +33,8 @@ _REFUSED = {
     ".npy, .npz or HDF5",
     "xls": "is an old Excel or an OpenDocument file, or has a password. Save it as .xlsx or CSV",
     "other archive": "is an archive that milviz does not open. Unpack it first",
+    "julia": "is a Julia JLD file. In Julia, write a table with an instance a row by CSV.write, "
+    "or the matrix, the bag ids and the labels by HDF5.h5write",
     "pdf": "is a PDF, not a table",
     "picture": "is a picture. Pictures need a table that names them, one instance a row",
 }
@@ -40,71 +42,61 @@ _PAPERWORK = re.compile(
     r"(.*/)?((readme|licen[cs]e|copying|process_list|_(success|logs?|config|(common_)?metadata"
     r"|committed|started))[^/]*|.*\.(md|rst|py|ipynb|m|r|sh|ya?ml|toml|ini|cfg|log|geojson|xml))"
 )
+_OF_LABELS = re.compile(r"(?i)label|split|annotation|truth|target")
 
 
-@dataclass(frozen=True, eq=False)
-class Parsed:
-    """The instances, or bags where milviz itself wrote them; and tables to be joined to them."""
+def recognise(files: list[File], form: Format) -> Table | Bags:
+    """A table, or bags where milviz itself wrote them."""
+    data, notes = _data_among(files), list[str]()
+    passed = [
+        file.name for file in files if file not in data and file.kind != "picture" and file.size
+    ]
+    names = {file: found for file in data if len(data) > 1 and (found := declared_names(file))}
+    first, *others = rest = [file for file in data if file not in names] or list(data)
+    if others:
+        table = _several(rest, form, notes, passed)
+    elif first.kind in ARRAYS:
+        variables = read_arrays(first, notes)
+        with naming(first, notes):
+            if npz_format.VERSION_KEY in variables:
+                return npz_format.from_arrays(variables)
+            table = table_of_variables(variables, ARRAYS[first.kind])
+    else:
+        own = (names[file] for file in names if file.stem == first.stem or len(names) == 1)
+        table = read_alone(first, form, next(own, None))
+    if passed:
+        notes.append(f"Passed over, as no part of the bags: {listing(passed, 4)}.")
+    table.notes += notes
+    table.files = [max(rest, key=lambda file: file.size), *files]
+    return table
 
-    content: Table | Bags
-    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
 
-
-def recognise(files: list[File], form: Format) -> Parsed:
+def _data_among(files: list[File]) -> dict[File, None]:
+    """Without logs and settings. JSON is settings, unless it holds the instances or the labels."""
     data = [file for file in files if file.kind not in _REFUSED]
     data = [file for file in data if not _is_paperwork(file)] or data
-    largest = max(data, key=lambda file: file.size, default=None)
-    if largest and any(file.kind in ARRAYS for file in data):
-        largest = None
-    data = [f for f in data if f is largest or not f.name.lower().endswith(".json")]
-    pickles = [file for file in files if file.kind == "pickle"]
-    has_no_features = pickles and not any(file.kind in ARRAYS for file in data)
-    if not data or has_no_features:
+    has_arrays = any(file.kind in ARRAYS for file in data)
+    pickles = [file for file in files if file.kind == "pickle" and not has_arrays]
+    if pickles or not data:
         refused = (pickles or files)[0]
         raise InputError(f"{refused.name} {_REFUSED[refused.kind]}.")
-    passed = [f.name for f in files if f not in data and f.kind != "picture" and f.size]
-    names = {f: found for f in data if len(data) > 1 and (found := declared_names(f))}
-    data = [file for file in data if file not in names] or data
-    notes: list[str] = []
-    if len(data) > 1:
-        parsed = _several(data, form, notes, passed)
-    elif data[0].kind in ARRAYS:
-        variables = read_arrays(data[0], notes)
-        with naming(data[0], notes):
-            if npz_format.VERSION_KEY in variables:
-                return Parsed(npz_format.from_arrays(variables))
-            parsed = Parsed(table_of_variables(variables, ARRAYS[data[0].kind]))
-    else:
-        attributes = [names[f] for f in names if f.stem == data[0].stem or len(names) == 1]
-        parsed = Parsed(read_text(data[0], form, attributes[0] if attributes else None))
-    assert isinstance(parsed.content, Table)
-    parsed.content.notes += notes
-    if passed:
-        parsed.content.notes.append(f"Passed over, as no part of the bags: {listing(passed, 4)}.")
-    parsed.content.files = [max(data, key=lambda file: file.size), *files]
-    return parsed
+    if has_arrays or not max(data, key=lambda file: file.size).name.lower().endswith(".json"):
+        data = [f for f in data if _OF_LABELS.search(f.stem) or f.name[-5:].lower() != ".json"]
+    return dict.fromkeys(data)
 
 
 def _is_paperwork(file: File) -> bool:
     return file.kind not in ARRAYS and bool(_PAPERWORK.fullmatch(file.name.lower()))
 
 
-def _several(files: list[File], form: Format, notes: list[str], passed: list[str]) -> Parsed:
+def _several(files: list[File], form: Format, notes: list[str], passed: list[str]) -> Table:
     """Sort the files into those that hold the instances and those that describe them."""
     arrays, tables = read_array_files([file for file in files if file.kind in ARRAYS], notes), {}
     stems = {file.bare_path.name for file in files if file.kind in ARRAYS}
     for file in (file for file in files if file not in arrays):
-        try:
-            table = read_plain(file, form, all_text=bool(stems))
-            is_row = table.has_header and not stems.isdisjoint(_stems_in(table.names[:2]))
-            is_row = is_row and not any(n.isdigit() or suggested_role(n) for n in table.names[:2])
-            tables[file] = (
-                read_plain(file, replace(form, header=False), all_text=True) if is_row else table
-            )
-        except InputError as error:
-            is_log = re.search(r"(?i)log|config|setting|param|note", file.stem)
-            if not (is_log or re.search("is empty|no rows of data", str(error))):
-                raise
+        if table := _table_in(file, form, stems):
+            tables[file] = table
+        else:
             passed.append(file.name)
     wide = [file for file in arrays if any(as_vector(v) is None for v in arrays[file].values())]
     if arrays and (
@@ -125,11 +117,26 @@ def _several(files: list[File], form: Format, notes: list[str], passed: list[str
         table = _parts_of_one_set(arrays, tables, has_matrix=bool(wide))
     else:
         table, used = found
-        tables = {
-            file: read_plain(file, form, all_text=True) for file in tables if file not in used
-        }
+        others = tables.keys() - used
+        tables = {file: read_rows(file, form, all_text=True) for file in tables if file in others}
     notes += dict.fromkeys(note for each in tables.values() for note in each.notes)
-    return Parsed(table, {file.name: each.texts() for file, each in tables.items()})
+    return replace(table, side_tables={file.name: each.texts() for file, each in tables.items()})
+
+
+def _table_in(file: File, form: Format, stems: set[str]) -> Table | None:
+    """None for an empty file or a log. ``stems`` are the names of the files of arrays."""
+    try:
+        table = read_rows(file, form, all_text=bool(stems))
+    except InputError as error:
+        is_log = re.search(r"(?i)log|config|setting|param|note", file.stem)
+        is_empty = re.search("is empty|no rows of data", str(error))
+        if is_log or (is_empty and not _OF_LABELS.search(file.stem)):
+            return None
+        raise
+    first = table.names[:2] * table.has_header  # a first row that names a file is no header
+    if stems & _stems_in(first) and not any(n.isdigit() or suggested_role(n) for n in first):
+        return read_rows(file, replace(form, header=False), all_text=True)
+    return table if stems else with_vectors_spread(table)
 
 
 def _mentioned(table: Table) -> set[str]:

@@ -51,7 +51,7 @@ NAMES = {
     "instance": _with_ids("instance inst conformation conformer patch tile"),
     "instance_label": (
         *("instancelabel", "instancelabels", "instlabel", "instanceclass", "patchlabel"),
-        *("tilelabel", "iskey", "keyinstance", "instlabels", "patchlabels", "yinst"),
+        *("tilelabel", "iskey", "keyinstance", "instlabels", "patchlabels", "slicelabels", "yinst"),
     ),
     "split": ("split", "istest", "istrain", "traintest", "trainortest"),
     "group": _OWNERS,
@@ -65,6 +65,7 @@ NAMES = {
 ID_NAMES = ("id", "ids", "name", "names")
 FEATURE_NAMES = ("features", "feats", "x", "data", "instances", "embeddings", "bags")
 INDEX_NAME = re.compile(r"column 1|unnamed: ?\d+|index|level_0|row|rownames?|#|\.\.\.1", re.I)
+ID_NAME = re.compile(r"(?i:(.*[\s_.\-])?(id|idx|uid|uuid)|id[\s_.\-].*)|.*[a-z](Id|ID)")
 _ROLE_OF_NAME = {name: role for role, names in reversed(NAMES.items()) for name in names}
 _TAG = re.compile(rf"(.*?) ?\[({'|'.join(ROLES)}|sparse \d+)\]", re.DOTALL)
 

@@ -4,51 +4,100 @@ import re
 
 import numpy as np
 
-from milviz._utils.arrays import Array
+from milviz._utils.arrays import Array, Matrix, to_dense
+from milviz.io.column import Column
 from milviz.io.numbers import is_missing
-from milviz.io.table import Column, Table
+from milviz.io.table import Table
 
 MOST_CLASSES = 100
+ENOUGH_ROWS = 20  # for a column's being all different, or counting up, to mean something
+# Where published files keep these columns, the likeliest order first.
+_ORDERS = (
+    {"instance": 0, "bag": 1, "label": 2},
+    {"instance": 0, "label": 1, "bag": 2},
+    {"label": 0, "bag": 1},
+    {"bag": 0, "label": 1},
+    {"bag": 0, "label": -1},
+    {"bag": -2, "label": -1},
+    {"label": -2, "bag": -1},
+)
+# How well a column of labels bears out a column of bags, the best first.
+_IN_RUNS, _SCATTERED, _MOSTLY, _UNPROVEN, _WEAK = range(5)
 
 
-def first_rows(codes: Array) -> Array:
-    """The first row of each code, for codes numbered in order of appearance."""
-    return np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
+def find_bag_and_label(table: Table, free: list[int]) -> dict[int, str]:
+    """The usual order that the values bear out best. Whole-number features can look like either."""
+    if len(free) > 2 and table.is_blank(free[0]) and not table.is_blank(free[1]):
+        rest = find_bag_and_label(table, free[1:])  # a margin, or else labels that were left blank
+        if any(rest[j] == "label" and table.column(j).n_classes == 2 for j in rest):
+            return rest
+    found = []
+    for order in (order for order in _ORDERS if len(order) < len(free)):
+        columns = {role: table.column(free[k]) for role, k in order.items()}
+        if (doubt := _doubt(order, **columns)) is not None:
+            found.append((doubt, {free[k]: role for role, k in order.items()}))
+    # With a row for each value and no label, it is more likely a table that has no bags.
+    first = table.column(free[0]) if len(free) > 1 else None
+    if first and first.is_discrete and (first.rows_a_value > 1 or table.n_rows == 1):
+        found.append((_UNPROVEN, {free[0]: "bag"}))
+    return min(found, key=lambda pair: pair[0], default=(0, {}))[1]
 
 
-def is_constant_within(column: Column, bag: Column) -> bool:
-    return bool((column.codes == column.codes[first_rows(bag.codes)][bag.codes]).all())
+def _doubt(
+    order: dict[str, int], bag: Column, label: Column, instance: Column | None = None
+) -> int | None:
+    if not bag.is_discrete or (order["bag"] and bag.n_classes < len(bag.values)):
+        return None
+    if instance is not None and not _names_rows(instance, bag):
+        return None
+    if fits_as_label(label, bag):
+        if bag.rows_a_value == 1:
+            return _UNPROVEN if order["bag"] >= 0 and not instance else None
+        is_exact = agreement(label, bag) == 1
+        if is_exact and is_in_runs(bag):
+            return _IN_RUNS
+        if order["bag"] < 0 and not (is_exact and bag.rows_a_value > 1.5):
+            return _WEAK
+        return _SCATTERED if is_exact else _MOSTLY
+    if min(order.values()) < 0 or not label.is_discrete or (instance and bag.is_numeric):
+        return None
+    if order["label"] == 0 and label.is_numeric and bag.rows_a_value == 1:
+        return _UNPROVEN if label.n_classes <= 2 and bag.is_numeric else None
+    # Test bags may have one label or none. But a constant 0 may be a rare word's count.
+    is_count = order["label"] > 0 and label.parsed == [0]
+    is_mixed = label.n_classes == 2 and not agreement(label, bag)
+    is_mixed &= order["label"] > 0 or _has_label_values(bag)
+    return _UNPROVEN if _has_label_values(label) and not (is_count or is_mixed) else None
 
 
-def is_unique_within(column: Column, bag: Column) -> bool:
-    pairs = np.sort(bag.codes.astype(np.int64) * len(column.values) + column.codes)
-    return bool(np.diff(pairs).all())
+def _names_rows(instance: Column, bag: Column) -> bool:
+    is_id = instance.is_discrete and (instance.rows_a_value == 1 or not instance.is_numeric)
+    return is_id and len(instance.values) > len(bag.values) and instance.is_unique_within(bag)
 
 
-def is_discrete(column: Column) -> bool:
-    """Whole numbers or words, as ids and labels are, and measurements are not."""
-    if column.cells.dtype.kind == "f":
-        return bool((np.isnan(column.cells) | (column.cells == np.round(column.cells))).all())
-    return not column.is_numeric or all(x != x or x % 1 == 0 for x in column.parsed)  # type: ignore[operator]
+def is_in_runs(bag: Column) -> bool:
+    """Whether each value's rows lie together, as those of a feature seldom do."""
+    return bool((np.diff(bag.codes) >= 0).all())
 
 
-def n_classes(column: Column) -> int:
-    return sum(not is_missing(value) for value in column.values)
-
-
-def counts_rows(numbers: Array, bag: Column | None = None) -> bool:
+def counts_rows(numbers: Array, bag_codes: Array) -> bool:
     """Whether the numbers count up by one: through the file, or afresh in each bag."""
-    if bag is None:
-        return len(numbers) > 1 and bool((np.diff(np.sort(numbers)) == 1).all())
-    order = np.lexsort((numbers, bag.codes))
-    starts = np.diff(bag.codes[order], prepend=-1) > 0
-    ordered = numbers[order]
-    return bool(
-        ordered[0] in (0, 1)
-        and not starts.all()
-        and (ordered[starts] == ordered[0]).all()
-        and (np.diff(ordered)[~starts[1:]] == 1).all()
-    )
+    if len(numbers) > 1 and (np.diff(np.sort(numbers)) == 1).all():
+        return True
+    order = np.lexsort((numbers, bag_codes))
+    place = np.arange(len(order)) - np.searchsorted(bag_codes[order], bag_codes[order])
+    return bool(place.any()) and any((numbers[order] == place + k).all() for k in (0, 1))
+
+
+def counting_columns(matrix: Matrix, bag_codes: Array) -> list[int]:
+    """The columns that count the rows. Only those that start so are read in full."""
+    if len(bag_codes) < ENOUGH_ROWS:
+        return []
+    top = to_dense(matrix[:ENOUGH_ROWS])
+    is_new_bag = np.diff(bag_codes[:ENOUGH_ROWS])[:, None] != 0
+    suspects = ((np.diff(top, axis=0) == 1) | (is_new_bag & (top[1:] <= 1))).all(axis=0)
+    suspects = np.flatnonzero(suspects)[:20].tolist()
+    return [j for j in suspects if counts_rows(to_dense(matrix[:, [j]]).ravel(), bag_codes)]
 
 
 def marks_keys(column: Column, bag: Column, label: Column) -> bool:
@@ -57,7 +106,7 @@ def marks_keys(column: Column, bag: Column, label: Column) -> bool:
     if not np.isin(numbers, (-1, 0, 1)).all():
         return False
     has_key = np.bincount(bag.codes, numbers > 0) > 0
-    classes = label.codes[first_rows(bag.codes)]
+    classes = label.codes[bag.first_rows]
     pairs = set(zip(has_key.tolist(), classes.tolist(), strict=True))
     return len(pairs) == len(set(classes)) == len(set(has_key))
 
@@ -65,7 +114,7 @@ def marks_keys(column: Column, bag: Column, label: Column) -> bool:
 def agreement(label: Column, bag: Column) -> float:
     """The share of bags with several rows that have one label."""
     values = label.numbers() if label.is_numeric else label.codes  # 1 and 1.0 agree
-    odd = values != values[first_rows(bag.codes)][bag.codes]
+    odd = values != values[bag.first_rows][bag.codes]
     odd &= ~np.array([is_missing(value) for value in label.values])[label.codes]
     several = int(np.count_nonzero(np.bincount(bag.codes) > 1))
     return 1 - len(np.unique(bag.codes[odd])) / max(1, several)
@@ -80,140 +129,25 @@ def _has_label_values(column: Column) -> bool:
 
 def fits_as_label(label: Column, bag: Column) -> bool:
     """A few bags may disagree: that is then reported, not read in some other way."""
-    if not is_discrete(label) or not 2 <= n_classes(label) <= min(MOST_CLASSES, len(bag.values)):
+    if not label.is_discrete or not 2 <= label.n_classes <= min(MOST_CLASSES, len(bag.values)):
         return False
-    if len(bag.values) == len(bag.codes) or n_classes(label) == len(bag.values):
+    if bag.rows_a_value == 1 or label.n_classes == len(bag.values):
         return _has_label_values(label) and agreement(label, bag) == 1
-    least = 0.5 if _has_label_values(label) else 0.9
-    return agreement(label, bag) >= least
-
-
-def find_label(table: Table, bag: int, candidates: list[int]) -> int | None:
-    """The likeliest label among some columns: two classes before more, then the first."""
-
-    def doubt(j: int) -> tuple[bool, bool]:
-        return agreement(table.column(j), table.column(bag)) < 1, n_classes(table.column(j)) > 2
-
-    fitting = [j for j in candidates if fits_as_label(table.column(j), table.column(bag))]
-    return min(fitting, key=doubt, default=None)
-
-
-def are_alike(one: Column, other: Column) -> bool:
-    """Whether two columns part the rows in the same way, whatever their words."""
-    return bool((one.codes == other.codes).all())
-
-
-def _label_comes_first(first: Column, second: Column) -> bool:
-    if not (is_discrete(first) and is_discrete(second)) or n_classes(second) < len(second.values):
-        return False
-    if n_classes(first) == 0:
-        return True
-    if _has_label_values(first):
-        return len(second.values) >= n_classes(first) and (
-            agreement(first, second) > 0 or not _has_label_values(second) or n_classes(first) == 1
-        )
-    if len(second.values) == len(second.codes):  # bags of one instance, or instance ids
-        return n_classes(first) == 2 and first.is_numeric and second.is_numeric
-    return len(second.values) > len(first.values) and fits_as_label(first, second)
-
-
-def find_bag_and_label(table: Table, free: list[int]) -> dict[int, str]:
-    """At the start of a row, or else at its end. Whole-number features can look like either."""
-
-    def is_sound(found: dict[int, str]) -> bool:
-        if "label" not in found.values():
-            return False
-        bag, label = (table.column(_at(found, role)) for role in ("bag", "label"))
-        return agreement(label, bag) == 1 and 3 * len(bag.values) < 2 * table.n_rows
-
-    first = _at_the_start(table, free)
-    for bag, label in (free[-2:], free[-2:][::-1]) if len(free) > 1 and not is_sound(first) else ():
-        ids, labels, last = table.column(bag), table.column(label), {bag: "bag", label: "label"}
-        is_many = is_discrete(ids) and len(labels.values) < len(ids.values) < table.n_rows
-        if is_many and fits_as_label(labels, ids) and (is_sound(last) or not first):
-            return last
-    return first
-
-
-def _at_the_start(table: Table, free: list[int]) -> dict[int, str]:
-    """Try the usual orders: label, bag; bag, label; bag first and label last; MILL's."""
-    if len(free) < 2:
-        return {}
-    first, second = table.column(free[0]), table.column(free[1])
-    if table.is_blank(free[0]):  # a margin, if labels follow; else labels that were left blank
-        rest = _at_the_start(table, free[1:]) if not table.is_blank(free[1]) else {}
-        if "label" in rest.values() and n_classes(table.column(_at(rest, "label"))) == 2:
-            return rest
-    if len(free) > 3 and is_discrete(first) and len(first.values) > len(second.values) > 0:
-        third = table.column(free[2])
-        names_rows = len(first.values) == table.n_rows or not first.is_numeric
-        for bag, label, roles in (
-            (second, third, ("instance", "bag", "label")),
-            (third, second, ("instance", "label", "bag")),
-        ):
-            if (
-                names_rows
-                and is_discrete(bag)
-                and len(bag.values) < table.n_rows
-                and (fits_as_label(label, bag) or (not bag.is_numeric and _is_one_label(label)))
-                and is_unique_within(first, bag)
-            ):
-                return dict(zip(free, roles, strict=False))
-    if len(free) > 2 and _label_comes_first(first, second):
-        return {free[0]: "label", free[1]: "bag"}
-    if not is_discrete(first):
-        return {}
-    found = find_label(table, free[0], [free[1], free[-1]]) if len(free) > 2 else None
-    if found is None and len(free) > 2 and (_is_one_label(second) or n_classes(second) == 0):
-        found = free[1]
-    if found is None and len(free) > 2 and _is_mixed_label(second, first):
-        found = free[1]
-    if found is None and len(first.values) == table.n_rows > 1:
-        return {}  # one row a value and no label: more likely a table that has no bags
-    return {free[0]: "bag"} | ({} if found is None else {found: "label"})
-
-
-def _at(roles: dict[int, str], role: str) -> int:
-    return next(j for j in roles if roles[j] == role)
-
-
-def _is_one_label(column: Column) -> bool:
-    """A constant 0 may be a rare word's count, but a constant 1 or −1 is a class."""
-    return len(column.values) == 1 and _has_label_values(column) and column.parsed != [0]
-
-
-def _is_mixed_label(column: Column, bag: Column) -> bool:
-    return (
-        is_discrete(column)
-        and n_classes(column) == 2
-        and _has_label_values(column)
-        and (agreement(column, bag) > 0)
-    )
+    return agreement(label, bag) >= (0.5 if _has_label_values(label) else 0.9)
 
 
 def find_instance_columns(table: Table, roles: dict[int, str], free: list[int]) -> dict[int, str]:
     """An instance id straight after the bag and label, and an instance label after that."""
-    at = {role: j for j, role in roles.items()}
-    if len(free) < 2 or "instance" in at or free[0] > 2:
+    at = {role: table.column(j) for j, role in roles.items() if role in ("bag", "label")}
+    if len(free) < 2 or "instance" in roles.values() or free[0] > 2:
         return {}
-    bag, column = table.column(at["bag"]), table.column(free[0])
-    if not is_discrete(column):
-        return {}
-    has_keys = (
-        len(free) > 2
-        and "label" in at
-        and "instance_label" not in at
-        and marks_keys(table.column(free[1]), bag, table.column(at["label"]))
-    )
+    column, may_have_keys = table.column(free[0]), "instance_label" not in roles.values()
+    may_have_keys &= len(free) > 2 and "label" in at
+    has_keys = may_have_keys and marks_keys(table.column(free[1]), at["bag"], at["label"])
     if column.is_numeric:
-        numbers = column.numbers()
-        is_id = (has_keys or table.n_rows >= 12) and (
-            counts_rows(numbers) or counts_rows(numbers, bag)
-        )
+        is_id = (has_keys or table.n_rows >= 12) and counts_rows(column.numbers(), at["bag"].codes)
     else:
         pairs = zip(column.values, column.parsed, strict=True)
         names = sum(" " not in value and number is None for value, number in pairs)
         is_id = len(column.values) == table.n_rows < 2 * names
-    if not is_id:
-        return {}
-    return {free[0]: "instance"} | ({free[1]: "instance_label"} if has_keys else {})
+    return dict(zip(free, ("instance", "instance_label")[: is_id * (1 + has_keys)], strict=False))

@@ -1,11 +1,10 @@
 """The table, one instance a row, that every layout is read into before roles are given."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,76 +13,13 @@ from scipy import sparse
 from milviz._utils.arrays import Array, Matrix, to_dense
 from milviz._utils.errors import InputError, listing
 from milviz.data.pieces import Location
+from milviz.io.column import Column, clean_text
 from milviz.io.files import File
 from milviz.io.limits import check_shape
-from milviz.io.numbers import decimal_marks, is_number, parse_number
-from milviz.io.roles import name_key, suggested_role
-from milviz.io.spreadsheet import unescape
+from milviz.io.numbers import is_number
+from milviz.io.roles import name_key, split_tag, suggested_role
 
 Beside: TypeAlias = list[tuple[str, str | None, Array]]  # name, role if it is fixed, and cells
-
-
-def clean_text(text: str) -> str:
-    text = unescape(text.strip()).strip()
-    if not text.isascii():
-        text = unicodedata.normalize("NFC", text).replace("\xa0", " ").strip("\ufeff\u200b")
-    return text
-
-
-def cell_text(value: object) -> str:
-    """A typed value as a person would write it: 7.0 is ``7``, and a missing one is blank."""
-    if isinstance(value, float | np.floating):
-        return "" if value != value else str(int(value) if float(value).is_integer() else value)
-    if isinstance(value, bytes):
-        return value.decode(errors="replace")
-    return "" if value is None or value is pd.NA or value is pd.NaT else str(value)
-
-
-class Column:
-    """One column as its distinct texts, so that cleaning and parsing happen once for each."""
-
-    def __init__(self, cells: Any, decimal: str | None = ".") -> None:
-        self.cells = cells  # a NumPy array, or a pandas array of texts
-        self.decimal = decimal  # None where the rest of the file does not tell
-
-    @cached_property
-    def _distinct(self) -> tuple[Array, Array]:
-        codes, values = pd.factorize(self.cells, use_na_sentinel=False)
-        texts = [clean_text(v if type(v) is str else cell_text(v)) for v in np.asarray(values)]
-        merged, distinct = pd.factorize(np.array(texts, dtype=object))
-        return codes if len(distinct) == len(values) else merged[codes], distinct
-
-    @property
-    def codes(self) -> Array:
-        """For each row, its position in `values`."""
-        return self._distinct[0]
-
-    @property
-    def values(self) -> Array:
-        """The distinct texts, in order of appearance."""
-        return self._distinct[1]
-
-    @property
-    def texts(self) -> Array:
-        return self.values[self.codes]
-
-    @cached_property
-    def parsed(self) -> list[float | None]:
-        """For each of `values`: its number, NaN if missing, or None."""
-        marks = decimal_marks(self.values) if self.decimal is None else {self.decimal}
-        if marks:
-            return [parse_number(text, max(marks)) for text in self.values]
-        return [None if "," in text else parse_number(text, ".") for text in self.values]
-
-    @property
-    def is_numeric(self) -> bool:
-        return self.cells.dtype.kind in "biuf" or None not in self.parsed
-
-    def numbers(self) -> Array:
-        """The cells as floats, with NaN for those that are no number."""
-        if self.cells.dtype.kind in "biuf":
-            return np.asarray(self.cells, dtype=float)
-        return np.array(self.parsed, dtype=float)[self.codes]
 
 
 @dataclass(eq=False)
@@ -99,11 +35,11 @@ class Table:
     beside : columns that lie beside the features, and are none unless the user says so; with
         the reason, if the user may expect otherwise.
     verbatim : columns whose spellings are never tidied, and where only a blank is missing.
-    categorical : columns of numbers whose type says that they are categories.
     open_ended : the width is only the largest index met, as in sparse text.
     order : the positions of the bags in the order wanted, if not that of the rows.
     locate : row → where the user finds it, such as ``line 7``.
     reread : a column of ``matrix`` as the file spells it, which matters for ids such as 1.10.
+    side_tables : name → a table of texts that describes the bags, and is yet to be joined.
     files : all that were given, pictures included; the table's own comes first.
     locations : as in `Bags`.
     """
@@ -117,12 +53,12 @@ class Table:
     is_declared: bool = False
     beside: dict[int, str] = field(default_factory=dict)
     verbatim: set[int] = field(default_factory=set)
-    categorical: set[int] = field(default_factory=set)
     open_ended: bool = False
     order: Array | None = None
     notes: list[str] = field(default_factory=list)
     locate: Callable[[int], str] = lambda row: f"row {row + 1:,}"
     reread: Callable[[int], Column] | None = None
+    side_tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     files: list[File] = field(default_factory=list)
     locations: dict[str, Location] = field(default_factory=dict)
 
@@ -151,24 +87,24 @@ class Table:
             beside=dict.fromkeys(range(len(beside)), ""),
         )
 
-    def with_columns(self, at: int, columns: dict[str, Array]) -> "Table":
-        """This table with more columns beside its features, from position ``at`` on."""
-        new = range(at, at + len(columns))
+    @classmethod
+    def of_headers(
+        cls, layout: str, headers: list[str] | None, cells: dict[int, Column], matrix: Matrix
+    ) -> "Table":
+        """A header may give its column a role: ``grade [categorical]``."""
+        tagged = [
+            split_tag(clean_text(h)) for h in headers or [""] * (len(cells) + matrix.shape[1])
+        ]
+        roles = {j: role for j, (_, role) in enumerate(tagged) if role}
+        names = distinct_names([name for name, _ in tagged])
+        return cls(layout, names, cells, matrix, bool(headers), roles, verbatim=set(roles))
 
-        def moved(old: dict[int, Any]) -> dict[int, Any]:
-            return {j + len(new) * (j >= at): value for j, value in old.items()}
-
+    def with_columns(self, columns: dict[str, Array]) -> "Table":
+        """This table with more columns beside its features, at its end."""
+        new = dict(enumerate(map(Column, columns.values()), len(self.names)))
         names = distinct_names([*self.names, *columns])
-        return replace(
-            self,
-            names=names[:at] + names[len(self.names) :] + names[at : len(self.names)],
-            cells=moved(self.cells) | dict(zip(new, map(Column, columns.values()), strict=True)),
-            roles=moved(self.roles),
-            beside=moved(self.beside) | dict.fromkeys(new, ""),
-            verbatim=set(moved(dict.fromkeys(self.verbatim))),
-            categorical=set(moved(dict.fromkeys(self.categorical))),
-            reread=lambda j: self.spelt_column(j - len(new) * (j >= at)),
-        )
+        beside = self.beside | dict.fromkeys(new, "")
+        return replace(self, names=names, cells=self.cells | new, beside=beside)
 
     def texts(self) -> pd.DataFrame:
         return pd.DataFrame({n: self.spelt_column(j).texts for j, n in enumerate(self.names)})
@@ -238,16 +174,12 @@ class Table:
 
     def head(self, columns: Sequence[int], n_rows: int) -> list[list[str]]:
         """The first cells of some columns, as texts."""
-        top = self.matrix[:n_rows]
-        return [
-            [clean_text(cell_text(cell)) for cell in cells]
-            for cells in (
-                self.cells[j].cells[:n_rows]
-                if j in self.cells
-                else to_dense(top[:, [self.place_in_matrix[j]]]).ravel()
-                for j in columns
-            )
-        ]
+        top = to_dense(self.matrix[:n_rows]).T
+        tops = (
+            self.cells[j].cells[:n_rows] if j in self.cells else top[self.place_in_matrix[j]]
+            for j in columns
+        )
+        return [Column(cells).texts.tolist() for cells in tops]
 
     def position(self, column: int | str) -> int:
         """A column given by its name, in any letter case, or by its position from 0."""

@@ -9,8 +9,9 @@ import numpy as np
 
 from milviz._utils.arrays import Array
 from milviz.data.labels import guess_positive
+from milviz.io.column import Column
 from milviz.io.numbers import parse_number
-from milviz.io.table import Column
+from milviz.io.roles import name_key
 
 SIDES = {
     **dict.fromkeys(["train", "training", "val", "valid", "validation", "dev"], False),
@@ -89,3 +90,14 @@ def key_flags(column: Column) -> Array | None:
         return np.full(len(column.codes), bool(is_key))
     positive = guess_positive(np.array(classes))
     return np.array([value == positive for value in values])[column.codes]
+
+
+def side_values(column: Column, name: str) -> list[str | None] | None:
+    """For each distinct value "train", "test" or, if blank, None. None if they are not sides."""
+    words = [spelling_key(value) for value in column.values[: 9 * len(SIDES)]]
+    if any(words) and set(words) <= {*SIDES, ""}:
+        return [("test" if SIDES[word] else "train") if word else None for word in words]
+    is_test, is_train = ("test" in name_key(name)), ("train" in name_key(name))
+    if is_test == is_train or (flags := key_flags(column)) is None:
+        return None
+    return ["test" if flag == is_test else "train" for flag in flags[column.first_rows]]

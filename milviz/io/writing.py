@@ -17,11 +17,13 @@ from milviz._utils.errors import InputError
 from milviz.data.bags import Bags, BagsLike, as_bags
 from milviz.data.labels import is_absent
 from milviz.io import npz_format
+from milviz.io.column import Column
 from milviz.io.guess import is_plain_name, position_columns
 from milviz.io.leaks import find_leaks
 from milviz.io.pictures import EMBEDDED
+from milviz.io.roles import name_key
 from milviz.io.spreadsheet import safe_csv
-from milviz.io.table import Column
+from milviz.io.structure import counting_columns
 from milviz.io.values import id_values, label_values, lookalikes
 
 
@@ -68,13 +70,14 @@ def _csv_blocks(bags: Bags) -> Iterator[bytes]:
     names = bags.feature_names[:n_written]
     as_pairs = sparse.issparse(rows) and schema.names is None and not schema.categories
     doubtful = {j for j, leak in find_leaks(bags).items() if leak.is_certain}
-    doubtful.update(position_columns([*names, "text"] if has_own_text else list(names)))
-    headers = [
-        f"{name} [categorical]"
-        if j in schema.categories
-        else _numeric_header(name, rows, j, j in doubtful)
-        for j, name in enumerate(() if as_pairs else names)
-    ]
+    doubtful.update(position_columns([*map(name_key, names), *["text"] * has_own_text]))
+    if not bags.is_sparse:
+        doubtful.update(counting_columns(rows, bags.bag_of_instance))
+    tags = {
+        j: " [numeric]" for j, name in enumerate(names) if j in doubtful or not is_plain_name(name)
+    }
+    tags |= dict.fromkeys(schema.categories, " [categorical]")
+    headers = [name + tags.get(j, "") for j, name in enumerate(names)]
     leading = _leading_columns(bags, has_own_text, {*names, *bags.columns})
     width = len(leading) + (rows.nnz // rows.shape[0] if as_pairs else n_written)
     for block in row_blocks(bags.n_instances, 4 * width):
@@ -103,18 +106,16 @@ def _leading_columns(bags: Bags, has_own_text: bool, taken: set[str]) -> dict[st
     given = [None] * len(bags) if bags.labels is None else bags.labels.tolist()
     labels = np.array([None if is_absent(label) else label for label in given], dtype=object)
     words = np.array(list({label for label in labels if isinstance(label, str)}), dtype=object)
-    add("bag", "bag", per_row(bags.ids), _would_change(bags.ids) or bool(lookalikes(bags.ids)))
+    would_change = id_values(bags.ids) is not bags.ids or bool(lookalikes(bags.ids))
+    add("bag", "bag", per_row(bags.ids), would_change)
     add("label", "label", per_row(labels), label_values(Column(words), []) != list(words))
-    ids = bags.instance_ids
-    add("instance", "instance", ids, ids is not None and _may_be_measured(ids))
+    add("instance", "instance", bags.instance_ids, _may_be_measured(bags.instance_ids))
     keys = bags.instance_labels
     add("instance_label", "instance_label", None if keys is None else keys.astype(int))
     sides = None if bags.is_test is None else np.where(bags.is_test, "test", "train")
     add("split", "split", per_row(sides))
     add("group", "group", per_row(bags.groups))
-    add(
-        "site", "site", per_row(bags.sites), bags.sites is not None and _may_be_measured(bags.sites)
-    )
+    add("site", "site", per_row(bags.sites), _may_be_measured(bags.sites))
     if bags.coordinates is not None:
         for axis, values in zip("xy", bags.coordinates.T, strict=True):
             add(axis, "position", values, True)
@@ -129,20 +130,8 @@ def _leading_columns(bags: Bags, has_own_text: bool, taken: set[str]) -> dict[st
     return columns
 
 
-def _would_change(ids: Array) -> bool:
-    return id_values(ids) is not ids
-
-
-def _may_be_measured(ids: Array) -> bool:
-    return any("." in name or "," in name for name in ids)
-
-
-def _numeric_header(name: str, rows: Matrix, j: int, is_doubtful: bool) -> str:
-    top = rows[:3, j] if not sparse.issparse(rows) else np.empty(0)
-    may_count_rows = len(top) == 3 and (np.diff(top) == 1).all()
-    return (
-        name if is_plain_name(name) and not (may_count_rows or is_doubtful) else f"{name} [numeric]"
-    )
+def _may_be_measured(ids: Array | None) -> bool:
+    return ids is not None and any("." in name or "," in name for name in ids)
 
 
 def _feature_frame(values: Array, categories: dict[int, tuple[str, ...]]) -> pd.DataFrame:

@@ -17,7 +17,7 @@ from milviz.data.schema import Schema
 from milviz.data.split import Shift
 from milviz.experiment.design import Dataset
 from milviz.io import bags_to_csv, npz_format, safe_csv
-from milviz.io.table import clean_text
+from milviz.io.column import clean_text
 from milviz.samples import SAMPLES
 from milviz.samples.generator import generate
 from tests.io.files import ARRAYS, BAG_OF_ROW, LABELS, ROWS, assert_same, npz, png, read

@@ -3,22 +3,24 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any, TypeAlias
+from urllib.parse import unquote
 
 import numpy as np
 
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, listing
-from milviz.data.lazy_rows import LazyRows, bag_after_bag
+from milviz.data.lazy_rows import LazyRows
 from milviz.data.pieces import Location
-from milviz.io.layouts.vectors import as_matrix, as_vector, check_widths, is_numbers
+from milviz.io.layouts.bag_list import table_of_bags
+from milviz.io.layouts.vectors import as_matrix, as_vector, is_numbers
 from milviz.io.roles import names_features, names_positions, suggested_role
 from milviz.io.table import Beside, Table
 
 UNNAMED = "arr_0"  # as NumPy calls an array that was given no name
 Stored: TypeAlias = Mapping[PurePosixPath, Mapping[str, Any]]  # a path without ending → arrays
+_HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 _PART = re.compile(r"(.+)[._](index|patches|coords|features|feats|labels?)")  # slide.index.npz
 
 
@@ -26,7 +28,7 @@ def table_of_records(
     stored: Stored, layout: str, known: Mapping[int, Location], *, names_must_differ: bool = True
 ) -> Table:
     """Arrays stored under one name are one bag. Folders that differ between bags are columns."""
-    matrices, paths, described, empty, unused = {}, [], [], [], set()
+    matrices, paths, described, empty, unused = {}, [], [], [], set[str]()
     locations: dict[str, Location] = {}
     for name, arrays in _by_bag(stored, names_must_differ).items():
         place = _features_among(arrays, name)
@@ -41,24 +43,20 @@ def table_of_records(
         described.append(_described(arrays, matrices[name].shape[0], name, unused))
     if not matrices:
         raise InputError("No file holds a matrix of features.")
-    check_widths(list(matrices.values()), list(matrices))
     sizes = [rows.shape[0] for rows in matrices.values()]
-    ids = np.repeat(np.array(list(matrices), dtype=object), sizes)
-    beside: Beside = [("bag", "bag", ids)]
-    beside += [(name, None, np.repeat(cells, sizes)) for name, cells in folders_of(paths).items()]
+    beside: Beside = [(k, None, np.repeat(cells, sizes)) for k, cells in folders_of(paths).items()]
     for name in dict.fromkeys(name for columns in described for name in columns):
         cells = [c.get(name, np.full(n, None)) for c, n in zip(described, sizes, strict=True)]
-        is_whole = all(name in columns for columns in described)
-        role = "position" if name in ("x", "y") and "x" in described[0] and is_whole else None
+        role = "position" if name in ("x", "y") and all("x" in c for c in described) else None
         beside.append((name, role, np.concatenate(cells)))
     notes = [f"Left out, since they hold no instances: {listing(empty, 4)}."] if empty else []
     if unused:
-        notes.append(
-            f"Left out, since they fit neither bags nor instances: {listing(sorted(unused))}."
-        )
-    table = Table.of_matrix(layout, bag_after_bag(list(matrices.values())), beside)
-    table.locations = locations
-    return replace(table, notes=notes, locate=lambda row: f"the row of bag {ids[row]}")
+        said = "Left out, since they fit neither bags nor instances"
+        notes.append(f"{said}: {listing(sorted(unused))}.")
+    ids = np.array(list(matrices), dtype=object)
+    table = table_of_bags(layout, list(matrices.values()), ids, beside, notes)
+    table.locations = locations if table.n_rows == sum(sizes) else {}  # else they are padded there
+    return table
 
 
 def folders_of(paths: Sequence[PurePosixPath]) -> dict[str, Array]:
@@ -69,10 +67,8 @@ def folders_of(paths: Sequence[PurePosixPath]) -> dict[str, Array]:
         key, is_keyed, _ = folders[0].partition("=")
         if is_keyed or len(set(folders)) > 1:
             name = key if is_keyed else f"folder {len(columns) + 1}" if columns else "folder"
-            values = [folder.removeprefix(f"{key}=") for folder in folders]
-            columns[name] = np.array(
-                [v.replace("__HIVE_DEFAULT_PARTITION__", "") for v in values], object
-            )
+            values = [unquote(f.partition("=")[2]) if is_keyed else f for f in folders]
+            columns[name] = np.array([v.replace(_HIVE_NULL, "") for v in values], object)
     return columns
 
 

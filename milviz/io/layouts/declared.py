@@ -7,8 +7,9 @@ import numpy as np
 
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, listing
+from milviz.io.column import Column
 from milviz.io.numbers import parse_number
-from milviz.io.table import Column, Table, distinct_names
+from milviz.io.table import Table, distinct_names
 
 
 @dataclass(frozen=True)

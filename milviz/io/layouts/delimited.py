@@ -11,13 +11,14 @@ import pandas as pd
 
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
+from milviz.io.column import Column, cell_text
 from milviz.io.layouts.cells import Record, lines_of, records, split_cells
 from milviz.io.layouts.sparse_text import with_pairs_column
 from milviz.io.layouts.table_head import Head, read_head
 from milviz.io.limits import Allowance, check_shape
 from milviz.io.numbers import decimal_marks, is_missing, is_number
-from milviz.io.roles import FEATURE_ROLES, Format, split_tag, suggested_role
-from milviz.io.table import Column, Table, cell_text, clean_text, distinct_names
+from milviz.io.roles import Format, suggested_role
+from milviz.io.table import Table
 
 _SUMMARY = re.compile(r"((grand|sub) ?)?(totals?|sum|summe|mean|average|gesamt):?", re.IGNORECASE)
 _ZERO_PADDED = re.compile(r"0\d+")
@@ -58,14 +59,9 @@ class _Body:
 
 
 def read_delimited(
-    data: bytes,
-    form: Format,
-    allowance: Allowance,
-    *,
-    separator: str | None = None,
-    all_text: bool = False,
+    data: bytes, form: Format, allowance: Allowance, sep: str | None = None, all_text: bool = False
 ) -> Table:
-    head = read_head(data, form.header, separator)
+    head = read_head(data, form.header, sep)
     body = _Body(data, head)
     body.check(head.rows)
     check_shape(body.n_lines, head.width)
@@ -97,20 +93,15 @@ def read_delimited(
     def reread(j: int) -> Column:
         return Column(body.parse([j], [j])[j].array[kept], decimal)
 
-    tagged = [split_tag(clean_text(name)) for name in head.names or [""] * head.width]
-    table = Table(
-        "table" if head.names else "table without a header",
-        distinct_names([name for name, _ in tagged]),
-        columns,
-        matrix[kept],
-        has_header=head.names is not None,
-        roles={j: role for j, (_, role) in enumerate(tagged) if role},
-        verbatim={j for j, (_, role) in enumerate(tagged) if role},
-        notes=notes,
-        locate=locate,
-        reread=reread,
-    )
-    return with_pairs_column(_without_empty_end(table, [name for name, _ in tagged]))
+    names = head.names or [""] * head.width
+    width = head.width  # a separator at the end of every line makes a column without anything
+    while width > 1 and not names[width - 1] and frame[width - 1].iloc[kept].isna().all():
+        width -= 1
+    columns = {j: column for j, column in columns.items() if j < width}
+    layout = "table" if head.names else "table without a header"
+    matrix = matrix[kept, : width - len(columns)]
+    table = Table.of_headers(layout, head.names and names[:width], columns, matrix)
+    return with_pairs_column(replace(table, notes=notes, locate=locate, reread=reread))
 
 
 def _text_columns(head: Head) -> list[int]:
@@ -153,10 +144,7 @@ def _parse_all(body: _Body, as_text: list[int], decimal: str) -> pd.DataFrame:
 def _rows_of_data(texts: dict[int, Any], matrix: Array, notes: list[str]) -> Any:
     """All rows but the blank ones and a closing row of totals."""
     blank = np.flatnonzero(np.isnan(matrix[:, :1]).all(axis=1))
-    for j in range(matrix.shape[1]):
-        blank = blank[np.isnan(matrix[blank, j])]
-        if not len(blank):
-            break
+    blank = blank[np.isnan(matrix[blank]).all(axis=1)]
     for cells in texts.values():
         blank = blank[np.array([not cell_text(cell).strip() for cell in cells[blank]], dtype=bool)]
     kept = np.delete(np.arange(len(matrix)), blank)
@@ -178,17 +166,3 @@ def _skipped_note(rows: list[Record]) -> str:
     lines = ", ".join(str(row.line) for row in rows[:6]) + (" and more" if len(rows) > 6 else "")
     start = next(cell for cell in rows[0].cells if cell)[:40]
     return f"Left out as a title or units, not data: line {lines} (starting {start!r})."
-
-
-def _without_empty_end(table: Table, names: list[str]) -> Table:
-    """A separator at the end of every line makes a column with no name and no values."""
-    width = len(names)
-    while width > 1 and not names[width - 1] and table.roles.get(width - 1) not in FEATURE_ROLES:
-        if not table.is_blank(width - 1):
-            break
-        width -= 1
-    if width == len(names):
-        return table
-    cells = {j: column for j, column in table.cells.items() if j < width}
-    matrix = table.matrix[:, : width - len(cells)]
-    return replace(table, names=table.names[:width], cells=cells, matrix=matrix)

@@ -1,18 +1,20 @@
 """Excel workbooks."""
 
-import csv
 import io
 import re
 import warnings
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
+
 from milviz._utils.errors import InputError, listing
+from milviz.io.column import cell_text
 from milviz.io.files import File, blamed_on
 from milviz.io.layouts.delimited import read_delimited
 from milviz.io.questions import Question
 from milviz.io.roles import Format, suggested_role
-from milviz.io.table import Table, cell_text
+from milviz.io.table import Table
 
 
 def read_excel(file: File, form: Format, *, all_text: bool = False) -> Table:
@@ -32,27 +34,34 @@ def read_excel(file: File, form: Format, *, all_text: bool = False) -> Table:
     if not sheets:
         raise InputError("The workbook is empty.")
     title = max(sheets, key=lambda title: _sheet_rank(sheets[title]))
-    rows = sheets.pop(title)
-    width = max(map(len, rows))
-    margin = min(next(j for j, cell in enumerate(row) if cell) for row in rows if row)
-    file.allowance.check(8 * len(rows) * width, f"Sheet {title!r}")
-    stream = io.StringIO()
-    csv.writer(stream, lineterminator="\n").writerows(
-        (row + [""] * (width - len(row)))[margin:] for row in rows
-    )
-    data = stream.getvalue().encode()
-    table = read_delimited(data, form, file.allowance, separator=",", all_text=all_text)
+    table = _sheet_table(sheets.pop(title), file, form, all_text)
+    if "label" not in map(suggested_role, table.names):  # another sheet may give the labels
+        for other in [other for other in sheets if {"bag", "label"} <= _hints(sheets[other])][:1]:
+            labels = _sheet_table(sheets.pop(other), file, form, all_text=True)
+            table.side_tables[f"Sheet {other!r}"] = labels.texts()
     if sheets:
-        table.notes.append(
-            f"Sheet {title!r} was read, and not {listing(sheets)} (sheet=, --sheet)."
-        )
+        said = f"Sheet {title!r} was read, and not {listing(sheets)} (sheet=, --sheet)."
+        table.notes.append(said)
     return replace(table, layout="Excel")
 
 
-def _sheet_rank(rows: list[list[str]]) -> int:
-    """The first sheet with a column of bags wins, or else the largest."""
-    names = (cell for row in rows[:20] for cell in row[:200] if len(row) > 2)
-    return 2**62 if any(suggested_role(name) == "bag" for name in names) else sum(map(len, rows))
+def _sheet_table(rows: list[list[str]], file: File, form: Format, all_text: bool) -> Table:
+    width = max(map(len, rows))
+    margin = min(next(j for j, cell in enumerate(row) if cell) for row in rows if row)
+    file.allowance.check(8 * len(rows) * width, "A sheet")
+    cells = pd.DataFrame((row + [""] * (width - len(row)))[margin:] for row in rows)
+    data = cells.to_csv(index=False, header=False, lineterminator="\n")
+    return read_delimited(data.encode(), form, file.allowance, ",", all_text)
+
+
+def _hints(rows: list[list[str]]) -> set[str | None]:
+    return {suggested_role(cell) for row in rows[:20] for cell in row[:200]}
+
+
+def _sheet_rank(rows: list[list[str]]) -> tuple[bool, int]:
+    """The first of the widest sheets with a column of bags wins, or else the largest."""
+    has_bags = "bag" in _hints(rows) and len(rows[-1]) > 2
+    return has_bags, max(map(len, rows)) if has_bags else sum(map(len, rows))
 
 
 def _sheet_rows(sheet: Any, file: File) -> list[list[str]]:

@@ -12,10 +12,12 @@ from scipy import sparse
 
 from milviz._utils.arrays import Matrix
 from milviz._utils.errors import InputError
+from milviz.io.column import Column, cell_text
 from milviz.io.files import File, blamed_on
 from milviz.io.limits import check_shape
-from milviz.io.roles import ID_NAMES, name_key, split_tag, suggested_role
-from milviz.io.table import Column, Table, cell_text, clean_text, distinct_names
+from milviz.io.numbers import is_number
+from milviz.io.roles import ID_NAMES, ROLES, name_key, names_positions, suggested_role
+from milviz.io.table import Table
 
 _VECTOR = re.compile(r"\s*\[(\s*[-+\d.]|\s*nan)[-+\d.,eEnaN\s]*\]\s*")
 
@@ -26,25 +28,17 @@ def read_frame(frame: pd.DataFrame, layout: str = "pandas frame") -> Table:
     frame = frame.reset_index(index).reset_index(drop=True)
     has_header = list(frame.columns) != list(range(frame.shape[1]))
     frame, bag = _with_a_row_an_instance(frame)
-    named = [(clean_text(cell_text(name)) * has_header, cells) for name, cells in frame.items()]
+    named = [(cell_text(name) * has_header, cells) for name, cells in frame.items()]
     named = [part for name, cells in named for part in _spread(name, cells, {*frame.columns})]
-    tagged, columns = [split_tag(name) for name, _ in named], [cells for _, cells in named]
-    roles = {j: role for j, (_, role) in enumerate(tagged) if role and "sparse" not in role}
-    table = Table(
-        layout,
-        distinct_names([name for name, _ in tagged]),
-        {j: _column(series) for j, series in enumerate(columns) if not _is_plain(series)},
-        _matrix([series for series in columns if _is_plain(series)], len(frame)),
-        has_header=has_header,
-        roles={j: "bag" for j, (name, _) in enumerate(named) if name == bag} | roles,
-        beside=dict.fromkeys(range(len(index)), "is the table's index"),
-        verbatim=set(roles),
-    )
-    for j, (name, series) in enumerate(named):
-        is_coded = isinstance(series.dtype, pd.CategoricalDtype) and not suggested_role(name)
-        if is_coded and series.cat.categories.dtype.kind in "iuf":
-            table.categorical.add(j)
-    return table
+    cells = {
+        j: _column(name, series) for j, (name, series) in enumerate(named) if not _is_plain(series)
+    }
+    matrix = _matrix([series for j, (_, series) in enumerate(named) if j not in cells], len(frame))
+    table = Table.of_headers(layout, [name for name, _ in named], cells, matrix)
+    roles = {j: "bag" for j, (name, _) in enumerate(named) if name == bag}
+    roles |= {j: role for j, role in table.roles.items() if role in ROLES}
+    beside = dict.fromkeys(range(len(index)), "is the table's index")
+    return replace(table, has_header=has_header, roles=roles, beside=beside)
 
 
 def with_vectors_spread(table: Table) -> Table:
@@ -72,13 +66,12 @@ def _first(cells: Any) -> Any:
 def _with_a_row_an_instance(frame: pd.DataFrame) -> tuple[pd.DataFrame, str | None]:
     """Where a cell holds a list of instances, a row is a bag. Also gives the column of bags."""
     lists = {name: cells for name, cells in frame.items() if _is_list(_first(cells))}
-    nested = [
-        name for name in lists if _is_list(c := _first(lists[name])[0]) or isinstance(c, dict | str)
-    ]
+    firsts = {name: _first(cells)[0] for name, cells in lists.items()}
+    words = [name for name, cell in firsts.items() if isinstance(cell, str)]
+    nested = [name for name, cell in firsts.items() if _is_list(cell) or isinstance(cell, dict)]
     ids = [n for n in frame if suggested_role(str(n)) == "bag" or name_key(str(n)) in ID_NAMES]
     ids = [name for name in ids if name not in lists]
-    are_words = all(isinstance(_first(lists[name])[0], str) for name in nested)
-    if not nested or (are_words and ids and frame[ids[0]].map(str).duplicated().any()):
+    if not nested and (not words or (ids and frame[ids[0]].map(str).duplicated().any())):
         return frame, None
     ids += [
         n for n in frame if suggested_role(str(n)) == "bag-like" and frame[n].map(str).is_unique
@@ -86,7 +79,7 @@ def _with_a_row_an_instance(frame: pd.DataFrame) -> tuple[pd.DataFrame, str | No
     bag = ids[0] if ids else "bag"
     frame = frame if ids else frame.assign(bag=np.arange(len(frame)) + 1)
     sizes = {k: [len(c) if _is_list(c) else 0 for c in cells] for k, cells in lists.items()}
-    lead = max(nested, key=lambda name: not isinstance(_first(lists[name])[0], str))
+    lead = [*nested, *words][0]
     for name, size, is_again in zip(
         frame[bag], sizes[lead], frame[bag].map(str).duplicated(), strict=True
     ):
@@ -117,21 +110,16 @@ def _spread(name: str, cells: pd.Series, taken: set[Any]) -> Iterator[tuple[str,
         lists = [
             c.strip("[] \n").replace(",", " ").split() if isinstance(c, str) else c for c in cells
         ]
-        width = len(_first(lists))
-        try:
-            rows = np.array(
-                [c if _is_list(c) and len(c) else [np.nan] * width for c in lists], float
-            )
-        except (TypeError, ValueError):
-            rows = np.empty(0)
-        if rows.ndim == 2:
-            yield from ((f"{name} {k + 1}", pd.Series(values)) for k, values in enumerate(rows.T))
-        elif _is_list(first) and isinstance(first[0], str):  # such as tags
+        lists = [c if _is_list(c) and len(c) else [None] * len(_first(lists)) for c in lists]
+        if _is_list(first) and all(isinstance(c, str) and not is_number(c) for c in first):  # tags
             yield f"{name} [display]", cells.map(str)
-        else:
-            raise InputError(
-                f"The cells of column {name!r} must be lists of numbers of one length."
-            )
+            return
+        if len(set(map(len, lists))) > 1 or _is_list(_first(lists)[0]):
+            raise InputError(f"The cells of {name!r} must be lists of numbers of one length.")
+        parts = pd.DataFrame(np.vstack(lists) if isinstance(first, np.ndarray) else lists)
+        is_place = names_positions(name) and parts.shape[1] == 2
+        for k, values in parts.infer_objects().items():
+            yield f"{'xy'[k]} [position]" if is_place else f"{name} {k + 1}", values
     else:
         yield name, cells
 
@@ -143,24 +131,22 @@ def _is_plain(series: pd.Series) -> bool:
     return series.dtype.kind in "iuf"
 
 
-def _column(series: pd.Series) -> Column:
+def _column(name: str, series: pd.Series) -> Column:
     is_text = isinstance(series.dtype, pd.StringDtype)
     cells = series.array if is_text else series.astype(object).to_numpy()
     is_nested = series.dtype == object and any(
         isinstance(c, list | dict | np.ndarray) for c in cells
     )
-    return Column(series.map(str).array if is_nested else cells, decimal=None)
+    is_coded = series.dtype == "category" and series.cat.categories.dtype.kind in "iuf"
+    is_coded = is_coded and not suggested_role(name)
+    return Column(series.map(str).array if is_nested else cells, None, is_coded=is_coded)
 
 
 def _matrix(columns: list[pd.Series], n_rows: int) -> Matrix:
+    floats = (series.to_numpy(dtype=float, na_value=np.nan) for series in columns)
     if any(isinstance(series.dtype, pd.SparseDtype) for series in columns):
-        parts = [sparse.csc_array(_floats(series)[:, None]) for series in columns]
-        return sparse.csr_array(sparse.hstack(parts))
-    return np.array([_floats(series) for series in columns]).reshape(len(columns), n_rows).T
-
-
-def _floats(series: pd.Series) -> Any:
-    return series.to_numpy(dtype=float, na_value=np.nan)
+        return sparse.hstack([sparse.csc_array(cells[:, None]) for cells in floats], "csr")
+    return np.array(list(floats)).reshape(len(columns), n_rows).T
 
 
 def read_json(data: bytes) -> Table:
@@ -172,7 +158,11 @@ def read_json(data: bytes) -> Table:
     if not is_lines and isinstance(found := found[0], dict):
         lists = [v for v in found.values() if _is_list(v) and isinstance(_first(v), dict)]
         if all(isinstance(value, dict) for value in found.values()):
-            found = [{"bag": name, **value} for name, value in found.items()]
+            is_by_column = {"bag", "label"} & {*map(suggested_role, found)}  # as pandas writes
+            by_name = [{"bag": name, **value} for name, value in found.items()]
+            found = pd.DataFrame(found).to_dict("records") if is_by_column else by_name
+        elif not any(isinstance(value, list | dict) for value in found.values()):
+            found = [{"bag": name, "value": value} for name, value in found.items()]
         else:
             found = lists[0] if len(lists) == 1 and "label" not in found else [found]
     if not all(isinstance(each, dict) for each in found):

@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -34,7 +35,7 @@ ARRAYS = {
     "matlab 7.3": "MATLAB 7.3",
     "R": "R",
 }
-_JSON = re.compile(rb'\s*(\[\s*)?\{\s*"')
+_JSON = re.compile(rb'(\s*//.*)*+\s*(\[\s*)?\{\s*"')
 
 
 @contextmanager
@@ -73,7 +74,7 @@ def _read_r(file: File) -> dict[str, Any]:
         if isinstance(value, list):
             return np.fromiter(map(simple, value), object)
         if isinstance(value, np.ma.MaskedArray):
-            return value.astype(float).filled(np.nan)
+            return np.ma.filled(value.astype(float), np.nan)
         return value.rename(columns=str) if isinstance(value, pd.DataFrame) else np.asarray(value)
 
     data = file.read()
@@ -84,11 +85,11 @@ def _read_r(file: File) -> dict[str, Any]:
     return simple(found if isinstance(found, dict) else {"data": found})
 
 
-def read_text(file: File, form: Format, attributes: list[Attribute] | None = None) -> Table:
-    """A file that holds all the instances as rows. ``attributes`` are C4.5's declarations."""
-    if file.kind != "text":
-        return read_plain(file, form)
+def read_alone(file: File, form: Format, names: list[Attribute] | None = None) -> Table:
+    """A file that holds all the instances as rows. ``names`` are C4.5's declarations."""
     with naming(file, []):
+        if file.kind != "text":
+            return with_vectors_spread(read_rows(file, form))
         data, notes = as_utf8(file.read_text(), form.encoding)
         if is_arff(data):
             table = read_arff(data, file.allowance)
@@ -96,36 +97,31 @@ def read_text(file: File, form: Format, attributes: list[Attribute] | None = Non
             table = read_json(data)
         elif found := read_sparse_text(data):
             table = found
-        elif form.header is None and (attributes := attributes or _names_beside(file)):
-            table = read_c45(data, attributes, form, file.allowance)
+        elif form.header is None and (names := names or _names_beside(file)):
+            table = read_c45(data, names, form, file.allowance)
         elif declared_names(file):
-            raise InputError(
-                "This only declares C4.5 columns. Open the data file that goes with it."
-            )
+            raise InputError("This only declares C4.5 columns. Open the data file with it.")
         else:
             table = with_vectors_spread(read_delimited(data, form, file.allowance))
     table.notes += notes
     return table
 
 
-def read_plain(file: File, form: Format, *, all_text: bool = False) -> Table:
-    """A file as mere rows and columns."""
+def read_rows(file: File, form: Format, *, all_text: bool = False) -> Table:
+    """A file as mere rows and columns. ``all_text`` keeps every cell as it is spelt."""
     with naming(file, []):
         if file.kind == "parquet":
             return read_frame(read_parquet(file), "Parquet")
         if file.kind == "excel":
-            table = read_excel(file, form, all_text=all_text)
-            return table if all_text else with_vectors_spread(table)
+            return read_excel(file, form, all_text=all_text)
         data, notes = as_utf8(file.read_text(), form.encoding)
         if is_arff(data):
             raise InputError("It does not belong with the other files. Open it on its own.")
         if _JSON.match(data):
             return read_json(data)
-        is_vector = not has_columns(data)
-        options = {"separator": "\t" if is_vector else None, "all_text": all_text or is_vector}
-        table = read_delimited(data, form, file.allowance, **options)
-        table.notes += notes
-        return table if all_text else with_vectors_spread(table)
+        separator = None if has_columns(data) else "\t"
+        table = read_delimited(data, form, file.allowance, separator, all_text or bool(separator))
+        return replace(table, notes=table.notes + notes)
 
 
 def declared_names(file: File) -> list[Attribute] | None:

@@ -208,4 +208,4 @@ def _is_numbered_header(rows: list[Record]) -> bool:
 def _is_units(row: Record, numeric: list[int]) -> bool:
     words = [j for j in numeric if j < len(row.cells) and not is_missing(row.cells[j])]
     has_numbers = any(map(is_number, row.cells)) or any(c[:1].isdigit() for c in row.cells[:2])
-    return bool(numeric) and not has_numbers and (len(words) > 1 or row.cells[0] == "")
+    return bool(numeric) and not has_numbers and (len(words) > 1 or row.cells[0] in ("", "-"))

@@ -12,7 +12,7 @@ from milviz.io import structure
 from milviz.io.files import File
 from milviz.io.layouts.bag_records import folders_of
 from milviz.io.layouts.frames import read_frame
-from milviz.io.roles import NAMES, name_key
+from milviz.io.roles import NAMES
 from milviz.io.table import Table
 
 # As Spark, Dask, Arrow, DuckDB and Hive name the parts, over which one bag may be spread.
@@ -23,10 +23,16 @@ def stacked(tables: dict[File, Table]) -> tuple[Table, list[File]] | None:
     """The table of instances and the files that it was made of. None for a matrix and vectors."""
     alike = defaultdict(list)
     for file, table in tables.items():
-        alike[frozenset(table.names)].append(file)
+        alike[frozenset(map(str.casefold, table.names))].append(file)
     if not alike:
         raise InputError("None of the files holds instances.")
-    names = max(alike, key=lambda names: len(names) * sum(tables[f].n_rows for f in alike[names]))
+
+    def size(
+        names: frozenset[str],
+    ) -> tuple[bool, int]:  # a wide table of bags is not the instances
+        return len(names) > 1, min(len(names), 8) * sum(tables[f].n_rows for f in alike[names])
+
+    names = max(alike, key=size)
     files = alike.pop(names)
     first = tables[files[0]]
     if len(files) == 1:
@@ -37,7 +43,9 @@ def stacked(tables: dict[File, Table]) -> tuple[Table, list[File]] | None:
         if 2 * len(others & names) > len(names) > 2:
             raise InputError(f"{odd[0].name} has other columns than {files[0].name}.")
     parts = [tables[file] for file in files]
-    frame = pd.concat([part.frame() for part in parts], ignore_index=True)
+    spelt = {name.casefold(): name for name in first.names}
+    frames = (part.frame().rename(columns=lambda name: spelt[name.casefold()]) for part in parts)
+    frame = pd.concat(frames, ignore_index=True)
     owner = np.repeat(np.arange(len(files)), [part.n_rows for part in parts])
     table = read_frame(frame if first.has_header else frame.set_axis(range(len(names)), axis=1))
     added = folders_of([file.bare_path for file in files])
@@ -46,7 +54,7 @@ def stacked(tables: dict[File, Table]) -> tuple[Table, list[File]] | None:
         paths = [file.bare_path.name if is_unique else str(file.bare_path) for file in files]
         added = {"file": np.array(paths, dtype=object), **added}
     is_bags = not is_split and _is_a_bag_each(table, parts, owner, files)
-    table = table.with_columns(len(table.names), {k: cells[owner] for k, cells in added.items()})
+    table = table.with_columns({k: cells[owner] for k, cells in added.items()})
     if is_bags:
         table.roles[len(table.names) - len(added)] = "bag"
 
@@ -61,9 +69,9 @@ def stacked(tables: dict[File, Table]) -> tuple[Table, list[File]] | None:
 
 def _is_a_bag_each(table: Table, parts: list[Table], owner: np.ndarray, files: list[File]) -> bool:
     """Bags that merely share an id, in a training and a test file, must not become one."""
-    keys = {name_key(name): j for j, name in enumerate(table.names)}
-    if named := [keys[name] for name in NAMES["bag"] + NAMES["bag-like"] if name in keys]:
-        codes = table.column(named[0]).codes
+    own = [parts[0].keys[j] for j, role in parts[0].roles.items() if role == "bag"]
+    if named := [key for key in (*own, *NAMES["bag"], *NAMES["bag-like"]) if key in table.keys]:
+        codes = table.column(table.keys.index(named[0])).codes
         n_pairs = len(set(zip(codes.tolist(), owner.tolist(), strict=True)))
         if n_pairs == codes.max() + 1 or n_pairs == len(files) > 2:
             return n_pairs > codes.max() + 1

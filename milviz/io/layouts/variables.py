@@ -1,6 +1,5 @@
 """Named arrays, from MATLAB, NumPy, HDF5 or R, as a table. Shapes decide; names break ties."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import PurePosixPath
@@ -10,17 +9,22 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from milviz._utils.arrays import Array, Matrix, stack_rows, to_dense
+from milviz._utils.arrays import Array, Matrix, to_dense
 from milviz._utils.errors import InputError, listing
-from milviz.io import structure
-from milviz.io.layouts.bag_records import table_of_records
+from milviz.io.column import Column
+from milviz.io.layouts.bag_list import table_of_bags
+from milviz.io.layouts.bag_records import UNNAMED, table_of_records
 from milviz.io.layouts.frames import read_frame
-from milviz.io.layouts.vectors import as_matrix, as_vector, check_widths, is_numbers, side_columns
-from milviz.io.roles import FEATURE_NAMES, name_key, names_positions, suggested_role
-from milviz.io.table import Beside, Column, Table
-
-_MASK = re.compile(r".*(mask|valid|pad).*")
-_LENGTHS = re.compile(r".*(len|size|count|ninst|numinst).*|n")
+from milviz.io.layouts.vectors import (
+    as_matrix,
+    as_vector,
+    find_bags,
+    find_ids,
+    is_numbers,
+    side_columns,
+)
+from milviz.io.roles import FEATURE_NAMES, name_key, names_features, names_positions, suggested_role
+from milviz.io.table import Beside, Table
 
 
 def table_of_variables(variables: Mapping[str, Any], layout: str) -> Table:
@@ -29,14 +33,16 @@ def table_of_variables(variables: Mapping[str, Any], layout: str) -> Table:
             return _prtools(value)
     frames = {name: v for name, v in variables.items() if isinstance(v, pd.DataFrame)}
     if len(frames) == 1 and all(np.size(v) < 2 for k, v in variables.items() if k not in frames):
-        return read_frame(*frames.values(), f"{layout}, one table")
+        return read_frame(frames.popitem()[1], f"{layout}, one table")
     groups = dict(_groups(variables, PurePosixPath()))
     if len(groups) > 1 and all(isinstance(v, dict) or v.size < 2 for v in variables.values()):
-        return table_of_records(
-            groups, f"{layout}, a group for each bag", {}, names_must_differ=False
-        )
-    notes: list[str] = []
-    flat = _with_label_vectors(_without_padding(_flattened(variables), notes))
+        layout += ", a group for each bag"
+        return table_of_records(groups, layout, {}, names_must_differ=False)
+    flat = _flattened(variables)
+    if cubes := [v.shape[:2] for v in flat.values() if is_numbers(v) and v.ndim == 3]:
+        flat = {k: v.ravel() if is_numbers(v) and v.shape in cubes else v for k, v in flat.items()}
+    flat = _with_label_vectors(flat)
+    places = _places(flat)
     vectors = {name: v for name, value in flat.items() if (v := as_vector(value)) is not None}
     lists = {name: found for name, value in flat.items() if (found := _list_of_bags(value))}
     if lists:
@@ -45,12 +51,11 @@ def table_of_variables(variables: Mapping[str, Any], layout: str) -> Table:
         for name, parts in lists.items():  # such as each bag's instance labels
             if all(as_vector(part) is not None for part in parts):
                 vectors[name] = np.concatenate([to_dense(part).ravel() for part in parts])
-        return _from_bags(bags, None, vectors, layout, notes)
+        return _from_bags(bags, None, vectors | places, layout)
     matrices = {k: v for k, v in flat.items() if k not in vectors and _is_matrix(v) and v.size}
-    positions = [matrices.pop(name) for name in list(matrices) if names_positions(name)]
     if named := _one_array_a_bag(flat, matrices, vectors):
         rest = {name: vector for name, vector in vectors.items() if name not in named}
-        return _from_bags(list(named.values()), list(named), rest, layout, notes)
+        return _from_bags(list(named.values()), list(named), rest, layout)
     if not matrices:  # a single feature, or a single instance
         single = [name for name in vectors if name_key(name) in FEATURE_NAMES[:-1]]
         matrices = {name: vectors.pop(name)[:, None] for name in single[:1]}
@@ -58,7 +63,17 @@ def table_of_variables(variables: Mapping[str, Any], layout: str) -> Table:
         held = f"only {listing(flat)}" if flat else "no arrays"
         raise InputError(f"There is no matrix of instances and no list of bags: it holds {held}.")
     name = _only(matrices, "the instances")
-    return _from_matrix(as_matrix(matrices[name], name), vectors, positions, layout)
+    return _from_matrix(as_matrix(matrices[name], name), vectors, places, layout)
+
+
+def _places(flat: dict[str, Any]) -> dict[str, Array]:
+    """Take the coordinates out, be they one matrix or one for each bag."""
+    for value in [flat.pop(name) for name in list(flat) if names_positions(name)]:
+        parts = _list_of_bags(value) or [value]
+        if all(_is_matrix(part) and part.shape[1] == 2 for part in parts):
+            x, y = np.vstack([to_dense(part) for part in parts]).T
+            return {"x position": x, "y position": y}
+    return {}
 
 
 def _is_matrix(value: Any) -> bool:
@@ -66,44 +81,18 @@ def _is_matrix(value: Any) -> bool:
 
 
 def _groups(variables: Mapping[str, Any], path: PurePosixPath) -> Iterator[tuple[Any, Any]]:
-    """The groups or structs, at any depth, that hold a matrix."""
-    for name, value in variables.items():
-        if isinstance(value, dict) and any(map(_is_matrix, value.values())):
-            yield path / name, value
-        elif isinstance(value, dict):
-            yield from _groups(value, path / name)
-
-
-def _without_padding(flat: dict[str, Any], notes: list[str]) -> dict[str, Any]:
-    """A (bags, instances, features) array as its bags, and what runs along it as vectors."""
-    cubes = [k for k, v in flat.items() if is_numbers(v) and v.ndim == 3 and v.size]
-    cubes = [name for name in cubes if not names_positions(name)]
-    if len(cubes) != 1:
-        return flat
-    cube = flat[cubes[0]]
-    is_filled = ((cube != 0) & (cube == cube)).any(axis=2)
-    places = np.arange(cube.shape[1])
-    kept = is_filled if (np.diff(is_filled.astype(int)) <= 0).all() else np.ones_like(is_filled)
-    why, flat = "all zeros or NaN", dict(flat)
-    for name, value in list(flat.items()):
-        if not is_numbers(value) or sparse.issparse(value):
-            continue
-        if value.shape == is_filled.shape and _MASK.fullmatch(name_key(name)):
-            mask = value != 0  # some mark the instances, and some the padding
-            is_even = [len(np.unique(cube[side])) <= 1 for side in (mask, ~mask)]
-            is_inverted = is_even[0] if any(is_even) else "pad" in name.lower()
-            kept = ~mask if is_inverted else mask
-        elif value.size == len(cube) and _LENGTHS.fullmatch(name_key(name)):
-            kept = places < value.reshape(-1, 1)
+    """The groups or structs, at any depth, that hold a matrix; or features/a beside labels/a."""
+    groups = {name: value for name, value in variables.items() if isinstance(value, dict)}
+    is_by_kind = len(groups) > 1 == len({*map(frozenset, groups.values())}) and any(
+        map(names_features, groups)
+    )
+    for name, group in groups.items():
+        if is_by_kind:
+            yield from ((path / name / bag, {UNNAMED: group[bag]}) for bag in group)
+        elif any(map(_is_matrix, group.values())):
+            yield path / name, group
         else:
-            continue
-        why = f"as {name!r} says"
-        del flat[name]
-    if not kept.all():
-        notes.append(f"{(~kept).sum():,} rows are padding, {why}, and were left out.")
-    flat = {k: v[kept] if is_numbers(v) and v.shape == kept.shape else v for k, v in flat.items()}
-    flat[cubes[0]] = np.fromiter((b[own] for b, own in zip(cube, kept, strict=True)), object)
-    return flat
+            yield from _groups(group, path / name)
 
 
 def _with_label_vectors(flat: dict[str, Any]) -> dict[str, Any]:
@@ -209,56 +198,43 @@ def _one_array_a_bag(
 
 
 def _from_bags(
-    bags: list[Matrix],
-    ids: list[str] | None,
-    vectors: dict[str, Array],
-    layout: str,
-    notes: list[str],
+    bags: list[Matrix], names: list[str] | None, vectors: dict[str, Array], layout: str
 ) -> Table:
-    if ids is not None and any(len(vector) == len(bags) for vector in vectors.values()):
-        if ids == sorted(ids):  # as HDF5 lists them, with bag10 before bag2
-            order = np.argsort([len(name) for name in ids], kind="stable").tolist()
-            bags, ids = [bags[i] for i in order], [ids[i] for i in order]
-        notes.append(f"The labels were given to the bags in this order: {listing(ids, 3)}.")
-    names = np.array(ids or [str(i + 1) for i in range(len(bags))], dtype=object)
-    bags = [as_matrix(bag, f"bag {name}") for bag, name in zip(bags, names, strict=True)]
-    for name, bag in zip(names, bags, strict=True):
-        if 0 in bag.shape:
-            raise InputError(f"Bag {name} is empty: a bag needs at least one instance.")
+    notes, key = [], None if names else find_ids(vectors, len(bags))
+    if names and any(len(vector) == len(bags) for vector in vectors.values()):
+        if names == sorted(names):  # as HDF5 lists them, with bag10 before bag2
+            order = np.argsort([len(name) for name in names], kind="stable").tolist()
+            bags, names = [bags[i] for i in order], [names[i] for i in order]
+        notes.append(f"The labels were given to the bags in this order: {listing(names, 3)}.")
+    ids = vectors.pop(key) if key else np.array(names or range(1, len(bags) + 1), dtype=object)
+    bags = [as_matrix(bag, f"bag {name}") for bag, name in zip(bags, ids, strict=True)]
     heights, widths = ({bag.shape[axis] for bag in bags} for axis in (0, 1))
     if len(heights) == 1 < len(widths):
         bags = [bag.T for bag in bags]
         notes.append("Each bag is stored with one instance a column.")
     elif len(heights) == 1:
         notes.append("All bags have one shape, so their rows were taken as the instances.")
-    check_widths(bags, names)
     codes = np.repeat(np.arange(len(bags)), [bag.shape[0] for bag in bags])
-    beside = side_columns(vectors, len(codes), notes, codes=codes, ids=names, is_named=bool(ids))
-    table = Table.of_matrix(f"{layout}, a matrix for each bag", stack_rows(bags), beside)
-    return replace(table, notes=notes)
+    beside = side_columns(vectors, len(bags), codes, notes)
+    return table_of_bags(f"{layout}, a matrix for each bag", bags, ids, beside, notes, key or "bag")
 
 
 def _from_matrix(
-    matrix: Matrix, vectors: Mapping[str, Array], positions: list[Matrix], layout: str
+    matrix: Matrix, vectors: Mapping[str, Array], places: dict[str, Array], layout: str
 ) -> Table:
-    notes: list[str] = []
+    notes, layout = [], f"{layout}, one matrix"
     vectors = {name: vector for name, vector in vectors.items() if len(vector) > 1}
     if not vectors and not sparse.issparse(matrix):  # the bag and its label are columns of it
-        return read_frame(pd.DataFrame(matrix), f"{layout}, one matrix")
-    lengths = {len(vector) for vector in vectors.values()}
-    if matrix.shape[0] not in lengths and matrix.shape[1] in lengths:
-        discrete = (
-            structure.is_discrete(column) and len(column.values) < matrix.shape[1]
-            for column in (Column(v) for v in vectors.values() if len(v) == matrix.shape[1])
-        )
-        if any(discrete):
-            matrix = sparse.csr_array(matrix.T) if sparse.issparse(matrix) else matrix.T
-            notes.append("The matrix is stored with one instance a column.")
-    beside = side_columns(vectors, matrix.shape[0], notes)
-    for xy in positions[:1]:
-        if xy.shape == (matrix.shape[0], 2):
-            beside += [(axis, "position", c) for axis, c in zip("xy", to_dense(xy).T, strict=True)]
-    return replace(Table.of_matrix(f"{layout}, one matrix", matrix, beside), notes=notes)
+        return read_frame(pd.DataFrame(matrix), layout)
+    across = (Column(vector) for vector in vectors.values() if len(vector) == matrix.shape[1])
+    is_along = matrix.shape[0] in map(len, vectors.values())
+    if not is_along and any(column.is_discrete and column.rows_a_value > 1 for column in across):
+        matrix = sparse.csr_array(matrix.T) if sparse.issparse(matrix) else matrix.T
+        notes.append("The matrix is stored with one instance a column.")
+    key, ids, codes = find_bags(vectors, matrix.shape[0])
+    del vectors[key]
+    beside = [(key, "bag", ids[codes]), *side_columns(vectors | places, len(ids), codes, notes)]
+    return replace(Table.of_matrix(layout, matrix, beside), notes=notes)
 
 
 def _prtools(dataset: dict[str, Any]) -> Table:
@@ -280,7 +256,7 @@ def _prtools(dataset: dict[str, Any]) -> Table:
             "The labels of this PRTools data set (nlab) are not in its list of labels."
         )
     labels = labels[numbers.astype(int)] if len(labels) > 1 else np.where(numbers, numbers, np.nan)
-    is_of_bag = structure.is_constant_within(Column(labels), Column(ids))
+    is_of_bag = Column(labels).is_constant_within(Column(ids))
     beside: Beside = [
         ("milbag", "bag", ids),
         ("nlab", "label" if is_of_bag else "instance_label", labels),

@@ -1,16 +1,17 @@
 """The vectors that lie beside the instances, as columns; and which of them says the bag."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from milviz._utils.arrays import Array, Matrix, to_dense
 from milviz._utils.errors import InputError, listing
-from milviz.io import structure
+from milviz.io.column import Column
 from milviz.io.roles import ID_NAMES, name_key, suggested_role
-from milviz.io.table import Beside, Column
+from milviz.io.table import Beside
 
 
 def is_numbers(value: Any) -> bool:
@@ -21,15 +22,6 @@ def as_matrix(value: Any, name: str) -> Matrix:
     if not is_numbers(value) or value.dtype.kind == "c" or value.ndim > 2:
         raise InputError(f"{name!r} is not a matrix of real numbers.")
     return value if sparse.issparse(value) else np.atleast_2d(value).astype(float)
-
-
-def check_widths(bags: Sequence[Matrix], names: Sequence[str]) -> None:
-    for bag, name in zip(bags, names, strict=True):
-        if bag.shape[1] != bags[0].shape[1]:
-            raise InputError(
-                f"Bag {name} has {bag.shape[1]:,} features, but bag {names[0]} has "
-                f"{bags[0].shape[1]:,}."
-            )
 
 
 def as_vector(value: Any) -> Array | None:
@@ -48,36 +40,24 @@ def as_vector(value: Any) -> Array | None:
 
 
 def side_columns(
-    vectors: Mapping[str, Array],
-    n_rows: int,
-    notes: list[str],
-    *,
-    codes: Array | None = None,
-    ids: Array | None = None,
-    is_named: bool = False,
+    vectors: Mapping[str, Array], n_bags: int, codes: Array, notes: list[str]
 ) -> Beside:
-    """The vectors as columns, the bag first. ``codes`` and ``ids`` give the bags, if known."""
-    rest = dict(vectors)
-    bag_name = "bag"
-    if codes is None or ids is None:
-        bag_name, ids, codes = _find_bags(rest, n_rows)
-        del rest[bag_name]
-    elif not is_named and (named := _find_ids(rest, len(ids))):
-        bag_name, ids = named, rest.pop(named)
-    columns: dict[str, Array] = {}
-    for name, vector in rest.items():
-        if len(vector) == len(ids) and (len(ids) < n_rows or bag_name == "bag"):
-            columns[name] = vector[codes]
-        elif len(vector) == n_rows:
-            columns[name] = vector
-        elif _hint(name) == "label" and len(vector) > 1:
+    """The vectors with a value for each bag or each instance. ``codes`` gives each row's bag."""
+    columns: Beside = []
+    unused = []
+    for name, vector in vectors.items():
+        if len(vector) in (n_bags, len(codes)):
+            columns.append((name, None, vector if len(vector) == len(codes) else vector[codes]))
+        elif len(vector) > 1 and _hint(name) == "label":
             raise InputError(
-                f"{name!r} has {len(vector):,} entries, but there are {len(ids):,} bags and "
-                f"{n_rows:,} instances."
+                f"{name!r} has {len(vector):,} entries, but there are {n_bags:,} bags and "
+                f"{len(codes):,} instances."
             )
-    if unused := [name for name, vector in rest.items() if name not in columns and len(vector) > 1]:
+        elif len(vector) > 1:
+            unused.append(name)
+    if unused:
         notes.append(f"Left out, since they fit neither bags nor instances: {listing(unused)}.")
-    return [(bag_name, "bag", ids[codes]), *((name, None, v) for name, v in columns.items())]
+    return columns
 
 
 def _hint(name: str) -> str | None:
@@ -85,7 +65,8 @@ def _hint(name: str) -> str | None:
     return "label" if role == "label-like" else role
 
 
-def _find_ids(vectors: Mapping[str, Array], n_bags: int) -> str | None:
+def find_ids(vectors: Mapping[str, Array], n_bags: int) -> str | None:
+    """The vector that names the bags of a list."""
     for name, vector in vectors.items():
         if len(vector) == n_bags == len(Column(vector).values) and _hint(name) != "label":
             is_id = _hint(name) in ("bag", "bag-like") or name_key(name) in ID_NAMES
@@ -94,24 +75,24 @@ def _find_ids(vectors: Mapping[str, Array], n_bags: int) -> str | None:
     return None
 
 
-def _find_bags(vectors: Mapping[str, Array], n_rows: int) -> tuple[str, Array, Array]:
+def find_bags(vectors: Mapping[str, Array], n_rows: int) -> tuple[str, Array, Array]:
     """The vector of bags, the ids in the order that vectors of bags follow, and each row's bag."""
     columns = {name: Column(vector) for name, vector in vectors.items() if len(vector) == n_rows}
-    lengths = {len(vector) for vector in vectors.values()}
-    counts = {name: len(c.values) for name, c in columns.items() if structure.is_discrete(c)}
+    lengths = {len(vector) for vector in vectors.values()} - {n_rows}
+    counts = {name: len(c.values) for name, c in columns.items() if c.is_discrete}
 
-    def rank(name: str) -> tuple[bool, bool, bool, int]:
-        is_named = _hint(name) == "bag" and counts[name] > 2
-        return is_named, counts[name] in lengths - {n_rows}, counts[name] < n_rows, counts[name]
+    def rank(name: str) -> tuple[int, ...]:
+        count, is_named = counts[name], _hint(name) == "bag"
+        return is_named and count > 2, count in lengths, count < n_rows, count, is_named
 
-    for name in sorted(counts, key=lambda name: (*rank(name), _hint(name) == "bag"))[::-1][:1]:
+    if name := max(reversed(counts), key=rank, default=""):
         is_other = _hint(name) in ("label", "instance_label", "instance") or counts[name] <= 2
-        has_labels = counts[name] in lengths - {n_rows} or any(
-            other != name and structure.is_constant_within(column, columns[name])
+        has_labels = counts[name] in lengths or any(
+            other != name and column.is_constant_within(columns[name])
             for other, column in columns.items()
         )
         if _hint(name) == "bag" or not is_other or has_labels:
-            return name, *_numbered(name, columns[name], lengths - {n_rows})
+            return name, *_numbered(name, columns[name], vectors)
     for name, vector in vectors.items():  # each bag's size, or where each bag starts
         if vector.dtype.kind in "iuf" and 1 < len(vector) < n_rows and _hint(name) != "label":
             for sizes in (vector, np.diff(vector) if vector[0] == 0 else vector):
@@ -125,16 +106,19 @@ def _find_bags(vectors: Mapping[str, Array], n_rows: int) -> tuple[str, Array, A
     )
 
 
-def _numbered(name: str, column: Column, other_lengths: set[int]) -> tuple[Array, Array]:
-    """Bags numbered from 0 or 1 index the labels; other ids must leave no doubt of the order."""
-    ids, codes = column.values, column.codes
-    keys = np.array(column.parsed if column.is_numeric else ids)
-    order = np.argsort(keys, kind="stable")
-    if len(ids) not in other_lengths or (order == np.arange(len(ids))).all():
-        return ids, codes
-    if column.is_numeric and keys.min() in (0, 1) and np.ptp(keys) == len(ids) - 1:
-        return ids[order], np.argsort(order)[codes]
-    raise InputError(
-        f"The ids in {name!r} are neither sorted nor numbered from 1, so the order of the values "
-        "given for each bag is in doubt. Give the label for each instance instead."
-    )
+def _numbered(name: str, bag: Column, vectors: Mapping[str, Array]) -> tuple[Array, Array]:
+    """The bags are in the order of a vector of their ids, or sorted if that leaves no doubt."""
+    ids = bag.values
+    of_bags = [Column(v).values for v in vectors.values() if len(v) == len(ids) < len(bag.codes)]
+    listed = next((values for values in of_bags if set(values) == set(ids)), None)
+    keys = np.array(bag.parsed if bag.is_numeric else ids)
+    if listed is None and not (of_bags and (keys[1:] < keys[:-1]).any()):
+        return ids, bag.codes
+    if listed is None and bag.is_numeric and keys.min() in (0, 1) and np.ptp(keys) == len(ids) - 1:
+        listed = ids[np.argsort(keys)]
+    if listed is None:
+        raise InputError(
+            f"The ids in {name!r} are neither sorted nor numbered from 1, so the order of the "
+            "values given for each bag is in doubt. Give the label for each instance instead."
+        )
+    return listed, pd.Index(listed).get_indexer(ids)[bag.codes]
