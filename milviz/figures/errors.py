@@ -61,13 +61,13 @@ def confusion_matrix(run: Run, *, threshold: float = THRESHOLD, height: int = 26
     """Labels against calls. A cell's customdata is its place, row after row."""
     counts = np.reshape(list(_errors(run, threshold).counts.values()), (2, 2))
     shares = counts / np.maximum(1, counts.sum(axis=1, keepdims=True))
-    ends = [theme.translucent(_WRONG, 0.7), theme.translucent(theme.GUIDE, 0.06)]
+    stops = (0, _WRONG, 0.75), (0.5, _WRONG, 0.04), (0.5, theme.GUIDE, 0.08), (1, theme.GUIDE, 0.4)
     cells = {
         "type": "heatmap",
-        "z": shares * [[1, -1], [-1, 1]],
+        "z": np.sqrt(shares) * [[1, -1], [-1, 1]],
         "zmin": -1,
         "zmax": 1,
-        "colorscale": [*ends, theme.translucent(theme.GUIDE, 0.5)],
+        "colorscale": [(at, theme.translucent(colour, alpha)) for at, colour, alpha in stops],
         "showscale": False,
         "xgap": 3,
         "ygap": 3,
@@ -103,8 +103,8 @@ def precision_recall(run: Run, *, threshold: float = THRESHOLD, height: int = 34
         traces += [{"x": cuts, "y": value, "customdata": cuts, "mode": "lines"} | look]
     figure = go.Figure(traces, {"xaxis": _UNIT, "yaxis": _UNIT}).add_vline(threshold, line=_GUIDE)
     how = (
-        "Precision is the share of positive calls that are right, and recall the share of "
-        f"positive bags found. Bands are 95% intervals. {_at(threshold)}"
+        "The share of positive calls that are right, and of positive bags found, with 95% "
+        f"intervals. {_at(threshold)}"
     )
     return theme.finish(figure, "Precision and recall", how, x="Threshold", height=height)
 
@@ -155,11 +155,14 @@ def errors_by(run: Run, column: str | None = None, *, threshold: float = THRESHO
         )
     tick = {"symbol": "line-ns-open", "color": theme.category_colour(1), "size": 16}
     at = np.column_stack([table["expected"], table.index])
-    traces.append(points.unnamed(at, "expected from its mix of classes", line={"width": 2}, **tick))
+    traces.append(points.unnamed(at, "expected", line={"width": 2}, **tick))
     reach = table["high"].to_numpy().max(initial=0.1)
     across = {"range": [-0.03 * reach, 1.03 * reach], "tickformat": ".0%", "showgrid": True}
     figure = go.Figure(traces, {"xaxis": across, "yaxis": _rows(names)})
-    how = f"With 95% intervals, and the number of bags in brackets. {_at(threshold)}"
+    how = (
+        "With 95% intervals, and the number of bags in brackets. Expected is the rate over all "
+        f"values, for the same mix of classes. {_at(threshold)}"
+    )
     title, height = f"Errors by {columns.caption(column)}", 130 + 26 * len(table)
     return theme.finish(figure, title, how, x="Share of bags called wrongly", height=height)
 

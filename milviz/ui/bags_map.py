@@ -15,7 +15,7 @@ def map_panel(split: Split) -> None:
     names, held = colourings(split), state.held("bags-map")
     by = held["by"] if held.get("by") in names else names[0]
     with st.container(horizontal=True):
-        about = "Any column that is no numeric feature. The sidebar filters by the same."
+        about = "Any column that is no numeric feature. Filter, at the top, takes the same."
         look = {"options": names, "format_func": caption, "help": about, "width": 240}
         widgets.kept(
             st.selectbox, "Colour", "bags-colour", by, lambda new: held.update(by=new), **look

@@ -49,7 +49,7 @@ def errors_panel(run: Run) -> None:
         picking.selection_line(run.split)
         return
     if not len(errors.positions):
-        show_note("No labelled test bag passes the filter. Widen it in the sidebar, or clear it.")
+        show_note("No labelled test bag passes the filter. Widen it above, or clear it.")
         return
     answer("Within the filter, " * bool(shown.said) + errors.sentence)
     _threshold(run, errors)
@@ -76,7 +76,7 @@ def _setter(run: Run, name: str) -> Callable[[Any], None]:
 
 def _threshold(run: Run, errors: Errors) -> None:
     store = _setter(run, "threshold")
-    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium", wrap=False):
         ends = {"min_value": 0.0, "max_value": 1.0, "step": 0.01, "width": 340}
         about = (
             f"A bag that scores above it is called “{literal(run.positive)}”. Nothing is refitted."
@@ -86,8 +86,8 @@ def _threshold(run: Run, errors: Errors) -> None:
         if errors.threshold == THRESHOLD:
             st.caption(f"Drag it to explore. MIKI's own calls, on every page, stay at {THRESHOLD}.")
             return
-        st.caption(
-            ":orange[This is exploration on the test labels.] A threshold chosen here flatters "
+        st.markdown(
+            ":orange-background[This is exploration on the test labels.] A threshold chosen here flatters "
             "these figures: confirm it on other bags before you report it."
         )
         st.button(f"Back to {THRESHOLD}", on_click=store, args=(THRESHOLD,), type="tertiary")
@@ -161,11 +161,11 @@ def _curves(run: Run, errors: Errors) -> None:
 
     left, right = st.columns(2, gap="medium")
     with left:
-        figure = figures.precision_recall(run, threshold=errors.threshold, height=280)
+        figure = figures.precision_recall(run, threshold=errors.threshold, height=270)
         charts.show(figure, "precision-recall", on_click=move)
         st.caption("Click a curve to move the threshold there.")
     with right:
-        charts.show(figures.calibration_curve(run, height=280), "calibration")
+        charts.show(figures.calibration_curve(run, height=270), "calibration")
         st.caption(literal(errors.calibration_sentence))
 
 

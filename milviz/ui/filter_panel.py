@@ -1,5 +1,6 @@
-"""The filter's controls in the sidebar, and the line that names it on every page."""
+"""The filter's controls, and the line that names it, beside each page's title."""
 
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -8,6 +9,7 @@ import streamlit as st
 from milviz._utils.errors import InputError
 from milviz.analysis import columns
 from milviz.analysis.columns import MISSING, TEXT
+from milviz.analysis.filters import Shown
 from milviz.data.split import Split
 from milviz.ui import filtering, state, widgets
 from milviz.ui.text import literal, plain_errors
@@ -15,29 +17,26 @@ from milviz.ui.text import literal, plain_errors
 _MOST_LISTED = 1_000  # values; a column with more is searched instead
 
 
-def button() -> None:
-    count = len(filtering.conditions())
-    label = f"Filter ({count})" if count else "Filter"
-    popover = st.popover(label, icon=":material/filter_alt:", key="filter", on_change="rerun")
+def draw() -> None:
+    """In a horizontal container. The button keeps its place, or its panel would close."""
+    with st.container(
+        horizontal=True, vertical_alignment="center", horizontal_alignment="right", wrap=False
+    ):
+        with suppress(InputError):  # the page says why there is no split
+            if filtering.conditions() and (shown := filtering.active(state.split())):
+                _name(shown)
+    popover = st.popover("Filter", icon=":material/filter_alt:", key="filter", on_change="rerun")
     if popover.open:
         with popover, st.container(width=340, gap="xsmall"), plain_errors():
             _controls(state.split())
 
 
-def banner() -> None:
-    try:
-        shown = filtering.active(state.split()) if filtering.conditions() else None
-    except InputError:  # the page says why there is no split
-        return
-    if shown is None:
-        return
-    if shown.rows.any():
-        said = f"**Filtered:** {literal(shown.said)}. Charts follow; the fit is on all bags."
-    else:
-        said = f":orange[**Nothing passes the filter:**] {literal(shown.said)}."
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f":material/filter_alt: {said}", width="content")
-        st.button("Clear the filter", on_click=filtering.chosen().clear, type="tertiary")
+def _name(shown: Shown) -> None:
+    said = f"**Filtered:** {literal(shown.said)}. The fit and its findings cover all bags."
+    if not shown.rows.any():
+        said = f":red[**Nothing passes the filter:**] {literal(shown.said)}."
+    st.markdown(said, text_alignment="right")
+    st.button("Clear the filter", on_click=filtering.chosen().clear, type="tertiary")
 
 
 def _controls(split: Split) -> None:

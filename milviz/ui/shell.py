@@ -20,6 +20,7 @@ PAGES = (
     ("export", "Save and export", "download"),
     ("runs", "Recent runs", "history"),
 )
+_WITHOUT_CHARTS = ("export", "runs")
 # Drawn here, since the browser would fetch one of Streamlit's named icons from the internet.
 _ICON = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><g fill="#8796A5">'
@@ -60,7 +61,9 @@ def enter(title: str) -> None:
     if not _is_open.get():
         main()
         st.stop()
-    from milviz.ui import filter_panel
+    from milviz.ui import filter_panel, state
 
-    st.title(title, anchor=False)
-    filter_panel.banner()
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.title(title, anchor=False, width="content")
+        if state.workspace().page not in _WITHOUT_CHARTS:
+            filter_panel.draw()

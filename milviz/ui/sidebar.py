@@ -3,7 +3,7 @@
 import streamlit as st
 
 from milviz.experiment import design
-from milviz.ui import filter_panel, keeper, running, state
+from milviz.ui import keeper, running, state
 from milviz.ui.text import literal
 
 
@@ -20,7 +20,6 @@ def draw() -> None:
         st.caption(f"Positive class: **{', '.join(map(literal, state.positive_classes()))}**")
         if running.run_button("sidebar") and goes_to_result:
             st.switch_page("pages/overview.py")
-        filter_panel.button()
         if running.is_fitting(workspace) and goes_to_result:
             st.caption("MIKI runs in the background.")
         elif running.is_stale():
