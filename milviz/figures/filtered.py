@@ -60,8 +60,8 @@ def narrowed(
     draw, run, args, options, side = getattr(figure, "_source", [None] * 5)
     if not (draw and (split := getattr(run, "split", split)) and (kept := filter_on(split))):
         return _noted(figure, "Not filtered.")
-    if options.get("view"):
-        options = options | {"view": narrowed_map(options["view"], kept)}
+    if view := options.get("view"):
+        options = options | {"view": narrowed_map(view, kept)}
     token = _filter.set(kept)
     try:
         figure = draw(run, *args, **options) if kept.rows_on(side).any() else _emptied(figure)
@@ -69,6 +69,8 @@ def narrowed(
         figure = _emptied(figure)
     finally:
         _filter.reset(token)
+    if view:
+        _keep_extent(figure, view)
     return _noted(figure, kept.note(side))
 
 
@@ -79,6 +81,14 @@ def narrowed_map(view: InstanceMap, kept: Shown) -> InstanceMap:
     return InstanceMap.of(
         view.split, view.projection, eligible=eligible, always=view.rows, most=most
     )
+
+
+def _keep_extent(figure: go.Figure, whole: InstanceMap) -> None:
+    """So that one sees where on the whole map the points lie."""
+    at = whole.projection.points[whole.eligible]
+    for axis, values in zip((figure.layout.xaxis, figure.layout.yaxis), at.T, strict=True):
+        if axis.range is None and (margin := 0.05 * np.ptp(values)):
+            axis.range = values.min() - margin, values.max() + margin
 
 
 def _noted(figure: go.Figure, note: str) -> go.Figure:

@@ -87,8 +87,8 @@ def _threshold(run: Run, errors: Errors) -> None:
             st.caption(f"Drag it to explore. MIKI's own calls, on every page, stay at {THRESHOLD}.")
             return
         st.markdown(
-            ":orange-background[This is exploration on the test labels.] A threshold chosen here flatters "
-            "these figures: confirm it on other bags before you report it."
+            ":orange-background[This is exploration on the test labels.] A threshold chosen here "
+            "flatters these figures: confirm it on other bags before you report it."
         )
         st.button(f"Back to {THRESHOLD}", on_click=store, args=(THRESHOLD,), type="tertiary")
 

@@ -19,12 +19,12 @@ _MOST_LISTED = 1_000  # values; a column with more is searched instead
 
 def draw() -> None:
     """In a horizontal container. The button keeps its place, or its panel would close."""
-    with st.container(
-        horizontal=True, vertical_alignment="center", horizontal_alignment="right", wrap=False
-    ):
-        with suppress(InputError):  # the page says why there is no split
-            if filtering.conditions() and (shown := filtering.active(state.split())):
-                _name(shown)
+    row = st.container(horizontal=True, vertical_alignment="center", wrap=False)
+    with row, suppress(InputError):  # the page says why there is no split
+        if filtering.conditions() and (shown := filtering.active(state.split())):
+            _name(shown)
+        else:
+            st.space("stretch")
     popover = st.popover("Filter", icon=":material/filter_alt:", key="filter", on_change="rerun")
     if popover.open:
         with popover, st.container(width=340, gap="xsmall"), plain_errors():
