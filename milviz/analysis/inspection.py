@@ -15,6 +15,7 @@ from milviz.data.bags import Bags
 from milviz.data.split import Split
 from milviz.experiment.frames import labels_of
 from milviz.experiment.run import Run
+from milviz.models.graphs.sampling import LONE_SAMPLE, sampled_places
 
 
 def position_of(split: Split, bag: Any, side: str) -> int:
@@ -102,8 +103,10 @@ class Inspection:
     @cached_property
     def graph_view(self) -> BagView:
         """The bag in the run's feature space, for its ε-graph."""
-        rows = self.run.space.transform_rows(self.bags[self.position])
-        return BagView(rows, self.instance_names.tolist())
+        places = sampled_places(len(self.rows), LONE_SAMPLE if self.bags.is_lazy else None)
+        rows = self.run.space.transform_rows(self.bags[self.position][places]).astype(float)
+        names = self.instance_names[places].tolist()
+        return BagView(rows, names, places=places, n_instances=len(self.rows))
 
     def instance_table(self) -> pd.DataFrame:
         """Ranked; the index is the instance's row in the run."""

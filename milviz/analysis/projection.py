@@ -2,8 +2,9 @@
 
 import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 from scipy import sparse
@@ -14,12 +15,13 @@ from milviz._utils.arrays import Array, Matrix, stack_rows, subsample, to_dense
 from milviz._utils.errors import InputError
 from milviz._utils.progress import Progress, silent
 from milviz.data.features import FeatureSpace
+from milviz.data.large import in_parts, shortlist, shortlist_size
 from milviz.data.split import Split
 
 MAX_DRAWN = 5_000  # more cover each other on a chart of the usual size
 _FAR_IN_RADII = 4  # of the ball that holds three quarters of the rows
 _FAR_IN_SPANS = 2  # of the bulk of a map's points
-_MAX_PCA_ROWS = 20_000
+_MAX_PCA_ROWS, _MAX_LARGE_PCA_ROWS = 20_000, 8_000
 _MAX_UMAP_ROWS = 20_000
 _LEAST_UMAP_ROWS = 20
 _UMAP_INPUT_DIMENSIONS = 50
@@ -57,12 +59,28 @@ def project(
         points = to_dense(stack_rows([train.instances, test.instances]))
         if np.isfinite(points).all():
             return Projection.of(points, *train.feature_names, is_exact=True)
-    space = FeatureSpace.fit(train, train.labels, scaling=scaling, fill_missing=True)
-    rows = stack_rows([space.transform(train).instances, space.transform(test).instances])
+    size = shortlist_size(train, test)
+    space = FeatureSpace.fit(
+        shortlist(train, size), train.labels, scaling=scaling, fill_missing=True
+    )
+    if size:
+        count = _UMAP_INPUT_DIMENSIONS if method == "UMAP" else 2
+        rows, shares = _streamed_components(split, space, count)
+    else:
+        rows = stack_rows([space.transform(train).instances, space.transform(test).instances])
     if method == "UMAP":
         return Projection.of(_umap(rows, progress), "UMAP 1", "UMAP 2")
-    points, shares = principal_components(rows, 2)
+    points, shares = (rows, shares) if size else principal_components(rows, 2)
     return Projection.of(points, *variance_axes("PC", shares))
+
+
+def _streamed_components(split: Split, space: FeatureSpace, count: int) -> tuple[Array, Array]:
+    """Of large bags: the axes are a random sample's, and every instance is placed on them."""
+    sides, share = split.sides.values(), _MAX_LARGE_PCA_ROWS / split.n_rows
+    drawn = (subsample(np.arange(b.n_instances), ceil(share * b.n_instances), 0) for b in sides)
+    sample = [space.transform_rows(b.instances[rows]) for b, rows in zip(sides, drawn, strict=True)]
+    parts = (space.transform(part).instances for bags in sides for part in in_parts(bags))
+    return principal_components(stack_rows(sample), count, parts)
 
 
 def rows_to_draw(
@@ -72,21 +90,24 @@ def rows_to_draw(
     return np.union1d(subsample(candidates, most, seed=0), always).astype(int)
 
 
-def principal_components(rows: Matrix, count: int) -> tuple[Array, Array]:
+def principal_components(
+    rows: Matrix, count: int, parts: Iterable[Matrix] | None = None
+) -> tuple[Array, Array]:
     """Scores and shares of variance, padded with zeros where the data has fewer directions.
 
     The axes and the shares are those of the bulk: one far row would take an axis for itself.
+    With ``parts``, the scores are those of their rows.
     """
-    scores, shares = np.zeros((rows.shape[0], count)), np.zeros(count)
     bulk = _without_outliers(rows[:: max(1, rows.shape[0] // _MAX_PCA_ROWS)])
     if sparse.issparse(rows) and min(bulk.shape) <= count:
         used = np.union1d(bulk.indices, [0])
         rows, bulk = rows[:, used].toarray(), bulk[:, used].toarray()
-    kept = min(count, *bulk.shape)
-    if _varies(bulk):
-        model = PCA(kept, random_state=0).fit(bulk)
-        scores[:, :kept], shares[:kept] = model.transform(rows), model.explained_variance_ratio_
-    return scores, shares
+    parts, kept = [rows] if parts is None else parts, min(count, *bulk.shape)
+    if not _varies(bulk):
+        return np.zeros((sum(part.shape[0] for part in parts), count)), np.zeros(count)
+    model, padding = PCA(kept, random_state=0).fit(bulk), (0, count - kept)
+    scores = np.vstack([model.transform(part) for part in parts], dtype=float)
+    return np.pad(scores, ((0, 0), padding)), np.pad(model.explained_variance_ratio_, padding)
 
 
 def _without_outliers(rows: Matrix) -> Matrix:

@@ -18,6 +18,7 @@ from milviz.analysis.metrics import LEVEL, beyond_chance
 from milviz.data.bags import Bags
 from milviz.data.labels import checked_labels
 from milviz.models.graphs.base import BagKernelClassifier
+from milviz.models.graphs.sampling import sample_size, sampled, sampling_note
 from milviz.models.support import units_of
 
 BASELINE = "No graph"
@@ -86,7 +87,8 @@ def compare_structure(
     progress: Progress = silent,
 ) -> StructureComparison:
     """Each model scales and tunes itself anew in every fold. Name the baseline `BASELINE`."""
-    labels = checked_labels(bags, None)
+    labels, size = checked_labels(bags, None), sample_size(bags)
+    notes, bags = dict.fromkeys(sampling_note(size, bags)), sampled(bags, size)
     folds = [
         fold
         for repeat in range(n_repeats)
@@ -103,7 +105,6 @@ def compare_structure(
 
     hits = {method: np.zeros(len(bags)) for method in models}
     fold_accuracies: dict[str, list[float]] = {method: [] for method in models}
-    notes: dict[str, None] = {}
     for (method, _, held), (predicted, said) in zip(runs, Parallel()(tasks()), strict=True):
         is_right = predicted == labels[held]
         hits[method][held] += is_right

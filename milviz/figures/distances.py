@@ -31,9 +31,10 @@ def bag_affinity(
     ``reach`` puts δ at a Euclidean distance, and ``selected`` is a place in the bag.
     """
     position = position_of(run.split, bag, side)
-    view = _view(run, bag, side).affinity(reach)
+    view = (whole := _view(run, bag, side)).affinity(reach)
+    places = whole.places[view.order]
     size, colour = len(view.order), theme.GRAPH_COLOURS["miGraph"]
-    rows = run.split.rows_of(side, position)[view.order]
+    rows = run.split.rows_of(side, position)[places]
     starts = view.bounds[:-1]
     cells = _cells(view, show) | {"customdata": np.tile(rows[starts, None], len(starts))}
     # Bars thinner than a pixel draw far faster as one outline.
@@ -52,7 +53,7 @@ def bag_affinity(
             theme.frame(*box) | {"line": line}
             # The selection's colour lies on the distances' scale, so it needs a rim.
             for line in ({"color": "white", "width": 5}, {"color": theme.SELECTED, "width": 2.5})
-            for at in np.flatnonzero(view.order == selected).tolist()
+            for at in np.flatnonzero(places == selected).tolist()
             for box in ((-0.5, end, at - 0.5, at + 0.5), (at - 0.5, at + 0.5, -0.5, end))
         ],
         "showlegend": False,
@@ -66,7 +67,11 @@ def bag_affinity(
     if (block := int(view.bounds[1])) > 1:
         how += f" A cell averages {block} × {block} pairs."
     figure = theme.finish(
-        go.Figure([cells, weights], layout), title, how, y="Instances", height=325
+        go.Figure([cells, weights], layout),
+        title,
+        how + whole.sample_note,
+        y="Instances",
+        height=325,
     )
     return figure.update_layout(xaxis2={"title": {"text": "Weight", "standoff": 4}, "tickangle": 0})
 
@@ -125,7 +130,7 @@ def bag_distances(
     ):
         line = {"color": theme.GRAPH_COLOURS[method], "dash": dash, "width": 3}
         figure.add_scatter(x=[cut, cut], y=[0, top], name=name, mode="lines", line=line)
-    how = "Pairs to the left of a threshold's line are joined."
+    how = "Pairs to the left of a threshold's line are joined." + view.sample_note
     title = "Distances in the bag"
     return theme.finish(figure, title, how, x="Distance, scaled", y="Pairs", height=325)
 

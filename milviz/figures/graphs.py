@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 from milviz._utils.arrays import Array
 from milviz._utils.errors import check_count
 from milviz._utils.words import counted
-from milviz.analysis.graphs.bag import Drawing
+from milviz.analysis.graphs.bag import BagView, Drawing
 from milviz.analysis.inspection import Inspection, position_of
 from milviz.data.labels import class_names
 from milviz.experiment.run import Run
@@ -44,11 +44,13 @@ def bag_epsilon_graph(
         view = found(run, "graphs").bag_view(side, position)
     drawing = view.cliques() if cliques else view.graph(epsilon)
     at, edges = drawing.points, drawing.edges
-    nodes = _nodes(run, side, position, drawing, at)
+    nodes, selected = _nodes(run, side, position, view, drawing, at), view.node_of(selected)
     axis = {"visible": False, "range": [-0.07, 1.07]}
     shapes, layout = _edges(drawing, at), {"xaxis": axis, "yaxis": axis | {"scaleanchor": "x"}}
     if isinstance(run, Run):
-        nodes["marker"] |= points.positiveness_colours(shown.positiveness) | {"symbol": "circle"}
+        nodes["marker"] |= points.positiveness_colours(shown.positiveness[view.places]) | {
+            "symbol": "circle"
+        }
         nodes["hovertemplate"] = "Positiveness %{marker.color:.2f}<br>" + nodes["hovertemplate"]
         layout |= points.positiveness_axis()
     if marked_edge is not None:
@@ -61,7 +63,8 @@ def bag_epsilon_graph(
         traces.insert(0, _edge_hover(drawing, drawing.features))
     counts = f"{counted(len(at), 'instance')}, {counted(drawing.n_edges, 'edge')}"
     title = f"{'Cliques' if cliques else 'ε-graph'}: {counts}"
-    how = f"{_caption(run, side, position)}. " + (
+    title += " (a sample)" * bool(view.sample_note)
+    how = f"{_caption(run, side, position)}.{view.sample_note} " + (
         "Larger instances weigh more: they have fewer neighbours."
         if cliques
         else "Closer pairs have thicker edges. Places are approximate."
@@ -84,13 +87,15 @@ def bag_pair(
     pair, views = study.pair(method, *places), [study.bag_view(*place) for place in places]
     drawings = [view.graph() if method == "MIGraph" else view.cliques() for view in views]
     placed, traces, shapes, captions = [], [], [], []
-    for place, drawing, left in zip(places, drawings, (0, _SECOND_BAG_AT), strict=True):
+    for place, view, drawing, left in zip(
+        places, views, drawings, (0, _SECOND_BAG_AT), strict=True
+    ):
         placed.append(at := drawing.points + np.array([left, 0]))
-        traces.append(_nodes(run, *place, drawing, at))
+        traces.append(_nodes(run, *place, view, drawing, at))
         if len(at) > _MOST_NAMED:  # a panel is smaller here than one bag's
             traces[-1]["marker"]["size"] *= 0.75
         shapes += [_backdrop(left - 0.1, left + 1.1, -0.1, 1.1), *_edges(drawing, at)]
-        text = theme.plain(_caption(run, *place))
+        text = theme.plain(_caption(run, *place)) + " (a sample)" * bool(view.sample_note)
         captions.append({"x": left + 0.5, "y": -0.18, "text": text, "showarrow": False})
     strengths = pair.contributions / (pair.contributions[0] or 1)
     for (a, b), strength in zip(pair.pairs, strengths, strict=True):
@@ -157,7 +162,9 @@ def bag_gallery(
     return theme.finish(figure, "Bags as ε-graphs, sorted by class", how, height=height)
 
 
-def _nodes(run: Source, side: str, position: int, drawing: Drawing, at: Array) -> Trace:
+def _nodes(
+    run: Source, side: str, position: int, view: BagView, drawing: Drawing, at: Array
+) -> Trace:
     names, size = theme.plain_list(drawing.names), np.clip(70 / np.sqrt(len(at)), 3.5, 19)
     label = class_names(run.split.sides[side][[position]])[0]
     colour, symbol = class_styles(run).get(label, theme.NO_CLASS)
@@ -167,7 +174,9 @@ def _nodes(run: Source, side: str, position: int, drawing: Drawing, at: Array) -
         about = [f"{edges}, weight 1/{1 / w:.0f}" for edges, w in zip(about, weights, strict=True)]
     outline = {"width": 0.7 * (len(at) <= _MOST_OUTLINED), "color": "white"}
     marker = {"color": colour, "symbol": symbol, "size": size, "opacity": 1, "line": outline}
-    trace = points.scatter(run.split, run.split.rows_of(side, position), at, side, **marker)
+    trace = points.scatter(
+        run.split, run.split.rows_of(side, position)[view.places], at, side, **marker
+    )
     trace["hovertext"] += [f"<br>{line}" for line in about]
     if len(at) <= _MOST_NAMED and (longest := max(map(len, names))) <= 12:
         trace |= {"mode": "markers+text", "text": names, "textposition": "top center"}

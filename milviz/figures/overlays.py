@@ -110,16 +110,17 @@ def bag_graph_overlay(
     drawing = view.graph(epsilon)
     edges = drawing.edges[np.argsort(-drawing.weights, kind="stable")]
     how, n_edges = "An edge joins two patches that look alike, wherever they lie.", drawing.n_edges
-    if selected is not None:
-        n_edges, apart = drawing.degrees[selected], view.distances[selected]
+    how += view.sample_note
+    if (node := view.node_of(selected)) is not None:
+        n_edges, apart = drawing.degrees[node], view.distances[node]
         nearest = np.argsort(apart, kind="stable")[np.sum(apart == 0) :][:n_edges]
-        edges = np.column_stack([np.full(n_edges, selected), nearest])
+        edges = np.column_stack([np.full(n_edges, node), nearest])
         how += " Only the selected patch's are drawn."
     if len(edges := edges[: min(MAX_EDGES, 2 * len(scene.boxes))]) < n_edges:
         how += f" These are {len(edges):,} of the strongest."
     canvas = Canvas()
     canvas.picture(scene.heatmap(shown.positiveness, opacity, threshold), scene.bounds)
-    for part, width in zip(np.array_split(edges, 3)[::-1], (0.6, 1, 1.6), strict=True):
+    for part, width in zip(np.array_split(view.places[edges], 3)[::-1], (0.6, 1, 1.6), strict=True):
         canvas.lines(scene.centres[part], "#000000", width + 1, 0.25)
         canvas.lines(scene.centres[part], _EDGE, width, 0.8)
     draw_outlines(canvas, scene.outlines() if outline else [])

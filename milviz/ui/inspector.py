@@ -17,7 +17,6 @@ from milviz.data.places import shown_as
 from milviz.experiment.run import Run
 from milviz.export.geojson import file_stems
 from milviz.figures.inspector import bag_on_map
-from milviz.models.graphs.distances import LARGEST_GRAPH
 from milviz.ui import cards, charts, filtering, lasso, maps, overlay, picking, state, widgets
 from milviz.ui.text import answer, literal, show_warning
 
@@ -111,7 +110,7 @@ def _picture(bag: Inspection, place: int | None) -> None:
         if shown_as(bag.bags) == "document":
             figure = figures.bag_overlay(run, bag.name, side=bag.side, **overlay.look())
             overlay.png_button(figure, file_stems(bag.bags)[bag.position])
-        elif len(bag.rows) <= LARGEST_GRAPH:
+        else:
             epsilon = _epsilon(bag)
     with picture:
         if epsilon is None:
@@ -222,11 +221,8 @@ def _context(bag: Inspection, place: int | None) -> None:
     with left:
         if bag.coordinates is not None:
             _show(figures.bag_positions(bag.run, bag.name, side=bag.side), "positions", bag)
-        if len(bag.rows) > LARGEST_GRAPH:
-            st.caption(f"No graph is drawn for a bag of over {LARGEST_GRAPH:,} instances.")
-        else:
-            figure = figures.bag_epsilon_graph(bag.run, bag.name, side=bag.side, selected=place)
-            _show(figure, "bag-graph", bag)
+        figure = figures.bag_epsilon_graph(bag.run, bag.name, side=bag.side, selected=place)
+        _show(figure, "bag-graph", bag)
     with right:
         _weight(bag)
         st.markdown("**Nearest bags**, by their similarity to the prototypes")

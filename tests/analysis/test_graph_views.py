@@ -135,12 +135,12 @@ def test_gallery_pages_hold_every_bag_once_and_every_class_in_order():
     assert bags.labels[pages[0]].tolist() == ["a"] * 12 + ["b"] * 24
 
 
-def test_migraph_is_left_out_where_a_bag_is_too_large_for_a_graph(monkeypatch):
-    monkeypatch.setattr("milviz.models.graphs.distances.LARGEST_GRAPH", 5)
+def test_migraph_is_left_out_where_its_edges_would_not_fit(monkeypatch):
+    monkeypatch.setattr("milviz.models.graphs.edge_term._BYTES_PER_PAIR", 1e15)
     bags = categorical.make_bags(10)
     study = study_graphs(graph_methods(bags, gamma=1, C=1), {"training": bags})
     assert list(study.models) == ["miGraph"]
-    assert "MIGraph is left out" in study.notes[0] and "at most 5" in study.notes[0]
+    assert "MIGraph is left out" in study.notes[0] and "Holding the edges" in study.notes[0]
 
 
 def test_edges_that_would_not_fit_in_memory_are_refused_with_a_size_that_would(monkeypatch):

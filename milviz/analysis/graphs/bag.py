@@ -66,7 +66,10 @@ class AffinityView:
 
 
 class BagView:
-    """A scaled bag under miGraph's ``gamma`` and ``structure``, which only its affinity needs."""
+    """A scaled bag under miGraph's ``gamma`` and ``structure``, which only its affinity needs.
+
+    Where ``bag`` is a sample, ``places`` are its instances' among the ``n_instances`` of the whole.
+    """
 
     def __init__(
         self,
@@ -74,7 +77,12 @@ class BagView:
         names: Sequence[str],
         gamma: float = 1.0,
         structure: Structure | None = None,
+        *,
+        places: Array | None = None,
+        n_instances: int = 0,
     ) -> None:
+        self.places = np.arange(len(names)) if places is None else places
+        self.n_instances = n_instances or len(names)
         structure = structure or Structure(threshold="per_bag")
         self.names, self.gamma = list(names), gamma
         self.is_gaussian = structure.threshold == "per_bag"
@@ -84,6 +92,16 @@ class BagView:
         self.epsilon = mean_distance(self.distances)
         self._cut = squared_reach(self._squared, gamma, str(structure.threshold), structure.delta)
         self.reach = float(np.sqrt(self._cut))  # δ as a Euclidean distance
+
+    @property
+    def sample_note(self) -> str:
+        if len(self.places) == self.n_instances:
+            return ""
+        return f" A random sample: {len(self.places):,} of {self.n_instances:,} instances."
+
+    def node_of(self, place: int | None) -> int | None:
+        """None for an instance that is not in the sample."""
+        return next(iter(np.flatnonzero(self.places == place).tolist()), None)
 
     @cached_property
     def histogram(self) -> tuple[Array, Array]:

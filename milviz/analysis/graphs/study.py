@@ -9,6 +9,7 @@ from cachetools import LRUCache, cachedmethod
 from cachetools.keys import methodkey
 from sklearn.base import clone
 
+from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, check_choice
 from milviz._utils.progress import Progress, part_of, silent
 from milviz.analysis.graphs.bag import BagView
@@ -20,6 +21,13 @@ from milviz.data.bags import Bags
 from milviz.models.graphs.base import BagKernelClassifier
 from milviz.models.graphs.edge_term import check_graphs_fit
 from milviz.models.graphs.estimators import MIGraph, NoGraph, miGraph
+from milviz.models.graphs.sampling import (
+    sample_size,
+    sampled,
+    sampled_places,
+    sampled_sizes,
+    sampling_note,
+)
 
 Place = tuple[str, int]  # a side, and a bag's position on it
 
@@ -30,18 +38,32 @@ def _remembered(name: str) -> Any:
 
 @dataclass(eq=False)
 class GraphStudy:
-    """``sides`` holds the scaled bags, and ``models`` the fitted methods by name."""
+    """``sides`` holds the scaled bags, and ``models`` the fitted methods by name.
+
+    Large bags are samples of ``sample_size``; ``sizes`` has the sizes of the whole bags.
+    """
 
     sides: dict[str, Bags]
     models: dict[str, BagKernelClassifier]
     notes: tuple[str, ...]
+    sizes: dict[str, Array]
+    sample_size: int | None
     recent: LRUCache = field(default_factory=lambda: LRUCache(5))  # a large bag's view is heavy
 
     @_remembered("bag")
     def bag_view(self, side: str, bag: int) -> BagView:
         bags, model = self.sides[side], self.models["miGraph"]
         names = bags.instance_names[bags.rows(bag)].tolist()
-        return BagView(bags[bag], names, model.gamma_, model.kernel_.structure)
+        whole = int(self.sizes[side][bag])
+        places = sampled_places(whole, self.sample_size)
+        return BagView(
+            bags[bag],
+            names,
+            model.gamma_,
+            model.kernel_.structure,
+            places=places,
+            n_instances=whole,
+        )
 
     @_remembered("pair")
     def pair(self, method: str, first: Place, second: Place) -> PairParts:
@@ -84,7 +106,7 @@ def graph_methods(
 
 def _why_no_graphs(bags: Bags) -> str | None:
     try:
-        check_graphs_fit(bags)
+        check_graphs_fit(sampled_sizes(bags))
     except InputError as error:
         return str(error)
     return None
@@ -97,11 +119,13 @@ def study_graphs(
 ) -> GraphStudy:
     """Fit on ``sides["training"]``. The baseline has no graph to show and is left out."""
     names = [name for name in methods if name != BASELINE]
-    models = {}
+    size, sizes = sample_size(*sides.values()), {side: bags.sizes for side, bags in sides.items()}
+    notes, models = list(sampling_note(size, *sides.values())), {}
+    sides = {side: sampled(bags, size) for side, bags in sides.items()}
     for i, name in enumerate(names):
         step = part_of(progress, i / len(names), (i + 1) / len(names), f"{name}: ")
         models[name] = clone(methods[name]).fit(sides["training"], progress=step)
-    notes = list(dict.fromkeys(note for model in models.values() for note in model.notes_))
+    notes += dict.fromkeys(note for model in models.values() for note in model.notes_)
     if "MIGraph" not in models:
         notes.append(f"MIGraph is left out. {_why_no_graphs(sides['training']) or ''}")
     # The methods learn the same scaling, so the bags are scaled once.
@@ -110,4 +134,4 @@ def study_graphs(
         side: model.kernel_.bags if side == "training" else model.space_.transform(bags)
         for side, bags in sides.items()
     }
-    return GraphStudy(scaled, models, tuple(notes))
+    return GraphStudy(scaled, models, tuple(notes), sizes, size)

@@ -22,6 +22,7 @@ from milviz.analysis.shift.two_sample import LEAST_UNITS, compare, comparison_ro
 from milviz.data.bags import Bags, BagsLike, as_bags, check_finite, joined
 from milviz.data.features import SCALINGS, categorical_columns
 from milviz.data.labels import checked_labels, positive_class
+from milviz.data.large import shortlist_note, shortlist_rows, shortlist_size
 from milviz.data.split import Split
 from milviz.models.miki import MIKI
 from milviz.models.miki.checks import check_settings
@@ -144,10 +145,14 @@ def shift_test(
     except InputError as error:
         raise InputError(f"Test bags: {error}") from None
 
+    whole, size = (train, test), shortlist_size(train, test)
+    listed = [shortlist_rows(bags, size) for bags in whole]
+    train, test = (b.keeping(r) for b, r in zip(whole, listed, strict=True)) if size else whole
     taught, held = candidates.halves(train, is_positive, seed)
     if reason := _too_few(is_positive[taught], units_of(train)[held], test):
         return ShiftTest(f"{verdict.CANNOT_TELL}: {reason}.")
     notes = _notes_on_data(train, test, max(len(held), len(test)), len(taught))
+    notes += shortlist_note("the test saw only", size, *whole)
     taught = candidates.teaching_sample(taught, is_positive, seed)
     held, tested = (
         subsample(bags, MAX_COMPARED_BAGS, seed) for bags in (held, np.arange(len(test)))
@@ -204,8 +209,8 @@ def shift_test(
     novelties = _novelties(rows, pooled, range(len(held), len(compared)), keys, taught_keys, seed)
     kept = scores.compared[keys]
     train_keys, test_keys = (
-        Keys(originals[on], bags[on], kept[on], concepts[on], novelties[on], len(among))
-        for on, among in ((~is_test, held), (is_test, tested))
+        Keys(own[originals[on]], bags[on], kept[on], concepts[on], novelties[on], len(among))
+        for on, among, own in zip((~is_test, is_test), (held, tested), listed, strict=True)
     )
     return ShiftTest(
         sentence=verdict.sentence(of_keys, of_background, is_thin, blind_auc),

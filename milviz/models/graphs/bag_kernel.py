@@ -73,7 +73,7 @@ class BagKernel:
     ) -> None:
         _check_memory(len(bags), len(gammas))
         if structure.has_edges:
-            check_graphs_fit(bags)  # before the long sums over instances
+            check_graphs_fit(bags.sizes)  # before the long sums over instances
         self.bags, self.structure, self.gammas = bags, structure, list(gammas)
         self.landmarks: Landmarks | None = None
         self.edge_basis: EdgeBasis | None = None

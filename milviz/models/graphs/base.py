@@ -19,6 +19,7 @@ from milviz.models.base import BagEstimator
 from milviz.models.graphs.bag_kernel import NORMALISATIONS, BagKernel, Setting, Structure
 from milviz.models.graphs.distances import measurable
 from milviz.models.graphs.low_rank import N_LANDMARKS
+from milviz.models.graphs.sampling import sample_size, sampled, sampling_note
 from milviz.models.tuning import Fold, Tuner, fit_svm, svm_losses
 
 GAMMA_FACTORS = (0.25, 0.5, 1, 2, 4, 8, 16)  # times 1 / the mean squared distance
@@ -45,6 +46,7 @@ class BagKernelClassifier(BagEstimator):
     ----------
     classes_ : the labels, sorted.
     gamma_, C_, normalisation_ : the values used, given or tuned. γ is in scaled units.
+    sample_size_ : where the data is large, how many random instances stand for each bag.
     low_rank_ : whether the sum over instances went through landmarks.
     notes_ : what the user should know of this fit.
     space_ : the scaling and VDM learnt from the training bags.
@@ -78,8 +80,10 @@ class BagKernelClassifier(BagEstimator):
         labels, classes = np.unique(checked_labels(bags, y), return_inverse=True)
         self.n_features_in_ = bags.n_features
         self._seed = seed_of(self.random_state)
+        self.sample_size_ = sample_size(bags)
+        self.notes_ = sampling_note(self.sample_size_, bags) if self.sample_size_ else ()
+        bags = self._sampled(bags)
         self.low_rank_ = bags.n_instances > self.max_exact_instances
-        self.notes_: tuple[str, ...] = ()
         if self.low_rank_:
             self.notes_ += (
                 f"With more than {self.max_exact_instances:,} instances, the kernel is a low-rank "
@@ -102,8 +106,11 @@ class BagKernelClassifier(BagEstimator):
     def decision_function(self, bags: BagsLike) -> Array:
         """Shape (bags,), above 0 for ``classes_[1]``; with more classes, (bags, classes)."""
         check_is_fitted(self)
-        across = self.kernel_.against(measurable(self.space_.transform(bags)), self.setting_)
-        return self.svm_.decision_function(across)
+        scaled = measurable(self.space_.transform(self._sampled(as_bags(bags))))
+        return self.svm_.decision_function(self.kernel_.against(scaled, self.setting_))
+
+    def _sampled(self, bags: Bags) -> Bags:
+        return sampled(bags, self.sample_size_) if self.sample_size_ else bags
 
     def _check_settings(self) -> None:
         for name, value in (("gamma", self.gamma), ("C", self.C)):

@@ -105,19 +105,19 @@ class EdgeBasis:
         return solve_triangular(self.factor, to_pivots.T, lower=True, check_finite=False).T
 
 
-def check_graphs_fit(bags: Bags) -> None:
-    largest = int(bags.sizes.argmax())
-    check_graph_size(int(bags.sizes[largest]), f"Bag {bags.ids[largest]}")
-    needed = _BYTES_PER_PAIR * float((bags.sizes * (bags.sizes - 1) / 2).sum())
+def check_graphs_fit(sizes: Array) -> None:
+    needed = _BYTES_PER_PAIR * float((sizes * (sizes - 1) / 2).sum())
     if needed > 1e8:
-        fitting = int((2 * free_bytes() / _BYTES_PER_PAIR / len(bags)) ** 0.5)
+        fitting = int((2 * free_bytes() / _BYTES_PER_PAIR / len(sizes)) ** 0.5)
         remedy = f"Bags of {fitting:,} instances would fit, and miGraph holds no edges."
-        require_memory(needed, f"Holding the edges of {len(bags):,} bags", remedy)
+        require_memory(needed, f"Holding the edges of {len(sizes):,} bags", remedy)
 
 
 def edge_features(bags: Bags, epsilon: float | None) -> list[Array]:
     """For each bag, the (edges, 4) features of its ε-graph."""
-    check_graphs_fit(bags)
+    largest = int(bags.sizes.argmax())
+    check_graph_size(int(bags.sizes[largest]), f"Bag {bags.ids[largest]}")
+    check_graphs_fit(bags.sizes)
 
     def features(bag: int) -> Array:
         return graph_at(np.sqrt(squared_distance_matrix(bags[bag])), epsilon).features

@@ -130,13 +130,13 @@ def _affinity(scene: Scene, method: str) -> Step:
 
 def _weights(scene: Scene, method: str) -> Step:
     view = scene.view
-    weights = view.affinity().weights
+    weights, held = view.affinity().weights, "sample" if view.sample_note else "bag"
     return Step(
         "count each clique once",
         "An instance weighs 1 over its row's sum. The members of a clique then share one vote, "
         "and a loner keeps a whole one, so that many copies cannot drown a rare instance.",
         [r"W_a = 1 \Big/ \sum_b A_{ab}"],
-        f"The bag has {counted(len(weights), 'instance')} and weighs {weights.sum():.3g}, from "
+        f"The {held} has {counted(len(weights), 'instance')} and weighs {weights.sum():.3g}, from "
         f"{weights.min():.2g} to {weights.max():.2g} each.",
         figures.bag_epsilon_graph(scene, cliques=True, **scene.bag),
     )

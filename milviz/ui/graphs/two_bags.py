@@ -40,10 +40,13 @@ def pair_panel(scene: Scene) -> None:
         with right:
             charts.show(figures.pair_terms(scene, **named), "kernel-terms")
         st.markdown("**The pairs of instances that add most**")
+        places = scene.study.bag_view(*first).places
         charts.table(
             _top_pairs(scene, (first, second), pair),
             "top-instance-pairs",
-            on_select=lambda row: set_pair(scene, first, second, int(pair.pairs[row.name, 0])),
+            on_select=lambda row: set_pair(
+                scene, first, second, int(places[pair.pairs[row.name, 0]])
+            ),
             column_config=dict.fromkeys(("Similarity k", "Adds"), charts.SIGNIFICANT),
         )
 

@@ -1,0 +1,57 @@
+"""A bag that is too large for a graph is represented by a uniform sample of its instances."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from milviz._utils.arrays import Array, subsample
+from milviz.data.bags import Bags
+from milviz.data.large import shortlist_size
+from milviz.models.graphs import distances
+
+LONE_SAMPLE = 1_000  # of a bag above `LARGEST_GRAPH` in data that is not large as a whole
+_LEAST, _MOST, _IN_ALL = 128, 250, 10_000  # instances of each bag of large data, and of all
+
+
+def sample_size(*sides: Bags) -> int | None:
+    """Of every bag, where the data is large as a whole. The first side is the training side."""
+    if shortlist_size(*sides) is None:
+        return None
+    return int(np.clip(_IN_ALL // len(sides[0]), _LEAST, _MOST))
+
+
+def sampled_places(n_instances: int, size: int | None) -> Array:
+    if size is None:
+        is_whole = n_instances <= distances.LARGEST_GRAPH
+        size = n_instances if is_whole else min(LONE_SAMPLE, distances.LARGEST_GRAPH)
+    return subsample(np.arange(n_instances), size, seed=0)
+
+
+def sampled_sizes(bags: Bags) -> Array:
+    size = sample_size(bags)
+    sizes, repeats = np.unique(bags.sizes, return_inverse=True)
+    return np.array([len(sampled_places(n, size)) for n in sizes])[repeats]
+
+
+def sampled(bags: Bags, size: int | None) -> Bags:
+    """In memory and in double precision, in which distances can be held against a threshold."""
+    if not (bags.is_lazy or _is_cut(bags, size)):
+        return bags
+    starts = zip(bags.offsets, bags.sizes, strict=False)
+    kept = bags.keeping(np.concatenate([at + sampled_places(n, size) for at, n in starts]))
+    return replace(kept, instances=kept.instances.astype(float))
+
+
+def sampling_note(size: int | None, *sides: Bags) -> tuple[str, ...]:
+    if not any(_is_cut(bags, size) for bags in sides):
+        return ()
+    which = "each bag" if size else f"each bag of over {distances.LARGEST_GRAPH:,}"
+    return (
+        f"The graph methods saw a random sample of {size or LONE_SAMPLE:,} instances of {which}. "
+        "Its sum over instances estimates the whole bag's, but its edges are the sample's own, "
+        "and rare keys may be missing.",
+    )
+
+
+def _is_cut(bags: Bags, size: int | None) -> bool:
+    return bool(bags.sizes.max() > (size or distances.LARGEST_GRAPH))
