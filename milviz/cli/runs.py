@@ -212,7 +212,6 @@ def _predict(args: argparse.Namespace) -> None:
         raw.add_pictures(files, run, args, bags)
     if (chance := run.findings.get("chance")) and chance.is_chance:
         say(chance.sentence)
-    say(*run.absent_features, *bags.notes)
-    say(f"The score is the probability of the positive class, {run.positive}.")
+    say(*bags.notes, f"The score is the probability of the positive class, {run.positive}.")
     if not args.out:
         sys.stdout.write(safe_csv(table).decode("utf-8-sig").replace("\r\n", "\n"))

@@ -1,8 +1,7 @@
 """One large bag's features: an array in memory, or in a file that must stay as it was."""
 
-import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -36,14 +35,10 @@ class Location:
         found = Path(self.path).stat()
         return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
 
-    @property
-    def is_there(self) -> bool:
-        return self.is_open and os.path.isfile(self.path)  # noqa: PTH113 (it never raises)
-
     @contextmanager
     def opened(self) -> Iterator[Any]:
         """The array, which is read where it is indexed."""
-        if not self.is_there:
+        if not Path(self.path).is_file():
             raise FileNotFoundError(self.path)
         if self.kind == "npy":
             yield np.load(self.path, mmap_mode="r", allow_pickle=False)
@@ -121,6 +116,12 @@ class Piece:
             return _as_floats(self.values[which])
         with _needing(self.location):
             return self._from_file(self.location, which)
+
+    @property
+    def is_at_hand(self) -> bool:
+        with suppress(AbsentFeatures):
+            return len(self.read(np.zeros(1, dtype=int))) == 1
+        return False
 
     def _from_file(self, location: Location, which: Any) -> Array:
         """A part is read on its own only while the file is in a state that passed the checksum."""

@@ -279,17 +279,20 @@ class Run:
         """The model's approximations and fallbacks, and what cannot be shown."""
         return (*self.absent_features, *self.model.notes_)
 
-    @property
+    @cached_property
     def absent_features(self) -> tuple[str, ...]:
-        """A sentence, if files that a saved run refers to are not there."""
+        """A sentence, if files of features are gone or changed. It may read each file once."""
         lazy = [bags.instances for bags in self.split.sides.values() if bags.is_lazy]
-        places = [piece.location for rows in lazy for piece in rows.pieces if piece.location]
-        if not (absent := [place.path for place in places if not place.is_there]):
+        pieces = (piece for rows in lazy for piece in rows.pieces)
+        absent = [
+            piece.location.path for piece in pieces if piece.location and not piece.is_at_hand
+        ]
+        if not absent:
             return ()
         return (
-            f"The files of features of {counted(len(absent), 'bag')} are not at hand, such as "
-            f"{absent[0]!r}. The run predicts, and has its scores, prototypes and weights. Maps, "
-            "graphs, the features of instances and anything that refits need those files.",
+            f"The files of features of {counted(len(absent), 'bag')} are not at hand, or have "
+            f"changed, such as {absent[0]!r}. The run predicts, and has its scores, prototypes "
+            "and weights. Maps, graphs, instances' features and any refit need those files.",
         )
 
     def on_side(self, side: str, values: Array, *, per_bag: bool = False) -> Array:

@@ -30,7 +30,7 @@ def to_arrays(bags: Bags) -> dict[str, Array]:
     if sparse.issparse(rows):
         arrays |= {"values": rows.data, "value_columns": rows.indices, "row_ends": rows.indptr}
     else:
-        arrays["instances"] = rows
+        arrays["instances"] = np.asarray(rows, float)
     fields = {name: getattr(bags, name) for name in PER_BAG + PER_INSTANCE}
     fields |= {f"column_{j}": values for j, values in enumerate(bags.columns.values())}
     if (pictures := fields.pop("pictures")) is not None:

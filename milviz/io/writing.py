@@ -84,7 +84,7 @@ def _csv_blocks(bags: Bags) -> Iterator[bytes]:
         if as_pairs:
             features = pd.DataFrame({f"features [sparse {n_written}]": _pairs(rows[block])})
         else:
-            features = _feature_frame(to_dense(rows[block]), schema.categories)
+            features = _feature_frame(to_dense(rows[block]).astype(float), schema.categories)
             features.columns = pd.Index(headers)
         described = pd.DataFrame({header: cells[block] for header, cells in leading.items()})
         yield safe_csv(pd.concat([described, features], axis=1), header=block.start == 0)

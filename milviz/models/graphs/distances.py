@@ -1,6 +1,7 @@
 """Distances inside one bag, accurate enough to compare with a threshold."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
@@ -24,6 +25,7 @@ def checked_bag(bag: Matrix) -> Matrix:
 def measurable(bags: Bags) -> Bags:
     """The bags, if their squared distances are finite."""
     check_finite(bags)
+    bags = replace(bags, instances=np.asarray(bags.instances, float)) if bags.is_lazy else bags
     if (largest := max(bags.instances.max(), -bags.instances.min())) > 1e100:
         raise InputError(
             f"A value of size {largest:.3g} is too large to measure distances with. "
