@@ -11,7 +11,7 @@ from milviz.analysis import verdict
 from milviz.analysis.ablation import UNADAPTED
 from milviz.analysis.comparison import Comparison
 from milviz.analysis.methods import STAGE, Method
-from milviz.analysis.metrics import measured, signed
+from milviz.analysis.metrics import Interval, measured, signed
 from milviz.data.split import Shift, Split
 from milviz.experiment import design
 from milviz.experiment.design import Dataset, Setup
@@ -19,9 +19,10 @@ from milviz.experiment.run import Run
 from milviz.models.miki import MIKI
 
 PRESET_SAMPLE = "plane"
+_EVEN = (25, 25, 25, 25)
 PRESETS = {
     "MIKI wins": (
-        Shift(drift=0.5),
+        Shift(strength=0.5, drift=1.0),
         "The test keys lie where training has few, and have moved. The test bags show MIKI where.",
     ),
     "It adds nothing": (
@@ -29,7 +30,7 @@ PRESETS = {
         "Training and test are drawn alike, so there is nothing to adapt to.",
     ),
     "It harms": (
-        Shift(test_mix=(80, 15, 5, 0), test_positive_share=0.05, background=1.0),
+        Shift(train_mix=_EVEN, test_mix=_EVEN, test_positive_share=0.1, test_keys=4),
         "Few test bags are positive. MIKI expects as many as in training, and finds false keys.",
     ),
 }
@@ -81,12 +82,23 @@ def sentence(comparison: Comparison) -> str:
         verdict.CANNOT_TELL: "Too few labelled bags to tell",
     }.get(found, f"Adaptation {found}")
     ours, theirs = (measured(comparison.truth, m.scores)["accuracy"] for m in (after, before))
-    text = f"{opening}: accuracy is {two_places(ours)} with it and {two_places(theirs)} without"
+    both = f"{two_places(ours)} with it and {two_places(theirs)} without"
     if np.isnan((gain := comparison.difference(after, before, metric)).low):
-        return f"{text}."
-    value, low, high = map(signed, gain)
+        return f"{opening}: accuracy is {both}."
+    if (
+        found == verdict.UNCLEAR
+        and (plain := comparison.difference(after, before, "accuracy")).sign
+    ):
+        return (  # with uneven classes, the two measures can part
+            f"Adaptation {'raises' if plain.sign > 0 else 'lowers'} accuracy: {both}. "
+            f"In {metric} there is {found} ({_interval(gain)})."
+        )
     named = f"{metric} " * (metric != "accuracy")
-    return f"{text} ({named}{value}, 95% interval {low} to {high})."
+    return f"{opening}: accuracy is {both} ({named}{_interval(gain)})."
+
+
+def _interval(gain: Interval) -> str:
+    return "{}, 95% interval {} to {}".format(*map(signed, gain))
 
 
 def differ_only_in(name: str, one: Shift, other: Shift) -> bool:

@@ -9,7 +9,7 @@ from milviz._utils.words import counted, two_places
 from milviz.analysis import summary
 from milviz.analysis.comparison import BROKEN, CORRECTED, Comparison
 from milviz.analysis.methods import BASELINE, Method
-from milviz.analysis.metrics import measured
+from milviz.analysis.metrics import chance_bar, measured
 from milviz.data.bags import Bags
 from milviz.experiment.run import Run
 from milviz.models.density_ratio import effective_size
@@ -44,6 +44,19 @@ def scores_table(first: Run, second: Run) -> pd.DataFrame:
             "their effective size": f"{effective_size(run.bag_weights):,.0f}",
         }
     return pd.DataFrame(columns).rename_axis("score").reset_index()
+
+
+def warnings(first: Run, second: Run) -> list[str]:
+    """For each run that is no better than chance, by its own check or else by its test labels."""
+
+    def is_chance(run: Run) -> bool:
+        if check := run.findings.get("chance"):
+            return check.is_chance
+        truth = run.truth(run.test)
+        return measured(truth, run.bag_scores("test"))["AUC"] <= chance_bar(truth, run.test.groups)
+
+    named = zip(NAMES, (first, second), strict=True)
+    return [f"Run {name} is no better than chance." for name, run in named if is_chance(run)]
 
 
 def on_shared_bags(first: Run, second: Run) -> Comparison | None:
@@ -108,6 +121,8 @@ def _is_same_bag(ours: Bags, here: int, theirs: Bags, there: int) -> bool:
 
 def _content(bags: Bags, position: int) -> list[Array]:
     """A text stands for the features made from it, which depend on the training side's words."""
+    if bags.is_lazy:  # so no file is read, or needed
+        return [np.array(bags.instances.pieces[position].checksum)]
     rows, texts = bags.instances[bags.rows(position)], []
     if bags.texts is not None and bags.schema.text_model is not None:
         rows, texts = rows[:, : bags.schema.n_plain], [bags.texts[bags.rows(position)]]

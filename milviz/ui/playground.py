@@ -10,7 +10,7 @@ import streamlit as st
 
 from milviz import figures
 from milviz._utils.errors import InputError
-from milviz.analysis import playground, summary
+from milviz.analysis import playground, summary, verdict
 from milviz.analysis.comparison import Comparison
 from milviz.analysis.playground import PRESET_SAMPLE, PRESETS, Visit
 from milviz.data.split import Shift, Split
@@ -21,7 +21,7 @@ from milviz.export.store import digest
 from milviz.figures.playground import visited_curve
 from milviz.samples.generator import POSITIVE_SHARE
 from milviz.ui import charts, jobs, maps, picking, running, shifting, state, widgets
-from milviz.ui.text import answer, literal, show_error, show_note
+from milviz.ui.text import answer, literal, show_error, show_note, show_warning
 
 _UNADAPTED = "without adaptation"  # a job
 _HEIGHT = 315
@@ -162,7 +162,11 @@ def _start_fit() -> None:
 
 def _result(run: Run, comparison: Comparison) -> None:
     number = _replay()["round"]
-    with st.container(key="playground-answer"):
+    with st.container(key="playground-answer", gap="xsmall"):
+        if not comparison.metrics:  # test labels tell it at once, and this takes five fits
+            running.against_chance(run)
+        elif number and verdict.verdict(comparison) == verdict.CHANCE:
+            show_warning(playground.sentence(comparison))
         answer(summary.round_sentence(run, number) if number else playground.sentence(comparison))
     left, middle, right = st.columns([8, 5, 5.5])
     with left:
@@ -186,8 +190,6 @@ def _result(run: Run, comparison: Comparison) -> None:
         _round_controls(run, number)
     with notes, st.container(key="playground-notes", gap=None):
         st.caption(f"From {literal(provenance.described(run.dataset, run.setup))}")
-        if not comparison.metrics:  # test labels tell it at once, and this takes five fits
-            running.against_chance(run)
         for warning in summary.weight_warnings(run):
             st.markdown(f":orange[:material/warning: {literal(warning)}]")
     picking.selection_line(run.split)

@@ -118,16 +118,20 @@ def _compared(store: Store, keys: list[str]) -> tuple:
     shared = two_runs.on_shared_bags(first, second)
     flips = None if shared is None else shared.flips_table(*shared.methods)
     tables = two_runs.scores_table(first, second), two_runs.settings_table(first, second), flips
-    return two_runs.sentence(first, second, shared), changes, *tables
+    words = two_runs.warnings(first, second), two_runs.sentence(first, second, shared)
+    return *words, changes, *tables
 
 
 def _side_by_side(
+    warnings: list[str],
     sentence: str,
     changes: list[str],
     scores: DataFrame,
     settings: DataFrame,
     flips: DataFrame | None,
 ) -> None:
+    if warnings:
+        show_warning(" ".join(warnings))
     answer(sentence)
     st.markdown(literal(f"From A to B, {'; '.join(changes) or 'no setting changed'}."))
     left, right = st.columns([2, 3])

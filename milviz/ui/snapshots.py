@@ -12,7 +12,7 @@ from milviz.models.miki import MIKI
 from milviz.ui import running, state
 from milviz.ui.cache import new_cache
 from milviz.ui.state import Selection, Workspace
-from milviz.ui.upload import files
+from milviz.ui.upload import files, paths
 from milviz.ui.upload.files import Files, Opened, Source
 
 _AS_THEY_ARE = ("setup", "choices", "source", "shelf", "epoch", "page", "request")
@@ -68,7 +68,11 @@ def restore(snapshot: dict[str, Any], store: Store) -> list[str]:
 
     def source(name: str, its_digest: str, content: str, options: dict) -> Source | None:
         if content != f"data-{its_digest}":
-            return Source(name, its_digest, content, options)
+            # A typed path must still be allowed. One from the command line is its own digest.
+            if content == its_digest or paths.allowed(content):
+                return Source(name, its_digest, content, options)
+            lost.append(name)
+            return None
         uploads = part(content, name)
         return uploads and Source(
             name, its_digest, {file: data.tobytes() for file, data in uploads.items()}, options

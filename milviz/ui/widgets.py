@@ -48,6 +48,17 @@ def kept(
     return shown
 
 
+def remembered(
+    widget: Callable[..., Any], label: str, key: str, default: Any, /, **options: Any
+) -> Any:
+    """A widget that keeps its own value, over a change of page and a reload."""
+    held = state.held("views")
+    value, offered = held.get(key, default), options.get("options")
+    if offered is not None and not {*(value if isinstance(value, list) else [value])} <= {*offered}:
+        value = default
+    return kept(widget, label, key, value, lambda new: held.update({key: new}), **options)
+
+
 def _frame_width(widget: Callable[..., Any], options: dict[str, Any]) -> Any:
     return options.get("width", signature(widget).parameters["width"].default)
 
