@@ -23,6 +23,7 @@ from milviz.analysis.errors import (
     by_sentence,
     groupings,
 )
+from milviz.data.places import shown_as
 from milviz.experiment.run import Run
 from milviz.ui import charts, filtering, overlay, picking, state, widgets
 from milviz.ui.text import answer, literal, show_note
@@ -135,24 +136,31 @@ def _bags(run: Run, errors: Errors) -> None:
     table = run.predict().iloc[positions].drop(columns="prediction")
     outcomes = errors.outcomes[np.searchsorted(errors.positions, positions)]
     table.insert(1, f"at threshold {errors.threshold:g}", outcomes)
-    select = lambda row: state.select("test", row["bag"])  # noqa: E731
-    charts.table(table, "errors-bags", on_select=select, height=250, within=(run.split, "test"))
+    charts.table(
+        table,
+        "errors-bags",
+        on_select=lambda row: state.select("test", row["bag"]),
+        height=250,
+        within=(run.split, "test"),
+    )
 
 
 def _card(run: Run, errors: Errors, position: int, key: str) -> None:
     bag, place = run.test.ids[position], np.searchsorted(errors.positions, position)
     label = run.positive if errors.is_positive[place] else run.negative
-    st.markdown(
-        f"**{errors.outcomes[place].capitalize()}:** {literal(bag)}  \n"
-        f"Labelled “{literal(label)}”, score {two_places(errors.scores[place])}"
-    )
+    said = f"**{errors.outcomes[place].capitalize()}**"
+    if shown_as(run.test) != "image":  # whose title has the rest
+        score = two_places(errors.scores[place])
+        said += f" {literal(bag)}: score {score}, label {literal(label)}"
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.markdown(said)
+        if st.button("Inspect", key=f"inspect-{key}", type="tertiary", icon=":material/search:"):
+            state.select("test", bag)
+            st.switch_page("pages/inspector.py")
     if overlay.has_picture(run):
-        overlay.bag_picture(run, "test", position, key, height=170)
+        overlay.bag_picture(run, "test", position, key, height=190)
     else:
-        picking.show(figures.bag_ranking(run, bag, height=140), key, run.split)
-    if st.button("Inspect it", key=f"inspect-{key}", type="tertiary", icon=":material/search:"):
-        state.select("test", bag)
-        st.switch_page("pages/inspector.py")
+        picking.show(figures.bag_ranking(run, bag, height=160), key, run.split)
 
 
 def _curves(run: Run, errors: Errors) -> None:
