@@ -1,6 +1,7 @@
 """The data, and the shift that was made in it."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import plotly.graph_objects as go
@@ -87,13 +88,18 @@ def bag_sizes(run: Source, *, height: int = 300) -> go.Figure:
     return theme.finish(figure, "Bag sizes", how, x="Instances in a bag", y="Bags", height=height)
 
 
+@filtered.follows()
 def concept_mix(
     run: Source, *, title: str = "The mix of sub-concepts", top: int = 0, height: int = 300
 ) -> go.Figure:
     """The bags of each sub-concept, where milviz made the shift. ``top`` is the axis's least."""
     if not run.split.concepts:
         raise InputError("This run keeps the data's own sides, so it has no mix of sub-concepts.")
-    figure = bars.by_side(run.split.concepts, run.split.concept_counts(), top=top)
+    split, kept = run.split, filtered.shown(run.split)
+    train = np.where(kept.bags_on("training"), np.asarray(split.train_concepts), -1)
+    test = np.where(kept.bags_on("test"), np.asarray(split.test_concepts), -1)
+    counts = replace(split, train_concepts=train, test_concepts=test).concept_counts()
+    figure = bars.by_side(split.concepts, counts, top=top)
     how = f"Bags of class {_keyed_classes(run.split)}, by sub-concept."
     return theme.finish(figure, title, how, y="Bags", height=height)
 

@@ -101,9 +101,11 @@ def key_falls(run: Run) -> go.Figure:
     )
 
 
+@filtered.follows()
 def key_stability(run: Run) -> go.Figure:
     """How often each key is chosen under other seeds."""
     keys, result = found(run, "key check").keys, found(run, "key stability")
+    keys = keys[filtered.shown(run.split).rows[keys["row"]]]
     counts = {
         side: np.bincount(result.times[part["row"]], minlength=result.n_seeds + 1)
         for side, part in keys.groupby("side", sort=False)

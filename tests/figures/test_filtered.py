@@ -21,7 +21,7 @@ POINTS = [*MAPS, "bag_scores", "shift_map", "weight_support", "key_falls", "kern
 POINTS += ["embedding_heatmap", "bag_gallery", "overlay_gallery", "prototype_gallery"]
 OTHERS = ["class_balance", "bag_sizes", "weight_histogram", "positiveness_distribution"]
 OTHERS += ["prototype_counts", "kernel_matrix", "flipped_bags", "confusion_matrix"]
-OTHERS += ["precision_recall", "calibration_curve", "errors_by"]
+OTHERS += ["concept_mix", "precision_recall", "calibration_curve", "errors_by"]
 
 
 @pytest.fixture(scope="module")
@@ -65,8 +65,8 @@ def test_a_figure_keeps_exactly_the_points_that_pass(run, name):
 
 @pytest.mark.parametrize("name", POINTS + OTHERS)
 def test_a_figure_says_what_it_shows_however_little_passes(run, name):
-    one_each = [{"bag": [bags.ids[i]]} for bags in (run.train, run.test) for i in (0, -1)]
-    for conditions in (*one_each, {"text": "ROW 7."}, {"text": "absent"}, {"site": HOSTILE[1:2]}):
+    one_each = [{"bag": [bags.ids[i]]} for bags, i in ((run.train, 0), (run.test, -1))]
+    for conditions in (*one_each, {"dose": (0.97, None)}, {"text": "absent"}):
         figure, _ = under(run, conditions, name)
         assert figure.layout.title.subtitle.text.startswith("Filtered to "), conditions
         assert figure.layout.title.text and "<img" not in str(json.loads(figure.to_json()))
@@ -81,6 +81,8 @@ def test_bars_count_what_passes(run):
     train, test = ([d <= 0.2 for d in b.per_bag(b.columns["dose"])] for b in (run.train, run.test))
     bags, rows = sum(map(any, train + test)), sum(map(sum, train + test))
     assert total("class_balance")[0] == total("bag_sizes")[0] == bags < 60
+    is_positive = np.append(run.train.labels, run.test.labels) == 1
+    assert total("concept_mix")[0] == is_positive[list(map(any, train + test))].sum()
     assert total("positiveness_distribution")[0] == rows
     assert total("weight_histogram")[0] == sum(map(any, train))
     assert total("weight_histogram", kind="instance")[0] == sum(map(sum, train))

@@ -51,4 +51,5 @@ def kernel_panel(scene: Scene) -> None:
     view = scene.study.kernel(method, selected)
     frame = pd.DataFrame(view.gram, columns=scene.split.train.ids[view.positions])
     frame.insert(0, "bag", frame.columns, allow_duplicates=True)
-    charts.csv_button(frame, "bag-kernel", "This matrix as CSV")
+    label = "The unfiltered matrix as CSV" if filtering.conditions() else "This matrix as CSV"
+    charts.csv_button(frame, "bag-kernel", label)

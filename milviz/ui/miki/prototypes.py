@@ -9,7 +9,7 @@ from milviz._utils.words import two_places
 from milviz.experiment import tables
 from milviz.experiment.frames import CONCEPT_NAME
 from milviz.experiment.run import Run
-from milviz.ui import cards, lasso, maps, picking, renaming, state, widgets
+from milviz.ui import cards, filtering, lasso, maps, picking, renaming, state, widgets
 from milviz.ui.text import literal
 
 _COLUMNS, _PAGE = 6, 12
@@ -39,6 +39,9 @@ def embedding_chart(run: Run, key: str) -> None:
 
 def _gallery(run: Run) -> None:
     table = tables.prototypes(run).sort_values("positiveness", ascending=False)
+    table = table[filtering.shown(run.split).rows[table.index]]
+    if table.empty:
+        return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         concept = st.pills(
             "Gallery: sub-concept",
