@@ -19,7 +19,7 @@ from milviz.io.roles import origin_of
 MISSING = "(missing)"
 SIDE, LABEL, BAG, SIZE, TEXT = "side", "bag label", "bag", "bag size", "text"
 KEY = "true key"
-_FEW_NUMBERS = 8  # up to here, numbers are taken for categories
+_FEW_NUMBERS = 12  # up to here, numbers are taken for categories
 _QUANTILES = np.linspace(0, 1, 6)
 
 _Reader = Callable[[], Array]
@@ -86,7 +86,9 @@ def column(split: Split, name: str) -> Column:
     codes, cells = pd.factorize(np.concatenate(parts, dtype=object if is_mixed else None))
     numbers = pd.to_numeric(cells, errors="coerce").astype(float)
     is_number = np.isfinite(numbers)
-    if name not in (BAG, TEXT, LABEL) and is_number.sum() > _FEW_NUMBERS * (name != SIZE):
+    # Sites, groups and ids are names, even if they are numbers.
+    is_own = any(name in map(_own_name, bags.columns) for bags in split.sides.values())
+    if name == SIZE or (is_own and is_number.sum() > _FEW_NUMBERS):
         others = {str(cell).lower().lstrip("-") for cell in cells[~is_number]}
         if others <= MISSING_WORDS | {"inf"}:
             order, values = pd.factorize(np.where(is_number, numbers, np.nan), sort=True)
@@ -115,16 +117,19 @@ def _readers(bags: Bags) -> dict[str, _Reader]:
         ours[KEY] = lambda: text_array(["no", "yes"])[is_key.astype(int)]
     own: dict[str, _Reader] = {}
     if bags.sites is not None:
-        own[role_name(bags, "site")] = partial(spread, bags.sites)
+        own[_role_name(bags, "site")] = partial(spread, bags.sites)
     own |= {name: partial(np.asarray, values) for name, values in bags.columns.items()}
     own |= {bags.feature_names[j]: partial(category, j) for j in bags.schema.categories}
     if bags.groups is not None:
-        own[role_name(bags, "group")] = partial(spread, bags.groups)
-    taken = {*ours, SIDE, TEXT}
-    return {f"{name} (yours)" if name in taken else name: read for name, read in own.items()} | ours
+        own[_role_name(bags, "group")] = partial(spread, bags.groups)
+    return {_own_name(name): read for name, read in own.items()} | ours
 
 
-def role_name(bags: Bags, role: str) -> str:
+def _own_name(name: str) -> str:
+    return f"{name} (yours)" if name in (SIDE, LABEL, BAG, SIZE, TEXT, KEY) else name
+
+
+def _role_name(bags: Bags, role: str) -> str:
     """What the user's file calls the column with that role."""
     return next((name for _, name, its in origin_of(bags).roles if its == role), role)
 

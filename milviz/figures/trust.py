@@ -107,8 +107,10 @@ def key_stability(run: Run) -> go.Figure:
     keys, result = found(run, "key check").keys, found(run, "key stability")
     keys = keys[filtered.shown(run.split).rows[keys["row"]]]
     counts = {
-        side: np.bincount(result.times[part["row"]], minlength=result.n_seeds + 1)
-        for side, part in keys.groupby("side", sort=False)
+        side: np.bincount(
+            result.times[keys["row"][keys["side"] == side]], minlength=result.n_seeds + 1
+        )
+        for side in run.split.sides
     }
     return theme.finish(
         bars.by_side(range(result.n_seeds + 1), counts),

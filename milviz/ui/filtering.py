@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from milviz.analysis import columns
 from milviz.analysis.columns import Column
-from milviz.analysis.filters import Shown
+from milviz.analysis.filters import Shown, described
 from milviz.data.split import Split
 from milviz.experiment import design
 from milviz.figures import filtered
@@ -36,10 +36,11 @@ def active(split: Split) -> Shown | None:
         # The run has merged the classes, and the filter names the data's own.
         key = "split", design.split_key(run.dataset, run.setup)
         labelled = state.cached(key, lambda: design.make_split(run.dataset, run.setup))
-    return state.cached(
+    rows = state.cached(  # the rows alone: the cache would count the split's bytes again
         ("shown", split.fingerprint, repr(wanted)),
-        lambda: Shown.of(split, wanted, lambda name: column(labelled, name)),
+        lambda: Shown.of(split, wanted, lambda name: column(labelled, name)).rows,
     )
+    return Shown(split, rows, described(wanted))
 
 
 def shown(split: Split) -> Shown:

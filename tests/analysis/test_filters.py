@@ -71,6 +71,11 @@ def test_columns_keep_the_users_names_and_a_natural_order(split):
     assert column(split, "clinic").values.tolist() == [f"clinic {i}" for i in range(11)]
 
 
+def test_numbered_sites_are_names_and_not_a_measurement(table):
+    bags = milviz.read_bags(table.assign(clinic=table.index // 6), site="clinic")
+    assert column(Split(bags, bags), "clinic").values.tolist() == list(map(str, range(20)))
+
+
 def test_a_column_of_one_side_is_missing_on_the_other(table):
     train = milviz.read_bags(table[["bag", "label", "x1", "note"]])
     test = milviz.read_bags(table[["bag", "label", "x1"]], like=train)

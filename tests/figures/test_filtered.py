@@ -21,7 +21,7 @@ POINTS = [*MAPS, "bag_scores", "shift_map", "weight_support", "key_falls", "kern
 POINTS += ["embedding_heatmap", "bag_gallery", "overlay_gallery", "prototype_gallery"]
 OTHERS = ["class_balance", "bag_sizes", "weight_histogram", "positiveness_distribution"]
 OTHERS += ["prototype_counts", "kernel_matrix", "flipped_bags", "confusion_matrix"]
-OTHERS += ["concept_mix", "precision_recall", "calibration_curve", "errors_by"]
+OTHERS += ["concept_mix", "key_stability", "precision_recall", "calibration_curve", "errors_by"]
 
 
 @pytest.fixture(scope="module")
