@@ -14,6 +14,8 @@ from milviz.cli.stopping import silent_children
 if TYPE_CHECKING:
     from milviz.analysis.batch import Batch, Results
 
+_COMPARED = ("metrics.csv", "scores.csv", "instance_scores.csv")
+
 
 def add_commands(commands: Any) -> None:
     def add(name: str, summary: str, handler: Any, baselines: str) -> Any:
@@ -32,7 +34,7 @@ def add_commands(commands: Any) -> None:
     flag("--scores", type=Path, metavar="FILE", help="your own model: columns bag and score")
     flag("--score-column", metavar="COLUMN", help="the column of FILE that holds the scores")
     flag("--threshold", type=float, help="your model calls a bag positive above this score")
-    flag("--out", type=Path, metavar="DIR", help="write metrics.csv and scores.csv")
+    flag("--out", type=Path, metavar="DIR", help=f"write {', '.join(_COMPARED)}")
 
     summary = "measure MIKI over the shift's strength, or one setting, and over seeds"
     flag = add("sweep", summary, _sweep, "none")
@@ -70,6 +72,8 @@ def _baselines(args: argparse.Namespace) -> tuple[str, ...]:
 def _compare(args: argparse.Namespace) -> None:
     from milviz._utils.cluster import workers
     from milviz.analysis import findings, summary, verdict
+    from milviz.analysis.chance import doubted
+    from milviz.analysis.instance_scores import InstanceScores
     from milviz.analysis.own_scores import own_model
     from milviz.experiment.design import make_split
     from milviz.experiment.run import Run
@@ -82,7 +86,7 @@ def _compare(args: argparse.Namespace) -> None:
         file = args.scores.name, args.scores.read_bytes()
         own.append(own_model(*file, split.test, args.score_column, args.threshold))
     if args.out:
-        check_folder(args.out, ("metrics.csv", "scores.csv"), (args.train, args.test, args.scores))
+        check_folder(args.out, _COMPARED, (args.train, args.test, args.scores))
         if (args.out / SAVED_RUN).exists() and (args.out / "scores.csv").exists():
             raise InputError(f"{args.out} holds results of `milviz run`. Choose another --out.")
     with workers(args.scheduler):
@@ -92,16 +96,20 @@ def _compare(args: argparse.Namespace) -> None:
             findings.finding(run, "chance", progress)
         with status_line("Comparing") as progress:
             comparison = findings.with_baselines(run, names, progress).with_methods(own)
+    instances = InstanceScores.of(run, comparison)
     if args.out:
         with draft() as files:
-            files.add_csv(args.out / "metrics.csv", comparison.metrics_table())
-            files.add_csv(args.out / "scores.csv", comparison.scores_table())
+            tables = comparison.metrics_table(), comparison.scores_table(), instances.table()
+            for name, table in zip(_COMPARED, tables, strict=True):
+                files.add_csv(args.out / name, table)
     say_if_chance(run)
     print(verdict.ablation_sentence(comparison))
     if names:
         print(verdict.baseline_sentence(comparison))
     for method in own:
         print(verdict.own_sentence(comparison, method), method.description)
+    if instances.aucs:
+        print(doubted(run, instances.sentence))
     print(f"\n{comparison.summary_table().to_string(index=False)}")
     for name, reason in comparison.skipped.items():
         print(f"Skipped {name}: {reason}")

@@ -205,7 +205,10 @@ def _intervals(
         how = f"There are too few labelled {found.unit} for intervals."
     elif found.are_at_chance(*methods):
         how = "Every row is no better than chance, so the differences mean nothing."
-    how = f"The dashed line is {called}. {how}" + " Small rings are other seeds." * bool(seeds)
+    how = f"The dashed line is {called}. {how}"
+    if seeds:
+        which = "every bar" if reference is found.miki else "only MIKI's bar"
+        how += f" Rings are other seeds, which {which} takes in."
     axis = f"{metric[0].upper()}{metric[1:]} on {counted(found.is_labelled.sum(), 'test bag')}"
     in_rows(figure, _row_names(found, methods), title, how, axis)
     return figure.update_layout(margin={"r": 45, "t": 80})

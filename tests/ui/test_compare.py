@@ -41,6 +41,9 @@ def test_every_tab_answers_above_its_figure():
     on_tab(app, "Baselines and your model")
     assert "the best baseline" in text_of(app)
     assert len(traces(app)) == 1 + len(BASELINES) + 1
+    scores = on_tab(app, "Instance scores").dataframe[0].value
+    assert {"MIKI's positiveness", "Gated attention", "mi-SVM"} < set(scores)
+    assert "instances-side-by-side" in charts(app)
     on_tab(app, "ROC curves")
     assert len(traces(app)) == 3
     on_tab(app, "Flipped bags").selectbox[0].select("MILES")

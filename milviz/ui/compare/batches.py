@@ -8,20 +8,22 @@ from milviz._utils.progress import Progress
 from milviz._utils.words import counted
 from milviz.analysis.baselines import BASELINES
 from milviz.analysis.batch import Batch, Results
-from milviz.ui import charts, jobs, state
+from milviz.ui import charts, jobs, state, widgets
 from milviz.ui.compare.shared import cluster
 from milviz.ui.text import literal, show_error, show_note
 
 
 def baselines_choice(name: str, default: list[str]) -> tuple[str, ...]:
-    chosen = st.multiselect(
+    held = state.held("baselines")
+    chosen = widgets.kept(
+        st.multiselect,
         "Baselines",
-        list(BASELINES),
-        default,
+        f"{name}-baselines",
+        held.get(name, default),
+        lambda keys: held.update({name: keys}),
+        options=list(BASELINES),
         format_func=lambda key: BASELINES[key].title,
-        key=f"{name}-baselines",
         placeholder="None",
-        persist_state="session",
         help="Each is tuned and fitted in every run, which takes longer.",
     )
     return tuple(chosen)
