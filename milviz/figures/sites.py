@@ -10,7 +10,7 @@ from milviz.figures import theme
 from milviz.figures.comparing import KIND_STYLES, MIKI_STYLE, UNADAPTED_STYLE, in_rows
 
 
-def site_scores(found: SiteResults) -> go.Figure:
+def site_scores(found: SiteResults, opened: str | None = None) -> go.Figure:
     """A point's ``customdata`` starts with its site's position among those that are done."""
     sites, best, figure = list(found.sites), found.best_baseline, go.Figure()
 
@@ -18,7 +18,7 @@ def site_scores(found: SiteResults) -> go.Figure:
         points = [(row, method) for row in range(len(sites)) for method in methods]
         intervals = [found.interval(sites[row], method) for row, method in points]
         (values, lows, highs), (colour, symbol) = np.transpose(intervals), style
-        is_main = len(methods) == 1
+        is_main = not symbol.endswith("open")
         figure.add_scatter(
             x=values,
             y=[row + offset for row, _ in points],
@@ -55,7 +55,7 @@ def site_scores(found: SiteResults) -> go.Figure:
     figure.update_yaxes(showgrid=False)
     sizes = [counted(int(figures["bags"]), "bag") for figures in found.sites.values()]
     names = [
-        f"<b>{theme.plain(site)}</b>, {size}<br>keys: {shift}"
+        f"{'open now: ' * (site == opened)}<b>{theme.plain(site)}</b>, {size}<br>keys: {shift}"
         for (site, shift), size in zip(found.shifts.items(), sizes, strict=True)
     ]
     in_rows(

@@ -14,13 +14,11 @@ from milviz.ui.text import literal, show_error, show_note
 
 
 def baselines_choice(name: str, default: list[str]) -> tuple[str, ...]:
-    held = state.held("baselines")
-    chosen = widgets.kept(
+    chosen = widgets.remembered(
         st.multiselect,
         "Baselines",
         f"{name}-baselines",
-        held.get(name, default),
-        lambda keys: held.update({name: keys}),
+        default,
         options=list(BASELINES),
         format_func=lambda key: BASELINES[key].title,
         placeholder="None",

@@ -127,13 +127,13 @@ def roc_panel(run: Run) -> None:
     usual = [comparison.miki, comparison.stages[0], *comparison.of_kind(OWN)]
     if baselines := comparison.of_kind(BASELINE):
         usual.append(max(baselines, key=lambda method: comparison.estimate(method, "AUC").value))
-    names = st.multiselect(
+    names = widgets.remembered(
+        st.multiselect,
         "Methods",
-        [method.name for method in comparison.methods],
+        "roc-methods",
         [method.name for method in usual],
-        key=f"roc-methods-{[method.name for method in usual]}",
+        options=[method.name for method in comparison.methods],
         placeholder="MIKI, with and without the test bags",
-        persist_state="session",
         help=f"The curves to draw. {_LATER}",
     )
     with figure:
@@ -165,13 +165,12 @@ def _table(comparison: Comparison, key: str) -> None:
 
 
 def _method_choice(comparison: Comparison, label: str, usual: Method) -> Method:
-    names = [method.name for method in comparison.methods]
-    name = st.selectbox(
+    name = widgets.remembered(
+        st.selectbox,
         label,
-        names,
-        index=names.index(usual.name),
-        key=f"flips-{label}-{usual.name}",
-        persist_state="session",
+        f"flips-{label}",
+        usual.name,
+        options=[method.name for method in comparison.methods],
         help="Any two methods can be set side by side. At first they are MIKI without its weights "
         f"and with them. {_LATER}",
     )

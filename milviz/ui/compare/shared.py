@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from milviz._utils.cluster import workers
-from milviz.ui import state
+from milviz.ui import widgets
 
 
 def cluster() -> AbstractContextManager[Any]:
@@ -18,14 +18,13 @@ def cluster() -> AbstractContextManager[Any]:
 def metric_choice(offered: tuple[str, ...], default: str, key: str) -> str:
     if len(offered) < 2:
         return default
-    chosen = st.segmented_control(
+    return widgets.remembered(
+        st.segmented_control,
         "Measure",
-        offered,
-        default=default,
+        f"compare-metric-{key}-{default}",
+        default,
+        options=offered,
         required=True,
-        key=state.widget_key(f"compare-metric-{key}-{len(offered)}-{default}"),
-        persist_state="session",
         help="Accuracy is the share of bags called rightly. Balanced accuracy gives both classes "
         "the same weight. AUC judges the ranking of bags, whatever the threshold.",
     )
-    return chosen or default

@@ -31,7 +31,10 @@ def sites_panel() -> None:
         plan = Sites(dataset, setup, baselines=baselines)
         batches.start_or_stop("sites", plan, "Leave out each site")
         sites = counted(len(dataset.sites), "site")
-        st.caption(f"The {sites} of {literal(dataset.name)}, with MIKI's current settings.")
+        st.caption(
+            f"The {sites} of {literal(dataset.name)}, with MIKI's current settings. A click on a "
+            "result makes that site the test side on every page."
+        )
     invitation = (
         "Each site is the test side in turn. For each, milviz tests whether its keys shifted, and "
         "measures MIKI with and without adaptation, and the baselines."
@@ -45,16 +48,16 @@ def _results(plan: Sites, done: Results) -> None:
     names = list(found.sites)
     with above:
         answer(found.sentence)
-        charts.show(site_scores(found), "sites", on_click=lambda point: _open(names[int(point[0])]))
-        if (site := plan.setup.test_site) is None:
-            st.caption("Click a point or a row to make that site the test side on every page.")
-        else:
-            st.caption(
-                f"The test side on every page is **{literal(site)}**. Click to open another."
-            )
+        figure = site_scores(found, plan.setup.test_site)
+        charts.show(figure, "sites", on_click=lambda point: _open(names[int(point[0])]))
     for note in found.notes:
         show_note(note)
-    charts.table(found.overview(), "sites-table", on_select=lambda row: _open(row["site"]))
+    charts.table(
+        found.overview(),
+        "sites-table",
+        on_select=lambda row: _open(row["site"]),
+        column_config={"adaptation": st.column_config.TextColumn(width=140)},
+    )
     charts.csv_button(found.table(), "sites", "Unrounded figures")
 
 

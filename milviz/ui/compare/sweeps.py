@@ -38,7 +38,7 @@ def sweep_panel(run: Run) -> None:
 
 def open_share_sweep() -> None:
     """From another page."""
-    state.held("sweep values")["varied"] = SHARE
+    state.held("views")["sweep-varied"] = SHARE
     st.session_state[TAB_KEY] = SWEEP_TAB
     st.switch_page("pages/compare.py")
 
@@ -47,17 +47,16 @@ def _chosen_sweep(run: Run) -> Sweep:
     can_shift = bool(run.dataset.world) or design.needs_splitting(run.dataset, run.setup)
     offered = [name for name in USUAL_VALUES if can_shift or name != STRENGTH]
     offered = [SHARE] if run.test.labels is None else offered
-    held = state.held("sweep values")
-    varied = widgets.kept(
+    varied = widgets.remembered(
         st.selectbox,
         "Vary",
         "sweep-varied",
-        held["varied"] if held.get("varied") in offered else offered[0],
-        lambda name: held.update(varied=name),
+        offered[0],
         options=offered,
         format_func=lambda name: NAMES.get(name, name),
         help="The shift's strength, or one of MIKI's settings. All else stays as in this run.",
     )
+    held = state.held("sweep values")
 
     def store(text: str) -> None:
         held[varied] = Sweep(run.dataset, run.setup, varied, parse_values(text), 1).values
