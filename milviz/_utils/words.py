@@ -8,7 +8,7 @@ def counted(count: int, noun: str) -> str:
 
 def two_places(value: float) -> str:
     """An accuracy, an AUC, a score or a positiveness. Shares of a whole are in percent."""
-    return f"{value:z.2f}"
+    return f"{round(value, 9):z.2f}"  # equal values may differ in their last bit
 
 
 def p_value(p: float) -> str:
