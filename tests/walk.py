@@ -40,6 +40,7 @@ _POPOVER = "[data-testid=stPopoverBody]:visible"
 _FIND = """(root, selectors) => Object.entries(selectors).flatMap(([kind, selector]) =>
     [...root.querySelectorAll(selector)].map((element, index) => [kind, index,
         element.layout?.meta.name ?? element.ariaLabel ?? element.innerText.trim(),
+        Boolean(element.closest("[data-testid=stSidebar], .st-key-selection")),
         element.checkVisibility() && !element.matches(":disabled, :has(:disabled)")]))"""
 _WORDS = """root => [...root.querySelectorAll(
     "[data-testid=stMarkdownContainer], [data-testid=stCaptionContainer], .milviz-title, "
@@ -77,7 +78,7 @@ class Walk(Tab):
     """A tab that knows the figures that the server sent. It notes its ``faults`` and walks on."""
 
     def __init__(self, browser, url, seed=0):
-        self.random, self.tried, self.n_compared = random.Random(seed), Counter(), 0
+        self.random, self.tried, self.n_compared = random.Random(seed), set(), 0
         self.steps, self.faults, self._figures, self._messages = [], {}, {}, {}
         super().__init__(browser, "about:blank", height=900)
         self.page.on("websocket", lambda socket: socket.on("framereceived", self._read))
@@ -149,7 +150,7 @@ class Walk(Tab):
         """Pages in a random order. With no limit, every control that has not been tried."""
         for title in self.random.sample(pages := pages or self.pages(), len(pages)):
             for control, element in islice(self._untried(title, most_steps is None), most_steps):
-                self.tried[control] += 1
+                self.tried.add(control)
                 _, kind, name = control
                 for action in getattr(self, f"_{kind}")(element):
                     self.check(f"{name}: {action}")
@@ -184,13 +185,13 @@ class Walk(Tab):
         self.page.keyboard.press("Escape")
 
     def _found(self, title, root):
-        """Controls that differ only in a number, such as a button for each bag, count as one."""
-        found = (
-            ((title, kind, re.sub(r"[\d.,]*\d", "#", name)), root.locator(_CONTROLS[kind]).nth(at))
-            for kind, at, name, is_usable in root.evaluate(_FIND, _CONTROLS)
-            if is_usable and not _AVOIDED.search(name)
-        )
-        return [each for each in found if each[0] not in self.tried]
+        """Controls that every page has count as one, and so do those that differ in a number."""
+        found = []
+        for kind, at, name, is_shared, is_usable in root.evaluate(_FIND, _CONTROLS):
+            control = "" if is_shared else title, kind, re.sub(r"[\d.,]*\d", "#", name)
+            if is_usable and not _AVOIDED.search(name) and control not in self.tried:
+                found.append((control, root.locator(_CONTROLS[kind]).nth(at)))
+        return found
 
     def _press(self, control):
         control.click()

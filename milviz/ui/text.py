@@ -15,6 +15,15 @@ from milviz.io.roles import FORMAT_OPTIONS
 _PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
 _ARGUMENT = re.compile(r" \((\w+)=[^()]*--[\w-][^()]*\)")
 _WORD_JOINER = "\u2060"
+_OTHER_CONTROLS = {
+    "positive": ("Bags", "“Positive class”"),
+    "patch_size": ("Bags", "“Patch size”"),
+    "model_folder": ("Bags", "“Model folder”"),
+    "encoder": ("Bags", "the Encode buttons"),
+    "masks": ("Bags", "a folder called masks among your files"),
+    "threshold": ("Compare", "“Positive above”"),
+    "score_column": ("Compare", "“Column of scores”"),
+}
 
 
 def literal(text: Any) -> str:
@@ -55,14 +64,8 @@ def for_page(message: Exception | str, here: str = "") -> str:
 def _control_for(argument: str) -> tuple[str, str]:
     if argument in CONTROLS:
         return "Bags" if argument in DATA_SETTINGS else "MIKI", f"“{CONTROLS[argument].label}”"
-    if argument in ("threshold", "score_column"):
-        return "Compare", "set it below"
-    if argument.startswith("positive"):
-        return "Bags", "“Positive class”"
-    return (
-        "Bags",
-        "under “File options”" if argument in FORMAT_OPTIONS else "under “Check the columns”",
-    )
+    fold = "File options" if argument in FORMAT_OPTIONS else "Check the columns"
+    return _OTHER_CONTROLS.get(argument, ("Bags", f"under “{fold}”"))
 
 
 @contextmanager

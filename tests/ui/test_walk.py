@@ -26,7 +26,7 @@ def test_a_short_random_walk(new_walk):
     walk.load(ROOT / "sample_data" / "plane_training.csv")
     walk.tour(most_steps=1)
     assert walk.faults == {}
-    assert {page for page, _, _ in walk.tried} == {title for _, title, _ in PAGES}
+    assert set(walk.pages()) == {title for _, title, _ in PAGES} and len(walk.tried) == len(PAGES)
     assert walk.n_compared > 20
 
 

@@ -30,8 +30,8 @@ def accuracy_panel() -> None:
         charts.show(figures.structure_accuracy(comparison), "structure-accuracy")
     st.caption(
         f"Cross-validation on {which} {len(bags):,} bags, with no shift between the folds. "
-        "A clear difference is one that passes a sign test on the bags at the 5% level, shared "
-        "between the methods."
+        "A clear difference is one that passes a sign test on the bags, or on their groups, at the "
+        "5% level, shared between the methods."
     )
     if comparison is not None:
         for note in comparison.notes:

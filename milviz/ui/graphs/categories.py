@@ -5,7 +5,7 @@ import streamlit as st
 
 from milviz import figures
 from milviz.analysis.graphs.categories import category_view
-from milviz.ui import charts, state
+from milviz.ui import charts, widgets
 from milviz.ui.graphs.scene import Scene
 
 
@@ -21,16 +21,12 @@ def category_panel(scene: Scene) -> None:
         )
         return
     left, right = st.columns([2, 3])
-    position = left.selectbox(
-        "Attribute",
-        range(len(space.vdm)),
-        format_func=lambda i: space.schema.feature_names[space.vdm[i].column],
-        key=state.widget_key("graphs-attribute"),
-        persist_state="session",
-        help="A categorical column. Its VDM is added to the other columns' squared differences.",
-    )
-    view = category_view(space, space.vdm[position])
+    learnt = {space.schema.feature_names[vdm.column]: vdm for vdm in space.vdm}
+    about = "A categorical column. Its VDM is added to the other columns' squared differences."
     with left:
+        named = "Attribute", "graphs-attribute", next(iter(learnt))
+        attribute = widgets.remembered(st.selectbox, *named, options=learnt, help=about)
+        view = category_view(space, learnt[attribute])
         charts.show(figures.vdm_distances(scene, view.attribute), "vdm-distances")
     with right:
         st.latex(

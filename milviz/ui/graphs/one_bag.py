@@ -7,7 +7,7 @@ import streamlit as st
 
 from milviz import figures
 from milviz.analysis.graphs.bag import BagView
-from milviz.ui import charts, picking
+from milviz.ui import charts, picking, widgets
 from milviz.ui.graphs.scene import Scene
 from milviz.ui.text import plain_errors
 
@@ -30,12 +30,11 @@ def _pictures(scene: Scene, controls: list[Any]) -> None:
     picking.selection_line(scene.split)
     with plain_errors():
         epsilon, reach = _thresholds(scene.view, f"{hash(shown)}", *controls[:2])
-        show_distances = controls[2].toggle(
-            "Distances",
-            key="graphs-distances",
-            persist_state="session",
-            help="Show the raw distances between instances, instead of which pairs are joined.",
-        )
+        with controls[2]:
+            about = "Show the raw distances between instances, instead of which pairs are joined."
+            show_distances = widgets.remembered(
+                st.toggle, "Distances", "graphs-distances", False, help=about
+            )
         left, middle, right = st.columns([3.7, 3.9, 2.4])
         with left:
             figure = figures.bag_epsilon_graph(scene, epsilon=epsilon, **marked)

@@ -1,9 +1,13 @@
 """MIKI's settings."""
 
+from collections.abc import Sequence
+
 import streamlit as st
 
 from milviz.experiment import controls
 from milviz.ui import running, state, widgets
+
+_COLUMNS = 4
 
 
 def settings_panel() -> None:
@@ -11,13 +15,10 @@ def settings_panel() -> None:
     with st.expander("Settings", key="miki-settings", icon=":material/tune:"):
         with st.container(width=460):
             widgets.setting(controls.EXPECTED_SHARE)
-        _row(controls.MAIN)
-        _row(controls.PARTS)
+        _rows(controls.MAIN)
+        _rows(controls.PARTS)
         with st.expander("Expert settings"):
-            _row(controls.EXPERT[1:5])
-            _row(controls.EXPERT[5:9])
-            _row(controls.EXPERT[9:])
-            widgets.setting(controls.EXPERT[0])
+            _rows(sorted(controls.EXPERT, key=lambda control: control.kind is bool))
         with st.container(horizontal=True):
             running.run_button("settings")
             about_data = {k: v for k, v in settings.items() if k in state.feature_options()}
@@ -29,7 +30,9 @@ def settings_panel() -> None:
             )
 
 
-def _row(row: tuple[controls.Control, ...]) -> None:
-    for column, control in zip(st.columns(4), row, strict=False):
-        with column:
-            widgets.setting(control)
+def _rows(listed: Sequence[controls.Control]) -> None:
+    for start in range(0, len(listed), _COLUMNS):
+        columns = st.columns(_COLUMNS)
+        for column, control in zip(columns, listed[start:], strict=False):
+            with column:
+                widgets.setting(control)

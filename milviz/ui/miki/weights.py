@@ -38,15 +38,9 @@ def weights_panel(run: Run) -> None:
 def rounds_panel(run: Run) -> None:
     n_rounds, number = len(run.rounds), 1
     if n_rounds > 1:
-        number = st.slider(
-            "Round",
-            1,
-            n_rounds,
-            key=f"round-of-{n_rounds}",
-            width=360,
-            persist_state="session",
-            help="Replays the fit. Nothing is fitted again.",
-        )
+        about = "Replays the fit. Nothing is fitted again."
+        look = {"min_value": 1, "max_value": n_rounds, "width": 360, "help": about}
+        number = widgets.remembered(st.slider, "Round", f"round-of-{n_rounds}", 1, **look)
     answer(summary.round_sentence(run, number))
     view = maps.view(run.split, always=run.round(number).candidates)
     maps.show(figures.label_map(run, view=view, round_number=number), view, "round-labels")
