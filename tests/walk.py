@@ -202,13 +202,12 @@ class Walk(Tab):
 
     _tab = _fold = _press
 
-    def _same(self, control):
+    def _same(self, control, role):
         """By its label, which a control that removes itself would take along."""
-        label = control.get_attribute("aria-label")
-        return self.page.get_by_label(label, exact=True).and_(self.page.locator(":visible"))
+        return self.page.get_by_role(role, name=control.get_attribute("aria-label"), exact=True)
 
     def _slider(self, control):
-        same = self._same(control).and_(self.page.locator(_CONTROLS["slider"]))
+        same = self._same(control, "slider")
         for key in [*self.random.sample(["End", "Home"], 2), "PageUp"]:
             same.first.press(key)
             yield key
@@ -217,7 +216,7 @@ class Walk(Tab):
 
     def _number(self, control):
         """Beyond an end, then the ends that the refusal names, and back."""
-        same = self._same(control).and_(self.page.locator("input"))
+        same = self._same(control, "spinbutton")
         first, values = control.input_value(), [self.random.choice(["-7", "99999999999"])]
         for value in values:
             same.first.fill(value)
@@ -229,10 +228,11 @@ class Walk(Tab):
                 refusal = rf"{float(value):.10g} is refused: give (\S+) to (\S+)\.(?!\S)"
                 words = self.page.locator("body").evaluate(_WORDS).replace("\u2060", "")
                 ends = re.findall(refusal.replace("+1", r"\+1"), words)[-1:]
-                values += [end.replace(",", "") for pair in ends for end in pair] + [first]
+                ends = [end.replace(",", "") for pair in ends for end in pair]
+                values += [*(end for end in ends if end != first), first]
 
     def _text(self, control):
-        same = self._same(control)
+        same = self._same(control, "textbox")
         for value in ("<b>*é* [a](b) $x$ \\", ""):
             same.first.fill(value)
             same.first.press("Enter")
@@ -241,7 +241,7 @@ class Walk(Tab):
                 return
 
     def _list(self, control):
-        same = self._same(control).and_(self.page.get_by_role("combobox"))
+        same = self._same(control, "combobox")
         for key in self.random.sample(["End", "Home"], 2):
             same.first.click()
             for pressed in ("ArrowDown", key, "Enter"):
