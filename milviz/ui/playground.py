@@ -4,6 +4,7 @@ import time
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import streamlit as st
@@ -29,6 +30,7 @@ _PATIENCE = 20.0  # seconds, after which a progress bar takes the pictures' plac
 _BEAT = 1.4  # seconds a round, in play
 _MOST_VISITS, _MOST_CURVES = 200, 10
 _RESULT = "Result"
+_NOT_DEFAULT = "A preset is named for MIKI's default settings, which you have changed."
 
 
 def page() -> None:
@@ -60,17 +62,16 @@ def _presets() -> None:
         own = {name: value for name, value in settings.items() if name not in state.ABOUT_THE_DATA}
         state.load(Dataset.from_sample(PRESET_SAMPLE), Setup(shift, settings=own))
 
-    workspace = state.workspace()
     with st.container(key="playground-presets", horizontal=True, gap="xsmall"):
-        for name, (shift, about) in PRESETS.items():
-            is_now = (workspace.dataset.sample, workspace.setup.shift) == (PRESET_SAMPLE, shift)
-            st.button(
-                name,
-                on_click=load,
-                args=(shift,),
-                type="primary" if is_now else "secondary",
-                help=f"{about} It loads the plane sample, and holds for MIKI's default settings.",
-            )
+        for name, (shift, _) in PRESETS.items():  # a tooltip would cover the controls
+            kind: Any = "primary" if name == _preset() else "secondary"
+            st.button(name, on_click=load, args=(shift,), type=kind)
+
+
+def _preset() -> str | None:
+    now = state.workspace().dataset.sample, state.workspace().setup.shift
+    found = (name for name, (shift, _) in PRESETS.items() if now == (PRESET_SAMPLE, shift))
+    return next(found, None)
 
 
 def _dragged() -> tuple[str, ...]:
@@ -189,6 +190,8 @@ def _result(run: Run, comparison: Comparison) -> None:
     with rounds:
         _round_controls(run, number)
     with notes, st.container(key="playground-notes", gap=None):
+        if preset := _preset():
+            st.markdown(_NOT_DEFAULT if run.setup.settings else PRESETS[preset][1])
         st.caption(f"From {literal(provenance.described(run.dataset, run.setup))}")
         for warning in summary.weight_warnings(run):
             st.markdown(f":orange[:material/warning: {literal(warning)}]")
@@ -224,7 +227,7 @@ def _round_controls(run: Run, number: int | None) -> None:
         plays = replay["plays"]
         st.button(
             "Pause" if plays else "Play the rounds",
-            key="playground-play",
+            key="playground-pause" if plays else "playground-play",  # a late pause must not play
             icon=":material/pause:" if plays else ":material/play_arrow:",
             on_click=lambda: replay.update(plays=not plays, round=number or 1),
             width=160,
