@@ -1,6 +1,6 @@
 """Many overlays on one page, and the prototypes as their patches or sentences."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -81,18 +81,15 @@ def overlay_gallery(
 
 
 @filtered.follows()
-def prototype_gallery(run: Run, *, names: Mapping[int, str] | None = None) -> go.Figure:
-    """Each sub-concept's most positive prototypes, training beside test.
-
-    ``names`` renames sub-concepts, by their numbers.
-    """
+def prototype_gallery(run: Run) -> go.Figure:
+    """Each sub-concept's most positive prototypes, training beside test."""
     is_text = overlays.kind_shown(run.train) == "document"
     origins, canvas, top = run.prototypes, Canvas(), 0.0
     own_names, is_kept = prototype_names(run), filtered.shown(run.split).rows[origins.rows]
     for concept in np.unique(origins.concepts).tolist():
         is_in = origins.concepts == concept
         canvas.box((0, top, WIDTH, top + LINE + 4), f"{theme.GUIDE}30")
-        canvas.text(6, top + 3, [theme.cut((names or {}).get(concept) or own_names[is_in][0], 80)])
+        canvas.text(6, top + 3, [theme.cut(own_names[is_in][0], 80)])
         top = bottom = top + LINE + 8
         for is_test, side in enumerate(run.split.sides):
             rows, left = (

@@ -104,7 +104,7 @@ def _score(bag: Inspection) -> None:
 
 def _picture(bag: Inspection, place: int | None) -> None:
     run, epsilon = bag.run, None
-    picture, controls = st.columns([3, 1], gap="medium")
+    picture, controls = st.columns([4, 1])
     with controls, st.container(gap="xsmall"):
         overlay.look_controls(run)
         if shown_as(bag.bags) == "document":
@@ -143,7 +143,7 @@ def _gallery(bag: Inspection) -> None:
     if not len(ranking := ranking[filtering.shown(run.split).bags_on(side)[ranking]]):
         st.caption(f"The filter leaves no {side} bag.")
         return
-    picture, controls = st.columns([3, 1], gap="medium")
+    picture, controls = st.columns([4, 1])
     with controls, st.container(gap="xsmall"):
         last, about = ceil(len(ranking) / _GALLERY), "From the highest score down."
         page = widgets.number(

@@ -241,7 +241,7 @@ def test_a_new_name_reaches_every_page(plates):
         labelled(app.text_input, f"Your name for “{old}”").set_value(f"my {old}").run()
     for page in ("miki", "overview"):
         assert f'"my {found}"' in drawn(page) and f'"{found}"' not in drawn(page)
-    labelled(go_to(app, "bags").get("button_group"), "Colour").set_value("sub-concept").run()
+    labelled(go_to(app, "bags").selectbox, "Colour").set_value("concept").run()
     assert '"my crack"' in drawn("bags") and '"crack"' not in drawn("bags")
     press(go_to(app, "inspector"), "Run MIKI")
     assert app.session_state["workspace"].run.split.renames == {"crack": "my crack"}

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from milviz._utils.errors import InputError
 from milviz._utils.words import counted
@@ -76,7 +77,7 @@ def _steps(attempt: Attempt) -> None:
         if error:
             show_error(error, here="Bags")
         elif raw.is_in_use():
-            _first_picture()
+            _first_picture(right)
         elif preview:
             _patches(source, preview, which)
         else:
@@ -198,7 +199,7 @@ def _sentences(found: Outline) -> None:
         st.caption(f"How the first of {count} begins. Each sentence becomes an instance.")
 
 
-def _first_picture() -> None:
+def _first_picture(beside: DeltaGenerator) -> None:
     """Of the test bag that scores highest."""
     if running.is_fitting(state.workspace()):
         jobs.watch(running.JOB)
@@ -207,5 +208,6 @@ def _first_picture() -> None:
     elif (run := running.current_run()) and not running.is_stale():
         best = int(np.argmax(run.bag_scores("test")))
         overlay.bag_picture(run, "test", best, "first-picture", height=_HEIGHT - 40)
-        label = "This test bag scores highest. See the others"
-        st.page_link("pages/inspector.py", label=label, icon=":material/arrow_forward:")
+        with beside:
+            label = "This test bag scores highest. See the others"
+            st.page_link("pages/inspector.py", label=label, icon=":material/arrow_forward:")
