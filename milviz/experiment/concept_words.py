@@ -5,6 +5,7 @@ import numpy as np
 from milviz._utils.arrays import Array
 
 N_WORDS = 3
+_WORD = r"[^\W\d_]{3,}+(?!['’]t\b)"  # not the “don” of “don't”
 
 
 def names_by_words(texts: Array, rows: Array, own_names: Array) -> dict[str, str]:
@@ -16,7 +17,7 @@ def names_by_words(texts: Array, rows: Array, own_names: Array) -> dict[str, str
     from sklearn.feature_extraction.text import CountVectorizer
 
     names = {name: name for name in np.unique(own_names).tolist()}
-    counter = CountVectorizer(binary=True, stop_words="english", token_pattern=r"[^\W\d_]{3,}")
+    counter = CountVectorizer(binary=True, stop_words="english", token_pattern=_WORD)
     try:
         has_word = counter.fit_transform(texts)
     except ValueError:  # no words at all
