@@ -12,9 +12,12 @@ from milviz import figures
 from milviz._utils.progress import Progress, silent
 from milviz._utils.words import counted, two_places
 from milviz.analysis import errors, findings, summary, verdict
+from milviz.analysis.chance import doubted
+from milviz.analysis.instance_scores import InstanceScores
 from milviz.data.places import has_originals, shown_as
 from milviz.experiment import design, provenance
 from milviz.experiment.run import Run
+from milviz.figures.instance_scores import instance_aucs
 from milviz.figures.theme import lift_title
 
 _MOST_BAGS, _WORST_BAGS = 500, 6
@@ -99,6 +102,9 @@ def _answer(run: Run, name: str) -> list[str]:
         skipped = [f"{method} was skipped. {reason}" for method, reason in found.skipped.items()]
         parts += map(_paragraph, [verdict.on_baselines(found), *skipped, *found.notes])
         parts.append(_table(found.summary_table()))
+        scores = InstanceScores.of(run, found)
+        parts.append(_paragraph(doubted(run, scores.sentence)))
+        parts += [_figure(instance_aucs(scores))] if scores.aucs else []
     return parts
 
 

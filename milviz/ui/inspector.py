@@ -10,6 +10,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from milviz import figures
+from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
 from milviz._utils.words import counted, two_places
 from milviz.analysis.inspection import Inspection
@@ -47,8 +48,9 @@ def bag_panel(run: Run) -> None:
 
 def _pick_bag(run: Run) -> tuple[Inspection, int | None]:
     """The selected bag and place in it; at first, the test bag of highest score."""
-    rankings = {side: np.argsort(-run.bag_scores(side), kind="stable") for side in run.split.sides}
-    side, position, place = state.selected(run.split) or ("test", int(rankings["test"][0]), None)
+    selected = state.selected(run.split)
+    rankings = {side: _ranked(run, side, selected) for side in run.split.sides}
+    side, position, place = selected or ("test", int(rankings["test"][0]), None)
 
     def select(side: str, position: int) -> None:
         state.select(side, run.split.sides[side].ids[position])
@@ -75,6 +77,16 @@ def _pick_bag(run: Run) -> tuple[Inspection, int | None]:
             help="Step through this side's bags, from the highest score down.",
         )
     return Inspection.of(run, run.split.sides[side].ids[position], side), place
+
+
+def _ranked(run: Run, side: str, selected: tuple[str, int, int | None] | None) -> Array:
+    """By falling score: the bags that pass the filter, or all if none does; and the selected."""
+    passes = filtering.shown(run.split).bags_on(side)
+    passes = passes | (not passes.any())
+    if selected and selected[0] == side:
+        passes[selected[1]] = True
+    ranking = np.argsort(-run.bag_scores(side), kind="stable")
+    return ranking[passes[ranking]]
 
 
 def _switched_off(bag: Inspection) -> set[int]:

@@ -114,7 +114,13 @@ def test_a_users_text_stays_text(reviews):
 
 
 def test_a_cluster_is_named_by_the_words_that_set_it_apart():
-    texts = ["hotel noise, the noise", "hotel noise", "hotel dirt", "hotel dirt", "hotel pool"]
+    texts = [
+        "hotel noise, the noise",
+        "hotel noise",
+        "hotel, don't dirt",
+        "hotel don’t dirt",
+        "hotel pool",
+    ]
     names = names_by_words(text_array(texts), np.arange(5), text_array("aabbc"))
     assert names == {"a": "noise", "b": "dirt", "c": "c"}
 

@@ -262,3 +262,14 @@ def test_the_export_page_gives_each_bag_s_patches_and_scores_new_images(plates):
     name = plates.test.ids[1]
     drop(app.run(), "New bags to score", {name: photographs.make_files()[f"images/{name}"]})
     assert app.dataframe[0].value["score"][0] == pytest.approx(plates.bag_scores("test")[1])
+
+
+def test_four_clicks_lead_from_a_folder_to_its_heatmap_which_outlives_a_reload(new_tab, tmp_path):
+    tab = new_tab().go("Bags").tab("Your files")
+    tab.upload("Or a folder", written(tmp_path / "plates", photographs.make_files()))
+    tab.page.get_by_role("button", name="Encode with texture").click()
+    tab.chart("first-picture")
+    tab.page.reload()
+    tab.chart("first-picture")
+    assert tab.page.locator(".st-key-first-picture image").count() == 1
+    assert "label defective" in tab.text() and "plates/, 60 bags" in tab.text()

@@ -216,3 +216,14 @@ def test_a_column_that_gives_the_label_away_can_be_put_back(app):
     assert "grade" not in dataset(app).bags.feature_names
     button(app, "Put it back").click().run()
     assert "grade" in dataset(app).bags.feature_names and "grade" in said(app)
+
+
+def test_an_answer_may_be_a_column_of_the_table_of_labels(app):
+    files = {"labels.csv": "one,two,label\n0,2,1\n1,0,0\n2,1,0\n"}
+    for number in range(3):
+        np.save(stream := io.BytesIO(), np.full((2, 3), number + 0.5))
+        files[f"{number}.npy"] = stream.getvalue()
+    drop(app, 0, files)
+    button(app, "Use **two** as the bag").click().run()
+    bags = dataset(app).bags
+    assert dict(zip(bags.ids, bags.labels, strict=True)) == {"0": 0, "1": 0, "2": 1}

@@ -12,6 +12,7 @@ from milviz.encoders.sources import RAW_OPTIONS
 from milviz.experiment import design
 from milviz.experiment.design import Dataset
 from milviz.io import shared_bag_notes
+from milviz.io.questions import Question
 from milviz.io.reading import Reading, interpret, parse
 from milviz.io.roles import ROLES, SINGLE_ROLES, Format
 from milviz.ui import state
@@ -191,7 +192,8 @@ def _attempt(source: Source, training: Attempt | None) -> Attempt:
         return state.cached(("reading", about), lambda: interpret(parsed, roles, like))
 
     guess = reading_with({})
-    if isinstance(source.content, dict):  # a role waits while another header hides its column
+    # A role waits while another header hides its column. So does a question, which it may answer.
+    if isinstance(source.content, dict) and not isinstance(guess.error, Question):
         options = _among(options, guess.names.__contains__)
     reading = reading_with({role: options[role] for role in ROLES if role in options})
     refusal = reading.error
