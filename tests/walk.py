@@ -188,6 +188,7 @@ class Walk(Tab):
         """Controls that every page has count as one, and so do those that differ in a number."""
         found = []
         for kind, at, name, is_shared, is_usable in root.evaluate(_FIND, _CONTROLS):
+            is_shared |= "\nFilter\n" in name
             control = "" if is_shared else title, kind, re.sub(r"[\d.,]*\d", "#", name)
             if is_usable and not _AVOIDED.search(name) and control not in self.tried:
                 found.append((control, root.locator(_CONTROLS[kind]).nth(at)))
@@ -204,7 +205,8 @@ class Walk(Tab):
 
     def _same(self, control, role):
         """By its label, which a control that removes itself would take along."""
-        return self.page.get_by_role(role, name=control.get_attribute("aria-label"), exact=True)
+        label = json.dumps(control.get_attribute("aria-label"), ensure_ascii=False)
+        return self.page.get_by_role(role).and_(self.page.locator(f"[aria-label={label}]"))
 
     def _slider(self, control):
         same = self._same(control, "slider")
