@@ -94,8 +94,9 @@ class Errors:
     @property
     def sentence(self) -> str:
         counts, n = self.counts, len(self.scores)
+        at = "" if self.threshold == THRESHOLD else f" at a threshold of {self.threshold:g}"
         said = (
-            f"MIKI is wrong on {self.is_wrong.sum():,} of {counted(n, 'labelled test bag')}: "
+            f"MIKI is wrong on {self.is_wrong.sum():,} of {counted(n, 'labelled test bag')}{at}: "
             f"{counts[MISSED]:,} missed and {counted(counts[FALSE_ALARM], FALSE_ALARM)}."
         )
         figures = {"Precision": self.precision, "Recall": self.recall}

@@ -47,6 +47,7 @@ def test_a_case_on_paper():
     errors = errors_of([1, 1, 1, 0, 0, 0], [0.9, 0.4, 0.1, 0.7, 0.5, 0.2])
     assert errors.worst_first(MISSED, FALSE_ALARM).tolist() == [2, 3, 1]
     assert "wrong on 3 of 6 labelled test bags: 2 missed and 1 false alarm." in errors.sentence
+    assert "at a threshold of 0.3: 1 missed" in replace(errors, threshold=0.3).sentence
     assert "Precision" not in replace(errors, threshold=1).sentence  # of no calls, it has none
     assert errors_of([0, 1] * 20, [0.5] * 40).calibration()["bags"].tolist() == [40]
     assert "too high:" in errors_of([0] * 30 + [1] * 10, [0.8] * 40).calibration_sentence
