@@ -13,6 +13,7 @@ from typing import Any
 import streamlit as st
 
 from milviz._utils.errors import InputError
+from milviz.analysis.playground import is_quick
 from milviz.export.store import Store
 from milviz.ui import identity, running, snapshots
 from milviz.ui.identity import Visit
@@ -128,7 +129,7 @@ def _write(tab: Tab) -> None:
         found = len(run.findings) if run and not any(job.is_running for job in jobs) else 0
         if tab.written is None or snapshot != tab.written[0] or found > tab.written[2]:
             tab.written = snapshot, list(parts), found  # also on failure, which is not repeated
-            is_draft = workspace.page == "playground"
+            is_draft = workspace.page == "playground" and bool(run and is_quick(run.dataset))
             tab.trouble = store.put_tab(tab.key, snapshot, parts, is_draft=is_draft)
     except InputError as error:
         tab.trouble = str(error)
