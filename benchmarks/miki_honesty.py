@@ -1,6 +1,6 @@
 """MIKI on noise, and on test sets whose class balance is not training's.
 
-python -m benchmarks.miki_honesty [--noise-seeds 20] [--seeds 5] [--jobs 2]
+python -m benchmarks.miki_honesty [--noise-seeds 20] [--seeds 4] [--jobs 2]
 """
 
 import argparse
@@ -17,7 +17,7 @@ from benchmarks.real_tasks import spoken_split
 from milviz.data.bags import Bags, text_array
 from milviz.data.split import Split
 
-TRUE_SHARES = STATED_SHARES = (0.1, 0.3, 0.5, 0.85)
+TRUE_SHARES = (0.1, 0.3, 0.5, 0.85)
 
 
 def noise_bags(seed: int, grouped: bool) -> Bags:
@@ -39,8 +39,8 @@ def on_noise(seed: int, grouped: bool, **settings: Any) -> tuple[float, float, f
 
 
 def by_stated_share(split: Split, seed: int, true: float) -> list[float]:
-    """Accuracy for each stated share, and then without test bags but with the true share."""
-    cases = [*(("MIKI", share) for share in STATED_SHARES), (UNADAPTED, true)]
+    """Accuracy given the true share, given training's, and given the true one but no test bags."""
+    cases = ("MIKI", true), ("MIKI", 0.5), (UNADAPTED, true)
     return [
         measure_all(split, seed, [method], expected_positive_share=share)[0, ACCURACY]
         for method, share in cases
@@ -50,7 +50,7 @@ def by_stated_share(split: Split, seed: int, true: float) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--noise-seeds", type=int, default=20)
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--seeds", type=int, default=4)
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
     parallel, chosen = Parallel(options.jobs), seeds(options.seeds)
@@ -61,8 +61,8 @@ def main() -> None:
             auc, brier, sure = np.mean(found, axis=0)
             print(f"| {name} | {auc:.3f} | {brier:.3f} | {sure:.0%} |", flush=True)
 
-    stated = " | ".join(f"Stated {share:.0%}" for share in STATED_SHARES)
-    print(f"\n| Truly positive | {stated} | Without test bags |\n|---|" + "---:|" * 5)
+    print("\n| Truly positive | True share stated | Left at 50% | Without test bags, true share |")
+    print("|---|---:|---:|---:|")
     for true in TRUE_SHARES if options.seeds else ():
         families = {
             "Digit bags": digit_splits(options.seeds, test_positive_share=true),
@@ -72,7 +72,6 @@ def main() -> None:
             pairs = zip(splits, chosen, strict=True)
             found = np.mean(parallel(delayed(by_stated_share)(*p, true) for p in pairs), axis=0)
             cells = [f"{accuracy:.3f}" for accuracy in found]
-            cells[STATED_SHARES.index(true)] = f"**{cells[STATED_SHARES.index(true)]}**"
             print(f"| {name}, {true:.0%} |", " | ".join(cells), "|", flush=True)
 
 

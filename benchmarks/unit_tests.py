@@ -5,7 +5,7 @@ and that points the wrong way in test. A method fails when its test AUC falls be
 two tests need two concepts together, which a model of single instances, such as mi-SVM, cannot
 express. The tests follow the paper's design, at a smaller size; the numbers are not its own.
 
-python -m benchmarks.unit_tests [--seeds 3] [--jobs 2]
+python -m benchmarks.unit_tests [--seeds 3] [--jobs 2] [--methods TITLE ...]
 """
 
 import argparse
@@ -79,9 +79,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--jobs", type=int, default=-1)
+    parser.add_argument("--methods", nargs="+", default=METHODS, choices=METHODS)
     options = parser.parse_args()
     figures = Parallel(options.jobs)(
-        delayed(measure_all)(make_split(*test, seed), seed)
+        delayed(measure_all)(make_split(*test, seed), seed, options.methods)
         for test in TESTS.values()
         for seed in seeds(options.seeds)
     )
@@ -89,7 +90,7 @@ def main() -> None:
     print(f"Test AUC, the mean of {options.seeds} seeds. A seed fails below 0.5.\n")
     print("| Method |", " | ".join(TESTS), "|")
     print("|---|" + "---:|" * len(TESTS))
-    for row, name in enumerate(METHODS):
+    for row, name in enumerate(options.methods):
         print(f"| {name} |", " | ".join(_cell(by_seed) for by_seed in auc[..., row]), "|")
 
 
