@@ -63,11 +63,17 @@ def rewriter(run: Run, features: str) -> Callable[[Any], Any]:
     return rewritten
 
 
-def _references(bags: Bags, known: dict[Location, Piece]) -> LazyRows | None:
+def has_own_files(bags: Bags) -> bool:
     if bags.is_lazy:
-        return bags.instances if all(piece.location for piece in bags.instances.pieces) else None
-    if bags.is_sparse or not set(bags.ids) <= bags.locations.keys():
+        return all(piece.location for piece in bags.instances.pieces)
+    return not bags.is_sparse and set(bags.ids) <= bags.locations.keys()
+
+
+def _references(bags: Bags, known: dict[Location, Piece]) -> LazyRows | None:
+    if not has_own_files(bags):
         return None
+    if bags.is_lazy:
+        return bags.instances
     locations = [bags.locations[name] for name in bags.ids]
     for location, rows in zip(locations, bags, strict=True):
         if location not in known:

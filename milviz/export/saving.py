@@ -57,6 +57,9 @@ def save_run(run: Run, path: str | Path, features: str = "auto") -> None:
 
 
 def run_bytes(run: Run, features: str = "auto") -> bytes:
+    if features == "inside":
+        size = sum(bags.instances.nbytes for bags in run.split.sides.values() if bags.is_lazy)
+        require_memory(3 * size, "A download with the features", "Save them by reference.")
     stream = io.BytesIO()
     write_run(run, stream, features)
     return stream.getvalue()

@@ -17,12 +17,15 @@ from milviz.encoders.sources import read_source
 from milviz.experiment import design, provenance, tables
 from milviz.experiment.run import Run
 from milviz.export.links import query_for
+from milviz.export.references import has_own_files
 from milviz.export.saving import SUFFIX, load_run, run_bytes
 from milviz.export.schema.findings import SAVED_FINDINGS
 from milviz.export.script import DATA_FILES, reads_users_files, script_for
+from milviz.export.store import megabytes
 from milviz.io import safe_csv, write_bags
 from milviz.ui import charts, jobs, opening, state, widgets
 from milviz.ui.text import answer, literal, plain_errors, show_note
+from milviz.ui.upload import paths
 from milviz.ui.upload.files import Source
 
 
@@ -38,8 +41,9 @@ def save_panel(run: Run) -> None:
             "**The run**  \nIts data, shift, settings and results. It reopens with no refit."
         )
         kept = [name for name in SAVED_FINDINGS if name in run.findings]
-        name = _stem(run) + SUFFIX
-        _download(run, "Save the run", name, lambda: run_bytes(run), "primary", about=str(kept))
+        name, form = _stem(run) + SUFFIX, _form_of_features(run)
+        save = partial(run_bytes, run, form)
+        _download(run, "Save the run", name, save, "primary", about=f"{kept}{form}")
     with reported:
         st.markdown("**A report**  \nThe four answers, their figures and the settings, offline.")
         about = str("baselines" in run.findings)
@@ -54,6 +58,20 @@ def save_panel(run: Run) -> None:
         charts.table(summary.settings_table(run), "settings")
 
 
+def _form_of_features(run: Run) -> str:
+    """A choice, where every bag has a file of its own."""
+    sides = run.split.sides.values()
+    if not all(map(has_own_files, sides)):
+        return "auto"
+    size = megabytes(sum(bags.instances.nbytes for bags in sides))
+    is_inside = st.toggle(
+        f"Include the features ({size})",
+        value=not any(bags.is_lazy for bags in sides),
+        help="Otherwise the run refers to their files. Without those it still opens and predicts.",
+    )
+    return "inside" if is_inside else "reference"
+
+
 def _stem(run: Run) -> str:
     """The data's name, and a mark that tells one run on it from another."""
     words = re.findall(r"\w+", run.dataset.sample or Path(run.dataset.name).stem)
@@ -62,7 +80,7 @@ def _stem(run: Run) -> str:
 
 def open_panel() -> None:
     def receive(upload: Any) -> None:
-        opening.adopt(load_run(upload))
+        opening.adopt(load_run(upload, may_read=paths.allowed))
         st.toast(f"Opened the run on {literal(state.workspace().dataset.name)}.")
 
     about = "It takes the place of the current data and result, so save those first."

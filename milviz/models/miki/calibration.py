@@ -1,6 +1,6 @@
 """From step E's margins to log-odds: how much each view counts, and how sure the sum may be."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -60,7 +60,8 @@ class Calibration:
     def prepare(self, train: Bags, refit: Refit, progress: Progress) -> None:
         """Work on the training bags that comes before step B."""
 
-    def applied(self, classifier: BagClassifier, held_out: Array) -> BagClassifier:
+    def applied(self, classifier: BagClassifier, held_out: Array, train: Bags) -> BagClassifier:
+        """``train`` has the training bags as the classifier will be shown any new bag."""
         signed = (2.0 * self.learner.is_positive - 1) * held_out[:, 0]
 
         def loss(slope: float) -> float:
@@ -82,13 +83,14 @@ class OutOfFoldCalibration(Calibration):
     """
 
     learner: BlendedLearner
-    _blend: tuple[Array, float] | None = None
+    _folds: "Sequence[_Fold]" = ()
 
     def prepare(self, train: Bags, refit: Refit, progress: Progress) -> None:
         is_positive, seed = self.learner.is_positive, self.learner.seed
         sample = _sample(train, is_positive, seed)
-        train, is_positive = train[sample], is_positive[sample]
-        splits = bag_folds(is_positive, train.groups, N_FOLDS, seed)
+        groups = None if train.groups is None else train.groups[sample]
+        splits = bag_folds(is_positive[sample], groups, N_FOLDS, seed)
+        splits = [(sample[fitted], sample[held]) for fitted, held in splits]
         order = np.array([bag for _, held in splits for bag in held], dtype=int)
         truth = is_positive[order]
         if min(truth.sum(), (~truth).sum()) < LEAST_BAGS:
@@ -101,22 +103,24 @@ class OutOfFoldCalibration(Calibration):
         sizes = min(MAX_LANDMARKS, self.learner.map.rank), seed, self.learner.max_references
         for done, (fitted, held) in enumerate(splits):
             progress(done / len(splits), f"A. Calibration, fold {done + 1} of {len(splits)}")
-            folds.append(_Fold(train[fitted], is_positive[fitted], train[held], refit, sizes))
+            folds.append(_Fold(train[fitted], is_positive[fitted], held, refit, sizes))
         # Where both scorers do well, the sub-concepts' model keeps all the say: only it adapts.
-        scorers = np.vstack([fold.scorers() for fold in folds])
+        scorers = np.vstack([fold.scorers(train) for fold in folds])
         kernel, single = _separation(truth, scorers, _GOOD_AUC)
         share = float(np.clip((single - kernel) / _CLEAR_LEAD, 0, 1))
         self.learner.share_with_single(share)
-        margins = np.vstack([fold.margins(share) for fold in folds])
-        shares = view_shares(refit.views, _separation(truth, margins), share)
-        weights = _independence(train, is_positive)[order]
-        slope, offset = logistic_fit(margins @ shares, truth, weights)
-        self._blend = slope * shares, offset
+        self._folds, self._truth = folds, truth
+        independence = _independence(groups, is_positive[sample])
+        self._weights = independence[np.searchsorted(sample, order)]
 
-    def applied(self, classifier: BagClassifier, held_out: Array) -> BagClassifier:
-        if self._blend is None:
-            return super().applied(classifier, held_out)
-        return classifier.weighted(*self._blend)
+    def applied(self, classifier: BagClassifier, held_out: Array, train: Bags) -> BagClassifier:
+        if not self._folds:
+            return super().applied(classifier, held_out, train)
+        share, names = self.learner.single.share, tuple(view.name for view in classifier.views)
+        margins = np.vstack([fold.margins(train, share) for fold in self._folds])
+        shares = view_shares(names, _separation(self._truth, margins), share)
+        slope, offset = logistic_fit(margins @ shares, self._truth, self._weights)
+        return classifier.weighted(slope * shares, offset)
 
     def shift(self, test_log_odds: Array, share: float) -> float:
         """A shift of the keys moves all scores, so the test bags' mean probability has a say too.
@@ -136,31 +140,33 @@ class OutOfFoldCalibration(Calibration):
 
 class _Fold:
     def __init__(
-        self, train: Bags, is_positive: Array, held: Bags, refit: Refit, sizes: tuple[int, ...]
+        self, train: Bags, is_positive: Array, held: Array, refit: Refit, sizes: tuple[int, ...]
     ) -> None:
         space = refit.space(train, is_positive)
-        self._refit, self._held = refit, space.transform(held)
+        self._refit, self._space, self._held = refit, space, held
         self._learner = BlendedLearner(space.transform(train), is_positive, *sizes)
         _, _, self._fit = self._learner.start(refit.start, refit.n_concepts)
 
-    def scorers(self) -> Array:
+    def scorers(self, bags: Bags) -> Array:
         """(held-out bags, 2) by the sub-concepts' model alone, and by the single-instance one."""
-        scores = self._learner.model(self._fit).scores(self._held.instances)
-        scored = ScoredBags(self._held, np.empty(0), scores, self._learner.map)
+        held = self._space.transform(bags[self._held])
+        scores = self._learner.model(self._fit).scores(held.instances)
+        scored = ScoredBags(held, np.empty(0), scores, self._learner.map)
         return np.column_stack([top_instance(scored), pooled_evidence(scored)])
 
-    def margins(self, single_share: float) -> Array:
+    def margins(self, bags: Bags, single_share: float) -> Array:
         """(held-out bags, views)"""
         learner, fit, refit = self._learner, self._fit, self._refit
+        held = self._space.transform(bags[self._held])
         learner.share_with_single(single_share)
         train, gamma = learner.bags, refit.gamma / learner.scale
         keys = train.bag_argmax(learner.rough_scores(fit).positiveness)[learner.is_positive]
         prototypes = train.instances[subsample(keys, MAX_DEFAULT_PROTOTYPES, learner.seed)]
-        ours, theirs = (embed(bags, prototypes, gamma) for bags in (train, self._held))
+        ours, theirs = (embed(each, prototypes, gamma) for each in (train, held))
         classifier, _ = fit_classifier(
             refit.views, learner, fit, ours, second_best(ours), np.ones(len(train)), refit.C
         )
-        return classifier.contributions(self._held, theirs, learner.model(fit))
+        return classifier.contributions(held, theirs, learner.model(fit))
 
 
 def view_shares(names: tuple[str, ...], separations: Array, single_share: float) -> Array:
@@ -206,10 +212,10 @@ def _sample(train: Bags, is_positive: Array, seed: int) -> Array:
     return subsample(np.arange(len(train)), int(max(quick, enough)), seed)
 
 
-def _independence(bags: Bags, is_positive: Array) -> Array:
+def _independence(groups: Array | None, is_positive: Array) -> Array:
     """A weight for each bag. The bags of a group that has one label count once together."""
-    if bags.groups is None:
-        return np.ones(len(bags))
-    _, units, sizes = np.unique(bags.groups, return_inverse=True, return_counts=True)
+    if groups is None:
+        return np.ones(len(is_positive))
+    _, units, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     is_pure = np.bincount(units, is_positive) % sizes == 0
     return np.where(is_pure, 1 / sizes, 1.0)[units]

@@ -15,7 +15,7 @@ from milviz._utils.progress import Progress, part_of, silent
 from milviz._utils.threads import own_threads
 from milviz.data.bags import Bags, BagsLike, as_bags, check_finite, joined
 from milviz.data.features import FeatureSpace
-from milviz.data.large import in_parts, shortlist, shortlist_note, shortlist_rows, shortlist_size
+from milviz.data.large import in_parts, shortlist, shortlist_note
 from milviz.models.base import BagEstimator, whole_test_bags
 from milviz.models.miki import checks, large_bags
 from milviz.models.miki.calibration import Calibration, Refit
@@ -159,15 +159,12 @@ class MIKI(BagEstimator):
             train, notes = replace(train, groups=None), [LONE_GROUP]
         vars(self).pop("classes_", None)  # a refit that fails must not leave half of each model
         whole = self._checked_sides(train, test_bags)
-        self.max_bag_size_ = size = self._shortlist_size(whole)
+        self.max_bag_size_ = size = large_bags.size_for(whole, self.max_bag_size)
         sides = [shortlist(bags, size) for bags in whole]
-        train, n_references = (
-            sides[0],
-            large_bags.MAX_REFERENCE_ROWS if size else MAX_REFERENCE_ROWS,
-        )
+        train, overall, progress = sides[0], progress, part_of(progress, 0, 0.4 if size else 1)
         self.space_, self.n_features_in_ = self._space(train, is_positive), train.n_features
         both = self._joined(sides)
-        whole_progress, progress = progress, part_of(progress, 0, 0.5 if size else 1)
+        n_references = large_bags.MAX_REFERENCE_ROWS if size else MAX_REFERENCE_ROWS
         parts, seed = self._parts, seed_of(self.random_state)
         weigher = parts.weigher(self.relative, seed)
 
@@ -183,13 +180,14 @@ class MIKI(BagEstimator):
         self._fit_embedding(sides, both, learner.scale)
         progress(0.9, "D. Bag weights")
         self._fit_weights(train, is_positive, given_weights, weigher)
-        progress(0.95, "E. Classifier")
-        self._fit_classifier(learner, fits[-1], calibration)
         notes += notes_on(sides, both, self.embedding_, self.max_landmarks, self.space_.limit)
+        notes += shortlist_note("MIKI scored every instance, but learnt from", size, *whole)
         if size:
-            notes += shortlist_note("MIKI scored every instance, but learnt from", size, *whole)
-            self._score_all(whole, learner, fits, part_of(whole_progress, 0.5, 1))
-        self._shift_threshold(whole, is_positive, calibration)
+            widening = large_bags.Widening(whole, size, self.space_, learner)
+            self.rounds_ = widening.rounds(self.rounds_, fits, part_of(overall, 0.4, 0.95))
+            self.prototype_origins_ = widening.origins(self.prototype_origins_, self.rounds_[-1])
+        overall(0.95, "E. Classifier")
+        self._fit_classifier(learner, fits[-1], calibration, whole)
 
         self.notes_ = (*notes, *weigher.notes.values(), *learner.notes(), *calibration.notes)
         self.classes_, self.positive_label_ = np.unique(labels), positive
@@ -236,10 +234,6 @@ class MIKI(BagEstimator):
         except InputError as error:
             raise InputError(f"Test bags: {error}") from None
         return sides
-
-    def _shortlist_size(self, sides: list[Bags]) -> int | None:
-        size = self.max_bag_size or shortlist_size(*sides)
-        return size if size and any(bags.sizes.max() > size for bags in sides) else None
 
     def _joined(self, sides: list[Bags]) -> Bags:
         """In the feature space."""
@@ -319,73 +313,49 @@ class MIKI(BagEstimator):
         if relative != self.relative:
             whole = self._checked_sides(train, test)
             sides = [shortlist(bags, self.max_bag_size_) for bags in whole]
-            keys = np.searchsorted(self._listed_rows(whole), self.rounds_[-1].candidates)
+            keys = np.searchsorted(
+                large_bags.listed_rows(whole, self.max_bag_size_), self.rounds_[-1].candidates
+            )
             n_train = sides[0].n_instances
             weights = self._instance_weights(weigher, self._joined(sides), n_train, keys)
             factors = sides[0].bag_max(weights)
             product = weigher.density_ratios(self.embedding_, len(train)) * factors
         return weigher.bag_weights(product, train.labels == self.positive_label_, most)
 
-    def _fit_classifier(self, learner: InstanceLearner, fit: Fit, calibration: Calibration) -> None:
+    def _fit_classifier(
+        self, learner: InstanceLearner, fit: Fit, calibration: Calibration, whole: list[Bags]
+    ) -> None:
         """Step E."""
         views, ceilings = self._parts.views, self._parts.ceilings(self.embedding_)
         classifier, held_out = fit_classifier(
             views, learner, fit, self.embedding_, ceilings, self.bag_weights_, self.C
         )
-        self.classifier_ = calibration.applied(classifier, held_out)
-
-    def _listed_rows(self, sides: list[Bags]) -> Array:
-        """The rows that were learnt from, among the training and then the test instances."""
-        rows = [shortlist_rows(bags, self.max_bag_size_) for bags in sides]
-        return np.concatenate([own + side * sides[0].n_instances for side, own in enumerate(rows)])
-
-    def _score_all(
-        self, sides: list[Bags], learner: InstanceLearner, fits: list[Fit], progress: Progress
-    ) -> None:
-        """The rounds and the prototypes' origins, from the shortlists to the whole bags."""
-        models, listed = [learner.model(fit) for fit in fits], self._listed_rows(sides)
-        ends = np.linspace(0, 1, len(sides) + 1)
-        found = [
-            large_bags.scored(models, self.space_, bags, part_of(progress, *ends[side : side + 2]))
-            for side, bags in enumerate(sides)
-        ]
-        scores, columns = (np.hstack(parts) for parts in zip(*found, strict=True))
-        in_positive = np.repeat(learner.is_positive, sides[0].sizes)
-        self.rounds_ = tuple(
-            large_bags.widened_round(
-                state, listed, in_positive, scores[i], fits[i].classes.astype(np.int16)[columns[i]]
-            )
-            for i, state in enumerate(self.rounds_)
-        )
-        self.prototype_origins_ = large_bags.widened_origins(
-            self.prototype_origins_, listed, sides, self.rounds_[-1]
-        )
-
-    def _shift_threshold(
-        self, sides: list[Bags], is_positive: Array, calibration: Calibration
-    ) -> None:
-        log_odds = np.zeros(0)
-        if len(sides) > 1:
-            log_odds = self._views(sides[1], self.rounds_[-1].scores[sides[0].n_instances :]).sum(1)
-        shift = calibration.shift(log_odds, self._test_share(is_positive))
+        scores = np.split(self.rounds_[-1].scores, [whole[0].n_instances])
+        train, *tests = map(self._deciding, whole, scores)
+        self.classifier_ = calibration.applied(classifier, held_out, train)
+        log_odds = self._views(tests[0]).sum(axis=1) if tests else np.zeros(0)
+        shift = calibration.shift(log_odds, self._test_share(learner.is_positive))
         self.classifier_ = replace(self.classifier_, offset=self.classifier_.offset + shift)
 
     def _test_share(self, is_positive: Array) -> float:
         return self.expected_positive_share or float(is_positive.mean())
 
+    @own_threads()
     def _contributions(self, bags: BagsLike, positiveness: Array | None = None) -> Array:
         """(bags, views): what each view adds to the log-odds of the positive class.
 
         Pass the instances' positiveness if it is known, to spare a pass over large bags.
         """
         check_is_fitted(self)
-        return self._views(as_bags(bags), positiveness)
+        return self._views(self._deciding(as_bags(bags), positiveness))
 
-    @own_threads()
-    def _views(self, bags: Bags, positiveness: Array | None) -> Array:
-        if self.max_bag_size_:
-            known = self._positiveness(bags) if positiveness is None else positiveness
-            bags = large_bags.deciding(bags, self.max_bag_size_, known)
+    def _deciding(self, bags: Bags, positiveness: Array | None) -> Bags:
+        if self.max_bag_size_ is None:
+            return bags
+        known = self._positiveness(bags) if positiveness is None else positiveness
+        return large_bags.deciding(bags, self.max_bag_size_, known)
+
+    def _views(self, bags: Bags) -> Array:
         prototypes, found = self.space_.transform_rows(self.prototypes_), []
         for scaled in map(self.space_.transform, in_parts(bags)):
             embedding = embed(scaled, prototypes, self.gamma_)

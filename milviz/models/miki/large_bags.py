@@ -6,16 +6,32 @@ from dataclasses import replace
 import numpy as np
 
 from milviz._utils.arrays import Array
-from milviz._utils.progress import Progress, silent
+from milviz._utils.errors import InputError
+from milviz._utils.progress import Progress, part_of, silent
 from milviz.data.bags import Bags
 from milviz.data.features import FeatureSpace
-from milviz.data.large import in_parts, shortlist_rows
+from milviz.data.large import in_parts, shortlist_rows, shortlist_size
 from milviz.models.miki.instance_model import InstanceModel, scores_by
+from milviz.models.miki.learners import Fit, InstanceLearner
 from milviz.models.miki.prototypes import PrototypeOrigins
 from milviz.models.miki.rounds import Round
 
 MAX_REFERENCE_ROWS = 400  # each costs a product with every instance of every bag
-N_BEST = 8
+N_BEST = 8  # instances of a bag that step E sees beside the shortlist
+
+
+def size_for(sides: Sequence[Bags], asked: int | None) -> int | None:
+    """The size of the shortlists, or None if no bag is to be cut."""
+    size = asked or shortlist_size(*sides)
+    if size is None or all(bags.sizes.max() <= size for bags in sides):
+        return None
+    if any(bags.is_sparse for bags in sides):
+        if asked:
+            raise InputError(
+                "Sparse bags have no shortlists: set no size (max_bag_size=, --max-bag-size)."
+            )
+        return None
+    return size
 
 
 def scored(
@@ -41,22 +57,45 @@ def deciding(bags: Bags, size: int, positiveness: Array) -> Bags:
     return bags.keeping(np.unique(np.concatenate([shortlist_rows(bags, size), *best])))
 
 
-def widened_round(
-    state: Round, listed: Array, in_positive: Array, scores: Array, concepts: Array
-) -> Round:
-    """A round of the ``listed`` rows as one of all rows. The others had no weight in the fit."""
-    n_train, fitted = len(in_positive), listed[: len(state.labels)]
-    labels = concepts[:n_train] * (in_positive & (scores[:n_train] > 0))
-    weights = np.zeros(n_train)
-    labels[fitted], weights[fitted] = state.labels, state.instance_weights
-    return Round(labels, scores, concepts, listed[state.candidates], weights)
+def listed_rows(sides: Sequence[Bags], size: int | None) -> Array:
+    """The rows that are learnt from, among the training and then the test instances."""
+    rows = [shortlist_rows(bags, size) for bags in sides]
+    return np.concatenate([own + side * sides[0].n_instances for side, own in enumerate(rows)])
 
 
-def widened_origins(
-    origins: PrototypeOrigins, listed: Array, sides: Sequence[Bags], last: Round
-) -> PrototypeOrigins:
-    starts = np.cumsum(np.concatenate([[0], *(bags.sizes for bags in sides)]))
-    rows = listed[origins.rows]
-    places = rows - starts[origins.bags + len(sides[0]) * origins.is_test]
-    scores = last.scores[rows].astype(float)
-    return replace(origins, rows=rows, places=places, scores=scores)
+class Widening:
+    """From results on the rows of the shortlists to results on those of the whole bags."""
+
+    def __init__(
+        self, sides: Sequence[Bags], size: int, space: FeatureSpace, learner: InstanceLearner
+    ) -> None:
+        self._sides, self._space, self._learner = sides, space, learner
+        self._listed = listed_rows(sides, size)
+
+    def rounds(
+        self, rounds: Sequence[Round], fits: Sequence[Fit], progress: Progress
+    ) -> tuple[Round, ...]:
+        """One pass over the instances serves all rounds."""
+        models, ends = list(map(self._learner.model, fits)), np.linspace(0, 1, len(self._sides) + 1)
+        found = [
+            scored(models, self._space, bags, part_of(progress, *ends[side : side + 2]))
+            for side, bags in enumerate(self._sides)
+        ]
+        scores, columns = (np.hstack(parts) for parts in zip(*found, strict=True))
+        concepts = (fit.classes.astype(np.int16)[columns[i]] for i, fit in enumerate(fits))
+        return tuple(map(self._round, rounds, scores, concepts))
+
+    def origins(self, origins: PrototypeOrigins, last: Round) -> PrototypeOrigins:
+        starts = np.cumsum(np.concatenate([[0], *(bags.sizes for bags in self._sides)]))
+        rows = self._listed[origins.rows]
+        places = rows - starts[origins.bags + len(self._sides[0]) * origins.is_test]
+        return replace(origins, rows=rows, places=places, scores=last.scores[rows].astype(float))
+
+    def _round(self, state: Round, scores: Array, concepts: Array) -> Round:
+        """An instance off the list had no weight in the fit, and is labelled by its score."""
+        in_positive = np.repeat(self._learner.is_positive, self._sides[0].sizes)
+        n_train, fitted = len(in_positive), self._listed[: len(state.labels)]
+        labels = concepts[:n_train] * (in_positive & (scores[:n_train] > 0))
+        weights = np.zeros(n_train)
+        labels[fitted], weights[fitted] = state.labels, state.instance_weights
+        return Round(labels, scores, concepts, self._listed[state.candidates], weights)
