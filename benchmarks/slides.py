@@ -74,7 +74,7 @@ def main() -> None:
     sides = [folder / "train", folder / "test"]
     print(f"{sum(path.stat().st_size for path in folder.glob('*/*.h5')) / 1e6:,.0f} MB of slides")
     script = Path(__file__).with_name("slides_baseline.py")
-    baseline = np.median([measured([script, *sides], ROOT, None)[0] for _ in range(3)])
+    baseline = measured([script, *sides], ROOT, None)[0]
     print(f"baseline: {baseline:.1f} s", flush=True)
     with tempfile.TemporaryDirectory() as name:
         out = Path(name, "results")

@@ -7,6 +7,7 @@ from milviz._utils.words import counted, two_places
 from milviz.analysis import findings, verdict
 from milviz.analysis.metrics import measured
 from milviz.experiment import design
+from milviz.experiment.concepts import miki_concept_names
 from milviz.experiment.run import Run
 from milviz.models.density_ratio import effective_size
 from milviz.models.support import outside_sentence
@@ -45,9 +46,10 @@ def predictions_sentence(run: Run) -> str:
 def keys_sentence(run: Run) -> str:
     """It speaks of held-out bags once the finding "chance" is there, and never waits for that."""
     origins, chance = run.prototypes, run.findings.get("chance")
+    names = miki_concept_names(run.split, origins.rows, run.rounds[-1].concepts)
     taken = (
         f"takes {counted(len(origins.rows), 'instance')} as keys, {origins.is_test.sum():,} of "
-        f"them from test bags, in {counted(len(set(origins.concepts)), 'cluster')}"
+        f"them from test bags, in {counted(len(set(names[origins.concepts])), 'sub-concept')}"
     )
     if chance and chance.is_chance:
         return f"None can be named, since MIKI is {verdict.CHANCE}. It still {taken}."

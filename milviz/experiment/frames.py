@@ -32,7 +32,7 @@ def instances(split: Split, last: Round, prototype_rows: Array) -> pd.DataFrame:
         "positiveness": last.scores,
         "sub-concept": last.concepts,
         "prototype": np.isin(np.arange(len(last.scores)), prototype_rows),
-        "weight": pd.Series(last.instance_weights),
+        "weight": pd.Series(last.instance_weights).replace(0, np.nan),  # off the shortlist
         CONCEPT_NAME: np.where(is_key, names, ""),
     }
     return instance_table(split, results)

@@ -84,6 +84,8 @@ def weight_histogram(
         weights = every = run.bag_weights if kind == "bag" else run.density_ratios
     kept = filtered.shown(run.split)
     is_kept = kept.rows_on("training") if kind == "instance" else kept.bags_on("training")
+    if is_listed := kind == "instance" and not weights.all():
+        is_kept, every = is_kept & (weights > 0), every[every > 0]
     weights, is_positive = weights[is_kept], is_positive[is_kept]
     groups = [
         (str(label), weights[is_positive == member], bars.class_fill(member))
@@ -94,5 +96,6 @@ def weight_histogram(
         figure, y = bars.log_counts(figure), "Instances (log)"
     title, x = _WEIGHTS[kind]
     size = f"{effective_size(weights):,.0f} of {len(weights):,}"
-    how = f"By bag label. Above 1 is more like test. Effective size {size}."
+    how = f"By bag label. Above 1 is more like test. Effective size {size}"
+    how += " on the shortlists." if is_listed else "."
     return theme.finish(figure, title, how, x=x, y=y, height=height)

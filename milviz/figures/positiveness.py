@@ -111,6 +111,7 @@ def label_map(
         traces += _by_side(view, keys[names == name], name, colour, marker)
     how = f"Colour is the sub-concept, area the weight, and an outline a key candidate. {_SHAPES}"
     how += " Grey ones have a smaller scale." * is_crowded
+    how += " Those off the shortlists have no weight." * (not weights.all())
     title = f"Round {round_number}: labels, candidates and weights"
     return points.finish_view(view, traces, title, how, height)
 

@@ -29,8 +29,8 @@ class BlendedLearner(HeldOutLearner):
 
     N_FOLDS = 5
 
-    def __init__(self, bags: Bags, is_positive: Array, *sizes_and_seed: int) -> None:
-        super().__init__(bags, is_positive, *sizes_and_seed)
+    def __init__(self, bags: Bags, is_positive: Array, *args: int, **kwargs: int) -> None:
+        super().__init__(bags, is_positive, *args, **kwargs)
         n_bags, owners = len(is_positive), bags.bag_of_instance
         weights = (owners < n_bags) * self.n_train / (n_bags * bags.sizes[owners])
         machine = FoldedRidge(self.features, weights, self.folds[owners], _SINGLE_RIDGE)
