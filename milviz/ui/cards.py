@@ -8,6 +8,7 @@ from PIL.Image import Image
 
 from milviz._utils.arrays import to_dense
 from milviz.data.bags import Bags
+from milviz.data.pieces import AbsentFeatures
 from milviz.figures.heat import Scene
 
 _PICTURE_SIZE = 72
@@ -26,7 +27,10 @@ def instance_face(bags: Bags, row: int, reference: Bags) -> None:
         text = bags.texts[row]
         _lines([text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "…"])
     else:
-        _lines(_telling_features(bags, row, reference))
+        try:
+            _lines(_telling_features(bags, row, reference))
+        except AbsentFeatures:
+            _lines(["Its features are not at hand."])
 
 
 def _patch(bags: Bags, row: int) -> Image | None:

@@ -19,7 +19,7 @@ from milviz.experiment.run import Run
 from milviz.export.geojson import file_stems
 from milviz.figures.inspector import bag_on_map
 from milviz.ui import cards, charts, filtering, lasso, maps, overlay, picking, state, widgets
-from milviz.ui.text import answer, literal, show_warning
+from milviz.ui.text import answer, literal, plain_errors, show_warning
 
 _CARDS, _GALLERY = 6, 9
 _HEIGHT = 330
@@ -180,7 +180,8 @@ def _ranking(bag: Inspection, place: int | None) -> None:
     with left:
         _show(figures.bag_ranking(bag.run, bag.name, selected=place, **named), "ranking", bag)
     with middle:
-        _show(bag_on_map(bag, maps.view(bag.run.split), height=195), "bag-on-map", bag)
+        if maps.is_drawn(view := maps.view(bag.run.split)):
+            _show(bag_on_map(bag, view, height=195), "bag-on-map", bag)
     if len(off) < len(bag.rows):
         with right:
             charts.show(figures.bag_evidence(bag.run, bag.name, **named), "evidence")
@@ -230,7 +231,7 @@ def _instances(bag: Inspection) -> None:
 
 def _context(bag: Inspection, place: int | None) -> None:
     left, right = st.columns(2, gap="medium")
-    with left:
+    with left, plain_errors():
         if bag.coordinates is not None:
             _show(figures.bag_positions(bag.run, bag.name, side=bag.side), "positions", bag)
         figure = figures.bag_epsilon_graph(bag.run, bag.name, side=bag.side, selected=place)

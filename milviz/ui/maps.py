@@ -9,8 +9,10 @@ import plotly.graph_objects as go
 from milviz._utils.arrays import Array, subsample
 from milviz.analysis.instance_map import InstanceMap
 from milviz.analysis.projection import MAX_DRAWN, Projection, project
+from milviz.data.pieces import AbsentFeatures
 from milviz.data.split import Split
 from milviz.ui import jobs, picking, state, widgets
+from milviz.ui.text import show_note
 
 _MOST_ON_REQUEST = 20_000
 
@@ -19,6 +21,13 @@ _MOST_ON_REQUEST = 20_000
 class MapChoices:
     wants_umap: bool = False
     most: int = MAX_DRAWN
+
+
+@dataclass(frozen=True, eq=False)
+class _NoMap(Projection):
+    """Where the features are not at hand, so that the rest of a page is still drawn."""
+
+    reason: str = ""
 
 
 def controls(split: Split) -> MapChoices:
@@ -58,14 +67,28 @@ def view(
     return InstanceMap.of(split, projection, eligible=eligible, always=always, most=choices.most)
 
 
+def is_drawn(drawn: InstanceMap) -> bool:
+    """If not, this says why."""
+    if isinstance(drawn.projection, _NoMap):
+        show_note(f"No map is drawn. {drawn.projection.reason}")
+    return not isinstance(drawn.projection, _NoMap)
+
+
 def show(figure: go.Figure, drawn: InstanceMap, key: str) -> None:
-    scene = drawn.split.fingerprint, drawn.projection.axes
-    picking.show(figure, key, drawn.split, scene=scene, view=drawn)
+    if is_drawn(drawn):
+        scene = drawn.split.fingerprint, drawn.projection.axes
+        picking.show(figure, key, drawn.split, scene=scene, view=drawn)
 
 
 def _pca(split: Split) -> Projection:
     scaling = _scaling()
-    return state.cached(("pca", split.fingerprint, scaling), lambda: project(split, "PCA", scaling))
+    try:
+        return state.cached(
+            ("pca", split.fingerprint, scaling), lambda: project(split, "PCA", scaling)
+        )
+    except AbsentFeatures as error:
+        nowhere = np.zeros((split.n_rows, 2))
+        return _NoMap(nowhere, ("", ""), np.zeros(split.n_rows, dtype=bool), reason=str(error))
 
 
 def _scaling() -> str:

@@ -10,7 +10,7 @@ import streamlit as st
 from milviz._utils.errors import InputError
 from milviz.experiment.controls import Control
 from milviz.ui import state
-from milviz.ui.text import literal, show_error
+from milviz.ui.text import literal, plain_errors, show_error
 
 
 def kept(
@@ -157,5 +157,5 @@ def lazy_tabs(panels: dict[str, Callable[[], None]], key: str) -> None:
     for tab, (name, panel) in zip(tabs, panels.items(), strict=True):
         if tab.open:
             remembered[key] = name
-            with tab:
+            with tab, plain_errors():
                 panel()

@@ -183,6 +183,7 @@ class MIKI(BagEstimator):
         notes += notes_on(sides, both, self.embedding_, self.max_landmarks, self.space_.limit)
         notes += shortlist_note("MIKI scored every instance, but learnt from", size, *whole)
         if size:
+            del train, sides  # their memory is needed
             widening = large_bags.Widening(whole, size, self.space_, learner)
             self.rounds_ = widening.rounds(self.rounds_, fits, part_of(overall, 0.4, 0.95))
             self.prototype_origins_ = widening.origins(self.prototype_origins_, self.rounds_[-1])
