@@ -63,7 +63,8 @@ def _built(plan: Plan) -> Bags:
     rows, schema = _features(table, plan, notes)
     is_sorted = bool((np.diff(bag.codes) >= 0).all())
     order: Any = slice(None) if is_sorted else np.argsort(bag.codes, kind="stable")
-    roles = [(j, table.names[j], r) for j, r in sorted(plan.roles.items()) if r != "numeric"]
+    roles = [(j, table.names[j], role) for j, role in plan.roles.items() if role != "numeric"]
+    roles.sort(key=lambda entry: len(table.names) if entry[2] == "position" else entry[0])
     return FileBags(
         instances=_in_order(rows, order),
         offsets=offsets_of(np.bincount(bag.codes)),
@@ -139,7 +140,7 @@ def _described(plan: Plan, bag: BagFields, notes: list[str]) -> tuple[dict, dict
         per_row["pictures"] = load_pictures(table.spelt_column(j), table.files, notes)
         if per_row["pictures"] is None:
             plan.roles[j] = "display"
-    if position := plan.columns("position"):
+    if position := [j for j, role in plan.roles.items() if role == "position"]:
         if len(position) != 2:
             names = listing(table.names[j] for j in position)
             raise InputError(f"A position needs two columns, x and y, not {names}.")

@@ -80,7 +80,8 @@ def find_label(plan: Plan, follows: bool) -> None:
     at, of_bags = plan.column("label"), _of_bags(plan)
     is_open = at is None and not by_name + hinted and plan.column("instance_label") is None
     is_one_of_many = at in plan.chosen and table.keys[at] not in NAMES["label"]
-    rivals = _by_values(plan, of_bags if (is_open or is_one_of_many) and not follows else None)
+    among_features = (is_open or is_one_of_many) and not follows
+    rivals = _by_values(plan, of_bags * table.has_header if among_features else None)
     if at is None and (candidates := by_name or hinted or rivals):
         if table.keys[candidates[0]] == "status":  # of the disease, or of the patient?
             candidates = list(dict.fromkeys(candidates + rivals))
@@ -153,9 +154,9 @@ def _by_values(plan: Plan, of_bags: list[int] | None) -> list[int]:
 
 
 def _of_bags(plan: Plan) -> list[int]:
-    """The named features with one of a few values in each bag, if bags have several rows."""
+    """The features with one of a few values in each bag, if bags have several rows."""
     table, bag = plan.table, plan.bag
-    if not table.has_header or table.open_ended or bag.rows_a_value < 1.5:
+    if table.open_ended or bag.rows_a_value < 1.5:
         return []
     top = to_dense(table.matrix[:200])
     is_even = (top == top[bag.first_rows[bag.codes[:200]]]).all(axis=0)

@@ -4,6 +4,7 @@ import posixpath
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -22,10 +23,21 @@ from milviz.io.values import SIDES, id_values, label_values
 
 _OWNERS = set(NAMES["group"])
 _BAG_NAMES = {*NAMES["bag"], "filename", "file", "path", *NAMES["bag-like"]} - _OWNERS
+_KEY_NAMES = {*_BAG_NAMES, *_OWNERS, *ID_NAMES}
+
+
+class _Doubt(NamedTuple):
+    """What speaks against a column of keys, the weightiest first."""
+
+    is_not_chosen: bool
+    is_row_index: bool
+    misses_most: bool
+    is_unnamed: bool  # neither named as bags are, nor as the column that it is looked up in
+    n_missed: int
 
 
 class _Match(NamedTuple):
-    doubt: tuple[int, ...]  # the least is the best match
+    doubt: _Doubt
     key: str  # the table's column
     through: str  # the column of the bags that it was looked up in
     owners: Array  # for each row, the position of the first bag that it describes, or -1
@@ -50,12 +62,20 @@ def joined(table: Table, chosen_bag: Any = None) -> Table:
     of_rows: dict[str, Array] = {}
     waiting = {name: _with_sides_as_rows(name, frame) for name, frame in table.side_tables.items()}
     while found := {n: m for n in waiting if (m := _match(waiting[n], known, chosen_bag))}:
-        name = min(found, key=lambda n: (found[n].through not in own, not _has_labels(waiting[n])))
+        # The surest first: numbered patients must not be taken for numbered slides.
+        name = min(found, key=lambda n: (*found[n].doubt[1:4], not _has_labels(waiting[n])))
         frame, match = waiting.pop(name), found[name]
         matches.append(match)
         notes.append(_report(name, frame[match.key], match, own[table.names[at]]))
-        if varying := _bring(name, frame, match, known, own):
-            of_rows |= _for_instances(name, frame[varying], match, table, bag, notes)
+        varying = _bring(name, frame, match, known, own)
+        if varying and (fitted := _for_instances(frame[list(varying)], match, table, bag)):
+            of_rows |= fitted[0]
+            notes.append(f"The rows of {name} were matched to the instances {fitted[1]}.")
+        elif clash := [c for c in varying if suggested_role(c) in ("label", "split")]:
+            what = "labels" if _has_labels(clash[:1]) else "sides"
+            raise InputError(f"{name} gives bag {varying[clash[0]]} two different {what}.")
+        elif varying:
+            notes.append(f"Left out of {name}, as they differ within a bag: {listing(varying)}.")
     added = {name: cells[bag.codes] for name, cells in known.items() if name not in own} | of_rows
     if waiting:
         labelled = [name for name in waiting if _has_labels(waiting[name])]
@@ -64,19 +84,23 @@ def joined(table: Table, chosen_bag: Any = None) -> Table:
             raise InputError(f"No column of {labelled[0]} {said}.")
         notes.append(f"Passed over, since no column {said}: {listing(waiting, 4)}.")
     table = replace(table, notes=notes, roles=table.roles | {at: "bag"}).with_columns(added)
+    keys = [match.key for match in matches if match.key == chosen_bag]
     if matches and table.names[at] in ("bag", "file") and at in table.beside:  # named by its file
-        key, rows = matches[0].key, matches[0].rows
-        table.names[at] = table.names[at] if key in table.names else key
+        keys.append(matches[0].key)
+        rows = matches[0].rows
         table.order = np.argsort(np.where(rows < 0, rows.max() + 1, rows), kind="stable")
+    if keys and keys[0] not in table.names:
+        table.names[at] = keys[0]
     return table
 
 
 def _bag_column(table: Table, chosen: Any) -> int:
     fixed = [j for j, role in table.roles.items() if role == "bag"]
-    if chosen is not None and not fixed:
+    theirs = [name for frame in table.side_tables.values() for name in frame]
+    if chosen is not None and not fixed and (chosen in table.names or chosen not in theirs):
         return table.position(chosen)
-    shared = [name_key(name) for frame in table.side_tables.values() for name in frame]
-    keys = [key for key in (*NAMES["bag"], *NAMES["bag-like"], *shared) if key in table.keys]
+    likely = (*NAMES["bag"], *NAMES["bag-like"], *map(name_key, theirs))
+    keys = [key for key in likely if key in table.keys]
     named = [j for j in map(table.keys.index, keys) if not INDEX_NAME.fullmatch(table.names[j])]
     return [*fixed, *named, 0][0]
 
@@ -125,37 +149,46 @@ def _owners(cells: Array, names: Array) -> Array:
 
 
 def _match(frame: pd.DataFrame, known: dict[str, Array], chosen: Any) -> _Match | None:
-    """The best column of keys. A row index, or a measurement, can equal numbered bags by chance."""
-    found, bag = [], next(iter(known))
-    for key in (key for key in frame.columns[:200] if len(frame) and not _has_labels([key])):
-        cells, word = frame[key].to_numpy(object), name_key(key)
-        is_named = word in {*_BAG_NAMES, *_OWNERS, *ID_NAMES} or word.endswith("id")
-        is_index = bool(INDEX_NAME.fullmatch(key)) and is_number(cells[0]) and key != chosen
-        is_index = is_index and bool((np.diff(Column(cells).numbers()) == 1).all())
-        for through, names in known.items():
-            is_same = {word, name_key(through)} <= _OWNERS or (
-                is_named and word == name_key(through)
-            )
-            if through != bag and not is_same:
-                continue
-            owners = _owners(cells, names)
-            first_row = {i: row for row, i in reversed(list(enumerate(owners.tolist()))) if i >= 0}
-            by_name = {names[i]: row for i, row in first_row.items()}
-            rows = np.array([by_name.get(name, -1) for name in names])
-            count, most = int((rows >= 0).sum()), min(len(cells), len(names))
-            is_likely = is_named or not is_number(cells[0]) or 2 * len(first_row) > most
-            if count and (is_likely or key == chosen):
-                is_bags = word in _BAG_NAMES or (is_same and key == through)
-                doubt = (key != chosen, is_index, 2 * count < most, not is_bags, -count)
-                found.append(_Match(doubt, key, through, owners, rows))
-    best = min(found, key=lambda match: (match.doubt, match.through != bag), default=None)
-    if best is None or (best.doubt[1] and {*map(name_key, frame)} & {*_BAG_NAMES, *ID_NAMES}):
+    """The best column of keys. Where several are as good and disagree, the user is asked."""
+    keys = [key for key in frame.columns[:200] if len(frame) and not _has_labels([key])]
+    found = [match for key in keys for match in _matches(frame[key], known, key == chosen)]
+    best = min(found, key=lambda match: match.doubt, default=None)
+    if best is None or (best.doubt.is_row_index and not _KEY_NAMES.isdisjoint(map(name_key, keys))):
         return None
     ties = [match for match in found if match.doubt == best.doubt]
-    if any(match.key != best.key and (match.rows != best.rows).any() for match in ties):
+    for other in (match for match in ties if (match.rows != best.rows).any()):
+        if other.key == best.key:
+            raise InputError(
+                f"Column {best.key!r} could mean {best.through!r} or {other.through!r}. Head it "
+                "with the right one of those names."
+            )
         candidates = {match.key: frame[match.key][:3].tolist() for match in ties}
         raise Question("Several columns could hold the names of the bags.", "bag", candidates)
     return best
+
+
+def _matches(column: pd.Series, known: dict[str, Array], is_chosen: bool) -> Iterator[_Match]:
+    """A row index, or a measurement, can equal numbered bags by chance."""
+    key, cells = str(column.name), column.to_numpy(object)
+    word = name_key(key)
+    is_named = is_chosen or word in _KEY_NAMES or word.endswith("id")
+    is_index = bool(INDEX_NAME.fullmatch(key) and (np.diff(Column(cells).numbers()) == 1).all())
+    for k, (through, names) in enumerate(known.items()):
+        is_owner = name_key(through) in _OWNERS
+        is_same = word == name_key(through) and (is_named or column.is_unique)
+        is_same |= is_owner and word in _OWNERS
+        if k and not (is_same or (is_owner and word in ID_NAMES)):
+            continue
+        owners = _owners(cells, names)
+        first_row = {names[i]: row for row, i in reversed(list(enumerate(owners))) if i >= 0}
+        rows = np.array([first_row.get(name, -1) for name in names])
+        count, most = int((rows >= 0).sum()), min(len(cells), len(names))
+        if count and (is_named or not is_number(cells[0]) or 2 * len(first_row) > most):
+            is_unnamed = not (is_same or word in _BAG_NAMES)
+            doubt = _Doubt(
+                not is_chosen, is_index, 2 * count < most, is_unnamed, len(names) - count
+            )
+            yield _Match(doubt, key, through, owners, rows)
 
 
 def _report(name: str, keys: pd.Series, match: _Match, ids: Array) -> str:
@@ -171,18 +204,14 @@ def _report(name: str, keys: pd.Series, match: _Match, ids: Array) -> str:
 
 def _bring(
     name: str, frame: pd.DataFrame, match: _Match, known: dict[str, Array], own: dict[str, Array]
-) -> list[str]:
-    """Add the columns with one value a bag to ``known``, and give the names of the others."""
-    varying, is_used = [], match.owners >= 0
+) -> dict[str, str]:
+    """Add the columns with one value a bag to ``known``. Gives each other one → a bag with two."""
+    varying, is_used = {}, match.owners >= 0
     for column in (c for c in frame if c != match.key and not INDEX_NAME.fullmatch(c)):
         cells = frame[column].to_numpy(object)
         meanings = _meanings(cells)
         if len(odd := np.flatnonzero((meanings != meanings[match.rows[match.owners]]) & is_used)):
-            if suggested_role(column) in ("label", "split") and len(frame) < 2 * len(match.rows):
-                what = "labels" if _has_labels([column]) else "sides"
-                bag = frame[match.key].iloc[odd[0]]
-                raise InputError(f"{name} gives bag {bag} two different {what}.")
-            varying.append(column)
+            varying[column] = frame[match.key].iloc[odd[0]]
             continue
         cells = np.append(cells, np.array("", dtype=object))[match.rows]
         same = next((other for other in known if name_key(other) == name_key(column)), column)
@@ -197,8 +226,8 @@ def _bring(
 
 
 def _for_instances(
-    name: str, frame: pd.DataFrame, match: _Match, table: Table, bag: Column, notes: list[str]
-) -> dict[str, Array]:
+    frame: pd.DataFrame, match: _Match, table: Table, bag: Column
+) -> tuple[dict[str, Array], str] | None:
     """A table with a row an instance is matched by ids or places that both have, or by order."""
     shared = [c for c in frame if name_key(c) in {"x", "y", *NAMES["instance"]} & {*table.keys}]
     keys = [np.concatenate([bag.codes, match.owners])]
@@ -211,11 +240,9 @@ def _for_instances(
     rows = both[is_theirs].get_indexer(both[~is_theirs])
     is_whole = ((rows >= 0) == (match.rows >= 0)[bag.codes]).all()
     if not (is_whole and (shared or (rows >= 0).sum() == (match.owners >= 0).sum())):
-        notes.append(f"{name} has rows that fit no instances, so {listing(frame)} were left out.")
-        return {}
-    how = f"by {listing(shared)}" if shared else "in their order within each bag"
-    notes.append(f"The rows of {name} were matched to the instances {how}.")
-    return {c: np.append(frame[c].to_numpy(object), "")[rows] for c in frame if c not in shared}
+        return None
+    columns = {c: np.append(frame[c].to_numpy(object), "")[rows] for c in frame if c not in shared}
+    return columns, f"by {listing(shared)}" if shared else "in their order within each bag"
 
 
 def _meanings(cells: Array) -> Array:

@@ -61,6 +61,7 @@ class Plan:
     def give(self, j: int, role: str, why: str = "") -> None:
         """A column is only displayed where another has the role that it was meant for."""
         is_taken = role in SINGLE_ROLES and self.column(role) not in (None, j)
+        self.roles.pop(j, None)  # the order in which roles are given tells x from y
         self.roles[j] = "display" if is_taken else role
         self.notes.pop(j, None)
         if why:

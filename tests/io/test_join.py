@@ -1,5 +1,6 @@
 """Folders as the field's tools write them: every bag gets its own label, side and group."""
 
+import json
 import struct
 import unicodedata
 import zlib
@@ -11,7 +12,7 @@ import pytest
 
 from milviz import InputError, read_bags
 from milviz.io.questions import Question
-from tests.io.files import hdf5, npy, npz, said, zipped
+from tests.io.files import hdf5, npy, npz, said, saved, zipped
 from tests.io.study import Study
 
 
@@ -252,3 +253,151 @@ def test_a_test_folder_follows_the_training_folder():
 
     s = Study(0)
     s.check(read_bags(folder(s), like=read_bags(folder(s), label="kind")))
+
+
+def numbered(seed):
+    """Files and patients are both numbered from 0, so that any column of numbers matches."""
+    s = Study(seed)
+    s.ids = [str(k) for k in s.rng.permutation(s.n)]
+    return s, [str(k) for k in s.rng.permutation(s.n)]
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"), [("PATIENT", "PATIENT"), ("patient_id", "case_id"), ("mouse", "mouse")]
+)
+def test_numbered_patients_are_not_taken_for_numbered_slides(seed, ours, theirs):
+    s, patients = numbered(seed)
+    files = s.files() | {"slides.csv": s.table(slide_id=s.ids, **{ours: patients})}
+    s.check(read_bags(files | {"clini.csv": s.table(label=s.labels, **{theirs: patients})}))
+
+
+def test_an_id_that_could_be_the_slides_or_the_patients_is_refused():
+    s, patients = numbered(0)
+    files = s.files() | {"slides.csv": s.table(slide_id=s.ids, patient=patients)}
+    with pytest.raises(InputError, match="'id' could mean 'bag' or 'patient'"):
+        read_bags(files | {"clini.csv": s.table(id=patients, label=s.labels)})
+
+
+@pytest.mark.parametrize("other", ["id", "patient_id"])
+def test_a_name_like_an_id_does_not_settle_which_column_names_the_files(other):
+    s, numbers = numbered(1)
+    files = s.files() | {"t.csv": s.table(sample=s.ids, label=s.labels, **{other: numbers})}
+    with pytest.raises(Question, match="bag="):
+        read_bags(files)
+    s.check(read_bags(files, bag="sample"))
+
+
+def test_names_match_after_a_spreadsheet_has_changed_them():
+    s = Study(0, ids="{:04}".format)
+    s.ids[:2], spelt = ["Ab", "cd"], ["aB", "CD", *(name.lstrip("0") for name in s.ids[2:])]
+    s.check(read_bags(s.files() | {"t.csv": s.table(slide=spelt, label=s.labels)}))
+    s.ids[:4] = ["ab", "AB", "07", "7"]  # but names that differ only so stay apart
+    s.check(read_bags(s.files() | {"t.csv": s.table(slide=s.ids, label=s.labels)}))
+
+
+@pytest.mark.parametrize("by", ["order", "place", "id"])
+def test_a_table_with_a_row_an_instance(seed, by):
+    s = Study(seed)
+    place = np.concatenate([np.arange(size) for size in s.sizes])
+    is_key = (place == 1) & (s.each(s.y) == 1)
+    rows = {"slide": s.each(s.ids), "instance_label": is_key * 1}
+    files = {"labels.csv": s.table(slide=s.ids, label=s.labels)}
+    if by == "order":
+        files |= s.files(kind="npy") | {
+            "t.csv": s.csv(pd.DataFrame(rows).assign(x=place, y=-place))
+        }
+    elif by == "place":
+        for name, array, size in zip(s.ids, s.arrays, s.sizes, strict=True):
+            files[f"{name}.h5"] = hdf5(feats=array, coords=np.arange(size)[:, None] * [1, -1])
+        files["t.csv"] = s.table(x=place, y=-place, **rows)
+    else:
+        files["f.csv"] = s.csv(s.frame("slide", None, tile_id=place))
+        files["t.csv"] = s.table(tile_id=place, **rows)
+    bags = s.check(read_bags(files))
+    assert bags.instance_labels.tolist() == is_key.tolist() and said(bags, "matched to the inst")
+    assert by == "id" or bags.coordinates.tolist() == np.c_[place, -place].tolist()
+
+
+def test_labels_and_sides_in_json(seed):
+    s = Study(seed)
+    by_name = dict(zip(s.ids, s.labels, strict=True))
+    labels = s.pick(by_name, [{"slide": name, "label": by_name[name]} for name in by_name])
+    sides = {side: np.array(s.ids)[s.sides == side].tolist() for side in ("train", "test")}
+    files = {"labels.json": json.dumps(labels).encode(), "splits.json": json.dumps(sides).encode()}
+    s.check(read_bags(s.files() | files | {"settings.json": b'{"size": 256}'}), split=True)
+
+
+def test_json_in_parts_and_a_json_for_each_bag():
+    s = Study(0)
+    parts = s.frame().groupby(np.arange(len(s.owner)) // 40)
+    files = {
+        f"t/part-0{k}.json": p.to_json(orient="records", lines=True).encode() for k, p in parts
+    }
+    s.check(read_bags(files | {"t/.part-00.json.crc": b"crc\0", "t/_SUCCESS": b""}))
+    own = zip(s.ids, s.labels, s.arrays, strict=True)
+    bags = [{"id": i, "label": y, "instances": a.tolist()} for i, y, a in own]
+    s.check(read_bags({f"{bag['id']}.json": json.dumps(bag).encode() for bag in bags}))
+
+
+def test_slideflows_parquet_of_tiles():
+    s = Study(0)
+    place = np.concatenate([np.arange(size) for size in s.sizes])
+    tiles = {"activations": list(s.rows), "locations": list(np.c_[place, -place] * 299)}
+    frame = pd.DataFrame(tiles).assign(slide=s.each(s.ids), tfr_index=place)
+    files = {
+        "f.parquet": frame.to_parquet(),
+        "annotations.csv": s.table(slide=s.ids, label=s.labels),
+    }
+    assert s.check(read_bags(files)).coordinates[:, 0].tolist() == (299 * place).tolist()
+
+
+def test_a_wide_table_of_bags_is_not_the_instances():
+    s = Study(0)
+    genes = {f"gene{j}": s.rng.random(s.n) for j in range(90)}
+    files = {
+        "a.csv": s.table(bag=s.ids, label=s.labels, **genes),
+        "b.csv": s.csv(s.frame(label=None)),
+    }
+    s.check(read_bags(files))
+
+
+def test_labels_on_a_sheet_of_their_own():
+    def save(stream):
+        with pd.ExcelWriter(stream, engine="openpyxl") as book:
+            labels = pd.DataFrame({"bag": s.ids, "label": s.labels, "age": 50})
+            labels.to_excel(book, sheet_name="bags", index=False)
+            s.frame(label=None).to_excel(book, sheet_name="cells", index=False)
+
+    s = Study(0)
+    s.check(read_bags({"book": saved(save)}))
+
+
+def test_groups_of_features_and_of_labels_in_one_file():
+    s = Study(0)
+    features = {f"features/{name}": a for name, a in zip(s.ids, s.arrays, strict=True)}
+    labels = {f"labels/{name}": y for name, y in zip(s.ids, s.labels, strict=True)}
+    s.check(read_bags({"f": hdf5(**features, **labels)}))
+
+
+def test_tables_of_bags_may_head_their_columns_in_another_case():
+    s = Study(0)
+    frames = [pd.DataFrame(array, columns=s.names) for array in s.arrays]
+    frames[3] = frames[3].rename(columns=str.upper)
+    paths = [f"{label}/{name}.csv" for label, name in zip(s.labels, s.ids, strict=True)]
+    s.check(read_bags(dict(zip(paths, map(s.csv, frames), strict=True))))
+
+
+def test_two_whole_sets_are_not_two_bags():
+    s = Study(0)
+    data = npz(X=s.rows, ids=s.owner, y=s.y)
+    with pytest.raises(InputError, match="holds several bags"):
+        read_bags({"train.npz": data, "test.npz": data})
+
+
+def test_a_covariate_is_not_taken_for_the_label_unasked():
+    s = Study(0)
+    sex, status = s.rng.choice(["F", "M"], s.n), s.rng.choice(["alive", "dead"], s.n)
+    with pytest.raises(Question, match="only 'sex' could be it"):
+        read_bags(s.files() | {"t.csv": s.table(slide=s.ids, sex=sex, months=s.rng.random(s.n))})
+    with pytest.raises(Question, match="'status', 'subtype'"):
+        read_bags(s.files() | {"t.csv": s.table(slide=s.ids, subtype=s.labels, status=status)})

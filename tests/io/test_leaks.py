@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from milviz import Bags, read_bags, write_bags
+from milviz import Bags, InputError, read_bags, write_bags
 from milviz.io.leaks import find_leaks
 from milviz.io.reading import interpret, parse
 from milviz.io.roles import Format
@@ -155,3 +155,35 @@ def test_noise_raises_few_alarms():
         ]
         alarms += bool(find_leaks(Bags.from_arrays(arrays, np.arange(n) % 2)))
     assert alarms <= 3
+
+
+def test_counters_folds_and_grid_places_are_no_features(seed, tmp_path):
+    s = Study(seed)
+    place = np.concatenate([np.arange(size) for size in s.sizes])
+    grid = {"row": s.rng.integers(9, size=len(place)), "col": s.rng.integers(9, size=len(place))}
+    frame = s.frame(k=place + seed % 2, fold=s.each(np.arange(s.n) % 5), **grid)
+    bags = s.check(read(s.csv(frame)))
+    assert bags.coordinates.tolist() == frame[["col", "row"]].to_numpy().tolist()
+    places = read_bags(frame, like=bags), read_bags(frame, position=["col", "row"])
+    assert all((other.coordinates == bags.coordinates).all() for other in places)
+    assert all(said(bags, repr(name)) for name in ("k", "fold", "row", "col"))
+    write_bags(kept := read_bags(frame, numeric=["k", "fold", "row", "col"]), tmp_path / "t.csv")
+    assert read_bags(tmp_path / "t.csv").feature_names == kept.feature_names
+
+
+def test_a_leak_is_still_shown_and_sparse_test_bags_lose_it_too():
+    s = Study(0, classes=(0, 1))
+    assert read_bags(s.frame(second=s.each(s.y))).columns["second"].tolist() == list(s.each(s.y))
+    rows = np.insert(s.rows, 1, s.each(s.y), axis=1)
+    pairs = [" ".join(f"{j + 1}:{x}" for j, x in enumerate(row) if x) for row in rows]
+    text = "".join(f"{s.y[b]} qid:{b} {row}\n" for b, row in zip(s.owner, pairs, strict=True))
+    s.check(read(text, like=s.check(read(text), range(s.n))), range(s.n))
+
+
+def test_an_odd_word_in_the_split_does_not_make_a_feature_of_it():
+    s = Study(0)
+    sides = s.each(s.sides).astype(object)
+    sides[0] = f"{sides[0].upper()}."
+    s.check(read_bags(s.frame(split=sides)), split=True)
+    with pytest.raises(InputError, match=r"'split' should say 'train' or 'test'.*'holdout'"):
+        read_bags(s.frame(split=s.each(np.where(s.is_test, "holdout", "train"))))

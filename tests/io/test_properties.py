@@ -129,3 +129,13 @@ def test_a_bug_is_not_blamed_on_the_file(layout, function, monkeypatch):
     monkeypatch.setattr(f"milviz.io.layouts.{function}", None)
     with pytest.raises(TypeError, match="not callable"):
         read_bags(SEEDS[layout])
+
+
+@pytest.mark.parametrize("order", ["lbx", "blx", "bxl", "xbl", "xlb", "iblx", "ilbx"])
+@pytest.mark.parametrize("most", [2, 5, 200])
+def test_whole_number_features_are_not_taken_for_the_bag_or_its_label(seed, order, most):
+    s = Study(seed, classes=(0, 1), ids=int)
+    s.rows = s.rng.integers(most, size=s.rows.shape)
+    parts = {"l": s.each(s.y), "b": s.each(s.ids), "x": s.rows, "i": np.arange(len(s.rows))}
+    rows = np.column_stack([parts[part] for part in order]).tolist()
+    s.check(read("\n".join(",".join(map(str, row)) for row in rows)), s.ids)

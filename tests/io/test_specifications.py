@@ -294,3 +294,55 @@ def test_a_packed_table_with_a_cell_of_any_length():
     text = "word " * 40_000
     bags = read(lzma.compress(f'bag,label,text\np,1,"{text}end"\nq,0,short one\n'.encode()))
     assert bags.texts[0] == f"{text}end"
+
+
+@pytest.mark.parametrize("form", ["in front", "of -1", "in each file"])
+def test_other_padding(form):
+    s = Study(1, classes=(0, 1))
+    mask = (np.arange(7) < s.sizes[:, None])[:, :: -1 if form == "in front" else 1]
+    cube = np.full((*mask.shape, s.width), -1.0 if form == "of -1" else 0.0)
+    cube[mask] = s.rows
+    files = {f"{i + 1}.npz": npz(X=cube[i], valid=mask[i], label=s.y[i]) for i in range(s.n)}
+    bags = read_bags(files) if form == "in each file" else read(npz(X=cube, y=s.y))
+    assert said(s.check(bags, range(1, s.n + 1)), "padding")
+
+
+def test_a_tumours_size_and_mask_are_no_padding():
+    rng = np.random.default_rng(0)
+    cube, signs = rng.normal(size=(10, 4, 3)), {"tumour_size": rng.integers(1, 5, 10)}
+    signs["tumour_mask"] = np.eye(4)[rng.integers(4, size=10)]
+    bags = read(npz(X=cube, labels=np.arange(10) % 2, **signs))
+    assert bags.instances.tolist() == cube.reshape(40, 3).tolist()
+
+
+def test_labels_follow_a_vector_of_the_bags_names():
+    s = Study(0)
+    s.ids, order = sorted(s.ids), s.rng.permutation(s.n)
+    of_bags = {"bag_names": np.array(s.ids)[order], "y": np.array(s.labels)[order]}
+    s.check(read(npz(X=s.rows, bag=s.each(s.ids), **of_bags)))
+
+
+def test_a_struct_of_settings_is_no_bag():
+    s = Study(0, classes=(0, 1))
+    data = mat(data={"X": s.rows, "bag": s.owner, "y": s.y}, info={"covariance": np.eye(3)})
+    s.check(read(data), range(s.n))
+
+
+def test_json_by_column():
+    s = Study(0)
+    s.check(read(s.frame().to_json()))
+    lists = {"id": s.ids, "label": s.labels, "instances": [a.tolist() for a in s.arrays]}
+    s.check(read(json.dumps(lists)))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"HDF5-based Julia Data Format, version 0.1.1\0", "CSV.write"),
+        ("1 1:2 3:4\n0 1:3 2:5\n1 1:2 3:1\n", "qid:"),
+        ('// bags\n[{"id": 1, "instances": [[1, 2], [3, 4]]}]', "JSON.*line 1"),
+    ],
+)
+def test_what_is_not_read_gets_advice(content, message):
+    with pytest.raises(InputError, match=message):
+        read(content)

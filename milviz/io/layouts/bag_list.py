@@ -14,6 +14,15 @@ from milviz.io.table import Beside, Table
 
 _MASK = re.compile(r".*(mask|valid|pad).*")
 _LENGTHS = re.compile(r".*(len|size|count|ninst|numinst).*|n")
+_PLAIN_SIGNS = (
+    "mask",
+    "masks",
+    "paddingmask",
+    "attentionmask",
+    "lengths",
+    "bagsizes",
+    "ninstances",
+)
 
 
 def table_of_bags(
@@ -41,18 +50,22 @@ def table_of_bags(
 def _instances_among(bags: list[Matrix], beside: Beside) -> tuple[Array, str]:
     """Which rows of equally long bags are no padding, and the column that says so, if one does."""
     places = np.arange(bags[0].shape[0])
-    for name, cells in ((n, c.reshape(len(bags), -1)) for n, _, c in beside):
-        if cells.dtype.kind not in "biuf":
+    for name, _, column in beside:
+        key, cells = name_key(name), column.reshape(len(bags), -1)
+        if cells.dtype.kind in "biuf" and _MASK.fullmatch(key):
+            readings = [cells != 0, cells == 0][:: -1 if "pad" in key else 1]  # either is in use
+        elif cells.dtype.kind in "iuf" and _LENGTHS.fullmatch(key):
+            readings = [places < cells[:, :1]]
+        else:
             continue
-        if _MASK.fullmatch(name_key(name)) and (cells != cells[:, :1]).any():
-            mask = cells != 0  # some mark the instances, and some the padding
-            i = int(np.ptp(mask * 1, axis=1).argmax())
-            is_even = [len(np.unique(bags[i][side[i]])) <= 1 for side in (mask, ~mask)]
-            is_inverted = is_even[0] if is_even[0] != is_even[1] else "pad" in name.lower()
-            return mask != is_inverted, name
-        is_length = (cells == cells[:, :1]).all() and np.isin(cells[:, 0], places + 1).all()
-        if _LENGTHS.fullmatch(name_key(name)) and is_length:
-            return places < cells, name
+        # Such a name may also be a tumour's mask or size, so what it leaves out must be filler.
+        readings = [kept for kept in readings if kept.any(axis=1).all()]
+        for kept in readings:
+            shortest = int(kept.sum(axis=1).argmin())
+            if len(np.unique(bags[shortest][~kept[shortest]])) == 1:
+                return kept, name
+        if readings and key in _PLAIN_SIGNS:
+            return readings[0], name
     ends = np.array([bag[[0, -1]] for bag in bags])
     for filler in (0, -1):
         if ((ends == filler) | (ends != ends)).all(axis=2).any():

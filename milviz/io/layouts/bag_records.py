@@ -15,7 +15,7 @@ from milviz.data.lazy_rows import LazyRows
 from milviz.data.pieces import Location
 from milviz.io.layouts.bag_list import table_of_bags
 from milviz.io.layouts.vectors import as_matrix, as_vector, is_numbers
-from milviz.io.roles import names_features, names_positions, suggested_role
+from milviz.io.roles import ID_NAMES, name_key, names_features, names_positions, suggested_role
 from milviz.io.table import Beside, Table
 
 UNNAMED = "arr_0"  # as NumPy calls an array that was given no name
@@ -114,11 +114,12 @@ def _described(arrays: Mapping[tuple, Any], size: int, bag: str, unused: set[str
     columns: dict[str, Array] = {}
     for (_, name), array in arrays.items():
         vector = as_vector(array)
+        is_bag, is_id = suggested_role(name) == "bag", name_key(name) in ID_NAMES
         if names_positions(name) and np.shape(array) == (size, 2):
             columns |= dict(zip("xy", array.T, strict=True))
         elif vector is None or len(vector) not in (1, size):
             unused.add(name)
-        elif suggested_role(name) == "bag" and len(set(vector)) > 1:
+        elif (is_id and 1 < len(set(vector)) < size) or (is_bag and len(set(vector)) > 1):
             raise InputError(f"{bag} holds several bags. Open one set of bags at a time.")
         else:
             columns[name] = np.resize(vector, size)

@@ -18,6 +18,7 @@ from milviz.io.limits import check_shape
 from milviz.io.numbers import is_number
 from milviz.io.roles import ID_NAMES, ROLES, name_key, names_positions, suggested_role
 from milviz.io.table import Table
+from milviz.io.values import SIDES
 
 _VECTOR = re.compile(r"\s*\[(\s*[-+\d.]|\s*nan)[-+\d.,eEnaN\s]*\]\s*")
 
@@ -154,20 +155,26 @@ def read_json(data: bytes) -> Table:
     is_lines = re.match(rb"\s*\{.*\}[ \t]*\n\s*\{", data)
     with blamed_on("Its JSON"):
         texts = filter(bytes.strip, data.split(b"\n")) if is_lines else [data]
-        found: Any = [json.loads(text) for text in texts]
-    if not is_lines and isinstance(found := found[0], dict):
-        lists = [v for v in found.values() if _is_list(v) and isinstance(_first(v), dict)]
-        if all(isinstance(value, dict) for value in found.values()):
-            is_by_column = {"bag", "label"} & {*map(suggested_role, found)}  # as pandas writes
-            by_name = [{"bag": name, **value} for name, value in found.items()]
-            found = pd.DataFrame(found).to_dict("records") if is_by_column else by_name
-        elif not any(isinstance(value, list | dict) for value in found.values()):
-            found = [{"bag": name, "value": value} for name, value in found.items()]
-        else:
-            found = lists[0] if len(lists) == 1 and "label" not in found else [found]
+        found = [json.loads(text) for text in texts]
+    if not is_lines:
+        found = _objects_in(found[0]) if isinstance(found[0], dict) else found[0]
     if not all(isinstance(each, dict) for each in found):
         raise InputError("This JSON is not a list of objects, one for each bag or instance.")
     return read_frame(pd.DataFrame(found), "JSON")
+
+
+def _objects_in(top: dict[str, Any]) -> list[Any]:
+    """One object may hold the list, or columns, or something under each bag's name; or be a bag."""
+    lists = [value for value in top.values() if _is_list(value) and isinstance(_first(value), dict)]
+    are_nested = [isinstance(value, list | dict) for value in top.values()]
+    if len(lists) == 1 and "label" not in top:
+        return lists[0]
+    if all(are_nested) and any(suggested_role(k) in ("bag", "label") or k in SIDES for k in top):
+        columns = {name: pd.Series(cells, dtype=object) for name, cells in top.items()}
+        return pd.DataFrame(columns).to_dict("records")
+    if all(isinstance(value, dict) for value in top.values()):
+        return [{"bag": name, **value} for name, value in top.items()]
+    return [top] if any(are_nested) else [{"bag": name, "value": top[name]} for name in top]
 
 
 def read_parquet(file: File) -> pd.DataFrame:

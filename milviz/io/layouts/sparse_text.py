@@ -17,6 +17,7 @@ from milviz.io.table import Table
 FROM_ZERO = ", indices from 0"  # ends the layout's name, so that a test file can follow it
 _PAIR = re.compile(r"\d+:[-+]?[\d.]+(?:[eE][-+]?\d+)?")
 _CLOCK = re.compile(r"\d\d?:\d\d")
+_WITHOUT_BAG = re.compile(rf"[-+\d.]+ (?!{_CLOCK.pattern}\s){_PAIR.pattern}")
 _COMMENTS = re.compile(rb"(?m)^(%|# ).*")
 _SVM_LINES = {
     "SVMlight text": r"(?P<label>\S+)\s+qid:(?P<bag>\S+)(?P<pairs>.*)",
@@ -34,6 +35,8 @@ def read_sparse_text(data: bytes) -> Table | None:
     for layout, pattern in _SVM_LINES.items():
         if re.fullmatch(pattern, next(filter(None, lines))):
             return _table(layout, _svm_rows(data, pattern))
+    if all(_WITHOUT_BAG.match(line) for line in filter(None, lines)):
+        raise InputError("Nothing says which bag a line belongs to. Give each a qid:<bag>.")
     for separator in (",", ";", "\t", "|", SPACES):
         sample = b"\n".join(top).decode(errors="ignore").encode()
         rows = [_mill_parts(row.cells) for row in records(sample, separator)]

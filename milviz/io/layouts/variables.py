@@ -1,5 +1,6 @@
 """Named arrays, from MATLAB, NumPy, HDF5 or R, as a table. Shapes decide; names break ties."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import PurePosixPath
@@ -35,7 +36,9 @@ def table_of_variables(variables: Mapping[str, Any], layout: str) -> Table:
     if len(frames) == 1 and all(np.size(v) < 2 for k, v in variables.items() if k not in frames):
         return read_frame(frames.popitem()[1], f"{layout}, one table")
     groups = dict(_groups(variables, PurePosixPath()))
-    if len(groups) > 1 and all(isinstance(v, dict) or v.size < 2 for v in variables.values()):
+    kinds = Counter(name for group in groups.values() for name in group if _is_matrix(group[name]))
+    is_all = all(isinstance(value, dict) or value.size < 2 for value in variables.values())
+    if is_all and max(kinds.values(), default=0) > 1:
         layout += ", a group for each bag"
         return table_of_records(groups, layout, {}, names_must_differ=False)
     flat = _flattened(variables)
