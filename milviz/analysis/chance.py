@@ -40,11 +40,11 @@ def check_chance(run: Run, progress: Progress = silent) -> Chance:
     if test_auc > test_bar:
         return Chance(f"MIKI is {on_test}.", False, auc)
     reach = "" if np.isnan(auc) else f", and guessing can reach {two_places(min(bar, 1))}"
-    sentence = (
-        f"MIKI is no better than chance, as far as {counted(len(run.train), 'training bag')} can "
-        f"tell: {held_out}{reach}. {_DOUBT}"
-    )
-    return Chance(sentence, True, auc)
+    bags = counted(len(run.train), "training bag")
+    if run.train.groups is not None:
+        bags += f" in {counted(len(set(run.train.groups)), 'group')}"
+    sentence = f"MIKI is no better than chance, as far as {bags} can tell: {held_out}{reach}."
+    return Chance(f"{sentence} {_DOUBT}", True, auc)
 
 
 def doubted(run: Run, sentence: str) -> str:

@@ -25,6 +25,7 @@ from milviz.data.bags import text_array
 from milviz.experiment.run import Run
 
 UNCHANGED, FLIPPED, CORRECTED, BROKEN = "unchanged", "flipped", "corrected", "broken"
+UNTOLD_SHARE = "Only MIKI is told the expected share, so AUC is the fairer measure of baselines."
 
 
 @dataclass(frozen=True, eq=False)
@@ -205,6 +206,7 @@ def add_baselines(
     for name in names:
         check_choice("A baseline", name, BASELINES)
     methods, skipped, notes = [], dict(comparison.skipped), list(comparison.notes)
+    notes += [UNTOLD_SHARE] * bool(names and run.settings["expected_positive_share"])
     for i, key in enumerate(names):
         title = BASELINES[key].title
         step = part_of(progress, i / len(names), (i + 1) / len(names), f"{title}: ")

@@ -14,7 +14,7 @@ from milviz._utils.words import counted, p_value, two_places
 from milviz.analysis.ablation import N_SEEDS, with_and_without_test_bags
 from milviz.analysis.baselines import BASELINES
 from milviz.analysis.batch import Batch, Cell, Figures, Results
-from milviz.analysis.comparison import Comparison, add_baselines
+from milviz.analysis.comparison import UNTOLD_SHARE, Comparison, add_baselines
 from milviz.analysis.findings import finding
 from milviz.analysis.metrics import LEVEL, METRICS, Interval, chance_bar, deciding_metric
 from milviz.analysis.verdict import CANNOT_TELL, CHANCE, HELPS, HURTS, UNCLEAR, in_words
@@ -215,6 +215,8 @@ class SiteResults:
                 notes.append(
                     f"Sites share {counted(n_shared, 'group')}, which flatters the scores."
                 )
+        if self.plan.baselines and self.plan.setup.settings.get("expected_positive_share"):
+            notes.append(UNTOLD_SHARE)
         if dataset.test is not None:
             notes.append("Only the training file's sites take part. The test file is unused.")
         return notes

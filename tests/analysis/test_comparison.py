@@ -7,7 +7,7 @@ from sklearn.base import clone
 
 from milviz._utils.errors import InputError
 from milviz.analysis import ablation, baselines
-from milviz.analysis.comparison import add_baselines
+from milviz.analysis.comparison import UNTOLD_SHARE, Comparison, add_baselines
 from milviz.analysis.findings import finding, with_baselines
 from milviz.data.bags import text_array
 from milviz.experiment.design import Dataset, Setup
@@ -95,6 +95,13 @@ def test_a_method_that_is_too_large_is_skipped_with_its_reason(monkeypatch):
     assert "too long" in comparison.skipped["MIGraph"]
     assert "memory" in comparison.skipped["MILES"]
     assert comparison.methods[-1].name == "Mean-and-max pooling"
+
+
+def test_it_is_noted_that_only_miki_knows_the_expected_share():
+    for share in (None, 0.2):
+        run = fitted(two_files(), expected_positive_share=share)
+        notes = add_baselines(Comparison.of(run, []), run, ["pooling"]).notes
+        assert (UNTOLD_SHARE in notes) == bool(share)
 
 
 def test_an_unknown_baseline_is_refused():
