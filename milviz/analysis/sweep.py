@@ -40,6 +40,7 @@ USUAL_VALUES: dict[str, tuple[Any, ...]] = {
     "gamma": (0.3, 1, 3, 10, 30),
     "C": (0.3, 1, 3, 10, 30),
     "max_landmarks": (50, 150, 500, 1000),
+    "max_bag_size": (16, 64, 256),
     "scaling": SCALINGS,
 }
 _WORDS = {"true": True, "false": False, "default": None}
