@@ -22,7 +22,6 @@ from milviz.models.miki.calibration import Calibration, Refit
 from milviz.models.miki.classifier import fit_classifier
 from milviz.models.miki.embedding import embed
 from milviz.models.miki.learners import Fit, InstanceLearner
-from milviz.models.miki.negative_distance import MAX_REFERENCE_ROWS
 from milviz.models.miki.notes import LONE_GROUP, notes_on
 from milviz.models.miki.parts import DEFAULT, PUBLISHED, Parts
 from milviz.models.miki.prototypes import MAX_DEFAULT_PROTOTYPES, choose_prototypes
@@ -57,6 +56,7 @@ class MIKI(BagEstimator):
     gamma : the embedding's γ, in units of 1 / the mean squared distance between instances.
     C : how closely step E fits the training bags.
     max_landmarks : with more instances than this, the instance model uses low-rank features.
+        With shortlists it takes half as many.
     max_bag_size : learn from a shortlist of at most this many instances of each bag, and then
         score all. By default 128 where the data is large, as whole slides are, and else no limit.
     published : run the published algorithm, without our departures.
@@ -164,12 +164,12 @@ class MIKI(BagEstimator):
         train, overall, progress = sides[0], progress, part_of(progress, 0, 0.4 if size else 1)
         self.space_, self.n_features_in_ = self._space(train, is_positive), train.n_features
         both = self._joined(sides)
-        n_references = large_bags.MAX_REFERENCE_ROWS if size else MAX_REFERENCE_ROWS
+        n_landmarks, n_references = large_bags.budget(size, self.max_landmarks)
         parts, seed = self._parts, seed_of(self.random_state)
         weigher = parts.weigher(self.relative, seed)
 
         progress(0.05, "A. Kernel features of the instances")
-        learner = parts.learner(both, is_positive, self.max_landmarks, seed, n_references)
+        learner = parts.learner(both, is_positive, n_landmarks, seed, n_references)
         progress(0.2, "A. Instance model, and the choice of its start")
         self.start_, self.start_scores_, fit = learner.start(self.start, self.n_concepts)
         calibration = parts.calibration(learner)
@@ -180,7 +180,7 @@ class MIKI(BagEstimator):
         self._fit_embedding(sides, both, learner.scale)
         progress(0.9, "D. Bag weights")
         self._fit_weights(train, is_positive, given_weights, weigher)
-        notes += notes_on(sides, both, self.embedding_, self.max_landmarks, self.space_.limit)
+        notes += notes_on(sides, both, self.embedding_, n_landmarks, self.space_.limit)
         notes += shortlist_note("MIKI scored every instance, but learnt from", size, *whole)
         if size:
             del train, sides  # their memory is needed

@@ -13,10 +13,11 @@ from milviz.data.features import FeatureSpace
 from milviz.data.large import in_parts, shortlist_rows, shortlist_size
 from milviz.models.miki.instance_model import InstanceModel, scores_by
 from milviz.models.miki.learners import Fit, InstanceLearner
+from milviz.models.miki.negative_distance import MAX_REFERENCE_ROWS
 from milviz.models.miki.prototypes import PrototypeOrigins
 from milviz.models.miki.rounds import Round
 
-MAX_REFERENCE_ROWS = 400  # each costs a product with every instance of every bag
+_REFERENCE_ROWS = 250
 N_BEST = 8  # instances of a bag that step E sees beside the shortlist
 
 
@@ -32,6 +33,13 @@ def size_for(sides: Sequence[Bags], asked: int | None) -> int | None:
             )
         return None
     return size
+
+
+def budget(size: int | None, max_landmarks: int) -> tuple[int, int]:
+    """Landmarks and reference rows: fewer for large bags, whose every instance meets each."""
+    if size is None:
+        return max_landmarks, MAX_REFERENCE_ROWS
+    return max(2, max_landmarks // 2), _REFERENCE_ROWS
 
 
 def scored(
