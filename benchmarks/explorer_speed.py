@@ -1,9 +1,11 @@
 """The explorer in Chromium, against an empty Streamlit page, as ratios from one run."""
 
+import argparse
 import sys
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -16,7 +18,6 @@ from tests.browser import Tab, chromium, serving, streamlit_run
 Change = Callable[[int], None]  # makes the nth change of a view
 EMPTY = "benchmarks/empty_page.py"
 CHANGES = ("ε", "bag, in Graphs", "bag, in the Inspector", "round", "colour")
-_REPEATS = 10
 # From the last key or click until every chart shows other data, the script has ended, and the
 # browser has painted.
 _WATCH = """keys => {
@@ -28,7 +29,7 @@ _WATCH = """keys => {
     for (const kind of ["keydown", "click"])
         document.addEventListener(kind, () => { start = performance.now(); }, true);
     window.redrawn = new Promise((done, fail) => {
-        setTimeout(() => fail(`${keys} did not change`), 10000);
+        setTimeout(() => fail(`${keys} did not change`), 60000);
         const finish = () => {
             const milliseconds = performance.now() - start;
             if (before.every(old => look(old.key) !== old.look)) done(milliseconds);
@@ -47,17 +48,23 @@ _BAG_CHARTS = ["epsilon-graph", "affinity-matrix", "bag-distances"]
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--repeats", type=int, default=10, help="of each change of a view")
+    parser.add_argument("--starts", type=int, default=3, help="of each server")
+    parser.add_argument("--cases", type=int, default=4, help="data sets, from the smallest")
+    options = parser.parse_args()
     with chromium() as browser, TemporaryDirectory() as folder:
-        starts = [[_start(browser, script) for script in ("app.py", EMPTY)] for _ in range(3)]
+        scripts = [("app.py", EMPTY)] * options.starts
+        starts = [[_start(browser, script) for script in pair] for pair in scripts]
         ratio = median(ours for ours, _ in starts) / median(empty for _, empty in starts)
         print(f"Start to first figure: {ratio:.1f} times the empty page's start.\n")
         print(f"| A change of | {' | '.join(CHANGES)} |\n|---|{'---:|' * len(CHANGES)}")
         with serving(lambda port: streamlit_run(EMPTY, port)) as bare:
             empty = Tab(browser, bare.url).settle()
-            for name, words, path in _cases(Path(folder)):
+            for name, words, path in islice(_cases(Path(folder)), options.cases):
                 with serving(partial(_milviz, words)) as server:
                     tab = Tab(browser, server.url + path).settle()
-                    ratios = (_ratio(tab, empty, *change) for change in _view_changes(tab))
+                    ratios = (_ratio(tab, empty, options.repeats, *c) for c in _view_changes(tab))
                     print(f"| {name} | {' | '.join(f'{ratio:.1f}' for ratio in ratios)} |")
                     tab.page.context.close()
 
@@ -91,7 +98,9 @@ def _view_changes(tab: Tab) -> Iterator[tuple[str, list[str], Change]]:
     yield "button", ["bags-map"], _press(tab, "bag label", "side")
 
 
-def _ratio(tab: Tab, empty: Tab, widget: str, keys: list[str], change: Change) -> float:
+def _ratio(
+    tab: Tab, empty: Tab, repeats: int, widget: str, keys: list[str], change: Change
+) -> float:
     yardstick = {
         "slider": _slide(empty, "Slider", "ArrowRight", "ArrowLeft"),
         "button": _press(empty, "three", "one"),
@@ -100,7 +109,7 @@ def _ratio(tab: Tab, empty: Tab, widget: str, keys: list[str], change: Change) -
     # In turns, since the machine's speed drifts.
     pairs = [
         (_redraw(tab, keys, change, n), _redraw(empty, ["chart"], yardstick, n))
-        for n in range(_REPEATS)
+        for n in range(repeats)
     ]
     return median(ours for ours, _ in pairs) / median(bare for _, bare in pairs)
 
