@@ -55,7 +55,7 @@ def keys_sentence(run: Run) -> str:
         return f"None can be named, since MIKI is {verdict.CHANCE}. It still {taken}."
     known = [bags.instance_labels for bags in run.split.sides.values()]
     if all(labels is not None for labels in known):
-        is_key = np.concatenate(known)  # type: ignore[arg-type]
+        is_key = np.concatenate([labels for labels in known if labels is not None])
         return (
             f"MIKI {taken}; {is_key[origins.rows].mean():.0%} are true keys, against "
             f"{is_key.mean():.0%} of all instances."

@@ -101,7 +101,9 @@ def bag_after_bag(parts: Sequence[Matrix]) -> Matrix:
     """The instances of bags of one width: one matrix of doubles, or `LazyRows` for large bags."""
     n_rows, width = sum(part.shape[0] for part in parts), parts[0].shape[1]
     if any(map(sparse.issparse, parts)):
-        return stack_rows([p if sparse.issparse(p) else np.asarray(p, float) for p in parts])
+        return stack_rows(
+            [p.astype(float) if sparse.issparse(p) else np.asarray(p, float) for p in parts]
+        )
     if not (is_large(len(parts), n_rows, width) or any(isinstance(p, LazyRows) for p in parts)):
         return np.concatenate(parts, dtype=float)
     pieces = (part.pieces[0] if isinstance(part, LazyRows) else Piece.of(part) for part in parts)

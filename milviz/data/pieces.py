@@ -48,7 +48,8 @@ class Location:
         else:
             import h5py  # slow to load
 
-            with h5py.File(self.path, "r", locking=False) as file:
+            # Through a stream, HDF5 takes no lock, and ignores the user's own handles.
+            with Path(self.path).open("rb") as stream, h5py.File(stream, "r") as file:
                 if not isinstance(file.get(self.name, getlink=True), h5py.HardLink):
                     raise KeyError(self.name)
                 yield file[self.name]

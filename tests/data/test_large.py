@@ -88,10 +88,11 @@ def test_a_file_that_is_not_the_original_is_never_read(folder, fate):
     assert bags[1].shape == (600, 24)
 
 
-def test_a_file_that_was_only_touched_is_still_the_original(folder):
+def test_a_file_that_was_only_touched_or_opened_is_still_the_original(folder):
     bags = milviz.read_bags(folder)
     (folder / "train_0002.h5").touch()
-    np.testing.assert_array_equal(bags[2], slides.arrays(folder)[2])
+    with h5py.File(folder / "train_0002.h5") as file:
+        np.testing.assert_array_equal(bags[2], file["features"])
 
 
 def test_bad_values_and_leaks_are_found_as_in_small_data(folder):

@@ -38,7 +38,8 @@ def table_of_records(
         rows = arrays.pop(place)
         locations |= {name: known[id(rows)]} if id(rows) in known else {}
         rows = rows[0] if rows.shape[:-2] == (1,) else rows
-        matrices[name] = rows if isinstance(rows, LazyRows) else as_matrix(rows, name)
+        is_ready = isinstance(rows, LazyRows) or (rows.dtype == np.float32 and rows.ndim == 2)
+        matrices[name] = rows if is_ready else as_matrix(rows, name)
         paths.append(place[0])
         described.append(_described(arrays, matrices[name].shape[0], name, unused))
     if not matrices:
