@@ -70,7 +70,7 @@ def add_pictures(
         return
     from milviz.export.geojson import file_stems, geojson
     from milviz.figures.canvas import overlay_png
-    from milviz.figures.overlays import overlay
+    from milviz.figures.overlays import default_threshold, overlay
 
     if bags is None:
         bags, scores = run.test, run.bag_scores("test")
@@ -78,7 +78,7 @@ def add_pictures(
     else:
         scores, positiveness = run.scores_of(bags), run.positiveness_of(bags)
     check_pictures(bags, args)
-    stems = file_stems(bags)
+    stems, threshold = file_stems(bags), default_threshold(run)
     files.remove(outdated_pictures(run, args.overlays, args.geojson))
     for folder, suffix in zip((args.overlays, args.geojson), _SUFFIXES, strict=True):
         if folder:
@@ -90,7 +90,7 @@ def add_pictures(
             progress(i / len(bags), stem)
             own = positiveness[bags.rows(i)]
             if args.overlays:  # a name of its own, in case this is the folder of the images
-                picture = overlay_png(overlay(bags, i, own, scores[i]))
+                picture = overlay_png(overlay(bags, i, own, scores[i], threshold=threshold))
                 files.add(Path(args.overlays, f"{stem}.overlay.png"), picture)
             if args.geojson:
                 files.add(Path(args.geojson, f"{stem}.geojson"), geojson(bags, i, own))

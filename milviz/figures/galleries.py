@@ -13,7 +13,7 @@ from milviz.analysis.inspection import position_of
 from milviz.experiment.run import Run
 from milviz.figures import filtered, overlays, points, theme
 from milviz.figures.canvas import LINE, WIDTH, Canvas, tint
-from milviz.figures.heat import OPACITY, THRESHOLD, Scene, check_look, draw_outlines
+from milviz.figures.heat import OPACITY, Scene, check_look, draw_outlines
 from milviz.figures.positiveness import prototype_names
 
 _COLUMNS, _GAP = 3, 14
@@ -32,10 +32,11 @@ def overlay_gallery(
     side: str = "test",
     count: int = 9,
     opacity: float = OPACITY,
-    threshold: float = THRESHOLD,
+    threshold: float | None = None,
     outline: bool = True,
 ) -> go.Figure:
     """The overlays of some bags by their ids; by default of the ``count`` that score highest."""
+    threshold = overlays.default_threshold(run) if threshold is None else threshold
     check_look(opacity, threshold)
     check_count("count", count)
     check_choice("side", side, run.split.sides)

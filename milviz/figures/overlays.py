@@ -33,7 +33,7 @@ def bag_overlay(
     *,
     side: str = "test",
     opacity: float = OPACITY,
-    threshold: float = THRESHOLD,
+    threshold: float | None = None,
     outline: bool = True,
     selected: int | None = None,
     height: int = 440,
@@ -43,6 +43,7 @@ def bag_overlay(
     Instances below ``threshold`` stay clear. ``outline`` marks the mask, or the true key
     sentences. ``selected`` is a place in the bag.
     """
+    threshold = default_threshold(run) if threshold is None else threshold
     shown = Inspection.of(run, bag, side)
     look: Any = {"opacity": opacity, "threshold": threshold, "outline": outline, "height": height}
     clicks = run.split, shown.rows, selected
@@ -98,12 +99,13 @@ def bag_graph_overlay(
     side: str = "test",
     epsilon: float | None = None,
     opacity: float = OPACITY,
-    threshold: float = THRESHOLD,
+    threshold: float | None = None,
     outline: bool = False,
     selected: int | None = None,
     height: int = 440,
 ) -> go.Figure:
     """Its ε-graph on its image, in MIKI's scaling. ``selected`` shows one patch's edges alone."""
+    threshold = default_threshold(run) if threshold is None else threshold
     check_look(opacity, threshold)
     shown = Inspection.of(run, bag, side)
     scene, view = Scene.of(shown.bags, shown.position), shown.graph_view
@@ -137,11 +139,12 @@ def document_html(
     *,
     side: str = "test",
     opacity: float = OPACITY,
-    threshold: float = THRESHOLD,
+    threshold: float | None = None,
     outline: bool = True,
     selected: int | None = None,
 ) -> str:
     """The whole document as running text, escaped. True keys are underlined."""
+    threshold = default_threshold(run) if threshold is None else threshold
     check_look(opacity, threshold)
     shown = Inspection.of(run, bag, side)
     document, keys = document_of(shown.bags, shown.position), shown.bags.instance_labels
@@ -158,6 +161,15 @@ def document_html(
         done = end
     text = "".join([*parts, html.escape(document.text[done:])]).strip().replace("\n", "<br>")
     return f'<div dir="auto" style="line-height:1.7;overflow-wrap:anywhere">{text}</div>'
+
+
+def default_threshold(run: Run) -> float:
+    """0; or −1, the whole map, where 0 would leave most positive test bags blank.
+
+    Among thousands of patches, a key can stand far above the rest and still be below 0.
+    """
+    tops = run.test.bag_max(run.on_side("test", run.positiveness))[run.bag_scores("test") > 0.5]
+    return -1.0 if len(tops) and np.median(tops) < THRESHOLD else THRESHOLD
 
 
 def kind_shown(bags: Bags) -> str:

@@ -120,7 +120,7 @@ def _picture(bag: Inspection, place: int | None) -> None:
     with controls, st.container(gap="xsmall"):
         overlay.look_controls(run)
         if shown_as(bag.bags) == "document":
-            figure = figures.bag_overlay(run, bag.name, side=bag.side, **overlay.look())
+            figure = figures.bag_overlay(run, bag.name, side=bag.side, **overlay.look(run))
             overlay.png_button(figure, file_stems(bag.bags)[bag.position])
         else:
             epsilon = _epsilon(bag)
@@ -128,7 +128,7 @@ def _picture(bag: Inspection, place: int | None) -> None:
         if epsilon is None:
             overlay.bag_picture(run, bag.side, bag.position, "overlay", height=_HEIGHT)
         else:
-            named = {"side": bag.side, "selected": place, "height": _HEIGHT, **overlay.look()}
+            named = {"side": bag.side, "selected": place, "height": _HEIGHT, **overlay.look(run)}
             figure = figures.bag_graph_overlay(run, bag.name, epsilon=epsilon, **named)
             _show(figure, "graph-overlay", bag)
     _cards(bag, place)
@@ -163,7 +163,7 @@ def _gallery(bag: Inspection) -> None:
         )
         overlay.look_controls(run)
         names = bag.bags.ids[ranking[(page - 1) * _GALLERY : page * _GALLERY]]
-        figure = figures.overlay_gallery(run, names.tolist(), side=side, **overlay.look())
+        figure = figures.overlay_gallery(run, names.tolist(), side=side, **overlay.look(run))
     with picture:
         picking.show(figure, "overlay-gallery", run.split)
 

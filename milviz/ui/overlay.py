@@ -9,8 +9,8 @@ import streamlit as st
 from milviz import figures
 from milviz.data.places import shown_as
 from milviz.experiment.run import Run
-from milviz.figures.heat import OPACITY, THRESHOLD
-from milviz.figures.overlays import document_html, how_to_read
+from milviz.figures.heat import OPACITY
+from milviz.figures.overlays import default_threshold, document_html, how_to_read
 from milviz.ui import picking, state, widgets
 
 _LONG_DOCUMENT = 900  # letters; a longer one scrolls
@@ -24,7 +24,7 @@ def bag_picture(run: Run, side: str, position: int, key: str, *, height: int = 3
     """With the look that the user set. A click on a patch selects it. See `has_picture`."""
     bags, at = run.split.sides[side], state.selected(run.split)
     place = at[2] if at and at[:2] == (side, position) else None
-    named: dict[str, Any] = {"side": side, "selected": place, **look()}
+    named: dict[str, Any] = {"side": side, "selected": place, **look(run)}
     if shown_as(bags) == "image":
         figure = figures.bag_overlay(run, bags.ids[position], height=height, **named)
         picking.show(figure, key, run.split, scene=(run.fingerprint, side, position))
@@ -33,8 +33,12 @@ def bag_picture(run: Run, side: str, position: int, key: str, *, height: int = 3
     rows = bags.rows(position)
     is_long = sum(map(len, bags.texts[rows])) > _LONG_DOCUMENT
     values = run.positiveness[run.split.rows_of(side, position)]
-    how = how_to_read("Sentences", look()["threshold"], values)
-    if look()["outline"] and bags.instance_labels is not None and bags.instance_labels[rows].any():
+    how = how_to_read("Sentences", look(run)["threshold"], values)
+    if (
+        look(run)["outline"]
+        and bags.instance_labels is not None
+        and bags.instance_labels[rows].any()
+    ):
         how += " True keys are underlined."
     with st.container(key=f"document-{key}", gap="xxsmall"):
         with st.container(border=True, height=height if is_long else "content"):
@@ -54,15 +58,16 @@ def png_button(figure: go.Figure, name: str) -> None:
     )
 
 
-def look() -> dict[str, Any]:
+def look(run: Run) -> dict[str, Any]:
     """One choice for every picture, as arguments of the figures."""
-    return {"opacity": OPACITY, "threshold": THRESHOLD, "outline": True} | state.held("overlay")
+    first = {"opacity": OPACITY, "threshold": default_threshold(run), "outline": True}
+    return first | state.held("overlay")
 
 
 def look_controls(run: Run) -> None:
     def control(widget: Any, label: str, name: str, **options: Any) -> None:
         store = partial(state.held("overlay").__setitem__, name)
-        widgets.kept(widget, label, f"overlay-{name}", look()[name], store, **options)
+        widgets.kept(widget, label, f"overlay-{name}", look(run)[name], store, **options)
 
     ends = {"max_value": 1.0, "step": 0.05}
     control(st.slider, "Opacity", "opacity", min_value=0.0, help="Of the colour.", **ends)

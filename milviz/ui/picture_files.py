@@ -15,7 +15,7 @@ from milviz.ui import jobs, overlay, widgets
 
 def picture_files_panel(run: Run) -> None:
     side = widgets.view_choice("Side", ["test", "training"], "files-side", "Whose bags to save.")
-    bags, scores, look = run.split.sides[side], run.bag_scores(side), overlay.look()
+    bags, scores, look = run.split.sides[side], run.bag_scores(side), overlay.look(run)
     positiveness = bags.per_bag(run.on_side(side, run.positiveness))
 
     def offer(label: str, ending: str, content: Callable[[int], bytes], about: str = "") -> None:

@@ -128,3 +128,12 @@ def test_a_cluster_is_named_by_the_words_that_set_it_apart():
 def test_bags_with_nothing_to_draw_on_say_so(plane_run):
     with pytest.raises(milviz.InputError, match="no image, coordinates or text"):
         overlay_gallery(plane_run)
+
+
+def test_keys_that_stay_below_zero_are_still_drawn(plates, monkeypatch):
+    def how():
+        return bag_overlay(plates, plates.test.ids[plates.bag_scores("test").argmax()]).layout
+
+    assert "at least 0 are coloured" in how().title.subtitle.text
+    monkeypatch.setattr(type(plates), "positiveness", plates.positiveness / 2 - 0.5)
+    assert how().title.subtitle.text.startswith("Patches are coloured")
