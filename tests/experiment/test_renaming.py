@@ -1,9 +1,12 @@
 """The user's names for sub-concepts."""
 
+import re
+
 import numpy as np
 import pytest
 
 import milviz
+from milviz import figures
 from milviz._utils.errors import InputError
 from milviz.experiment import tables
 from milviz.experiment.frames import CONCEPT_NAME
@@ -21,6 +24,12 @@ def test_names_can_be_swapped_saved_and_taken_back_and_change_no_result(plane_ru
     np.testing.assert_array_equal(run.bag_scores("test"), plane_run.bag_scores("test"))
     assert run.fingerprint != plane_run.fingerprint
     assert run.renamed({"far side": "", "west": ""}).fingerprint == plane_run.fingerprint
+
+
+def test_the_shift_test_quotes_the_new_name(plane_run):
+    assert "east" in figures.shift_shares(plane_run).to_json()
+    drawn = figures.shift_shares(plane_run.renamed({"east": "sunrise"})).to_json()
+    assert "sunrise" in drawn and not re.search(r"\beast\b", drawn)
 
 
 def test_a_cluster_that_only_miki_found_can_be_renamed():

@@ -230,7 +230,7 @@ def test_the_inspector_s_controls_move_the_picture(plates):
     assert "graph-overlay" in charts(app) and not app.exception
 
 
-def test_a_new_name_reaches_every_page(plates):
+def test_a_new_name_reaches_other_pages_and_the_next_fit(plates):
     def drawn(page):
         traces = [trace for chart in charts(go_to(app, page)).values() for trace in chart["data"]]
         return json.dumps([[trace.get("name"), trace.get("x")] for trace in traces])
@@ -239,8 +239,7 @@ def test_a_new_name_reaches_every_page(plates):
     app = showing(plates, "miki", miki="Prototypes")
     for old in {found, "crack"}:
         labelled(app.text_input, f"Your name for “{old}”").set_value(f"my {old}").run()
-    for page in ("miki", "overview"):
-        assert f'"my {found}"' in drawn(page) and f'"{found}"' not in drawn(page)
+    assert f'"my {found}"' in drawn("miki") and f'"{found}"' not in drawn("miki")
     labelled(go_to(app, "bags").selectbox, "Colour").set_value("concept").run()
     assert '"my crack"' in drawn("bags") and '"crack"' not in drawn("bags")
     press(go_to(app, "inspector"), "Run MIKI")
@@ -264,8 +263,8 @@ def test_the_export_page_gives_each_bag_s_patches_and_scores_new_images(plates):
     assert app.dataframe[0].value["score"][0] == pytest.approx(plates.bag_scores("test")[1])
 
 
-def test_four_clicks_lead_from_a_folder_to_its_heatmap_which_outlives_a_reload(new_tab, tmp_path):
-    tab = new_tab().go("Bags").tab("Your files")
+def test_three_clicks_lead_from_a_folder_to_its_heatmap_which_outlives_a_reload(new_tab, tmp_path):
+    tab = new_tab("/bags").tab("Your files")
     tab.upload("Or a folder", written(tmp_path / "plates", photographs.make_files()))
     tab.page.get_by_role("button", name="Encode with texture").click()
     tab.chart("first-picture")
