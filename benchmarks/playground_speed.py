@@ -8,6 +8,8 @@ import time
 from statistics import median
 from typing import Any
 
+import psutil
+
 from milviz.data.split import Shift
 from milviz.experiment import design
 from milviz.experiment.design import Dataset, Setup
@@ -38,28 +40,36 @@ def drag(page: Any, strength: float) -> float:
     return page.evaluate("window.took") / 1000
 
 
-def one_fit(dataset: Dataset, strength: float) -> float:
+def one_fit(dataset: Dataset, strength: float) -> tuple[float, float]:
+    """By the clock, and in processor time."""
     setup = Setup(Shift(strength=strength))
-    split, start = design.make_split(dataset, setup), time.perf_counter()
+    split, start, used = design.make_split(dataset, setup), time.perf_counter(), time.process_time()
     Run.fit(dataset, setup, split)
-    return time.perf_counter() - start
+    return time.perf_counter() - start, time.process_time() - used
+
+
+def busy(pid: int) -> float:
+    return sum(psutil.Process(pid).cpu_times()[:2])
 
 
 def main(samples: list[str]) -> None:
-    print("| Sample | One fit | Drag to pictures | Ratio |\n|---|---|---|---|")
+    print("| Sample | One fit | Drag to pictures | Ratio | Ratio of the server's processor time |")
+    print("|---|---|---|---|---|")
     with chromium() as browser, serving() as server:
         for sample in samples:
             tab = Tab(browser, f"{server.url}/playground?sample={sample}").settle()
             tab.chart("playground-curve")
             dataset, times = Dataset.from_sample(sample), []
             for strength in STRENGTHS:
-                dragged = drag(tab.page, strength)
+                before, dragged = busy(server.pid), drag(tab.page, strength)
+                used = busy(server.pid) - before
                 tab.settle()
-                times.append((one_fit(dataset, strength), dragged))
-            fit, dragged = map(median, zip(*times[1:], strict=True))
-            print(f"| {sample} | {fit:.2f} s | {dragged:.2f} s | {dragged / fit:.1f} |", flush=True)
+                times.append((*one_fit(dataset, strength), dragged, used))
+            fit, fit_used, dragged, used = map(median, zip(*times[1:], strict=True))
+            ratios = f"{dragged / fit:.1f} | {used / fit_used:.1f}"
+            print(f"| {sample} | {fit:.2f} s | {dragged:.2f} s | {ratios} |", flush=True)
             tab.page.context.close()
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or list(SAMPLES))
+    main(sys.argv[1:] or [name for name, sample in SAMPLES.items() if sample.world])

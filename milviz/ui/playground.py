@@ -164,10 +164,11 @@ def _start_fit() -> None:
 def _result(run: Run, comparison: Comparison) -> None:
     number = _replay()["round"]
     with st.container(key="playground-answer", gap="xsmall"):
-        if not comparison.metrics:  # test labels tell it at once, and this takes five fits
-            running.against_chance(run)
-        elif number and verdict.verdict(comparison) == verdict.CHANCE:
-            show_warning(playground.sentence(comparison))
+        if (found := verdict.verdict(comparison)) == verdict.CHANCE:
+            if number:
+                show_warning(playground.sentence(comparison))
+        elif found == verdict.CANNOT_TELL or "chance" in run.findings:
+            running.against_chance(run)  # five fits, which test labels otherwise spare
         answer(summary.round_sentence(run, number) if number else playground.sentence(comparison))
     left, middle, right = st.columns([8, 5, 5.5])
     with left:
