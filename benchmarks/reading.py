@@ -1,4 +1,4 @@
-"""Reading speed: a large CSV against `pandas.read_csv`, and growth with the file's size.
+"""Processor time of reading: against pandas and NumPy alone, and as the file grows.
 
 Run: python -m benchmarks.reading
 """
@@ -8,6 +8,7 @@ import tracemalloc
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from time import process_time
 from timeit import timeit
 
 import numpy as np
@@ -28,9 +29,19 @@ def write_table(path: Path, n_rows: int, n_features: int, *, header: bool) -> Pa
     return path
 
 
+def write_folder(folder: Path, n_bags: int, n_features: int) -> list[Path]:
+    folder.mkdir()
+    paths = [folder / f"slide-{i}.npy" for i in range(n_bags)]
+    for i, path in enumerate(paths):
+        np.save(path, np.random.default_rng(i).normal(size=(BAG_SIZE, n_features)))
+    labels = pd.DataFrame({"slide": [path.stem for path in paths], "label": np.arange(n_bags) % 2})
+    labels.to_csv(folder / "labels.csv", index=False)
+    return paths
+
+
 def best_times(*works: Callable[[], object]) -> list[float]:
     """In turns, since the machine's speed drifts."""
-    rounds = [[timeit(work, number=1) for work in works] for _ in range(7)]
+    rounds = [[timeit(work, number=1, timer=process_time) for work in works] for _ in range(3)]
     return [min(times) for times in zip(*rounds, strict=True)]
 
 
@@ -55,6 +66,11 @@ def main() -> None:
             ours, theirs = best_times(partial(read_bags, path), by_pandas)
             kind = "with a header" if header else "no header"
             print(f"{n_rows:,} × {n_features}, {kind}: {ours / theirs:.2f} × pandas.read_csv")
+        paths = write_folder(folder / "slides", 2_000, 100)
+        ours, theirs = best_times(
+            partial(read_bags, folder / "slides"), lambda: np.vstack([np.load(p) for p in paths])
+        )
+        print(f"2,000 files of {BAG_SIZE} × 100, and labels: {ours / theirs:.2f} × numpy.load")
         large = partial(read_bags, path)
         small = partial(read_bags, write_table(folder / "small.csv", 100_000, 10, header=True))
         longer, shorter = best_times(large, small)

@@ -33,14 +33,11 @@ class Allowance:
 
     stored: int
 
-    @property
-    def most(self) -> int:
-        return min(MAX_UNPACKED_BYTES, max(ALWAYS_ALLOWED_BYTES, MAX_GROWTH * self.stored))
-
     def check(self, size: int, what: str) -> None:
-        if size > self.most:
+        most = min(MAX_UNPACKED_BYTES, max(ALWAYS_ALLOWED_BYTES, MAX_GROWTH * self.stored))
+        if size > most:
             advice = " If it is real data, save it uncompressed or as a sparse matrix."
             raise InputError(
-                f"{what} would unpack to more than {megabytes(self.most)}, the limit for a file "
-                f"of {megabytes(self.stored)}.{advice if self.most < MAX_UNPACKED_BYTES else ''}"
+                f"{what} would unpack to more than {megabytes(most)}, the limit for a file "
+                f"of {megabytes(self.stored)}.{advice if most < MAX_UNPACKED_BYTES else ''}"
             )

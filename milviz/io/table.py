@@ -13,10 +13,11 @@ from scipy import sparse
 from milviz._utils.arrays import Array, Matrix, to_dense
 from milviz._utils.errors import InputError, listing
 from milviz.data.pieces import Location
-from milviz.io.column import Column, clean_text
+from milviz.io.column import Column, cell_text, clean_text
 from milviz.io.files import File
 from milviz.io.limits import check_shape
-from milviz.io.numbers import is_number
+from milviz.io.numbers import is_number, parse_number
+from milviz.io.questions import Question
 from milviz.io.roles import name_key, split_tag, suggested_role
 
 Beside: TypeAlias = list[tuple[str, str | None, Array]]  # name, role if it is fixed, and cells
@@ -163,10 +164,8 @@ class Table:
         text, where = column.values[code], self.locate(int(np.argmax(column.codes == code)))
         said = f"Column {self.names[j]!r} has {text[:60]!r} on {where}"
         if is_number(text):
-            raise InputError(
-                f"{said}, and the file does not make clear whether its decimal mark is the point "
-                "or the comma. Write the numbers in one way, or say which (decimal=, --decimal)."
-            )
+            readings = {mark: [cell_text(parse_number(text, mark))] for mark in ".,"}
+            raise Question(f"{said}, and its decimal mark is not clear.", "decimal", readings)
         raise InputError(
             f"{said}, which is not a number. Mend the cell, or give the column another role "
             "(categorical=, display=; --categorical, --display)."

@@ -144,3 +144,13 @@ def test_frames_as_bags_keep_their_names():
     assert bags.feature_names == ("a", "b") and bags.instances.tolist() == [[1, 2], [1, 2]]
     with pytest.raises(InputError, match="Bag 1 has the columns 'a', 'c'"):
         Bags.from_arrays([one, one.rename(columns={"b": "c"})])
+
+
+def test_a_doubtful_decimal_mark_is_asked_about_with_both_readings():
+    with pytest.raises(Question, match="decimal=, --decimal") as asked:
+        read("bag;label;a\np;1;1,234\nq;0;5,678\n")
+    assert asked.value.candidates == {".": ["1234"], ",": ["1.234"]}
+
+
+def test_a_header_may_start_with_a_percent_sign():
+    assert read("% change,bag,label\n0.5,p,1\n1.5,q,0\n").feature_names == ("% change",)

@@ -74,12 +74,8 @@ def _first_lines(data: bytes) -> tuple[list[str], str, bool]:
 
 def _is_header_line(line: str) -> bool:
     """``% change,bag,label`` only starts like a comment."""
-    first, *rest = re.split(r"[,;\t]", line)
-    return (
-        first[:1] == "%"
-        and not suggested_role(first[1:])
-        and any(suggested_role(cell.strip()) == "bag" for cell in rest)
-    )
+    first, *rest = (suggested_role(cell.strip(" %\n")) for cell in re.split(r"[,;\t]", line))
+    return line[:1] == "%" and first is None and "bag" in rest
 
 
 def _header_in_comment(comment: str, separator: str, width: int) -> list[str] | None:

@@ -166,7 +166,7 @@ def _list_of_bags(value: Any) -> list[Matrix] | None:
 def _only(candidates: Mapping[str, Any], what: str) -> str:
     named = [name for name in candidates if name_key(name) in FEATURE_NAMES]
     if len(candidates) > 1:  # a vector in each cell is the instances' labels, not the instances
-        wide = [k for k, v in candidates.items() if any(min(b.shape) > 1 for b in _parts(v))]
+        wide = [k for k, v in candidates.items() if _is_wide(v)]
         named = wide if len(wide) == 1 else named
     clashes = any("." in name and name.rpartition(".")[2] in named for name in candidates)
     if len(candidates) > 1 and (len(named) != 1 or clashes):
@@ -177,8 +177,8 @@ def _only(candidates: Mapping[str, Any], what: str) -> str:
     return next(iter(named or candidates))
 
 
-def _parts(value: Any) -> list[Matrix]:
-    return value if isinstance(value, list) else [value]
+def _is_wide(value: Any) -> bool:
+    return any(min(part.shape) > 1 for part in (value if isinstance(value, list) else [value]))
 
 
 def _one_array_a_bag(
