@@ -27,10 +27,10 @@ def positiveness_panel(run: Run) -> None:
     view = maps.view(run.split, choices, eligible=eligible, always=prototypes)
     left, right = st.columns([3, 2], gap="medium")
     with left:
-        figure = figures.positiveness_map(run, view=view, height=360)
+        figure = figures.positiveness_map(run, view=view, height=320)
         maps.show(figure, view, "positiveness-map")
     with right:
-        charts.show(figures.positiveness_distribution(run, height=360), "positiveness")
+        charts.show(figures.positiveness_distribution(run, height=300), "positiveness")
     picking.selection_line(run.split)
     answer(summary.answer(run, "keys"))
     ranked = view.eligible[np.argsort(-run.positiveness[view.eligible], kind="stable")]
