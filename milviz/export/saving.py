@@ -122,7 +122,8 @@ def _is_worth_squeezing(array: Any) -> bool:
     """Measurements in single precision take long, and hardly shrink."""
     if isinstance(array, Unread) or array.dtype == np.float32:
         return False
-    return array.nbytes <= _LARGEST_COMPRESSED or array.dtype.kind != "f"
+    is_positions = array.shape[1:] == (2,)
+    return array.nbytes <= _LARGEST_COMPRESSED or array.dtype.kind != "f" or is_positions
 
 
 def _read(archive: zipfile.ZipFile, name: str, find: Finder) -> Run:
