@@ -270,5 +270,6 @@ def test_three_clicks_lead_from_a_folder_to_its_heatmap_which_outlives_a_reload(
     tab.chart("first-picture")
     tab.page.reload()
     tab.chart("first-picture")
+    tab.settle()
     assert tab.page.locator(".st-key-first-picture image").count() == 1
     assert "label defective" in tab.text() and "plates/, 60 bags" in tab.text()
