@@ -5,6 +5,5 @@ import streamlit as st
 
 st.title("Empty")
 slid = st.slider("Slider", 0, 100)
-choice = st.segmented_control("Choice", ["one", "three"], default="one", required=True)
 picked = st.selectbox("List", ["a", "bb"])
-st.plotly_chart(go.Figure(go.Scatter(y=[slid, len(choice), len(picked)])), key="chart")
+st.plotly_chart(go.Figure(go.Scatter(y=[slid, len(picked)])), key="chart")

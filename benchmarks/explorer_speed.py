@@ -95,7 +95,7 @@ def _view_changes(tab: Tab) -> Iterator[tuple[str, list[str], Change]]:
     tab.go("MIKI").tab("Rounds")
     yield "slider", ["round-labels"], _slide(tab, "Round", "ArrowRight", "ArrowLeft")
     tab.go("Bags")
-    yield "button", ["bags-map"], _press(tab, "bag label", "side")
+    yield "list", ["bags-map"], _pick(tab, "Colour")
 
 
 def _ratio(
@@ -103,7 +103,6 @@ def _ratio(
 ) -> float:
     yardstick = {
         "slider": _slide(empty, "Slider", "ArrowRight", "ArrowLeft"),
-        "button": _press(empty, "three", "one"),
         "list": _pick(empty, "List"),
     }[widget]
     # In turns, since the machine's speed drifts.
@@ -136,10 +135,6 @@ def _redraw(tab: Tab, keys: list[str], change: Change, turn: int) -> float:
 
 def _slide(tab: Tab, label: str, *keys: str) -> Change:
     return lambda turn: tab.page.get_by_role("slider", name=label).first.press(keys[turn % 2])
-
-
-def _press(tab: Tab, *names: str) -> Change:
-    return lambda turn: tab.page.get_by_text(names[turn % 2], exact=True).first.click()
 
 
 def _pick(tab: Tab, label: str) -> Change:

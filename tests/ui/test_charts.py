@@ -57,6 +57,7 @@ def test_a_map_keeps_its_zoom_through_a_change_of_colour_and_a_click(new_tab):
     tab.lasso("bags-map", [[2, -2], [5, 2]], is_closed=False)
     zoom = on_chart(tab, "bags-map", "chart._fullLayout.xaxis.range")
     assert zoom == pytest.approx([2, 5], abs=0.1)
+    tab.page.get_by_role("combobox", name="Colour").click()
     traces = tab.press("bag label").traces("bags-map")
     assert [trace["name"] for trace in traces] == ["negative", "positive"]
     x, y, name = max(
