@@ -85,7 +85,7 @@ def _print_table(rows: dict[str, Iterable[Split]], measure: Callable) -> None:
 def main() -> None:
     _print_table(
         {
-            "Digit bags, shifted (24)": digit_splits(24),
+            "Digit bags, shifted (16)": digit_splits(16),
             "Digit bags, no shift (8)": digit_splits(8, strength=0),
             "rec.sport.hockey, random 60/40 (10)": text_splits(10),
         },
