@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, check_choice, listing
@@ -194,7 +195,7 @@ def make_split(
     else:
         check_choice("The test site", setup.test_site, dataset.sites)
         is_there = dataset.bags.sites == setup.test_site
-        has_label = ~np.equal(dataset.bags.labels, None)
+        has_label = pd.notna(dataset.bags.labels)
         train, test = dataset.bags[~is_there & has_label], dataset.bags[is_there]
         if len(train) == 0 or len(set(train.labels)) < 2:
             raise InputError(f"Without site {setup.test_site!r}, no two classes are left to learn.")
