@@ -3,7 +3,7 @@
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import PurePosixPath
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -40,12 +40,6 @@ def geojson(bags: Bags, position: int, positiveness: Array) -> bytes:
         if np.isfinite(x0 + y0)
     ]
     return json.dumps({"type": "FeatureCollection", "features": tiles}).encode()
-
-
-def geojson_files(bags: Bags, positiveness: Array) -> Iterator[tuple[str, bytes]]:
-    """A file's name and content for each bag, since QuPath imports into one image at a time."""
-    for i, (stem, own) in enumerate(zip(file_stems(bags), bags.per_bag(positiveness), strict=True)):
-        yield f"{stem}.geojson", geojson(bags, i, own)
 
 
 def zipped(files: Iterable[tuple[str, bytes]]) -> bytes:

@@ -46,7 +46,7 @@ def find_bag(plan: Plan, follows: bool) -> None:
         said = f"No column says which bag a row belongs to; the columns are {listing(table.names)}."
         raise plan.question(f"{said} Head that column 'bag', or name it.", "bag", likely)
     for j, role in sorted(found.items()):
-        if role != "label" or not table.has_header or follows:  # else it may have rivals
+        if role != "label" or not table.has_header or follows:  # else it may be another
             plan.give(j, role, f"was taken as {ROLES[role]}, going by its values")
     return None
 
@@ -81,19 +81,19 @@ def find_label(plan: Plan, follows: bool) -> None:
     is_open = at is None and not by_name + hinted and plan.column("instance_label") is None
     is_one_of_many = at in plan.chosen and table.keys[at] not in NAMES["label"]
     among_features = (is_open or is_one_of_many) and not follows
-    rivals = _by_values(plan, of_bags * table.has_header if among_features else None)
-    if at is None and (candidates := by_name or hinted or rivals):
+    possible = _by_values(plan, of_bags * table.has_header if among_features else None)
+    if at is None and (candidates := by_name or hinted or possible):
         if table.keys[candidates[0]] == "status":  # of the disease, or of the patient?
-            candidates = list(dict.fromkeys(candidates + rivals))
+            candidates = list(dict.fromkeys(candidates + possible))
         at = _the_one(plan, candidates, follows)
         said = "was taken as the bag's label"
-        if others := [table.names[j] for j in rivals if j != at]:
+        if others := [table.names[j] for j in possible if j != at]:
             said += f", and not {listing(others)} (label=, --label)"
         plan.give(at, "label", "" if at in by_name else said)
     if at is not None and not follows:
         _check_classes(plan, at, [*by_name, *hinted, *of_bags])
     by_name += [j for j in of_bags if _LABEL_WORD.search(table.keys[j])]
-    others_too = [j for j in by_name if table.column(j).is_discrete] + hinted + rivals
+    others_too = [j for j in by_name if table.column(j).is_discrete] + hinted + possible
     for j in dict.fromkeys(others_too + of_bags):
         column = table.column(j)
         if j in plan.roles or j in table.beside:

@@ -210,11 +210,6 @@ def selected(within: Split) -> tuple[str, int, int | None] | None:
     return None if selection is None else _found(selection, within)
 
 
-def selected_row(within: Split) -> int | None:
-    side, bag, place = selected(within) or ("", 0, None)
-    return None if place is None else int(within.rows_of(side, bag)[place])
-
-
 def lasso(within: Split, rows: Array, among: Array) -> None:
     workspace().lasso, workspace().is_lasso_new = Lasso(within, rows, among), len(rows) > 0
 

@@ -107,8 +107,8 @@ def _separator(lines: list[str]) -> str:
             numbers = sum(map(is_number, cells)) / len(cells) * width
             found[separator] = (len(even) / len(rows), numbers, width)
         # Spaces lie in names and words; a comma between digits may be a decimal mark.
-        rivals = [s for s in found if s != SPACES and (s != "," or re.search(rb"\D,|,\D", text))]
-        if any(found[s][0] >= found.get(SPACES, (0,))[0] for s in rivals):
+        others = [s for s in found if s != SPACES and (s != "," or re.search(rb"\D,|,\D", text))]
+        if any(found[s][0] >= found.get(SPACES, (0,))[0] for s in others):
             found.pop(SPACES, None)
         if found:
             evenest = max(evenness for evenness, _, _ in found.values())
