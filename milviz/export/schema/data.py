@@ -14,7 +14,7 @@ _BAGS = (
     "instances offsets ids schema labels groups is_test instance_ids instance_labels texts "
     "pictures coordinates columns notes"
 )
-_ADDED_TO_BAGS = {"sites": None, "originals": {}}
+_ADDED_TO_BAGS: dict[str, object] = {"sites": None, "originals": {}}
 
 TYPES = {
     "Bags": Saved(Bags, _BAGS, _ADDED_TO_BAGS, unsaved="locations"),

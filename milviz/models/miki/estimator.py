@@ -24,8 +24,12 @@ from milviz.models.miki.embedding import embed
 from milviz.models.miki.learners import Fit, InstanceLearner
 from milviz.models.miki.notes import LONE_GROUP, notes_on
 from milviz.models.miki.parts import DEFAULT, PUBLISHED, Parts
-from milviz.models.miki.prototypes import MAX_DEFAULT_PROTOTYPES, choose_prototypes
-from milviz.models.miki.rounds import run_rounds
+from milviz.models.miki.prototypes import (
+    MAX_DEFAULT_PROTOTYPES,
+    PrototypeOrigins,
+    choose_prototypes,
+)
+from milviz.models.miki.rounds import Round, run_rounds
 from milviz.models.miki.self_training import no_test_labels
 from milviz.models.miki.views import KEY_VIEWS
 from milviz.models.miki.weights import Weigher, normalised
@@ -79,6 +83,10 @@ class MIKI(BagEstimator):
     bag_weights_ : (training bags,) the final weights, of mean 1.
     notes_ : sentences on approximations, fallbacks, and test bags outside the training bags.
     """
+
+    rounds_: tuple[Round, ...]
+    prototype_origins_: PrototypeOrigins
+    embedding_: Array
 
     def __init__(
         self,
@@ -157,7 +165,7 @@ class MIKI(BagEstimator):
             and min(len(set(train.groups[labels == k])) for k in set(labels)) < 2
         ):
             train, notes = replace(train, groups=None), [LONE_GROUP]
-        vars(self).pop("classes_", None)  # a refit that fails must not leave half of each model
+        self.__dict__.pop("classes_", None)  # a refit that fails must not leave half of each model
         whole = self._checked_sides(train, test_bags)
         self.max_bag_size_ = size = large_bags.size_for(whole, self.max_bag_size)
         sides = [shortlist(bags, size) for bags in whole]
