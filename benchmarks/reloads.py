@@ -22,7 +22,9 @@ def main() -> None:
         path = Path(folder) / "generated.npz"
         milviz.write_bags(milviz.Bags.from_arrays(list(arrays), labels), path)
         tab = Tab(browser, f"{server.url}/bags").settle()
-        tab.tab("Your files").upload("Your bags", path).go("MIKI").press("Run MIKI")
+        tab.tab("Your files").upload("Your bags", path)
+        tab.page.get_by_test_id("stSidebar").get_by_text("generated").wait_for()
+        tab.go("MIKI").press("Run MIKI")
         shown, process = tab.text(), psutil.Process(server.pid)
         for reloads in range(N_RELOADS + 1):
             if reloads:

@@ -1,8 +1,9 @@
 """Which browser and tab a session serves. Neither is ever part of an address."""
 
 import re
+from asyncio import Future
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import streamlit as st
 from streamlit import runtime
@@ -40,5 +41,5 @@ def is_connected(session: str) -> bool:
 def close(session: str) -> None:
     """Streamlit would hold a dead tab's session, with its uploads and downloads, for an hour."""
     server = runtime.get_instance()
-    if not server.stopped.done():
-        server.stopped.get_loop().call_soon_threadsafe(server.close_session, session)
+    if not (stopped := cast(Future, server.stopped)).done():
+        stopped.get_loop().call_soon_threadsafe(server.close_session, session)

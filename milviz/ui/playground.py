@@ -86,7 +86,8 @@ def _training_share() -> float:
     dataset = state.workspace().dataset
     if dataset.world:
         return POSITIVE_SHARE
-    return round(float(np.isin(dataset.labelled.labels, state.positive_classes()).mean()), 2)
+    labels = np.asarray(dataset.labelled.labels)
+    return round(float(np.isin(labels, state.positive_classes()).mean()), 2)
 
 
 def _controls() -> None:

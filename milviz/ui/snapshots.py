@@ -96,6 +96,7 @@ def restore(snapshot: dict[str, Any], store: Store) -> list[str]:
     workspace.held = revived(snapshot["held"])
     workspace.run = run = snapshot["run"] and part(snapshot["run"], "the result")
     origin, sample, name = snapshot["dataset"]
+    dataset: Dataset | None
     if origin == "sample":
         dataset = Dataset.from_sample(sample)
     elif origin in ("files", "run"):

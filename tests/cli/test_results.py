@@ -33,7 +33,12 @@ def visible(folder):
 
 def child(words, before="", **options):
     """The command in a process of its own, as its script starts it."""
-    script = f"{before}\nimport sys\nfrom milviz.cli import main\nsys.exit(main())"
+    script = f"""
+import signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it ignored
+{before}
+from milviz.cli import main
+sys.exit(main())"""
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     return subprocess.Popen([sys.executable, "-c", script, *words], cwd=ROOT, **pipes, **options)
 
