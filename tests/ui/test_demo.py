@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 import milviz
-from milviz._utils.words import counted
 from milviz.analysis import findings
 from tests.browser import ROOT
 from tests.toys import HOSTILE, hostile_csv
@@ -66,7 +65,9 @@ def test_the_eight_step_demo(new_tab, tmp_path):
     flipped = test.ids[unweighted.predict(test) != run.model.predict(test)]
     tab.go("Compare").tab("Flipped bags").chart("flips")
     flips = (
-        f"the call flips on {counted(len(flipped), 'bag')}:" if len(flipped) else "no bag flips."
+        f"the call flips on {len(flipped)} of {len(test)} test bags:"
+        if len(flipped)
+        else "no bag flips."
     )
     assert f"From MIKI without its weights to MIKI with them, {flips}" in tab.text()
 
