@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from milviz._utils.errors import InputError, check_choice, check_count
-from milviz.cli.output import status_line
+from milviz.cli.output import say, status_line
 from milviz.cli.results import check_folder, draft, naming
 from milviz.cli.runs import SAVED_RUN, add_run_arguments, load_experiment, say_if_chance
 from milviz.cli.stopping import silent_children
@@ -87,8 +87,8 @@ def _compare(args: argparse.Namespace) -> None:
         own.append(own_model(*file, split.test, args.score_column, args.threshold))
     if args.out:
         check_folder(args.out, _COMPARED, (args.train, args.test, args.scores))
-        if (args.out / SAVED_RUN).exists() and (args.out / "scores.csv").exists():
-            raise InputError(f"{args.out} holds results of `milviz run`. Choose another --out.")
+        if (args.out / SAVED_RUN).exists():
+            say(f"{args.out} holds results of `milviz run`, whose scores.csv will be replaced.")
     with workers(args.scheduler):
         with status_line("Fitting MIKI") as progress:
             run = Run.fit(dataset, setup, split, progress)

@@ -136,9 +136,8 @@ def _run(args: argparse.Namespace) -> None:
 
     folder, names = Path(args.out), [f"{name}.csv" for name in tables.TABLES]
     check_folder(folder, names, (args.train, args.test))
-    there = {path.name for path in folder.glob("*")}
-    if {"metrics.csv", "scores.csv"} <= there and SAVED_RUN not in there:
-        raise InputError(f"{folder} holds results of `milviz compare`. Choose another --out.")
+    if (folder / "metrics.csv").exists():
+        say(f"{folder} holds results of `milviz compare`, whose scores.csv will be replaced.")
     if (run := _saved_run(args)) is None:
         dataset, setup = load_experiment(args)
         raw.check_pictures(dataset.bags, args)

@@ -207,18 +207,22 @@ def test_a_slow_report_is_not_put_beside_a_later_commands_fit(out, whole, monkey
     assert seed_in(out, whole) == 0
 
 
-def test_no_command_replaces_its_input_or_anothers_results(out, whole, tmp_path, capsys):
+def test_no_command_replaces_its_input(out, whole, tmp_path, capsys):
     shutil.copy(ROOT / "sample_data" / "plane_training.csv", mine := tmp_path / "scores.csv")
-    (tmp_path / "metrics.csv").touch()
-    for words, cause in (
-        (["run", mine, "--out", tmp_path], "your input"),
-        (["compare", mine, "--out", tmp_path], "your input"),
-        (["predict", out / "run.milviz", mine, "--out", mine], "your input"),
-        (["compare", *QUICK, "--out", out], "results of `milviz run`"),
-        (command(tmp_path, 0), "results of `milviz compare`"),
+    for words in (
+        ["run", mine, "--out", tmp_path],
+        ["compare", mine, "--out", tmp_path],
+        ["predict", out / "run.milviz", mine, "--out", mine],
     ):
-        assert main(list(map(str, words))) == 1 and cause in capsys.readouterr().err
+        assert main(list(map(str, words))) == 1 and "your input" in capsys.readouterr().err
     assert visible(out) == visible(whole[0])
+
+
+def test_run_and_compare_share_a_folder_and_say_what_they_replace(out, capsys):
+    assert main(["compare", *QUICK, "--baselines", "mean-logistic", "--out", str(out)]) == 0
+    assert "`milviz run`, whose scores.csv will be replaced" in capsys.readouterr().err
+    assert main(command(out, 0, "--no-report")) == 0
+    assert "`milviz compare`, whose scores.csv will be replaced" in capsys.readouterr().err
 
 
 def test_pictures_are_all_of_one_run(tmp_path):
