@@ -20,6 +20,7 @@ from milviz.export.schema.parts import Record, Saved
 
 SAVED = Path(__file__).parents[1] / "saved"
 EXPECTED = json.loads((SAVED / "format-1-expected.json").read_text())
+EXPECTED_2 = json.loads((SAVED / "format-2-expected.json").read_text())
 
 
 @pytest.fixture
@@ -72,6 +73,18 @@ def test_format_1_keeps_every_finding(no_refit):
     ]
     assert found["ablation"].method("+ test prototypes") is found["ablation"].stages[1]
     assert {k: v.mean() for k, v in found["structure"].correct.items()} == expected["structure"]
+
+
+@pytest.mark.parametrize("kind", EXPECTED_2)
+def test_every_kind_of_format_2_opens_whole(kind, no_refit):
+    run, expected = milviz.load_run(SAVED / f"format-2-{kind}.milviz"), EXPECTED_2[kind]
+    np.testing.assert_allclose(run.predict()["score"], expected["score"], atol=1e-6)
+    assert run.instances["positiveness"].sum() == pytest.approx(expected["positiveness"], abs=1e-3)
+    assert list(run.concept_names) == expected["concepts"]
+    assert bool(run.absent_features) == (kind == "slides")
+    assert ({"shift", "baselines", "structure"} <= set(run.findings)) == (kind == "findings")
+    if kind != "slides":
+        np.testing.assert_allclose(run.predict(run.test)["score"], expected["score"], atol=1e-6)
 
 
 def edited(content, kind, change):
