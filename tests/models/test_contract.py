@@ -86,10 +86,9 @@ def test_cross_val_predict_keeps_the_positive_class(model, labels):
     if "positive_label" in model.get_params() and labels.dtype.kind == "i":
         model = clone(model).set_params(positive_label=1)
     bags, folds = replace(BAGS, labels=labels), [np.arange(0, 24, 2), np.arange(1, 24, 2)]
-    found = cross_val_predict(
-        model, bags, labels, cv=[folds, folds[::-1]], method="decision_function"
-    )
-    direct = clone(model).fit(bags[folds[0]]).decision_function(bags[folds[1]])
+    method = "predict_proba" if hasattr(model, "predict_proba") else "decision_function"
+    found = cross_val_predict(model, bags, labels, cv=[folds, folds[::-1]], method=method)
+    direct = getattr(clone(model).fit(bags[folds[0]]), method)(bags[folds[1]])
     np.testing.assert_allclose(found[folds[1]], direct)
 
 
