@@ -5,10 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from tests.browser import CHROMIUM, Tab, chromium, serving
+from tests.browser import CHROMIUM, Tab, chromium, serving, streamlit_run
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 MAIN = sys.modules["__main__"]
+# Each core has a worker already, and idle BLAS threads spin. NumPy is not yet imported.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 @pytest.fixture(autouse=True)
@@ -23,6 +25,23 @@ def own_folders(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MILVIZ_WORKSPACE", str(tmp_path_factory.mktemp("workspace")))
         patch.setenv("MILVIZ_FEATURE_CACHE", str(tmp_path_factory.mktemp("features")))
+        base = tmp_path_factory.getbasetemp()
+        of_all_workers = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "findings"
+        of_all_workers.mkdir(exist_ok=True)
+        patch.setenv("MILVIZ_TEST_FINDINGS", str(of_all_workers))
+        yield
+
+
+@pytest.fixture(scope="module", autouse=True)
+def slow_analyses_once(request):
+    """Tests of the analyses themselves, and pinned results, always compute them."""
+    from milviz.analysis import findings
+    from tests import remembering
+
+    with pytest.MonkeyPatch.context() as patch:
+        if request.path.parent.name in ("ui", "cli") or request.path.stem == "test_project":
+            for name, analysis in remembering.ANALYSES.items():
+                patch.setitem(findings.ANALYSES, name, analysis)
         yield
 
 
@@ -53,7 +72,11 @@ def browser():
 
 @pytest.fixture(scope="module")
 def server(browser):
-    with serving() as started:
+    def command(port):
+        python, _, _, *words = streamlit_run("app.py", port)
+        return [python, "-m", "tests.remembering", *words]
+
+    with serving(command) as started:
         yield started
 
 

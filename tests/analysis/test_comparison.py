@@ -48,7 +48,9 @@ def test_a_sample_adds_its_true_weights():
 
 
 def test_the_positive_class_may_sort_first():
-    run = Run.fit(two_files(), Setup(positive=("no",), settings=QUICK))
+    given = two_files()  # with the labels swapped, so that the bags with keys are called "no"
+    swapped = (replace(bags, labels=bags.labels[::-1]) for bags in (given.bags, given.test))
+    run = Run.fit(Dataset("two", *swapped), Setup(positive=("no",), settings=QUICK))
     comparison = with_baselines(run, ["pooling"])
     assert comparison.labels == ("yes", "no")
     for method in (comparison.stages[0], comparison.methods[-1]):

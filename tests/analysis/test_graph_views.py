@@ -160,7 +160,7 @@ def test_the_sentence_claims_only_what_a_sign_test_supports(right, verdict):
     correct = {method: 1.0 * (np.arange(100) < count) for method, count in counts.items()}
     comparison = StructureComparison(correct, {}, 0.5, ())
     assert comparison.p_value("miGraph") == pytest.approx(2 * 0.5 ** abs(right - 80))
-    assert comparison.sentence.startswith(f"Structure {verdict} here: MIGraph 50%")
+    assert comparison.sentence.startswith(f"Structure {verdict} here: accuracy is 0.50 for MIGraph")
 
 
 def test_cross_validation_learns_nothing_from_held_out_labels():
