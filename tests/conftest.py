@@ -13,6 +13,11 @@ MAIN = sys.modules["__main__"]
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow") and not os.environ.get("MILVIZ_SLOW"):
+        pytest.skip("slow: set MILVIZ_SLOW=1")
+
+
 @pytest.fixture(autouse=True)
 def real_main_module():
     """AppTest leaves the app's script as `__main__`, and spawned processes would run it."""

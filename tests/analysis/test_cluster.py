@@ -25,6 +25,7 @@ SWEEP = Sweep(Dataset("one", easy_bags(0, 40, distance=3)), Setup(settings=QUICK
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
 
 
+@pytest.mark.slow
 def test_two_workers_give_the_local_results_also_when_one_is_lost():
     with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as local:
         address, scheduler = local.scheduler_address, local.scheduler

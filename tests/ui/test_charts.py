@@ -50,6 +50,7 @@ def lasso_rows(tab, folder):
     return rows
 
 
+@pytest.mark.slow
 def test_a_map_keeps_its_zoom_through_a_change_of_colour_and_a_click(new_tab):
     tab = new_tab("/bags")
     tab.page.locator(".st-key-bags-map").hover()
@@ -72,6 +73,7 @@ def test_a_map_keeps_its_zoom_through_a_change_of_colour_and_a_click(new_tab):
     assert on_chart(tab, "bags-map", "chart._fullLayout.xaxis.range[0]") < -10
 
 
+@pytest.mark.slow
 def test_a_lasso_of_bags_gives_their_rows_and_other_pages_follow(new_tab, tmp_path):
     tab, run = new_tab("/miki?sample=plane").tab("Predictions"), milviz.fit_run("plane")
     scores = run.predict().sort_values("score", ascending=False)
@@ -91,6 +93,7 @@ def test_a_lasso_of_bags_gives_their_rows_and_other_pages_follow(new_tab, tmp_pa
     assert "The lasso holds" not in tab.press("Clear").text()
 
 
+@pytest.mark.slow
 def test_a_graphs_nodes_take_a_lasso_and_the_kernels_cells_a_click(new_tab, tmp_path):
     tab = new_tab("/graphs")
     nodes = next(trace for trace in tab.traces("epsilon-graph") if trace["data"])
@@ -118,6 +121,7 @@ def test_a_lasso_leaves_out_what_the_legend_hides(new_tab, tmp_path):
     assert on_chart(tab, "bags-map", "chart.data[1].visible") == "legendonly"
 
 
+@pytest.mark.slow
 def test_a_saved_image_names_its_data_and_leaves_out_the_selection(new_tab, tmp_path):
     def saved():
         button = tab.page.locator(".st-key-positiveness-map").get_by_text("SVG")
@@ -140,6 +144,7 @@ def test_a_saved_image_names_its_data_and_leaves_out_the_selection(new_tab, tmp_
     )
 
 
+@pytest.mark.slow
 def test_an_id_typed_in_full_opens_that_bag(new_tab, tmp_path):
     ids = [str(number) for number in range(72, 2, -1)]
     milviz.write_bags(milviz.Bags.from_arrays(*easy_bags(n_bags=70), ids), tmp_path / "bags.csv")

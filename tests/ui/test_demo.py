@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pandas as pd
+import pytest
 
 import milviz
 from milviz.analysis import findings
@@ -94,6 +95,7 @@ def test_the_eight_step_demo(new_tab, tmp_path):
     pd.testing.assert_frame_equal(milviz.load_run(saved).predict(), run.predict())
 
 
+@pytest.mark.slow
 def test_a_link_opens_a_deep_page_and_a_sorted_table_selects_by_id(new_tab):
     tab = new_tab("/shift?sample=sports&strength=0.5")
     assert "After: strength 0.5" in tab.text()

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pytest
 
 import milviz
 from milviz import Bags
@@ -63,6 +64,7 @@ def test_on_noise_it_warns_first_and_singles_nothing_out():
     assert "no better than chance" in texts[0] and "No value of “site”" in said(app)
 
 
+@pytest.mark.slow
 def test_a_cell_opens_its_bags_and_the_threshold_and_the_filter_move_them(new_tab, tmp_path):
     tab, table = new_tab("/errors?sample=plane"), milviz.fit_run("plane").predict()
 

@@ -1,7 +1,5 @@
 """Ten browser tabs at once, on one real server."""
 
-import os
-
 import numpy as np
 import pytest
 
@@ -12,9 +10,7 @@ from tests.browser import Tab, serving
 from tests.toys import easy_bags
 
 
-@pytest.mark.skipif(
-    not os.environ.get("MILVIZ_SLOW"), reason="takes five minutes on two cores: set MILVIZ_SLOW=1"
-)
+@pytest.mark.slow
 def test_ten_tabs_with_umap_neither_crash_nor_see_each_other(browser, tmp_path):
     with serving() as server:
         tabs = [Tab(browser, f"{server.url}/bags") for _ in range(10)]

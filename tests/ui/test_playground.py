@@ -106,6 +106,7 @@ def test_large_data_waits_for_a_click(monkeypatch):
     assert len(charts(settle(app))) == 3 and "Shift strength: 0.5" in said(app)
 
 
+@pytest.mark.slow
 def test_in_a_browser_it_fits_hides_the_old_result_and_plays_the_rounds(new_tab):
     tab = new_tab("/playground").press("It harms")
     page, shown = (

@@ -56,6 +56,7 @@ def test_a_remedy_is_applied_and_run():
     assert "Clip at 2" not in app.selectbox("weight-remedy").options
 
 
+@pytest.mark.slow
 def test_the_key_panel_tries_other_seeds_only_when_asked(own):
     app = open_tab("miki", "Trust", own, Setup(settings={"n_rounds": 1}))
     app.session_state["trust-subject"] = "The keys"

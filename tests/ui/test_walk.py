@@ -10,7 +10,6 @@ from tests.browser import ROOT
 from tests.walk import MOST_WRONG_PIXELS, Walk
 
 SEEDS = [int(seed) for seed in os.environ.get("MILVIZ_SEEDS", "1 2 3").split()]
-slow = pytest.mark.skipif(not os.environ.get("MILVIZ_SLOW"), reason="minutes: set MILVIZ_SLOW=1")
 
 
 @pytest.fixture
@@ -30,7 +29,7 @@ def test_a_short_random_walk(new_walk):
     assert walk.n_compared > 20
 
 
-@slow
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_long_random_walk(new_walk, real_data, seed):
     walk = new_walk("/bags", seed=seed)
@@ -42,7 +41,7 @@ def test_a_long_random_walk(new_walk, real_data, seed):
     assert walk.faults == {}
 
 
-@slow
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [title for _, title, _ in PAGES])
 def test_every_control_goes_to_its_ends(new_walk, page):
     walk = new_walk()
@@ -61,7 +60,7 @@ def test_no_edge_outlives_its_epsilon_and_the_comparison_would_see_one(new_walk)
     assert walk.wrong_pixels("epsilon-graph") > MOST_WRONG_PIXELS
 
 
-@slow
+@pytest.mark.slow
 def test_the_overviews_map_is_whole_after_a_run_on_other_data(new_walk):
     walk = new_walk()
     walk.go("Bags").press("Bags of digits").press("Run MIKI")

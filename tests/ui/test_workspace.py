@@ -232,6 +232,7 @@ def test_switched_off_it_writes_nothing_and_a_reload_still_loses_nothing(lab, mi
         assert "mine.csv" not in said(settle(lab.open(page="runs")))
 
 
+@pytest.mark.slow
 def test_in_a_browser_work_outlives_a_reload_and_a_kill_and_no_address_leads_to_it(
     browser, mine, tmp_path
 ):

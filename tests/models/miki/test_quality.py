@@ -1,6 +1,7 @@
 """Known ground truth. benchmarks/miki_accuracy.py measures the same on more seeds."""
 
 import numpy as np
+import pytest
 
 from benchmarks import miki_accuracy
 from benchmarks.speed_data import gaussian_split
@@ -21,12 +22,14 @@ def test_no_harm_without_a_shift():
     assert results["accuracy"] >= results["without test bags"] - 0.02
 
 
+@pytest.mark.slow
 def test_real_text(real_data):
     results = miki_accuracy.means(miki_accuracy.text_splits(3), miki_accuracy.adaptation)
     assert results["accuracy"] >= 0.85
     assert results["instance AUC"] >= 0.95
 
 
+@pytest.mark.slow
 def test_low_rank_features_are_announced_and_as_accurate_as_exact_ones():
     """On the speed benchmark's kind of bags.
 
