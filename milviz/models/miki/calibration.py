@@ -13,10 +13,10 @@ from milviz._utils.folds import bag_folds
 from milviz._utils.progress import Progress
 from milviz.data.bags import Bags
 from milviz.data.features import FeatureSpace
+from milviz.models.miki.blended_learner import BlendedLearner
 from milviz.models.miki.classifier import BagClassifier, fit_classifier
 from milviz.models.miki.embedding import embed, second_best
 from milviz.models.miki.learners import InstanceLearner
-from milviz.models.miki.linear_learner import BlendedLearner
 from milviz.models.miki.prototypes import MAX_DEFAULT_PROTOTYPES
 from milviz.models.miki.views import (
     POOLED_EVIDENCE,

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from milviz._utils.arrays import Array
 from milviz.data.bags import Bags
 from milviz.data.features import FeatureSpace
+from milviz.models.miki.blended_learner import BlendedLearner
 from milviz.models.miki.calibration import Calibration, OutOfFoldCalibration
 from milviz.models.miki.embedding import no_ceilings, second_best
 from milviz.models.miki.learners import InstanceLearner
-from milviz.models.miki.linear_learner import BlendedLearner
 from milviz.models.miki.rounds import by_positiveness, tops_first
 from milviz.models.miki.self_training import confident_test_labels, no_test_labels
 from milviz.models.miki.views import PROTOTYPES, VIEWS

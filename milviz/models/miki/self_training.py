@@ -6,7 +6,9 @@ from milviz._utils.arrays import Array
 from milviz.data.bags import Bags
 from milviz.models.miki.instance_model import Scores
 
-CONFIDENT_POSITIVES = 0.8  # of the test bags expected to be positive
+# Of the test bags expected to be positive, by their share. Where they are rare, more of the top
+# bags are false alarms.
+CONFIDENT_POSITIVES = {0.0: 0.4, 0.5: 0.8}
 CONFIDENT_NEGATIVES = 0.5
 BACKGROUND = 0.6  # of each test bag's instances
 GUARD = 0.7  # a test key must outscore this share of the negative training bags
@@ -32,7 +34,8 @@ def confident_test_labels(
     n_bags, owners, values = len(is_positive), bags.bag_of_instance, scores.positiveness
     tops = bags.bag_max(values)
     ranked = n_bags + np.argsort(-tops[n_bags:], kind="stable")
-    positive = ranked[: int(CONFIDENT_POSITIVES * len(ranked) * share)]
+    trusted = np.interp(share, list(CONFIDENT_POSITIVES), list(CONFIDENT_POSITIVES.values()))
+    positive = ranked[: int(trusted * len(ranked) * share)]
     negative = ranked[::-1][: int(CONFIDENT_NEGATIVES * len(ranked) * (1 - share))]
     # The test side may hold far fewer positives than expected, or far more.
     bar = np.quantile(tops[:n_bags][~is_positive], GUARD)

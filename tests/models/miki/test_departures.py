@@ -10,10 +10,10 @@ from scipy.special import expit, logit
 from milviz import MIKI, Bags
 from milviz.data.features import FeatureSpace
 from milviz.models.miki import views
+from milviz.models.miki.blended_learner import BlendedLearner
 from milviz.models.miki.calibration import OutOfFoldCalibration, logistic_fit, view_shares
 from milviz.models.miki.instance_model import Scores, SingleInstance, positiveness
 from milviz.models.miki.kernel_machine import KernelMap
-from milviz.models.miki.linear_learner import BlendedLearner
 from milviz.models.miki.negative_distance import NegativeDistance
 from milviz.models.miki.rounds import tops_first
 from milviz.models.miki.self_training import confident_test_labels
@@ -37,7 +37,12 @@ def taught(test_tops, share, negative_top=0.0):
 def test_self_training_takes_keys_negative_bags_and_each_bags_background():
     tops = [0.8, -0.5, 0.6, -0.7, 0.4, -0.1]
     assert taught(tops, share=0.5) == "·02 ·0· ·02 000 ·0· ·0·"  # ⌊0.8·3⌋ keys, ⌊0.5·3⌋ negatives
-    assert taught(tops, share=0.25) == "·02 000 ·0· 000 ·0· ·0·"
+    assert taught(tops, share=0.35) == "·02 ·0· ·0· 000 ·0· ·0·"
+
+
+@pytest.mark.parametrize(("share", "n_keys"), [(0.1, 4), (0.25, 15), (0.5, 40), (0.9, 72)])
+def test_self_training_trusts_fewer_top_bags_where_positives_are_rare(share, n_keys):
+    assert taught(np.linspace(0.5, 1, 101), share).count("2") == n_keys
 
 
 def test_self_training_does_not_go_against_the_training_bags():
