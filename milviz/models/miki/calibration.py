@@ -19,6 +19,7 @@ from milviz.models.miki.embedding import embed, second_best
 from milviz.models.miki.learners import InstanceLearner
 from milviz.models.miki.prototypes import MAX_DEFAULT_PROTOTYPES
 from milviz.models.miki.views import (
+    MEAN_EVIDENCE,
     POOLED_EVIDENCE,
     TOP_INSTANCE,
     ScoredBags,
@@ -170,11 +171,15 @@ class _Fold:
 
 
 def view_shares(names: tuple[str, ...], separations: Array, single_share: float) -> Array:
-    """A softmax of the held-out separations, with a lead for the chosen scorer's own view.
+    """A softmax of the held-out separations, with a lead for the chosen scorer's own views.
 
-    That view loses least under a shift, which folds of training bags cannot show.
+    These lose least under a shift, which folds of training bags cannot show.
     """
-    leads = {TOP_INSTANCE: 1 - single_share, POOLED_EVIDENCE: single_share}
+    leads = {
+        TOP_INSTANCE: 1 - single_share,
+        POOLED_EVIDENCE: single_share,
+        MEAN_EVIDENCE: single_share,
+    }
     return softmax(_SHARPNESS * (separations + [_LEAD * leads.get(name, 0) for name in names]))
 
 

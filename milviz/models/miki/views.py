@@ -11,7 +11,7 @@ from milviz.models.miki.instance_model import Scores
 from milviz.models.miki.kernel_machine import KernelMap
 
 PROTOTYPES, TOP_INSTANCE = KEY_VIEWS = ("prototypes", "top instance")
-POOLED_EVIDENCE, WHOLE_BAG = ("pooled evidence", "whole bag")
+POOLED_EVIDENCE, MEAN_EVIDENCE, WHOLE_BAG = ("pooled evidence", "mean evidence", "whole bag")
 _TOLERATED, _FADING = 0.25, 6.0
 
 
@@ -39,6 +39,11 @@ def pooled_evidence(scored: ScoredBags) -> Array:
     return np.add.reduceat(np.maximum(evidence, 0), bags.offsets[:-1]) / np.sqrt(bags.sizes)
 
 
+def mean_evidence(scored: ScoredBags) -> Array:
+    """Σ max(0, evidence) / size, for data in which a long bag is no likelier to be positive."""
+    return pooled_evidence(scored) / np.sqrt(scored.bags.sizes)
+
+
 def whole_bag(scored: ScoredBags) -> Array:
     """The normalised set kernel's map, in which instances that occur only in negative bags fade.
 
@@ -54,5 +59,6 @@ VIEWS: dict[str, Callable[[ScoredBags], Array]] = {
     PROTOTYPES: prototypes,
     TOP_INSTANCE: top_instance,
     POOLED_EVIDENCE: pooled_evidence,
+    MEAN_EVIDENCE: mean_evidence,
     WHOLE_BAG: whole_bag,
 }

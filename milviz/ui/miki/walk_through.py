@@ -48,8 +48,8 @@ _STEPS = {
     "E. Classifier": (
         r"\min_f \sum_i W_i \left( f(v_i) - y_i \right)^2 + \frac{1}{C} \lVert f \rVert^2",
         "A weighted SVM learns the bags' labels from their vectors, and scores the test bags.",
-        "Its margin is blended with the top positiveness and with a view of the whole bag, each "
-        "by how well it ranks held-out training bags.",
+        "Its margin is blended with the top positiveness and with three views of the whole bag, "
+        "each by how well it ranks held-out training bags.",
     ),
 }
 

@@ -89,12 +89,13 @@ def test_the_kept_model_gives_the_scores_that_were_learnt(n_features):
     np.testing.assert_allclose(exact.evidence, rough.evidence, atol=1e-4)
 
 
-def test_an_instance_of_negative_evidence_moves_neither_view_of_the_whole_bag():
+def test_an_instance_of_negative_evidence_counts_in_no_view_of_the_whole_bag():
     bags = Bags.from_arrays([[[0.0], [1], [9], [0]], [[0.0], [1], [0]]])
     evidence = np.array([0.2, 0.6, -1.5, -0.1, 0.2, 0.6, -0.1])
     kernel_map = KernelMap(np.array([[0.0], [1], [9]]), 1.0)
     scored = views.ScoredBags(bags, None, Scores(None, None, evidence), kernel_map)
     np.testing.assert_allclose(views.pooled_evidence(scored), [0.8 / 2, 0.8 / 3**0.5])
+    np.testing.assert_allclose(views.mean_evidence(scored), [0.8 / 4, 0.8 / 3])
     np.testing.assert_allclose(*views.whole_bag(scored), atol=1e-3)
 
 
@@ -132,9 +133,9 @@ def test_the_blend_follows_what_tells_the_classes_apart():
 
 def test_the_chosen_scorers_view_leads_until_another_separates_better():
     names, e = tuple(views.VIEWS), np.e
-    np.testing.assert_allclose(view_shares(names, np.ones(4), 0) * (3 + e), [1, e, 1, 1])
-    np.testing.assert_allclose(view_shares(names, np.ones(4), 1) * (3 + e), [1, 1, e, 1])
-    assert view_shares(names, np.array([1, 1, 1, 1.2]), 1).argmax() == 3
+    np.testing.assert_allclose(view_shares(names, np.ones(5), 0) * (4 + e), [1, e, 1, 1, 1])
+    np.testing.assert_allclose(view_shares(names, np.ones(5), 1) * (3 + 2 * e), [1, 1, e, e, 1])
+    assert view_shares(names, np.array([1, 1, 1, 1, 1.2]), 1).argmax() == 4
 
 
 def test_calibration_finds_a_known_line_and_none_in_noise():
