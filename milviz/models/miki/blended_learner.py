@@ -1,28 +1,25 @@
-"""The default step A: the held-out learner, made smooth, and a single-instance model."""
+"""The default step A: the held-out learner, and beside it a single-instance model."""
 
 from dataclasses import replace
 
 import numpy as np
 from scipy.linalg import eigh
 
-from milviz._utils.arrays import Array, Matrix, subsample, to_dense
+from milviz._utils.arrays import Array, Matrix, to_dense
 from milviz.data.bags import Bags
 from milviz.models.miki.instance_model import InstanceModel, Scores, SingleInstance
 from milviz.models.miki.kernel_machine import FoldedRidge
 from milviz.models.miki.learners import RIDGE, Fit, HeldOutLearner, Machine
-from milviz.models.miki.smoothness import roughness
 
-SMOOTHING = 0.75  # from about three times this, keys bleed into the background
 MAX_LINEAR_FEATURES = 128
 _MAX_BASIS_CELLS = 10_000_000
 _SINGLE_RIDGE = 5.0
 
 
 class BlendedLearner(HeldOutLearner):
-    """The sub-concepts' model also pays for its `roughness` among the instances of both sides.
+    """One more least-squares SVM learns each instance's bag label.
 
-    One more least-squares SVM learns each instance's bag label, with every bag of equal weight.
-    `Scores.of` mixes it into the positiveness.
+    Every bag has equal weight in it, and `Scores.of` mixes it into the positiveness.
 
     The features are the kernel's, the distance to the negatives, 1, and then linear ones. Only the
     single-instance model sees these: far from the training instances a Gaussian kernel is silent,
@@ -45,15 +42,13 @@ class BlendedLearner(HeldOutLearner):
             typical=float(np.median(margins[~self.in_positive[: self.n_train]])),
         )
         self._nonlinear = self.features[:, : self.map.rank + 2]
-        rows = subsample(np.arange(bags.n_instances), 2 * self.max_references, self.seed)
-        self._penalty = SMOOTHING * roughness(bags.instances[rows], self._nonlinear[rows])
 
     def share_with_single(self, share: float) -> None:
         self.single = replace(self.single, share=share)
 
     def machine(self, weights: Array) -> Machine:
         folds = self.folds[self.bags.bag_of_instance]
-        return FoldedRidge(self._nonlinear, weights, folds, RIDGE, self._penalty)
+        return FoldedRidge(self._nonlinear, weights, folds, RIDGE)
 
     def held_out(self, fit: Fit) -> Scores:
         return Scores.of(np.hstack([fit.held_out, self._single_held_out]), self.single)

@@ -92,24 +92,17 @@ def _flushed(values: Array) -> Array:
 
 
 class FoldedRidge:
-    """Minimise Σ wᵢ‖Fᵢ β − targetᵢ‖² + λ‖β‖² + βᵀ·penalty·β, on all rows and without each fold.
+    """Minimise Σ wᵢ‖Fᵢ β − targetᵢ‖² + λ‖β‖², on all rows and without each fold.
 
     The factors depend on the weights alone, so new targets cost only a few matrix products.
     """
 
-    def __init__(
-        self,
-        features: Array,
-        weights: Array,
-        fold_of: Array,
-        ridge: float,
-        penalty: Array | float = 0.0,
-    ) -> None:
+    def __init__(self, features: Array, weights: Array, fold_of: Array, ridge: float) -> None:
         self.features, self.weights = features, weights
         self._folds = [np.flatnonzero(fold_of == fold) for fold in np.unique(fold_of)]
         self._used = [rows[weights[rows] > 0] for rows in self._folds]
         grams = list(in_threads(self._gram, self._used))
-        total = sum(grams) + ridge * np.eye(features.shape[1]) + penalty
+        total = sum(grams) + ridge * np.eye(features.shape[1])
         self._whole, *self._without = in_threads(
             lambda gram: cho_factor(total - gram, check_finite=False),
             [np.zeros_like(total), *grams],

@@ -2,8 +2,6 @@
 
 import numpy as np
 import pytest
-from scipy import sparse
-from scipy.optimize import minimize
 
 from milviz import MIKI, Bags
 from milviz._utils import arrays
@@ -16,7 +14,6 @@ from milviz.models.miki.kernel_machine import (
     spread_over_folds,
 )
 from milviz.models.miki.negative_distance import NegativeDistance
-from milviz.models.miki.smoothness import NEIGHBOURS, roughness
 from milviz.models.miki.weights import BalancedWeigher
 from tests.toys import easy_bags
 
@@ -56,41 +53,6 @@ def test_held_out_margins_equal_kernel_ridge_refitted_without_the_fold(rng):
     for fold in range(3):
         expected = refit(np.flatnonzero(folds != fold))[folds == fold]
         np.testing.assert_allclose(held_out[folds == fold], expected, atol=1e-4)
-
-
-def rough(rows, values):
-    total = 0.0
-    for i, row in enumerate(rows):
-        others = sorted(set(range(len(rows))) - {i}, key=lambda j: sum((rows[j] - row) ** 2))
-        total += np.mean([(values[i] - values[j]) ** 2 for j in others[:NEIGHBOURS]])
-    return total
-
-
-@pytest.mark.parametrize("kind", [np.array, sparse.csr_array])
-@pytest.mark.parametrize("n_rows", [2, 4, 25])
-def test_roughness_also_with_few_rows_and_across_blocks(rng, monkeypatch, kind, n_rows):
-    monkeypatch.setattr(arrays, "BLOCK_CELLS", 60)
-    rows, features, coef = (rng.normal(size=size) for size in ((n_rows, 3), (n_rows, 5), 5))
-    found = coef @ roughness(kind(rows), features) @ coef
-    assert found == pytest.approx(rough(rows, features @ coef))
-
-
-def test_a_smooth_fit_minimises_its_loss_with_unlabelled_rows_as_neighbours(rng):
-    rows, features, targets = (rng.normal(size=(18, width)) for width in (2, 3, 1))
-    weights, folds = np.repeat([2.0, 0], [12, 6]), np.arange(18) % 3
-
-    def best(weights):
-        def loss(coef):
-            values = features @ coef
-            return weights @ (values - targets[:, 0]) ** 2 + coef @ coef / 2 + rough(rows, values)
-
-        return minimize(loss, np.zeros(3)).x
-
-    machine = FoldedRidge(features, weights, folds, 0.5, roughness(rows, features))
-    coef, held_out = machine.fit(targets)
-    np.testing.assert_allclose(coef[:, 0], best(weights), atol=1e-4)
-    expected = features[folds == 1] @ best(weights * (folds != 1))
-    np.testing.assert_allclose(held_out[folds == 1, 0], expected, atol=1e-4)
 
 
 def test_weights_move_the_published_learner(rng):
