@@ -12,6 +12,7 @@ SECTIONS = {
     "miki": ("miki_accuracy", "MIKI and its departures"),
     "shift": ("shift_accuracy", "Every method under shift"),
     "real": ("real_shift", "Real shifts"),
+    "held-out": ("held_out", "Data that no default was chosen on"),
     "honesty": ("miki_honesty", "Noise, and screening sets"),
     "detection": ("shift_detection", "Detecting a shift"),
     "assumption": ("unit_tests", "The multi-instance assumption"),

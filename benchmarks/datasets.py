@@ -20,7 +20,12 @@ NEWSGROUPS = {
     "rec.sport.hockey": "zhou/rec_sport_hockey.txt",
     "sci.med": "csv/news_sci_med.csv",
 }
+HELD_OUT = {  # never choose a default on these
+    "Corel": "mat/corel_imagefeatures.mat",
+    "Mutagenesis": "arff/mutagenesis-atoms.arff",
+    "TREC 1": "mill/sparse_trec1.data",
+}
 
 
 def load(name: str) -> Bags:
-    return milviz.read_bags(DATA / (CLASSIC | NEWSGROUPS)[name])
+    return milviz.read_bags(DATA / (CLASSIC | NEWSGROUPS | HELD_OUT)[name])

@@ -43,8 +43,12 @@ def classic_splits(n_seeds: int) -> dict[str, list[Split]]:
 
 
 def classic_split(name: str, seed: int) -> Split:
+    return clustered_split(Dataset(name, load(name)), seed)
+
+
+def clustered_split(dataset: Dataset, seed: int) -> Split:
     """Half of the bags on each side. Odd seeds swap which of the two clusters grows."""
-    dataset, shift = Dataset(name, load(name)), Shift(test_share=0.5, seed=seed)
+    shift = Shift(test_share=0.5, seed=seed)
     names, concepts = design.sub_concepts(dataset, Setup(shift=shift))
     if seed % 2:
         names, concepts = names[::-1], np.where(concepts < 0, -1, len(names) - 1 - concepts)
@@ -61,12 +65,17 @@ def main() -> None:
     methods = tuple(dict.fromkeys(("MIKI", *options.methods)))
     digits, classic = digit_splits(options.digit_seeds), classic_splits(options.classic_seeds)
     for title, family in (("Digit bags, by key digits", digits), ("Classic sets", classic)):
-        columns = {}
-        for name, splits in family.items():
-            pairs = zip(splits, seeds(len(splits)), strict=True)
-            work = (delayed(measure_all)(split, seed, methods) for split, seed in pairs)
-            columns[name] = np.array(Parallel(options.jobs)(work))
-        _print_table(title, methods, columns)
+        compare(title, family, methods, options.jobs)
+
+
+def compare(title: str, family: dict[str, list[Split]], methods: Sequence[str], jobs: int) -> None:
+    """Measure each data set's splits, and print one table. The first method is MIKI."""
+    columns = {}
+    for name, splits in family.items():
+        pairs = zip(splits, seeds(len(splits)), strict=True)
+        work = (delayed(measure_all)(split, seed, methods) for split, seed in pairs)
+        columns[name] = np.array(Parallel(jobs)(work))
+    _print_table(title, methods, columns)
 
 
 def _print_table(title: str, methods: Sequence[str], columns: Columns) -> None:
