@@ -74,7 +74,7 @@ def bag_evidence(
     figure = go.Figure(bar, {"yaxis_range": [-reach, reach], "xaxis_tickangle": 0})
     how = f"They add up to the log-odds of “{run.positive}”."
     theme.finish(figure, f"The score of bag {bag}", how, y="Log-odds", height=height)
-    return figure.update_xaxes(tickfont_size=11)  # six names share a third of a page
+    return figure.update_xaxes(tickfont_size=11)  # six names share a part of a page
 
 
 def bag_positions(run: Run, bag: Any, *, side: str = "test") -> go.Figure:

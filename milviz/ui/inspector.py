@@ -176,7 +176,7 @@ def _under_cards(bag: Inspection, place: int | None, panel: Callable[[], None]) 
 def _ranking(bag: Inspection, place: int | None) -> None:
     off = frozenset(_switched_off(bag))
     named = {"side": bag.side, "switched_off": off, "height": 195}
-    left, middle, right = st.columns([4, 3, 3])
+    left, middle, right = st.columns([6, 5, 8])
     with left:
         _show(figures.bag_ranking(bag.run, bag.name, selected=place, **named), "ranking", bag)
     with middle:
