@@ -23,7 +23,7 @@ T = TypeVar("T")
 
 OPENING_SAMPLE = "plane"
 # At full strength a few training bags carry the fit, which deserves its warning.
-OPENING_SETUP = Setup(Shift(strength=0.4, drift=1.0))
+OPENING_SETUP = Setup(Shift(strength=0.55, drift=1.0))
 ABOUT_THE_DATA = (*design.DATA_SETTINGS, "expected_positive_share")
 
 
