@@ -1,6 +1,6 @@
 """MIKI on noise, and on test sets whose class balance is not training's.
 
-python -m benchmarks.miki_honesty [--noise-seeds 20] [--seeds 4] [--jobs 2]
+python -m benchmarks.miki_honesty [--noise-seeds 20] [--seeds 10] [--jobs 2]
 """
 
 import argparse
@@ -50,7 +50,7 @@ def by_stated_share(split: Split, seed: int, true: float) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--noise-seeds", type=int, default=20)
-    parser.add_argument("--seeds", type=int, default=4)
+    parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
     parallel, chosen = Parallel(options.jobs), seeds(options.seeds)

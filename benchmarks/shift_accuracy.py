@@ -1,6 +1,6 @@
 """Every method under key-instance shift: digit bags, and shifted splits of the classic sets.
 
-python -m benchmarks.shift_accuracy [--digit-seeds 2] [--classic-seeds 6] [--jobs 2]
+python -m benchmarks.shift_accuracy [--digit-seeds 2] [--classic-seeds 12] [--jobs 2]
                                     [--methods TITLE ...]
 """
 
@@ -58,7 +58,7 @@ def clustered_split(dataset: Dataset, seed: int) -> Split:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--digit-seeds", type=int, default=2)
-    parser.add_argument("--classic-seeds", type=int, default=6)
+    parser.add_argument("--classic-seeds", type=int, default=12)
     parser.add_argument("--jobs", type=int, default=-1)
     parser.add_argument("--methods", nargs="*", default=METHODS, choices=METHODS)
     options = parser.parse_args()
