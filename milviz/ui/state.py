@@ -22,8 +22,8 @@ from milviz.ui.worker import Job
 T = TypeVar("T")
 
 OPENING_SAMPLE = "plane"
-# At full strength a few training bags carry the fit, which deserves its warning.
-OPENING_SETUP = Setup(Shift(strength=0.55, drift=1.0))
+# A weaker shift shows no clear gain, and a stronger one deserves a warning on its weights.
+OPENING_SETUP = Setup(Shift(strength=0.55, drift=1.0, background=0.25))
 ABOUT_THE_DATA = (*design.DATA_SETTINGS, "expected_positive_share")
 
 
