@@ -1,4 +1,4 @@
-"""The default step A: the held-out learner, and beside it a single-instance model."""
+"""The default step A: the held-out learner, with a linear model and a single-instance one."""
 
 from dataclasses import replace
 
@@ -11,19 +11,21 @@ from milviz.models.miki.instance_model import InstanceModel, Scores, SingleInsta
 from milviz.models.miki.kernel_machine import FoldedRidge
 from milviz.models.miki.learners import RIDGE, Fit, HeldOutLearner, Machine
 
+LINEAR_SHARE = 0.15
 MAX_LINEAR_FEATURES = 128
 _MAX_BASIS_CELLS = 10_000_000
-_SINGLE_RIDGE = 5.0
+_LINEAR_RIDGE, _SINGLE_RIDGE = 0.1, 5.0
 
 
 class BlendedLearner(HeldOutLearner):
-    """One more least-squares SVM learns each instance's bag label.
+    """On wide data, each margin is 0.85 of the kernel model's and 0.15 of a linear model's.
 
-    Every bag has equal weight in it, and `Scores.of` mixes it into the positiveness.
+    With many features, new instances lie far from the training ones. There a Gaussian kernel is
+    silent, and a linear model still ranks. With few, a linear model only blurs the sub-concepts.
+    One more least-squares SVM, on all features, learns each instance's bag label, with every bag
+    of equal weight. `Scores.of` mixes it into the positiveness.
 
-    The features are the kernel's, the distance to the negatives, 1, and then linear ones. Only the
-    single-instance model sees these: far from the training instances a Gaussian kernel is silent,
-    and a linear model still ranks.
+    The features are the kernel's, the distance to the negatives, 1, and then the linear ones.
     """
 
     N_FOLDS = 5
@@ -41,31 +43,27 @@ class BlendedLearner(HeldOutLearner):
             spread=max(float(margins.std()), 0.01),
             typical=float(np.median(margins[~self.in_positive[: self.n_train]])),
         )
-        self._nonlinear = self.features[:, : self.map.rank + 2]
 
     def share_with_single(self, share: float) -> None:
         self.single = replace(self.single, share=share)
 
     def machine(self, weights: Array) -> Machine:
         folds = self.folds[self.bags.bag_of_instance]
-        return FoldedRidge(self._nonlinear, weights, folds, RIDGE)
+        is_wide = self.bags.instances.shape[1] > MAX_LINEAR_FEATURES
+        return _Averaged(self.features, self.map.rank + 1, weights, folds, LINEAR_SHARE * is_wide)
 
     def held_out(self, fit: Fit) -> Scores:
         return Scores.of(np.hstack([fit.held_out, self._single_held_out]), self.single)
 
     def rough_scores(self, fit: Fit) -> Scores:
-        coef = self._both_coef(fit).astype(np.float32)
+        coef = np.hstack([fit.coef, self._single_coef]).astype(np.float32)
         return Scores.of((self.features @ coef).astype(float), self.single)
 
     def model(self, fit: Fit) -> InstanceModel:
-        coef, linear = np.split(self._both_coef(fit), [len(fit.coef)])
+        coef, linear = np.split(np.hstack([fit.coef, self._single_coef]), [self.map.rank + 2])
         coef[-1] -= self._centre @ linear
         kernel_model = super().model(replace(fit, coef=coef))
         return replace(kernel_model, linear_part=self._basis @ linear, single=self.single)
-
-    def _both_coef(self, fit: Fit) -> Array:
-        n_linear = len(self._single_coef) - len(fit.coef)
-        return np.hstack([np.pad(fit.coef, ((0, n_linear), (0, 0))), self._single_coef])
 
     def _features(self) -> Array:
         self._basis = _leading_directions(self.map.landmarks) / np.sqrt(2 * self.scale)
@@ -73,6 +71,31 @@ class BlendedLearner(HeldOutLearner):
         self._centre = linear[: self.n_train].mean(axis=0)
         linear -= self._centre
         return self.map.features(self.bags.instances, self.distances, 1.0, *linear.T)
+
+
+class _Averaged:
+    """Two machines, on the features up to the constant and on those from it on."""
+
+    def __init__(
+        self, features: Array, constant: int, weights: Array, folds: Array, linear_share: float
+    ) -> None:
+        self._width = features.shape[1]
+        self._parts = [
+            (share, columns, FoldedRidge(features[:, columns], weights, folds, ridge))
+            for share, columns, ridge in (
+                (1 - linear_share, slice(constant + 1), RIDGE),
+                (linear_share, slice(constant, None), _LINEAR_RIDGE),
+            )
+            if share
+        ]
+
+    def fit(self, targets: Array) -> tuple[Array, Array]:
+        coef, held_out = np.zeros((self._width, targets.shape[1])), np.zeros(targets.shape)
+        for share, columns, machine in self._parts:
+            own_coef, own_held_out = machine.fit(targets)
+            coef[columns] += share * own_coef
+            held_out += share * own_held_out
+        return coef, held_out
 
 
 def _leading_directions(rows: Matrix) -> Array:

@@ -89,6 +89,17 @@ def test_the_kept_model_gives_the_scores_that_were_learnt(n_features):
     np.testing.assert_allclose(exact.evidence, rough.evidence, atol=1e-4)
 
 
+@pytest.mark.parametrize(("n_features", "is_wide"), [(128, False), (129, True)])
+def test_only_on_wide_data_do_sub_concepts_rank_beyond_the_kernels_reach(n_features, is_wide):
+    bags, y = easy_bags(0, n_features=n_features)
+    means = np.array([bag.mean(axis=0) for bag in bags])
+    towards_keys = means[y == 1].mean(axis=0) - means[y == 0].mean(axis=0)
+    learner = BlendedLearner(Bags.from_arrays(bags), y == 1, max_landmarks=100, seed=0)
+    model = learner.model(learner.start("auto", 3)[2])
+    background, *concepts, _ = towards_keys @ model.linear_part
+    assert (background < 0 < max(concepts)) if is_wide else not model.linear_part[:, :-1].any()
+
+
 def test_an_instance_of_negative_evidence_counts_in_no_view_of_the_whole_bag():
     bags = Bags.from_arrays([[[0.0], [1], [9], [0]], [[0.0], [1], [0]]])
     evidence = np.array([0.2, 0.6, -1.5, -0.1, 0.2, 0.6, -0.1])
