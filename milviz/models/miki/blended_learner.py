@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.linalg import eigh
 
-from milviz._utils.arrays import Array, Matrix, to_dense
+from milviz._utils.arrays import Array, Matrix, column_variances, to_dense
 from milviz.data.bags import Bags
 from milviz.models.miki.instance_model import InstanceModel, Scores, SingleInstance
 from milviz.models.miki.kernel_machine import FoldedRidge
@@ -32,6 +32,9 @@ class BlendedLearner(HeldOutLearner):
 
     def __init__(self, bags: Bags, is_positive: Array, *args: int, **kwargs: int) -> None:
         super().__init__(bags, is_positive, *args, **kwargs)
+        variances = column_variances(self.map.landmarks)
+        n_varying = np.count_nonzero(variances > 1e-12 * variances.max())
+        self._linear_share = LINEAR_SHARE if n_varying > MAX_LINEAR_FEATURES else 0.0
         n_bags, owners = len(is_positive), bags.bag_of_instance
         weights = (owners < n_bags) * self.n_train / (n_bags * bags.sizes[owners])
         machine = FoldedRidge(self.features, weights, self.folds[owners], _SINGLE_RIDGE)
@@ -49,8 +52,7 @@ class BlendedLearner(HeldOutLearner):
 
     def machine(self, weights: Array) -> Machine:
         folds = self.folds[self.bags.bag_of_instance]
-        is_wide = self.bags.instances.shape[1] > MAX_LINEAR_FEATURES
-        return _Averaged(self.features, self.map.rank + 1, weights, folds, LINEAR_SHARE * is_wide)
+        return _Averaged(self.features, self.map.rank + 1, weights, folds, self._linear_share)
 
     def held_out(self, fit: Fit) -> Scores:
         return Scores.of(np.hstack([fit.held_out, self._single_held_out]), self.single)
