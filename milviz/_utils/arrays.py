@@ -64,6 +64,12 @@ def column_variances(rows: Matrix) -> Array:
     return np.asarray(total / len(rows))
 
 
+def column_ranges(rows: Matrix) -> Array:
+    """Exactly 0 for a constant column, whose variance rounding may leave above 0."""
+    low, high = (to_dense(end).ravel() for end in (rows.min(axis=0), rows.max(axis=0)))
+    return np.where(high - low > 1e-12 * np.maximum(np.abs(low), np.abs(high)), high - low, 0)
+
+
 def mean_squared_distance(rows: Matrix) -> float:
     """The data's scale: the mean of ‖a − b‖² over all pairs, or 1 where all rows are equal.
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from milviz._utils.arrays import Array, Matrix, column_variances, to_dense
+from milviz._utils.arrays import Array, Matrix, column_ranges, column_variances, to_dense
 from milviz._utils.errors import InputError, check_choice
 from milviz.data.bags import Bags, BagsLike, as_bags, check_finite
 from milviz.data.large import shortlist, shortlist_size
@@ -175,11 +175,9 @@ def _choose_scaling(rows: Matrix, coded: list[int]) -> str:
 def _factors(rows: Matrix, scaling: str) -> Array:
     if scaling == "none" or rows.shape[1] == 0:
         return np.ones(rows.shape[1])
-    low, high = (to_dense(end).ravel() for end in (rows.min(axis=0), rows.max(axis=0)))
-    # By range, since rounding leaves a constant column a standard deviation above 0.
-    varies = high - low > 1e-12 * np.maximum(np.abs(low), np.abs(high))
-    spread = high - low if scaling == "range" else np.sqrt(column_variances(rows))
-    return np.divide(1, spread, out=np.zeros(len(spread)), where=varies & (spread > 0))
+    ranges = column_ranges(rows)
+    spread = ranges if scaling == "range" else np.sqrt(column_variances(rows))
+    return np.divide(1, spread, out=np.zeros(len(spread)), where=(ranges > 0) & (spread > 0))
 
 
 def _typical_values(rows: Matrix, coded: list[int]) -> Array:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.linalg import eigh
 
-from milviz._utils.arrays import Array, Matrix, column_variances, to_dense
+from milviz._utils.arrays import Array, Matrix, column_ranges, to_dense
 from milviz.data.bags import Bags
 from milviz.models.miki.instance_model import InstanceModel, Scores, SingleInstance
 from milviz.models.miki.kernel_machine import FoldedRidge
@@ -32,8 +32,7 @@ class BlendedLearner(HeldOutLearner):
 
     def __init__(self, bags: Bags, is_positive: Array, *args: int, **kwargs: int) -> None:
         super().__init__(bags, is_positive, *args, **kwargs)
-        variances = column_variances(self.map.landmarks)
-        n_varying = np.count_nonzero(variances > 1e-12 * variances.max())
+        n_varying = np.count_nonzero(column_ranges(self.map.landmarks))
         self._linear_share = LINEAR_SHARE if n_varying > MAX_LINEAR_FEATURES else 0.0
         n_bags, owners = len(is_positive), bags.bag_of_instance
         weights = (owners < n_bags) * self.n_train / (n_bags * bags.sizes[owners])
