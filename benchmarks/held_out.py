@@ -11,15 +11,15 @@ import numpy as np
 from benchmarks.datasets import load
 from benchmarks.measuring import ESTIMATORS, UNADAPTED, seeds
 from benchmarks.shift_accuracy import classic_split, clustered_split, compare
+from milviz.data.bags import Bags
 from milviz.data.split import Split
 from milviz.experiment.design import Dataset
 
 COREL_PAIRS = ((0, 1), (2, 3), (4, 5), (6, 7), (8, 9))
 
 
-def corel_split(categories: tuple[int, int], seed: int) -> Split:
+def corel_split(bags: Bags, categories: tuple[int, int], seed: int) -> Split:
     """The photographs of two categories, against as many drawn from categories 10 to 19."""
-    bags = load("Corel")
     labels = np.asarray(bags.labels)
     positive = np.flatnonzero(np.isin(labels, categories))
     others = np.flatnonzero(labels >= 10)
@@ -34,8 +34,10 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=-1)
     parser.add_argument("--methods", nargs="*", default=ESTIMATORS, choices=ESTIMATORS)
     options = parser.parse_args()
-    chosen = seeds(options.seeds)
-    family = {f"Corel {a}, {b}": [corel_split((a, b), s) for s in chosen] for a, b in COREL_PAIRS}
+    chosen, corel = seeds(options.seeds), load("Corel")
+    family = {
+        f"Corel {a}, {b}": [corel_split(corel, (a, b), s) for s in chosen] for a, b in COREL_PAIRS
+    }
     family |= {name: [classic_split(name, s) for s in chosen] for name in ("Mutagenesis", "TREC 1")}
     compare("Held-out sets", family, ("MIKI", UNADAPTED, *options.methods), options.jobs)
 

@@ -6,12 +6,12 @@ Delete a method's subfolder after changing it.
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from joblib import Memory
+from joblib import Memory, Parallel, delayed
 from sklearn.metrics import roc_auc_score
 
 from milviz import MIKI
@@ -36,6 +36,13 @@ METHODS = (*FORMS, *ESTIMATORS)
 
 def seeds(count: int) -> range:
     return range(FIRST_SEED, FIRST_SEED + count)
+
+
+def measure_seeds(splits: Sequence[Split], methods: Sequence[str], jobs: int) -> Array:
+    """(seeds, methods, 4) for one split a seed, in parallel."""
+    pairs = zip(splits, seeds(len(splits)), strict=True)
+    work = (delayed(measure_all)(split, seed, methods) for split, seed in pairs)
+    return np.array(Parallel(jobs)(work))
 
 
 def measure_all(

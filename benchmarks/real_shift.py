@@ -7,7 +7,6 @@ import argparse
 from collections.abc import Sequence
 
 import numpy as np
-from joblib import Parallel, delayed
 
 from benchmarks.measuring import (
     ACCURACY,
@@ -16,7 +15,7 @@ from benchmarks.measuring import (
     ESTIMATORS,
     INSTANCE_AUC,
     UNADAPTED,
-    measure_all,
+    measure_seeds,
     seeds,
 )
 from benchmarks.real_tasks import review_split, spoken_split
@@ -48,20 +47,15 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=-1)
     parser.add_argument("--methods", nargs="*", default=ESTIMATORS, choices=ESTIMATORS)
     options = parser.parse_args()
-    methods, parallel = tuple(dict.fromkeys((*SHOWN, *options.methods))), Parallel(options.jobs)
-
-    def mean(splits: list[Split]) -> Array:
-        pairs = zip(splits, seeds(options.seeds), strict=True)
-        work = (delayed(measure_all)(split, seed, methods) for split, seed in pairs)
-        return np.mean(parallel(work), axis=0)
-
+    methods = tuple(dict.fromkeys((*SHOWN, *options.methods)))
     print("| Task | Bag AUC: MIKI | without test bags | logistic ", end="")
     print("| Instance AUC: MIKI | logistic | Accuracy: MIKI | logistic |\n|---|" + "---:|" * 7)
     families: dict[str, list[Array]] = {}
     for family, tasks in real_tasks(options.seeds).items():
         for name, splits in tasks.items():
-            families.setdefault(family, []).append(mean(splits))
-            _print_task(name, families[family][-1])
+            found = measure_seeds(splits, methods, options.jobs).mean(axis=0)
+            families.setdefault(family, []).append(found)
+            _print_task(name, found)
     families["All of these"] = [task for tasks in families.values() for task in tasks]
     _print_means(methods, {name: np.mean(tasks, axis=0) for name, tasks in families.items()})
 

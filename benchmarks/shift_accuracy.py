@@ -9,11 +9,10 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
-from joblib import Parallel, delayed
 from scipy import stats
 
 from benchmarks.datasets import CLASSIC, load
-from benchmarks.measuring import ACCURACY, AUC, METHODS, measure_all, seeds
+from benchmarks.measuring import ACCURACY, AUC, METHODS, measure_seeds, seeds
 from milviz._utils.arrays import Array
 from milviz.data.split import Shift, Split
 from milviz.experiment import design
@@ -70,11 +69,7 @@ def main() -> None:
 
 def compare(title: str, family: dict[str, list[Split]], methods: Sequence[str], jobs: int) -> None:
     """Measure each data set's splits, and print one table. The first method is MIKI."""
-    columns = {}
-    for name, splits in family.items():
-        pairs = zip(splits, seeds(len(splits)), strict=True)
-        work = (delayed(measure_all)(split, seed, methods) for split, seed in pairs)
-        columns[name] = np.array(Parallel(jobs)(work))
+    columns = {name: measure_seeds(splits, methods, jobs) for name, splits in family.items()}
     _print_table(title, methods, columns)
 
 
