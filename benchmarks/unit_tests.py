@@ -13,9 +13,8 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 import numpy as np
-from joblib import Parallel, delayed
 
-from benchmarks.measuring import AUC, METHODS, measure_all, seeds
+from benchmarks.measuring import AUC, METHODS, measure_seeds, seeds
 from milviz._utils.arrays import Array
 from milviz.data.bags import Bags
 from milviz.data.split import Split
@@ -81,12 +80,9 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=-1)
     parser.add_argument("--methods", nargs="+", default=METHODS, choices=METHODS)
     options = parser.parse_args()
-    figures = Parallel(options.jobs)(
-        delayed(measure_all)(make_split(*test, seed), seed, options.methods)
-        for test in TESTS.values()
-        for seed in seeds(options.seeds)
-    )
-    auc = np.array(figures)[..., AUC].reshape(len(TESTS), options.seeds, -1)
+    by_test = ([make_split(*test, s) for s in seeds(options.seeds)] for test in TESTS.values())
+    figures = [measure_seeds(splits, options.methods, options.jobs) for splits in by_test]
+    auc = np.array(figures)[..., AUC]
     print(f"Test AUC, the mean of {options.seeds} seeds. A seed fails below 0.5.\n")
     print("| Method |", " | ".join(TESTS), "|")
     print("|---|" + "---:|" * len(TESTS))
