@@ -33,7 +33,7 @@ class Interval(NamedTuple):
 
     def __str__(self) -> str:
         """With no plus sign, which a spreadsheet would take for a formula."""
-        value, low, high = (signed(number).lstrip("+") for number in self)
+        value, low, high = (figure.lstrip("+") for figure in _figures(self))
         if np.isnan(self.low):
             return "–" if np.isnan(self.value) else value
         return f"{value} ({low} to {high})"
@@ -42,6 +42,19 @@ class Interval(NamedTuple):
 def signed(number: float) -> str:
     """A bound just beside 0 decides a verdict, so it keeps its sign when it is rounded to 0."""
     return "+" * int(number > 1e-9) + "−" * int(number < -1e-9) + two_places(abs(number))
+
+
+def change(number: float) -> str:
+    """A difference that rounds to 0 has no sign."""
+    return signed(float(two_places(number)))
+
+
+def change_with_interval(gap: Interval) -> str:
+    return "{}, 95% interval {} to {}".format(*_figures(gap))
+
+
+def _figures(interval: Interval) -> tuple[str, str, str]:
+    return change(interval.value), signed(interval.low), signed(interval.high)
 
 
 def measure(is_positive: Array, scores: Array, calls: Array, counts: Array | None = None) -> Array:

@@ -11,7 +11,7 @@ from milviz.analysis import verdict
 from milviz.analysis.ablation import UNADAPTED
 from milviz.analysis.comparison import Comparison
 from milviz.analysis.methods import STAGE, Method
-from milviz.analysis.metrics import Interval, measured, signed
+from milviz.analysis.metrics import change_with_interval, measured
 from milviz.data.split import Shift, Split
 from milviz.experiment import design
 from milviz.experiment.design import Dataset, Setup
@@ -91,14 +91,10 @@ def sentence(comparison: Comparison) -> str:
     ):
         return (  # with uneven classes, the two measures can part
             f"Adaptation {'raises' if plain.sign > 0 else 'lowers'} accuracy: {both}. "
-            f"In {metric} there is {found} ({_interval(gain)})."
+            f"In {metric} there is {found} ({change_with_interval(gain)})."
         )
     named = f"{metric} " * (metric != "accuracy")
-    return f"{opening}: accuracy is {both} ({named}{_interval(gain)})."
-
-
-def _interval(gain: Interval) -> str:
-    return "{}, 95% interval {} to {}".format(*map(signed, gain))
+    return f"{opening}: accuracy is {both} ({named}{change_with_interval(gain)})."
 
 
 def differ_only_in(name: str, one: Shift, other: Shift) -> bool:

@@ -7,7 +7,14 @@ import numpy as np
 from milviz._utils.words import counted, two_places
 from milviz.analysis.comparison import BROKEN, CORRECTED, FLIPPED, Comparison
 from milviz.analysis.methods import BASELINE, Method
-from milviz.analysis.metrics import LEAST_UNITS, Interval, chance_bar, measured, signed
+from milviz.analysis.metrics import (
+    LEAST_UNITS,
+    Interval,
+    chance_bar,
+    change,
+    change_with_interval,
+    measured,
+)
 
 HELPS, HURTS, UNCLEAR, CANNOT_TELL = "helps", "hurts", "no clear difference", "cannot tell"
 CHANCE = "no better than chance"
@@ -32,7 +39,8 @@ def ablation_sentence(comparison: Comparison) -> str:
     scope = f" on the {n_known:,} of {n_bags:,} test bags with labels" if n_known < n_bags else ""
     return (
         f"MIKI {'makes ' * (found == UNCLEAR)}{found}{scope}: {_both(comparison, metric)} "
-        f"({_change(gain)}); {_which_part(comparison, gain.sign)}.{_over_seeds(comparison)}"
+        f"({change_with_interval(gain)}); {_which_part(comparison, gain.sign)}."
+        f"{_over_seeds(comparison)}"
     )
 
 
@@ -71,7 +79,8 @@ def opponent_sentence(comparison: Comparison, opponent: Method, called: str) -> 
     lead = comparison.difference(miki, opponent, metric)
     standing = {1: "is ahead of", -1: "is behind", 0: "does not clearly differ from"}[lead.sign]
     blind = f"is {CHANCE} on the test bags, and " * comparison.are_at_chance(miki)
-    return f"MIKI {blind}{standing} {called}: {metric} {ours} against {theirs} ({_change(lead)})."
+    gap = change_with_interval(lead)
+    return f"MIKI {blind}{standing} {called}: {metric} {ours} against {theirs} ({gap})."
 
 
 def own_sentence(comparison: Comparison, own: Method) -> str:
@@ -92,7 +101,8 @@ def ranking_sentence(comparison: Comparison) -> str:
         return _at_chance(comparison)
     gain = comparison.difference(comparison.miki, comparison.stages[0], "AUC")
     effect = {1: "improves", -1: "worsens", 0: "does not clearly change"}[gain.sign]
-    return f"Adaptation {effect} the ranking of bags: {_both(comparison, 'AUC')} ({_change(gain)})."
+    gap = change_with_interval(gain)
+    return f"Adaptation {effect} the ranking of bags: {_both(comparison, 'AUC')} ({gap})."
 
 
 def flips_sentence(comparison: Comparison, before: Method, after: Method) -> str:
@@ -151,13 +161,13 @@ def _which_part(comparison: Comparison, direction: int) -> str:
         for lower, upper in pairwise(comparison.stages)
     }
     if clear := sorted((p for p in steps if steps[p].sign), key=lambda p: -abs(steps[p].value)):
-        named = in_words([f"{part} ({signed(steps[part].value)})" for part in clear])
+        named = in_words([f"{part} ({change(steps[part].value)})" for part in clear])
         seed = "under this seed, " * (comparison.miki.other_seeds is not None and not direction)
         return f"{seed}what matters is {named}"
     if not direction:
         return "no single part matters clearly"
     largest = max(steps, key=lambda part: direction * steps[part].value)
-    step = signed(steps[largest].value)
+    step = change(steps[largest].value)
     return f"the largest step is {largest} ({step}), though none is clear alone"
 
 
@@ -184,8 +194,3 @@ def _reason(comparison: Comparison) -> str:
 def _flipped(comparison: Comparison, first: Method, second: Method) -> str:
     n_flipped = sum(comparison.disagreement(first, second))
     return f"{n_flipped:,} of {counted(len(comparison.truth), 'test bag')}"
-
-
-def _change(gap: Interval) -> str:
-    value, low, high = map(signed, gap)
-    return f"{value}, 95% interval {low} to {high}"

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import accuracy_score, balanced_accuracy_score, roc_auc_score
 
-from milviz.analysis.metrics import chance_bar, measure, signed
+from milviz.analysis.metrics import Interval, chance_bar, change_with_interval, measure, signed
 from tests.analysis.cases import by_hand
 
 
@@ -75,3 +75,10 @@ def test_blind_scores_pass_the_bar_of_chance_about_once_in_a_hundred(group_size)
 
 def test_a_bound_beside_zero_keeps_its_sign():
     assert [signed(x) for x in (0.001, -0.001, 1e-17, 0.256)] == ["+0.00", "−0.00", "0.00", "+0.26"]
+
+
+@pytest.mark.parametrize("value", [-0.004, 0.004])
+def test_a_difference_that_rounds_to_zero_has_no_sign(value):
+    gap = Interval(value, -0.03, 0.02)
+    assert change_with_interval(gap) == "0.00, 95% interval −0.03 to +0.02"
+    assert str(gap) == "0.00 (−0.03 to 0.02)"
