@@ -102,11 +102,15 @@ class Walk(Tab):
         """How many pixels of a chart differ from a fresh draw."""
         chart = self.page.locator(f".st-key-{name} .js-plotly-plot:not(.fresh)").first
         self.page.mouse.move(0, 0)
+        main = self.page.get_by_test_id("stMain")
+        top = main.evaluate("main => main.scrollTop")
         box = chart.evaluate(_BRING_INTO_VIEW)
         shown = self._screen(box)
         chart.evaluate(_DRAW_AFRESH, self._figures[name])
         differs = np.abs(self._screen(box) - shown).max(axis=2) > 32
         self.page.evaluate(_PUT_BACK)
+        # An open popover scrolls away with its button, to where no click can reach it.
+        main.evaluate("(main, top) => main.scrollTo({top, behavior: 'instant'})", top)
         self.n_compared += 1
         return int(differs.sum())
 
