@@ -15,7 +15,8 @@ class View {
     this.resizes = new ResizeObserver(() => this.draw());
     this.resizes.observe(this.area);
     for (const button of frame.querySelectorAll("[data-format]"))
-      button.onclick = () => save(this.chart, button.dataset.format);
+      // The buttons show before Plotly has loaded.
+      button.onclick = () => this.draw().then(() => save(this.chart, button.dataset.format));
     frame.querySelector(".milviz-enlarge").onclick = () =>
       document.fullscreenElement
         ? document.exitFullscreen()

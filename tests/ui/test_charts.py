@@ -172,3 +172,14 @@ def test_webgl_points_are_redrawn_whole_and_drawn_where_there_is_no_webgl(
             assert walk.wrong_pixels("points") == 0
         assert walk.page.locator(".scatterlayer .point").count() == 300 * (not has_webgl)
         walk.page.context.close()
+
+
+def test_a_chart_saved_before_plotly_has_loaded_is_saved_once_it_has(new_tab):
+    page, held = new_tab("/errors?sample=plane").page, []
+    page.route("**/plotly*.js*", lambda route: held.append(route))
+    page.reload(wait_until="domcontentloaded")
+    page.locator(".st-key-figure-confusion [data-format=svg]").click()
+    with page.expect_download(timeout=30_000) as event:
+        (route,) = held
+        route.continue_()
+    assert event.value.suggested_filename == "confusion.svg"
