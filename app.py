@@ -1,5 +1,11 @@
 """The explorer: `streamlit run app.py`."""
 
-from milviz.ui import shell
+import streamlit as st
+from starlette.middleware import Middleware
 
-shell.main()
+from milviz.ui import access, shell
+
+if __name__ == "__main__":  # Streamlit runs this file for each redraw,
+    shell.main()
+else:  # and imports it once, to start the server
+    app = st.App(__file__, middleware=[Middleware(access.Cookies)], lifespan=access.lifespan)

@@ -26,7 +26,8 @@ def install(extras: str) -> None:
     if not (PYTHON.exists() and any(PYTHON.parent.glob("pip*"))):
         venv.create(ENVIRONMENT, with_pip=True)
     pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    if subprocess.call([*pip, "--editable", f".{extras}"], cwd=ROOT):
+    # An Intel Mac has wheels only for earlier releases of some packages, and cannot build them.
+    if subprocess.call([*pip, "--prefer-binary", "--editable", f".{extras}"], cwd=ROOT):
         sys.exit("The packages could not be installed; pip says why above.")
     stamp.touch()
 

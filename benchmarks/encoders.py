@@ -25,7 +25,7 @@ from milviz._utils.progress import silent
 from milviz.data.bags import Bags
 from milviz.data.originals import Encoder
 from milviz.encoders.choosing import ENCODERS
-from milviz.encoders.dinov2 import TOKEN, DINOv2
+from milviz.encoders.dinov2 import DINOv2
 from milviz.encoders.documents import BATCH
 from milviz.encoders.minilm import MiniLM
 from milviz.encoders.pretrained import MODELS
@@ -94,7 +94,7 @@ def timed_work(folder: Path, encoder: str) -> tuple[Callable[[], Any], Callable[
     paths += [folder / "tiles" / "masks" / f"{path.stem}.png" for path in paths]
     files = {f"{path.parent.name}/{path.name}": path.read_bytes() for path in paths}
     sizes = [Image.open(path).size for path in paths[:TIMED_IMAGES]]
-    inputs = [torch.randn(1, 3, *(TOKEN * round(n / TOKEN) for n in size)) for size in sizes]
+    inputs = [torch.randn(1, 3, *(14 * round(n / 14) for n in size)) for size in sizes]
 
     def bare_vision() -> None:
         loaded = DINOv2(model).model

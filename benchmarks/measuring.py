@@ -64,7 +64,7 @@ def measure_all(
 
 def _measure(method: str, split: Split, content: str, seed: int, settings: dict) -> list[float]:
     train, test = split.train, split.test
-    positive = positive_class(np.asarray(train.labels))
+    positive = positive_class(train, np.asarray(train.labels))
     y, truth = train.labels == positive, test.labels == positive
     if method in FORMS:
         model = MIKI(random_state=seed, **FORMS[method], **settings)

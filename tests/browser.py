@@ -1,6 +1,7 @@
 """Helpers that serve the explorer on loopback and drive it in Chromium."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -9,6 +10,8 @@ import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
+
+import psutil
 
 ROOT = Path(__file__).parents[1]
 CHROMIUM = os.environ.get("MILVIZ_CHROMIUM") or next(
@@ -35,6 +38,13 @@ class Server:
 
     def output(self):
         return self._log.read_text()
+
+    def with_token(self, path):
+        """The address that the terminal shows, for that page."""
+        while not (shown := re.search(r"(http\S+)/(\?token=\w+)\n", self.output())):
+            assert psutil.pid_exists(self.pid), self.output()
+            time.sleep(0.05)
+        return shown[1] + path + shown[2]
 
 
 @contextmanager

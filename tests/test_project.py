@@ -13,7 +13,7 @@ from milviz import figures
 from sample_data import make
 from tests.browser import ROOT, Tab, serving
 
-DOCS = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md")])
+DOCS = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 
 
 def test_the_library_loads_no_plotting_no_umap_and_no_encoder():
@@ -50,7 +50,7 @@ def test_an_installed_copy_opens_the_explorer(source, browser, tmp_path):
         ]
 
     with serving(command, tmp_path, environment) as server:
-        tab = Tab(browser, f"{server.url}/miki").settle()
+        tab = Tab(browser, server.with_token("/miki")).settle()
         tab.chart("positiveness-map")
         assert "mine.csv" in tab.page.get_by_test_id("stSidebar").inner_text().replace("\u2060", "")
         sockets = psutil.Process(server.pid).net_connections()

@@ -12,6 +12,7 @@ from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
+from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 from milviz._utils.arrays import Array, row_blocks
@@ -47,18 +48,24 @@ def own_threads() -> Iterator[int]:
     leave restores it. Gives the number of threads that BLAS had.
     """
     with _lock:
-        before = _holders[0] if _holders else _pools().select(user_api="blas").info()
+        before = _holders[0] if _holders else _pools().info()
         if not _holders:
             _set_for_process(1)
         _holders.append(before)
     try:
         with _pools().limit(limits=1):
-            yield max((pool["num_threads"] for pool in before), default=1)
+            yield _allowed_threads(before)
     finally:
         with _lock:
             _holders.pop()
             if not _holders:
                 _set_for_process(before)
+
+
+def _allowed_threads(pools: list[dict[str, Any]]) -> int:
+    """Apple's Accelerate shows no pool. OpenMP's limit then stands for the user's wish."""
+    of_blas = [pool for pool in pools if pool["user_api"] == "blas"]
+    return max((pool["num_threads"] for pool in of_blas or pools), default=0) or cpu_count()
 
 
 def in_threads(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:

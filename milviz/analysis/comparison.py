@@ -192,7 +192,8 @@ class Comparison:
     def _bootstrap(self) -> Bootstrap:
         if not self.metrics:
             raise InputError("The test bags have no labels, so there is nothing to measure.")
-        return Bootstrap(self.truth, self.groups, self.methods)
+        units = self.bag_ids if self.groups is None else self.groups  # by name, in any order
+        return Bootstrap(self.truth, units, self.methods)
 
 
 def add_baselines(

@@ -135,7 +135,7 @@ ANALYSES: dict[str, Callable[[Run, Progress], Any]] = {
     "ablation": ablate,
     "baselines": _baselines,
     "structure": _structure,
-    "support": lambda run, _: support(run.capped_embedding, run.train),
+    "support": lambda run, _: support(run.capped_embedding, run.train, run.test_distances),
     "weight check": weights.check_weights,
     "key check": partial(_doubted, keys.check_keys),
     "key stability": partial(_doubted, keys.key_stability),

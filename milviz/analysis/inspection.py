@@ -103,8 +103,9 @@ class Inspection:
     @cached_property
     def graph_view(self) -> BagView:
         """The bag in the run's feature space, for its ε-graph."""
-        places = sampled_places(len(self.rows), LONE_SAMPLE if self.bags.is_lazy else None)
-        rows = self.run.space.transform_rows(self.bags[self.position][places]).astype(float)
+        bag = self.bags[self.position]
+        places = sampled_places(bag, LONE_SAMPLE if self.bags.is_lazy else None)
+        rows = self.run.space.transform_rows(bag[places]).astype(float)
         names = self.instance_names[places].tolist()
         return BagView(rows, names, places=places, n_instances=len(self.rows))
 

@@ -6,16 +6,17 @@ import numpy as np
 import pandas as pd
 
 from milviz._utils.arrays import Array
-from milviz._utils.errors import InputError, listing
+from milviz._utils.errors import InputError, check_choice, listing
 from milviz.analysis.methods import OWN, Method
 from milviz.data.bags import Bags
 from milviz.data.labels import class_names
 from milviz.io import read_table
-from milviz.io.roles import name_key, suggested_role
+from milviz.io.column import Column
+from milviz.io.join import owners_of
+from milviz.io.roles import ID_NAMES, INDEX_NAME, NAMES, name_key, origin_of, suggested_role
 
 NAME = "Your model"
 _HEADERS = {
-    "bag": ("bag", "bagid", "bagname", "id"),
     "score": ("score", "probability", "prob", "proba", "positiveness", "logit", "margin"),
     "instance": ("instance", "instanceid"),
     "side": ("side",),
@@ -40,32 +41,76 @@ class ScoreTable:
             for role, spellings in _HEADERS.items()
             if (spelt := [spelling for spelling in spellings if spelling in plain])
         }
-        return cls(name, table, {"bag": table.columns[0]} | columns)
+        return cls(name, table, columns)
 
-    @property
-    def candidates(self) -> list[str]:
+    def id_column(self, test: Bags, chosen: str | None = None) -> str:
+        """The column that names the bags: by its name, or else by its values.
+
+        Row numbers can equal numbered bags by chance, so any other column of ids comes first.
+        """
+        if chosen is not None:
+            check_choice("The column of ids", chosen, list(self.table.columns))
+            return chosen
+        own = [name_key(name) for _, name, role in origin_of(test).roles if role == "bag"]
+        free = [name for name in self.table.columns if name not in self.columns.values()]
+        free = [name for name in free if suggested_role(name) not in _TRUTH] or [
+            self.table.columns[0]
+        ]
+        owners = {name: owners_of(self.table[name].to_numpy(object), test.ids) for name in free}
+        counts = {name: len(set(owners[name]) - {-1}) for name in free}
+
+        def doubt(name: str) -> tuple[bool, ...]:
+            key, cells = name_key(name), Column(self.table[name].to_numpy(object))
+            is_count = (np.diff(cells.numbers()) == 1).all() and cells.values[0] in ("0", "1")
+            is_named = key in (*own, *NAMES["bag"]) and not INDEX_NAME.fullmatch(name)
+            is_hinted = suggested_role(name) == "bag-like" and key not in NAMES["group"]
+            is_index = bool(is_count and (INDEX_NAME.fullmatch(name) or key == "x"))
+            is_idle = not counts[name] and not (is_hinted or key in ID_NAMES)
+            return (
+                not is_named,
+                is_idle,
+                is_index,
+                not is_hinted,
+                counts[name] < len(test),
+                is_count,
+            )
+
+        best = min(free, key=doubt)
+        rivals = [name for name in free if doubt(name) == doubt(best) and counts[name] == len(test)]
+        if any((owners[name] != owners[best]).any() for name in rivals):
+            raise InputError(
+                f"Which column names the bags? It may be {listing(rivals)} "
+                "(id_column=, --id-column)."
+            )
+        return best
+
+    def candidates(self, id_column: str) -> list[str]:
         """The columns that could hold scores. True labels would pass for a perfect model."""
-        taken = [header for role, header in self.columns.items() if role != "score"]
-        free = [header for header in self.table.columns if header not in taken]
+        taken = [id_column, *(header for role, header in self.columns.items() if role != "score")]
+        free = [h for h in self.table.columns if h not in taken and not INDEX_NAME.fullmatch(h)]
         return [header for header in free if suggested_role(header) not in _TRUTH]
 
-    @property
-    def likely_column(self) -> str | None:
-        only = self.candidates[0] if len(self.candidates) == 1 else None
-        return self.columns.get("score", only)
+    def likely_column(self, id_column: str) -> str | None:
+        candidates = self.candidates(id_column)
+        return self.columns.get("score", candidates[0] if len(candidates) == 1 else None)
 
     def method(
-        self, test: Bags, column: str | None = None, threshold: float | None = None
+        self,
+        test: Bags,
+        column: str | None = None,
+        threshold: float | None = None,
+        id_column: str | None = None,
     ) -> Method:
         """Match the rows to the test bags by id. Rows of other bags are passed over.
 
         With a row for each instance, a bag takes its top score.
         """
         try:
-            column = self._checked(column or self.likely_column)
-            named = self.columns | {"score": column}
+            ids = self.id_column(test, id_column)
+            column = self._checked(column or self.likely_column(ids), self.candidates(ids))
+            named = self.columns | {"bag": ids, "score": column}
             rows = pd.DataFrame({role: self.table[header] for role, header in named.items()})
-            rows = _test_rows(rows, test)
+            rows = _test_rows(rows, test, ids)
             bag_of_row, values = rows["bag"].map(test.position_of).to_numpy(int), _numbers(rows)
             is_per_instance = len(rows) > len(test) or "instance" in rows
             if is_per_instance:
@@ -84,31 +129,26 @@ class ScoreTable:
         np.maximum.at(scores, bag_of_row, values)
         source = "Each bag's top instance score" if is_per_instance else "Bag scores"
         description = (
-            f"{source} from column {column!r} of {self.name}. They run from {scores.min():.3g} to "
+            f"{source} from column {column!r} of {self.name}, matched to the bags by column "
+            f"{ids!r}. They run from {scores.min():.3g} to "
             f"{scores.max():.3g}, and {(scores > threshold).sum():,} of {len(test):,} are above "
             f"{threshold:g}, so positive."
         )
         by_instance = _in_order(rows, bag_of_row, values, test) if is_per_instance else None
         return Method(NAME, OWN, description, scores, threshold, instance_scores=by_instance)
 
-    def _checked(self, column: str | None) -> str:
-        if not self.candidates:
+    def _checked(self, column: str | None, candidates: list[str]) -> str:
+        if not candidates:
             raise InputError(
                 f"The columns are {listing(self.table.columns)}, and none holds scores. Labels are "
                 "no scores: give your model's output in a column named 'score'."
             )
-        if column not in self.candidates:
+        if column not in candidates:
             raise InputError(
-                f"Which column holds the scores? It may be {listing(self.candidates)} "
+                f"Which column holds the scores? It may be {listing(candidates)} "
                 "(score_column=, --score-column)."
             )
         return column
-
-
-def own_model(
-    name: str, data: bytes, test: Bags, column: str | None = None, threshold: float | None = None
-) -> Method:
-    return ScoreTable.read(name, data).method(test, column, threshold)
 
 
 def _in_order(rows: pd.DataFrame, bag_of_row: Array, values: Array, test: Bags) -> Array | None:
@@ -139,16 +179,17 @@ def _are_labels(values: Array, bag_of_row: Array, test: Bags) -> bool:
     return 1 < len(pairs) == len(set(values)) == len(set(class_names(test))) < len(test)
 
 
-def _test_rows(table: pd.DataFrame, test: Bags) -> pd.DataFrame:
+def _test_rows(table: pd.DataFrame, test: Bags, id_column: str) -> pd.DataFrame:
     if "side" in table and (table["side"] == "test").any():
         table = table[table["side"] == "test"]  # two files may use the same ids
-    listed = set(table["bag"])
-    if absent := [bag for bag in test.ids if bag not in listed]:
+    owners = owners_of(table["bag"].to_numpy(object), test.ids)
+    if len(absent := np.delete(test.ids, owners[owners >= 0])):
         raise InputError(
             f"There is no score for {len(absent):,} of the {len(test):,} test bags: "
-            f"{listing(absent, 3)}. The file's ids are {listing(table['bag'].unique(), 3)}."
+            f"{listing(absent, 3)}. Column {id_column!r} has {listing(table['bag'].unique(), 3)} "
+            "(id_column=, --id-column)."
         )
-    return table[table["bag"].isin(test.ids)]
+    return table.assign(bag=test.ids[owners])[owners >= 0]
 
 
 def _numbers(rows: pd.DataFrame) -> Array:

@@ -213,7 +213,8 @@ class SiteResults:
             places = pd.Series(bags.sites).groupby(bags.groups).nunique()
             if n_shared := (places > 1).sum():
                 notes.append(
-                    f"Sites share {counted(n_shared, 'group')}, which flatters the scores."
+                    f"Sites share {counted(n_shared, 'group')}. Their bags at other sites do not "
+                    "train the test of a site, unless nothing would be left to learn from."
                 )
         if self.plan.baselines and self.plan.setup.settings.get("expected_positive_share"):
             notes.append(UNTOLD_SHARE)

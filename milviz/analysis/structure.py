@@ -11,12 +11,12 @@ from sklearn.base import clone
 
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
-from milviz._utils.folds import bag_folds
 from milviz._utils.progress import Progress, silent
 from milviz._utils.words import two_places
 from milviz.analysis.metrics import LEVEL, beyond_chance
 from milviz.data.bags import Bags
 from milviz.data.labels import checked_labels
+from milviz.data.order import folds_of, with_copies_grouped
 from milviz.models.graphs.base import BagKernelClassifier
 from milviz.models.graphs.sampling import sample_size, sampled, sampling_note
 from milviz.models.support import units_of
@@ -88,12 +88,8 @@ def compare_structure(
 ) -> StructureComparison:
     """Each model scales and tunes itself anew in every fold. Name the baseline `BASELINE`."""
     labels, size = checked_labels(bags, None), sample_size(bags)
-    notes, bags = dict.fromkeys(sampling_note(size, bags)), sampled(bags, size)
-    folds = [
-        fold
-        for repeat in range(n_repeats)
-        for fold in bag_folds(labels, bags.groups, n_folds, seed + repeat)
-    ]
+    notes, bags = dict.fromkeys(sampling_note(size, bags)), with_copies_grouped(sampled(bags, size))
+    folds = [fold for i in range(n_repeats) for fold in folds_of(bags, labels, n_folds, seed + i)]
     if not folds:
         raise InputError("Cross-validation needs two bags, of different groups, in every class.")
     runs = [(method, fit, held) for fit, held in folds for method in models]

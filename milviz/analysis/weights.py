@@ -64,7 +64,7 @@ class WeightCheck:
 def check_weights(run: Run, progress: Progress = silent) -> WeightCheck:
     """Reads no test label."""
     embedding, weights = run.capped_embedding, run.bag_weights
-    distances = support(embedding, run.train)
+    distances = support(embedding, run.train, run.test_distances)
     train, test = np.split(embedding, [len(run.train)])
     spread = float(np.sqrt(column_variances(embedding).sum())) or 1.0
     train_gaps = (train - test.mean(axis=0)) / spread

@@ -6,15 +6,23 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from milviz._utils.errors import InputError, check_choice, check_count
-from milviz.cli.output import say, status_line
-from milviz.cli.results import check_folder, draft, naming
-from milviz.cli.runs import SAVED_RUN, add_run_arguments, load_experiment, say_if_chance
+from milviz._utils.places import writing_to
+from milviz.cli.output import status_line
+from milviz.cli.ownership import check_folder
+from milviz.cli.results import draft
+from milviz.cli.runs import (
+    add_run_arguments,
+    load_experiment,
+    print_what_ran,
+    saved_run,
+    say_if_chance,
+)
 from milviz.cli.stopping import silent_children
 
 if TYPE_CHECKING:
     from milviz.analysis.batch import Batch, Results
 
-_COMPARED = ("metrics.csv", "scores.csv", "instance_scores.csv")
+_COMPARED = ("metrics.csv", "method_scores.csv", "instance_scores.csv")
 
 
 def add_commands(commands: Any) -> None:
@@ -32,6 +40,7 @@ def add_commands(commands: Any) -> None:
         "compare", "tell whether MIKI helps, which part, and how baselines do", _compare, "all"
     )
     flag("--scores", type=Path, metavar="FILE", help="your own model: columns bag and score")
+    flag("--id-column", metavar="COLUMN", help="the column of FILE that names the bags")
     flag("--score-column", metavar="COLUMN", help="the column of FILE that holds the scores")
     flag("--threshold", type=float, help="your model calls a bag positive above this score")
     flag("--out", type=Path, metavar="DIR", help=f"write {', '.join(_COMPARED)}")
@@ -74,24 +83,23 @@ def _compare(args: argparse.Namespace) -> None:
     from milviz.analysis import findings, summary, verdict
     from milviz.analysis.chance import doubted
     from milviz.analysis.instance_scores import InstanceScores
-    from milviz.analysis.own_scores import own_model
+    from milviz.analysis.own_scores import ScoreTable
     from milviz.experiment.design import make_split
     from milviz.experiment.run import Run
 
-    if not args.scores and (args.score_column or args.threshold is not None):
-        raise InputError("--score-column and --threshold describe your own model: give --scores.")
-    names, (dataset, setup) = _baselines(args), load_experiment(args)
-    split, own = make_split(dataset, setup), []
-    if args.scores:
-        file = args.scores.name, args.scores.read_bytes()
-        own.append(own_model(*file, split.test, args.score_column, args.threshold))
+    if not args.scores and (args.id_column or args.score_column or args.threshold is not None):
+        raise InputError("--id-column, --score-column and --threshold need --scores.")
     if args.out:
-        check_folder(args.out, _COMPARED, (args.train, args.test, args.scores))
-        if (args.out / SAVED_RUN).exists():
-            say(f"{args.out} holds results of `milviz run`, whose scores.csv will be replaced.")
+        check_folder(args.out, _COMPARED)
+    names, run, own = _baselines(args), saved_run(args), []
+    dataset, setup = (run.dataset, run.setup) if run else load_experiment(args)
+    split = run.split if run else make_split(dataset, setup)
+    if args.scores:
+        table = ScoreTable.read(args.scores.name, args.scores.read_bytes())
+        own.append(table.method(split.test, args.score_column, args.threshold, args.id_column))
     with workers(args.scheduler):
         with status_line("Fitting MIKI") as progress:
-            run = Run.fit(dataset, setup, split, progress)
+            run = run or Run.fit(dataset, setup, split, progress)
         with status_line("Checking against chance") as progress:
             findings.finding(run, "chance", progress)
         with status_line("Comparing") as progress:
@@ -103,6 +111,7 @@ def _compare(args: argparse.Namespace) -> None:
             for name, table in zip(_COMPARED, tables, strict=True):
                 files.add_csv(args.out / name, table)
     say_if_chance(run)
+    print_what_ran(dataset, setup, split)
     print(verdict.ablation_sentence(comparison))
     if names:
         print(verdict.baseline_sentence(comparison))
@@ -121,12 +130,16 @@ def _compare(args: argparse.Namespace) -> None:
 def _sweep(args: argparse.Namespace) -> None:
     from milviz.analysis.curves import FLATTERY, NAMES, Curves
     from milviz.analysis.sweep import USUAL_VALUES, Sweep, parse_values
+    from milviz.experiment.provenance import origin_of_sides
 
     varied = args.vary.replace("-", "_")
     values = USUAL_VALUES.get(varied, ()) if args.values is None else parse_values(args.values)
     sweep = Sweep(*load_experiment(args), varied, values, args.repeats, baselines=_baselines(args))
     done, usable = _resumed(sweep, args.out, args), sweep.usable_metrics
     curves = Curves(sweep, done, "balanced accuracy" if "AUC" in usable else usable[0])
+    print_what_ran(sweep.dataset, sweep.setup)
+    if varied != "strength":
+        print(f"Split: {origin_of_sides(sweep.dataset, sweep.setup)}")
     print(f"{curves.sentence}\n\n{curves.table().to_string(index=False)}")
     for note in filter(None, (curves.caveat, varied not in NAMES and FLATTERY)):
         print(f"Note: {note}")
@@ -140,11 +153,12 @@ def _sites(args: argparse.Namespace) -> None:
     sites = Sites(*load_experiment(args), baselines=_baselines(args))
     rows, table = (args.out and args.out / name for name in ("runs.csv", "sites.csv"))
     if args.out:
-        check_folder(args.out, [table.name], [args.train])
+        check_folder(args.out, [table.name])
     found = SiteResults(sites, _resumed(sites, rows, args, table))
     if args.out:
         with draft() as files:
             files.add_csv(table, found.table())
+    print_what_ran(sites.dataset, sites.setup)
     print(found.sentence)
     print(f"Each figure is {found.metric}, with its 95% interval.")
     for _, row in found.overview().iterrows():
@@ -161,7 +175,8 @@ def _resumed(
     if args.jobs is not None:
         check_count("--jobs", args.jobs)
     batch.prepare()
-    done = batch.resume(path) if path else {}
+    with writing_to(path or ""):
+        done = batch.resume(path) if path else {}
     if n_done := sum(cell in done for cell in batch.cells):
         print(f"Runs already in {path}: {n_done:,} of {len(batch.cells):,}.", file=sys.stderr)
     if summary and n_done < len(batch.cells):
@@ -169,7 +184,7 @@ def _resumed(
 
     def record(*result: Any) -> None:
         if path:
-            with naming(path):
+            with writing_to(path):
                 batch.append(path, *result)
 
     processes = workers(args.scheduler, args.jobs or -1)

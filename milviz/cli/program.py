@@ -10,9 +10,9 @@ from typing import Any, NoReturn
 
 import milviz
 from milviz._utils.errors import InputError
+from milviz._utils.places import cause_of
 from milviz.cli import comparing, explorer, runs
 from milviz.cli.reading import add_reading_arguments, describe, describe_text, read_from_arguments
-from milviz.cli.results import cause_of
 
 
 class Parser(argparse.ArgumentParser):

@@ -1,21 +1,19 @@
 """The command line's side of documents and images: their flags, and the pictures it writes."""
 
 import argparse
-import json
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from milviz._utils.errors import InputError
 from milviz.cli.output import status_line
+from milviz.cli.ownership import Written, check_folder
 from milviz.cli.results import Draft
+from milviz.io.results import PICTURE_KINDS
 
 if TYPE_CHECKING:
     from milviz.data.bags import Bags
     from milviz.experiment.run import Run
 
-_SUFFIXES = ".overlay.png", ".geojson"
-_LIST = ".milviz"  # begins the name of a list: the run that such files show, and their bags
 _FLAGS: dict[str, tuple[str, Any, str]] = {
     "encoder": (
         "NAME",
@@ -52,14 +50,20 @@ def add_picture_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--geojson", metavar="DIR", help="the patches as GeoJSON, for QuPath")
 
 
-def check_pictures(bags: "Bags | None", args: argparse.Namespace) -> None:
-    """Before the fit. ``bags`` is None for a sample that is not drawn yet."""
-    from milviz.data.places import shown_as
+def check_pictures(bags: "Bags", args: argparse.Namespace) -> None:
+    """Before the long work."""
+    from milviz.data.places import check_in_pixels, shown_as
+    from milviz.export.geojson import file_stems
 
-    if bags is not None and args.geojson and shown_as(bags) != "image":
+    if args.geojson and shown_as(bags) != "image":
         raise InputError("--geojson needs images, or features with coordinates.")
-    if bags is not None and args.overlays and shown_as(bags) is None:
+    if args.overlays and shown_as(bags) is None:
         raise InputError("--overlays needs images, text, or features with coordinates.")
+    if args.geojson:
+        check_in_pixels(bags, range(len(bags)))
+    for folder, kind in zip((args.overlays, args.geojson), PICTURE_KINDS, strict=True):
+        if folder:
+            check_folder(Path(folder), {stem + kind: kind for stem in file_stems(bags)})
 
 
 def add_pictures(
@@ -77,14 +81,8 @@ def add_pictures(
         positiveness = run.on_side("test", run.positiveness)
     else:
         scores, positiveness = run.scores_of(bags), run.positiveness_of(bags)
-    check_pictures(bags, args)
     stems, threshold = file_stems(bags), default_threshold(run)
     files.remove(outdated_pictures(run, args.overlays, args.geojson))
-    for folder, suffix in zip((args.overlays, args.geojson), _SUFFIXES, strict=True):
-        if folder:
-            owner, earlier = _listed(Path(folder), suffix)
-            listed = [run.fingerprint, sorted({*stems, *earlier * (owner == run.fingerprint)})]
-            files.add(Path(folder, f"{_LIST}{suffix}.json"), json.dumps(listed).encode())
     with status_line("Writing a file for each bag") as progress:
         for i, stem in enumerate(stems):
             progress(i / len(bags), stem)
@@ -97,19 +95,6 @@ def add_pictures(
 
 
 def outdated_pictures(run: "Run", *folders: str | Path | None) -> list[Path]:
-    """Those that milviz wrote there for another run, each kind followed by its list."""
-    found = []
-    for folder in map(Path, filter(None, folders)):
-        for suffix in _SUFFIXES:
-            owner, stems = _listed(folder, suffix)
-            if owner != run.fingerprint:
-                found += [folder / Path(stem + suffix).name for stem in stems]
-                found.append(folder / f"{_LIST}{suffix}.json")
-    return found
-
-
-def _listed(folder: Path, suffix: str) -> tuple[str, list[str]]:
-    with suppress(OSError, ValueError, TypeError):
-        owner, stems = json.loads((folder / f"{_LIST}{suffix}.json").read_bytes())
-        return owner, list(map(str, stems))
-    return "", []
+    """Those that milviz wrote there for another run, and nobody has changed."""
+    lists = (Written(Path(folder)) for folder in folders if folder)
+    return [path for each in lists for path in each.of_other_runs(run.fingerprint, PICTURE_KINDS)]

@@ -46,6 +46,8 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
         ("sheet", "NAME", "the sheet of an Excel workbook"),
     ):
         group.add_argument(f"--{name}", dest=f"read_{name}", metavar=metavar, help=meaning)
+    meaning = "the microns that a slide's pixel spans, where its files and tables do not say"
+    group.add_argument("--mpp", dest="read_mpp", metavar="MICRONS", type=float, help=meaning)
     add_raw_arguments(parser)
 
 
@@ -76,6 +78,7 @@ def describe(bags: Bags) -> dict[str, Any]:
         "instances": bags.n_instances,
         "features": bags.n_features,
         "labels": {str(label): counts[label] for label in sorted(counts)},
+        "positive": _positive(bags),
         "unlabelled": len(bags) - counts.total(),
         "bag_sizes": {
             "smallest": int(bags.sizes.min()),
@@ -94,6 +97,17 @@ def describe(bags: Bags) -> dict[str, Any]:
     }
 
 
+def _positive(bags: Bags) -> list[str]:
+    """The classes that a run would take as positive, unless told otherwise."""
+    from milviz.data.labels import training_labels, usual_positive
+
+    labels = training_labels(bags)
+    is_known = np.array([label is not None for label in labels])
+    if len(set(labels[is_known])) < 2:
+        return []
+    return list(map(str, usual_positive(bags[is_known], np.array(labels[is_known].tolist()))))
+
+
 def describe_text(bags: Bags) -> str:
     facts = describe(bags)
     sizes = facts["bag_sizes"]
@@ -104,6 +118,7 @@ def describe_text(bags: Bags) -> str:
         "Instances": f"{bags.n_instances:,} ({sizes['smallest']:,} to {sizes['largest']:,} a bag)",
         "Features": f"{bags.n_features:,}" + (" (sparse)" if facts["sparse"] else ""),
         "Labels": "; ".join(classes) or "none",
+        "Positive class": " + ".join(facts["positive"]),
         "Key instances": facts["key_instances"],
         "Test bags": facts["test_bags"],
         "Groups": facts["groups"],

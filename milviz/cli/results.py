@@ -1,10 +1,10 @@
 """A command's files take the place of earlier ones together, or not at all."""
 
-import errno
 import os
 import platform
 import shutil
 import tempfile
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,26 +14,24 @@ from zlib import crc32
 import psutil
 
 from milviz._utils.errors import InputError
+from milviz._utils.places import writing_to
+from milviz.cli.ownership import Written, check_folder
 from milviz.cli.stopping import uninterrupted
 
 _DRAFT = f".milviz-draft-{crc32(platform.node().encode()):08x}-"  # and the process's id
-_CAUSES = {
-    errno.ENOSPC: "the disk is full",
-    errno.EDQUOT: "your quota on the disk is full",
-    errno.EFBIG: "the disk is full, or allows no file this large",
-}
 
 
 class Draft:
-    """Files that wait in a hidden folder beside their place. See `draft`."""
+    """Files of one run that wait in a hidden folder beside their place. See `draft`."""
 
-    def __init__(self) -> None:
+    def __init__(self, run: str) -> None:
+        self.run = run
         self.paths: list[Path] = []
         self.outdated: list[Path] = []
         self.folders: dict[Path, Path] = {}
 
     def add(self, path: Path, content: bytes | Callable[[IO[bytes]], Any]) -> None:
-        with naming(path), self._waiting(path, "new").open("wb") as stream:
+        with writing_to(path), self._waiting(path, "new").open("wb") as stream:
             content(stream) if callable(content) else stream.write(content)
             stream.flush()
             os.fsync(stream.fileno())
@@ -50,6 +48,7 @@ class Draft:
     def swap(self) -> None:
         """No system renames several files at once. So the old leave before the new come, and the
         first file, which is replaced in one step, is never missing."""
+        self._claim_places()
         first, *others = self.paths
         leaving = {_place(path): path for path in (*self.outdated, *reversed(others))}
         leaving.pop(_place(first), None)
@@ -58,12 +57,29 @@ class Draft:
         moves += [(path, self._waiting(path, "new"), path) for path in self.paths]
         for n_done, (path, origin, target) in enumerate(moves):
             try:
-                with naming(path):
+                with writing_to(path):
                     origin.replace(target)
             except InputError:  # as when a spreadsheet on Windows holds the file open
                 for _, back, moved in moves[:n_done] * (n_done <= n_undoable):
                     moved.replace(back)
                 raise
+
+    def _claim_places(self) -> None:
+        """Checked again, since a file may have come or changed during the work."""
+        from milviz.io.results import result_kind
+
+        drafts: dict[Path, dict[str, Path]] = defaultdict(dict)
+        for path in self.paths:
+            drafts[path.parent.resolve()][path.name] = self._waiting(path, "new")
+        for folder, own in drafts.items():
+            kinds = {}
+            for name, waiting in own.items():
+                with waiting.open("rb") as stream:
+                    kinds[name] = result_kind(stream) or name
+            check_folder(folder, kinds)
+        for folder, own in drafts.items():
+            with writing_to(folder):
+                Written(folder).record(own, self.run)
 
     def _waiting(self, path: Path, age: str) -> Path:
         if (folder := path.parent) not in self.folders:
@@ -72,15 +88,13 @@ class Draft:
             self.folders[folder] = Path(tempfile.mkdtemp("", f"{_DRAFT}{os.getpid()}-", folder))
             for each in ("old", "new"):
                 (self.folders[folder] / each).mkdir()
-        if path.is_dir():
-            raise IsADirectoryError(errno.EISDIR, "a folder has that name")
         return self.folders[folder] / age / path.name
 
 
 @contextmanager
-def draft() -> Iterator[Draft]:
+def draft(run: str = "") -> Iterator[Draft]:
     """What is added takes its place when the block ends well. Otherwise nothing changes."""
-    files = Draft()
+    files = Draft(run)
     try:
         yield files
         if files.paths:
@@ -89,32 +103,6 @@ def draft() -> Iterator[Draft]:
     finally:
         for folder in files.folders.values():
             shutil.rmtree(folder, ignore_errors=True)
-
-
-@contextmanager
-def naming(path: Path) -> Iterator[None]:
-    """A failure to write becomes an error that names the file and the cause."""
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"{path} cannot be written: {cause_of(error)}.") from None
-
-
-def cause_of(error: OSError) -> str:
-    return _CAUSES.get(error.errno or 0, error.strerror or str(error))
-
-
-def check_folder(folder: Path, names: Iterable[str] = (), inputs: Iterable[Any] = ()) -> None:
-    """Before the long work: the files called ``names`` can go there, and replace no input."""
-    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    if not nearest.is_dir():
-        raise InputError(f"The output must be a folder, but {str(nearest)!r} is a file.")
-    if not os.access(nearest, os.W_OK):
-        raise InputError(f"{folder} cannot be written: you have no permission.")
-    read = {Path(name).resolve() for name in inputs if name}
-    for path in (folder / name for name in names):
-        if path.resolve() in read:
-            raise InputError(f"A result would replace your input {path}. Choose another --out.")
 
 
 def _place(path: Path) -> Path:

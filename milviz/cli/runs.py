@@ -11,11 +11,13 @@ from milviz._utils.errors import InputError
 from milviz._utils.progress import part_of
 from milviz.cli import raw
 from milviz.cli.output import say, status_line
+from milviz.cli.ownership import Written, check_folder
 from milviz.cli.reading import add_reading_arguments, read_from_arguments, reading_options
-from milviz.cli.results import Draft, check_folder, draft
+from milviz.cli.results import Draft, draft
 from milviz.experiment.controls import CONTROLS, changed
 
 if TYPE_CHECKING:
+    from milviz.data.split import Split
     from milviz.experiment.design import Dataset, Setup
     from milviz.experiment.run import Run
 
@@ -56,7 +58,7 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
         "--positive", action="append", metavar="LABEL", help="a positive class; may be repeated"
     )
     parser.add_argument(
-        "--strength", type=float, help="of the shift made in a sample or a single file, 0 to 1"
+        "--strength", type=float, help="of the shift, 0 to 1 (default: 0, or 1 for a sample)"
     )
     parser.add_argument("--test-site", metavar="NAME", help="make this site's bags the test side")
     parser.add_argument("--seed", type=int, help="for the shift and for MIKI (default 0)")
@@ -74,18 +76,28 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
 
 def load_experiment(args: argparse.Namespace) -> tuple["Dataset", "Setup"]:
     """A saved run gives its own data and choices."""
-    from milviz.data.split import Shift
-    from milviz.experiment.design import Setup, notes_on
+    from milviz.experiment.design import Setup, notes_on, shift_for
 
-    if (saved := _saved_run(args)) is not None:
+    if (saved := saved_run(args)) is not None:
         return saved.dataset, saved.setup
     dataset = _dataset(args)
     if args.strength is not None and (dataset.has_own_split or args.test_site):
         raise InputError("--strength makes a shift, but this data has a test side of its own.")
-    shift = Shift(strength=1.0 if args.strength is None else args.strength, seed=args.seed or 0)
+    asked = {"strength": args.strength, "seed": args.seed}
+    shift = shift_for(dataset, **{name: x for name, x in asked.items() if x is not None})
     setup = Setup(shift, True, tuple(args.positive or ()), changed(_settings(args)), args.test_site)
     say(*notes_on(dataset, setup))
     return dataset, setup
+
+
+def print_what_ran(dataset: "Dataset", setup: "Setup", split: "Split | None" = None) -> None:
+    """The positive class, and how the sides came about."""
+    from milviz.experiment import design, provenance
+
+    print(f"Positive class: {' + '.join(map(str, design.positive_classes(dataset, setup)))}")
+    if split is not None:
+        sizes = f"{len(split.train):,} training and {len(split.test):,} test bags"
+        print(f"Split: {sizes}, {provenance.origin_of_sides(dataset, setup)}")
 
 
 def say_if_chance(run: "Run") -> None:
@@ -99,7 +111,7 @@ def _settings(args: argparse.Namespace) -> dict[str, Any]:
     return {name: value for name, value in given.items() if value is not None}
 
 
-def _saved_run(args: argparse.Namespace) -> "Run | None":
+def saved_run(args: argparse.Namespace) -> "Run | None":
     from milviz.export.saving import is_saved_run, load_run
 
     if not (args.train and is_saved_run(args.train)):
@@ -115,7 +127,6 @@ def _saved_run(args: argparse.Namespace) -> "Run | None":
 
 def _dataset(args: argparse.Namespace) -> "Dataset":
     from milviz.experiment.design import Dataset
-    from milviz.io import shared_bag_notes
 
     if bool(args.sample) == bool(args.train):
         raise InputError("Give either a file of training bags or --sample.")
@@ -123,41 +134,46 @@ def _dataset(args: argparse.Namespace) -> "Dataset":
         return Dataset.from_sample(args.sample)
     bags = read_from_arguments(args.train, args)
     test = read_from_arguments(args.test, args, like=bags) if args.test else None
-    notes = () if test is None else tuple(shared_bag_notes(bags, test))
     files = tuple(Path(name).resolve().name for name in (args.train, args.test) if name)
     source: dict[str, Any] = {"files": files, "reading": reading_options(args)}
-    return Dataset(files[0], bags, test, notes=notes, test_name="".join(files[1:]), **source)
+    return Dataset(files[0], bags, test, test_name="".join(files[1:]), **source)
 
 
 def _run(args: argparse.Namespace) -> None:
     from milviz.analysis import summary
-    from milviz.experiment import tables
+    from milviz.experiment import design, tables
     from milviz.experiment.run import Run
 
     folder, names = Path(args.out), [f"{name}.csv" for name in tables.TABLES]
-    check_folder(folder, names, (args.train, args.test))
-    if (folder / "metrics.csv").exists():
-        say(f"{folder} holds results of `milviz compare`, whose scores.csv will be replaced.")
-    if (run := _saved_run(args)) is None:
+    check_folder(folder, [SAVED_RUN, *names, *[_REPORT] * (not args.no_report)])
+    if (run := saved_run(args)) is None:
         dataset, setup = load_experiment(args)
-        raw.check_pictures(dataset.bags, args)
+        raw.check_pictures((split := design.make_split(dataset, setup)).test, args)
         with status_line("Fitting MIKI") as progress:
-            run = Run.fit(dataset, setup, progress=progress)
+            run = Run.fit(dataset, setup, split, progress)
+    else:
+        raw.check_pictures(run.test, args)
     with status_line("Saving the fit") as progress, draft() as files:
         progress(0, SAVED_RUN)
         _add_run(files, run, args)
         for i, (name, table) in enumerate(zip(names, tables.TABLES.values(), strict=True), 1):
             progress(i / (len(names) + 1), name)
             files.add_csv(folder / name, table(run))
-        if any(path.exists() for path in files.paths):  # or else a report there is not milviz's
+        if not Written(folder).objection(_REPORT, [_REPORT]):  # it would be of another run
             files.remove([folder / _REPORT])
         files.remove(raw.outdated_pictures(run, folder, args.overlays, args.geojson))
     _add_the_rest(run, args)
     say_if_chance(run)
-    say(*run.split.notes, *run.notes, *summary.weight_warnings(run))
+    said = run.dataset.all_notes
+    say(
+        *(note for note in run.split.notes if note not in said),
+        *run.notes,
+        *summary.weight_warnings(run),
+    )
     if "chance" not in run.findings:
         say("On data this large, only the report checks that MIKI is better than chance.")
-    print(f"Positive class: {run.positive}\n{summary.predictions_sentence(run)}")
+    print_what_ran(run.dataset, run.setup, run.split)
+    print(summary.predictions_sentence(run))
     print(f"Written to {folder}")
 
 
@@ -175,7 +191,7 @@ def _add_the_rest(run: "Run", args: argparse.Namespace) -> None:
     written = saved.stat().st_mtime_ns
     stage = "Checking against chance" if args.no_report else "Making the report"
     try:
-        with draft() as files:
+        with draft(run.fingerprint) as files:
             raw.add_pictures(files, run, args)
         with status_line(stage) as progress, draft() as files:
             if not (args.no_report and findings.is_slow(run, "chance")):
@@ -199,18 +215,21 @@ def _predict(args: argparse.Namespace) -> None:
     from milviz.io import safe_csv
 
     if args.out:
-        check_folder(Path(args.out).parent, [Path(args.out).name], (args.run, args.file))
+        check_folder(Path(args.out).parent, {Path(args.out).name: "predictions.csv"})
     run = load_run(args.run)
     bags = read_from_arguments(args.file, args, like=run.train)
+    raw.check_pictures(bags, args)
     with status_line() as progress:
         progress(0, "Predicting")
         table = run.predict(bags)
-    with draft() as files:
+    with draft(run.fingerprint) as files:
         if args.out:
             files.add_csv(Path(args.out), table)
         raw.add_pictures(files, run, args, bags)
     if (chance := run.findings.get("chance")) and chance.is_chance:
         say(chance.sentence)
-    say(*bags.notes, f"The score is the probability of the positive class, {run.positive}.")
-    if not args.out:
+    say(*bags.notes)
+    if args.out:
+        print(f"Positive class: {run.positive}\nWritten to {args.out}")
+    else:  # its last column names the positive class
         sys.stdout.write(safe_csv(table).decode("utf-8-sig").replace("\r\n", "\n"))

@@ -214,6 +214,11 @@ class Bags:
         sizes = self.sizes[positions]
         offsets = offsets_of(sizes)
         rows = np.repeat(self.offsets[positions] - offsets[:-1], sizes) + np.arange(offsets[-1])
+        return self.rearranged(positions, rows)
+
+    def rearranged(self, positions: Array, rows: Array) -> "Bags":
+        """``rows`` are all those of the bags at ``positions``, bag after bag."""
+        offsets = offsets_of(self.sizes[positions])
         per_bag = {name: _pick(getattr(self, name), positions) for name in PER_BAG}
         per_bag["labels"] = tidy_labels(per_bag["labels"])
         instances = self.instances.of_bags(positions) if self.is_lazy else self.instances[rows]

@@ -4,11 +4,13 @@ import re
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, listing
 from milviz.data.bags import Bags
 
+_STRAY_KEYS = 0.2  # a class's share of bags with keys, against the highest share
 # Whole labels, and then words anywhere in a label.
 _POSITIVE = re.compile(r"\+|\+?1|p|t|y|.+\+")
 _NEGATIVE = re.compile(r"-|-1|0|n|f|.+-")
@@ -80,9 +82,39 @@ def is_positive_evident(classes: Array) -> bool:
     return _leaning(first, second) != _leaning(second, first)
 
 
-def positive_note(labels: Array | None) -> str | None:
-    """Which of two classes is positive unless the user chooses, and why."""
-    classes = np.array(sorted(set([] if labels is None else labels.tolist()) - {None}))
+def classes_with_keys(bags: Bags, labels: Array) -> list[Any]:
+    """The classes that the instance labels mark keys in, unless that is all of them.
+
+    A few stray marks do not count. A bag whose label is None has no say.
+    """
+    if bags.instance_labels is None:
+        return []
+    shares = pd.Series(bags.bag_max(bags.instance_labels)).groupby(labels).mean()
+    marked = shares.index[shares > _STRAY_KEYS * shares.max()].tolist()
+    return marked if len(marked) < len(shares) else []
+
+
+def usual_positive(bags: Bags, labels: Array) -> list[Any]:
+    """The classes that hold the keys; else one of two by its wording; else the last one."""
+    classes = np.unique(labels)
+    guess = guess_positive(classes) if len(classes) == 2 else classes[-1]
+    return [find_class(classes, name) for name in classes_with_keys(bags, labels) or [guess]]
+
+
+def training_labels(bags: Bags) -> Array:
+    """Each bag's label, but None on the test side of the file's own split."""
+    labels = np.full(len(bags), None) if bags.labels is None else bags.labels.astype(object)
+    if bags.is_test is not None and not bags.is_test.all():
+        labels[bags.is_test] = None
+    return labels
+
+
+def positive_note(bags: Bags) -> str | None:
+    """Which class is positive unless the user chooses, and why."""
+    labels = training_labels(bags)
+    if marked := classes_with_keys(bags, labels):
+        return f"The positive class is {listing(marked)}, since its bags hold the key instances."
+    classes = np.array(sorted(set(labels) - {None}))
     if len(classes) != 2:
         return None
     said = f"The positive class is {str(guess_positive(classes))!r}"
@@ -102,15 +134,15 @@ def find_class(classes: Array, name: Any) -> Any:
     raise InputError(f"The positive class {name!r} is not among the labels: {listing(classes)}.")
 
 
-def positive_class(labels: Array, named: Any = None) -> Any:
-    """The positive class of two-class labels: the one named, or else a guess."""
+def positive_class(bags: Bags, labels: Array, named: Any = None) -> Any:
+    """The positive class of two-class labels: the one named, or else the usual one."""
     classes = np.unique(labels)
     if len(classes) != 2:
         raise InputError(
             f"This method needs two classes, but there are {len(classes)}: {listing(classes)}. "
             "Choose which of them are positive."
         )
-    return find_class(classes, guess_positive(classes) if named is None else named)
+    return usual_positive(bags, labels)[0] if named is None else find_class(classes, named)
 
 
 def truth_of(bags: Bags, classes: Array, positive: Any) -> Array:

@@ -40,12 +40,14 @@ class Photograph:
     ----------
     size, patch : (width, height) of the whole image and of one patch, in the coordinates' units.
     picture, mask : the bytes of a JPEG and of a PNG, reduced to a bounded size; or None.
+    in_microns : the units are microns, since the size of the slide's pixels is unknown.
     """
 
     size: tuple[float, float]
     patch: tuple[float, float]
     picture: Array | None = None
     mask: Array | None = None
+    in_microns: bool = False
 
 
 @dataclass(frozen=True, eq=False)

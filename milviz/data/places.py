@@ -1,11 +1,24 @@
 """Where a bag's instances lie in its image or its text, however the bags were read."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
 from milviz.data.bags import Bags
 from milviz.data.originals import Document, Photograph
+
+ASK_FOR_MPP = (
+    "To place them on the slide, give the microns that one of its pixels spans: in a column "
+    "'mpp' of the table of labels, or for all slides at once (mpp=, --mpp)."
+)
+
+
+def check_in_pixels(bags: Bags, positions: Iterable[int]) -> None:
+    for name in bags.ids[list(positions)]:
+        if getattr(bags.originals.get(name), "in_microns", False):
+            raise InputError(f"The tiles of {name!r} are placed in microns. {ASK_FOR_MPP}")
 
 
 def shown_as(bags: Bags) -> str | None:

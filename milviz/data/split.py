@@ -55,6 +55,11 @@ class Shift:
             if not 0 <= (getattr(self, name) or 0) <= 1:
                 raise InputError(f"{name} must be between 0 and 1, not {getattr(self, name)!r}.")
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether the sides are drawn alike."""
+        return self.strength == 0 and 0 not in (self.train_mix or ())
+
     def changes(self) -> dict[str, Any]:
         """The fields that differ from their defaults."""
         return {k: v for k, v in asdict(self).items() if v != getattr(Shift, k)}

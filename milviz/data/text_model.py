@@ -27,7 +27,7 @@ class TextModel:
 
         vectorizer = TfidfVectorizer(token_pattern=_WORD, max_features=MAX_WORDS)
         try:
-            tfidf = vectorizer.fit_transform(texts)
+            tfidf = vectorizer.fit_transform(sorted(texts))  # the SVD draws by position
         except ValueError:
             raise InputError("The text column holds no words.") from None
         _, _, components = randomized_svd(tfidf, min(MAX_DIMENSIONS, *tfidf.shape), random_state=0)

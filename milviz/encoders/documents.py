@@ -143,7 +143,8 @@ def document_rows(
     """The rows with their roles, and each one's text."""
     if isinstance(source, pd.DataFrame):
         return _rows_of_table(source.map(cell_text).rename(columns=str), options, like)
-    files = gather(source)
+    notes: list[str] = []
+    files = gather(source, notes)
     files = [file for file in files if not is_paperwork(file)] or files
     tables = [file for file in files if is_table(file)]
     plain = [file for file in files if file.kind == "text" and file not in tables]
@@ -158,6 +159,7 @@ def document_rows(
         )
     others = [file.name for file in files if file.kind != "text" and file not in tables]
     plain, rows = rows_of_files(plain, tables, options, keep_all=like is not None)
+    rows.notes += notes
     if others:
         rows.notes.append(f"These files are not plain text, so were left out: {listing(others)}.")
     rows.take_roles(options, like)

@@ -68,8 +68,10 @@ def read_images(
         raise InputError(f"A bag is one image, but bag {twice} has several.")
     sizes, deep = _headers(files, rows.notes, part_of(progress, 0, 0.02))
     chosen = _with_patches(chosen, sizes, patch_size, overlap)
-    if deep and chosen.levels is None:
+    if deep and like is None:  # new images never set the scale, or one would sway another's score
         chosen = replace(chosen, levels=photographs.levels_of(deep))
+    if deep:
+        rows.notes.append(_note_on_depth(len(deep), chosen.levels))
     grids = [_grid(file, size, chosen) for file, size in zip(files, sizes, strict=True)]
     said = f"Encoding {counted(len(files), 'image')}"
     width = 384 if chosen.name in MODELS else len(texture.FEATURE_NAMES)
@@ -152,10 +154,8 @@ def _images_in(files: list[File]) -> list[File]:
 def image_rows(
     source: Any, masks: Any, options: Mapping[str, Any], like: Bags | None
 ) -> tuple[list[File], dict[File, File], Rows]:
-    files = [
-        file for file in gather(source) if photographs.is_image(file) or not is_paperwork(file)
-    ]
     notes: list[str] = []
+    files = [f for f in gather(source, notes) if photographs.is_image(f) or not is_paperwork(f)]
     pictures = _images_in(files)
     images, mask_of = split_off_masks(pictures, masks, notes)
     others = [file for file in files if not photographs.is_image(file)]
@@ -185,11 +185,18 @@ def _headers(
         with blamed_on(file.name):
             image = photographs.opened(file)
             sizes.append(photographs.upright_size(image))
-            deep += [file] * photographs.is_deep(image)
+            deep += [file] * photographs.is_deep(file)
             stacks += [file.name] * (image.format != "MPO" and getattr(image, "is_animated", False))
     if stacks:
         notes.append(f"Only the first page was read of {listing(stacks)}.")
     return sizes, deep
+
+
+def _note_on_depth(count: int, levels: tuple[float, float] | None) -> str:
+    said = f"More than 8 bits are stored in {counted(count, 'image')}"
+    if levels is None:
+        return f"{said}, unlike the training images. Each was scaled by the bits that it fills."
+    return f"{said}. In them, {levels[0]:g} was taken as black and {levels[1]:g} as white."
 
 
 def _with_patches(

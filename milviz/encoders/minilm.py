@@ -1,6 +1,7 @@
 """Sentences as unit vectors: the mean of MiniLM's token vectors, through ONNX Runtime."""
 
 import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ MAX_TOKENS = 256  # of a sentence; the rest is cut
 
 class MiniLM:
     def __init__(self, folder: Path) -> None:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # it is read at the import
         import onnxruntime
         from tokenizers import Tokenizer
 
@@ -22,7 +24,7 @@ class MiniLM:
         tokenizer: Any = Tokenizer.from_str(json.dumps(described))
         # From 1.0 a tokenizer is compiled before use. The extra `vision` installs an older one.
         self.tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
-        onnxruntime.disable_telemetry_events()
+        onnxruntime.disable_telemetry_events()  # where the user's program had imported it
         options = onnxruntime.SessionOptions()
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # spares the CPU
         self.session = onnxruntime.InferenceSession(

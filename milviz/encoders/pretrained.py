@@ -1,5 +1,6 @@
 """The pretrained models: what they need, whether they are on disk, and how they get there."""
 
+import errno
 import hashlib
 import sys
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from milviz._utils.errors import InputError
+from milviz._utils.places import cause_of
 from milviz._utils.progress import Progress
 from milviz.data.originals import Encoder
 from milviz.io.limits import megabytes
@@ -14,13 +16,12 @@ from milviz.io.limits import megabytes
 
 @dataclass(frozen=True)
 class Model:
-    """``files`` begins with the weights, whose SHA-256 is ``weights``. ``size`` is in bytes."""
+    """``files`` has each file's SHA-256, and begins with the weights. ``size`` is in bytes."""
 
     name: str
     repository: str
     revision: str
-    files: tuple[str, ...]
-    weights: str
+    files: dict[str, str]
     size: int
     extra: str
     modules: tuple[str, ...]
@@ -43,60 +44,76 @@ class Model:
     @property
     def is_on_disk(self) -> bool:
         """Found without the network."""
-        return self.is_installed and self._downloaded() is not None
+        return self.is_installed and all(map(self._cached, self.files))
 
-    def _downloaded(self) -> Path | None:
+    def _cached(self, name: str) -> Path | None:
         from huggingface_hub import try_to_load_from_cache
 
-        paths = [
-            try_to_load_from_cache(self.repository, name, revision=self.revision)
-            for name in self.files
-        ]
-        return self._top(str(paths[0])) if all(isinstance(p, str) for p in paths) else None
-
-    def _top(self, weights: str) -> Path:
-        return Path(weights).parents[self.files[0].count("/")]
+        path = try_to_load_from_cache(self.repository, name, revision=self.revision)
+        return Path(path) if isinstance(path, str) else None
 
     def checksum(self, folder: str | None) -> str:
         """Of the weights that would be used."""
         if not self.is_installed:
             raise InputError(self.how_to_install)
         if folder is None:
-            return self.weights
+            return next(iter(self.files.values()))
         if absent := [name for name in self.files if not Path(folder, name).is_file()]:
             raise InputError(
                 f"The folder {folder!r} lacks {' and '.join(absent)}. It should be a copy of "
                 f"{self.repository} (model_folder=, --model-folder)."
             )
-        with Path(folder, self.files[0]).open("rb") as stream:
-            return hashlib.file_digest(stream, "sha256").hexdigest()
+        return _sha256(Path(folder, next(iter(self.files))))
 
     def folder(self, encoder: Encoder, may_download: bool, progress: Progress) -> Path:
-        from huggingface_hub import hf_hub_download
-
+        """Each file is checked at each use, and a damaged one is downloaded again."""
         if encoder.model_folder is not None:
             return Path(encoder.model_folder)
-        if (found := self._downloaded()) is not None:
-            return found
-        if not may_download:
+        for name, checksum in self.files.items():
+            path = self._cached(name)
+            if path is None or _sha256(path) != checksum:
+                path = self._downloaded(name, path is not None, may_download, progress)
+                if _sha256(path) != checksum:
+                    raise InputError(
+                        f"The download of {name} is not the known one from {self.repository}: its "
+                        "SHA-256 differs, so it was not used."
+                    )
+            top = path.parents[name.count("/")]
+        return top
+
+    def _downloaded(self, name: str, is_damaged: bool, is_named: bool, progress: Progress) -> Path:
+        from huggingface_hub import constants, hf_hub_download
+
+        if not is_named:
             raise InputError(
-                f"The training bags were encoded by {self.name}, which is not on this computer. "
+                f"The training bags were encoded by {self.name}, which is "
+                f"{'damaged' if is_damaged else 'not'} on this computer. "
                 f"Name that encoder to download {self.download} (encoder=, --encoder)."
             )
         said = f"Downloading {self.download}"
-        print(f"{said}. Your data stays on this computer.", file=sys.stderr)
-        paths = []
-        for name in self.files:
-            progress(0, said)
-            try:
-                paths.append(hf_hub_download(self.repository, name, revision=self.revision))
-            except Exception as error:  # the client raises its HTTP library's errors too
+        print(f"{said}: {name}. Your data stays on this computer.", file=sys.stderr)
+        progress(0, said)
+        try:
+            return Path(
+                hf_hub_download(
+                    self.repository, name, revision=self.revision, force_download=is_damaged
+                )
+            )
+        except Exception as error:  # the client raises its HTTP library's errors too
+            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
                 raise InputError(
-                    f"{self.repository} could not be downloaded ({type(error).__name__}). Check "
-                    "the connection, or choose a folder that holds a copy of the model "
-                    "(model_folder=, --model-folder)."
-                ) from error
-        return self._top(paths[0])
+                    f"{constants.HF_HUB_CACHE} cannot be written: {cause_of(error)}."
+                ) from None
+            raise InputError(
+                f"{self.repository} could not be downloaded ({type(error).__name__}). Check "
+                "the connection, or choose a folder that holds a copy of the model "
+                "(model_folder=, --model-folder)."
+            ) from error
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 MODELS = {
@@ -104,8 +121,10 @@ MODELS = {
         name="minilm",
         repository="Xenova/all-MiniLM-L6-v2",
         revision="751bff37182d3f1213fa05d7196b954e230abad9",
-        files=("onnx/model.onnx", "tokenizer.json"),
-        weights="759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e",
+        files={
+            "onnx/model.onnx": "759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e",
+            "tokenizer.json": "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
+        },
         size=91_099_267,
         extra="text",
         modules=("onnxruntime", "tokenizers", "huggingface_hub"),
@@ -114,8 +133,10 @@ MODELS = {
         name="dinov2",
         repository="facebook/dinov2-small",
         revision="ed25f3a31f01632728cabb09d1542f84ab7b0056",
-        files=("model.safetensors", "config.json"),
-        weights="ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
+        files={
+            "model.safetensors": "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
+            "config.json": "1809f83e3bdb1609a501a610ad4a742f4fd8ae44d72ca4aa0df52d1f2ac8628d",
+        },
         size=88_250_507,
         extra="vision",
         modules=("torch", "transformers", "huggingface_hub"),

@@ -10,12 +10,14 @@ import pandas as pd
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, listing
 from milviz.data.bags import Bags, offsets_of
-from milviz.data.labels import positive_note
+from milviz.data.labels import positive_note, training_labels
 from milviz.data.originals import Encoder
+from milviz.data.overlap import overlap_notes
 from milviz.data.schema import Schema
 from milviz.data.text_model import TextModel
 from milviz.io.assemble import conformed
 from milviz.io.files import File
+from milviz.io.groups import likely_group
 from milviz.io.questions import Question
 from milviz.io.reading import read_bags, read_table
 from milviz.io.roles import (
@@ -29,7 +31,6 @@ from milviz.io.roles import (
     name_key,
     origin_of,
 )
-from milviz.io.traps import shared_bag_notes
 from milviz.io.values import SIDES
 
 FOLDER = "folder"
@@ -140,11 +141,24 @@ class Rows:
             options[role] = name if role in SINGLE_ROLES else [*options.get(role, []), name]
         frame = self.frame[list(kept)].assign(**{_ROW: np.arange(len(self.frame)) + 0.5})
         bags = read_bags(frame, **options)
-        guess = positive_note(bags.labels) if like else None
+        if like is None and not self.column("group") and (name := self._likely_group(bags)):
+            self.roles[name] = "group"
+            return self.described(like)
+        guess = positive_note(bags) if like else None
         notes = [note for note in bags.notes if _ROW not in note and note != guess]
         origin = Origin("", True, len(roles), tuple((j, *p) for j, p in enumerate(roles.items())))
         assert isinstance(bags, FileBags)
         return replace(bags, notes=tuple(notes), origin=origin), bags.instances[:, -1].astype(int)
+
+    def _likely_group(self, bags: Bags) -> str | None:
+        firsts = bags.offsets[:-1]
+        cells = {name: bags.columns[name] for name in self.free if name in bags.columns}
+        even = {
+            name: (name, values[firsts])
+            for name, values in cells.items()
+            if pd.Series(values).equals(pd.Series(values[firsts][bags.bag_of_instance]))
+        }
+        return likely_group(even, training_labels(bags))
 
     def bags(
         self,
@@ -180,7 +194,8 @@ class Rows:
         for role in ("group", "site"):
             if name := self.column(role):
                 notes.append(f"Column {name!r} was taken as the {role} of each bag.")
-        if bags.is_test is not None and 0 < bags.is_test.sum() < len(bags):
-            notes += shared_bag_notes(bags[~bags.is_test], bags[bags.is_test])
-        bags = replace(bags, notes=tuple(dict.fromkeys([*notes, *described.notes])))
+        # Masks may have brought keys, which decide the positive class.
+        notes += [note for note in described.notes if note != positive_note(described)]
+        notes += filter(None, [*overlap_notes(bags), None if like else positive_note(bags)])
+        bags = replace(bags, notes=tuple(dict.fromkeys(notes)))
         return bags if like is None else conformed(bags, like)

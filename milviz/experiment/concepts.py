@@ -8,7 +8,8 @@ from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
 from milviz.data.bags import Bags, text_array
 from milviz.data.features import FeatureSpace
-from milviz.data.large import shortlist, shortlist_size
+from milviz.data.large import shortlist_size
+from milviz.data.order import arranged
 from milviz.data.split import BACKGROUND, CONCEPT, Split
 from milviz.experiment.concept_words import names_by_words
 from milviz.models.miki.negative_distance import distance_to_negatives
@@ -27,7 +28,8 @@ def splitting_columns(bags: Bags) -> list[str]:
 
 def found_concepts(bags: Bags, is_positive: Array, count: int) -> tuple[tuple[str, ...], Array]:
     """Cluster the positive bags by their likeliest key; the largest cluster comes first."""
-    bags = shortlist(bags, shortlist_size(bags))
+    ordered = arranged(bags, is_positive, shortlist_size(bags))
+    bags, is_positive = ordered.bags, is_positive[ordered.positions]
     space = FeatureSpace.fit(bags, is_positive, fill_missing=True).transform(bags)
     keyness = bags.instance_labels
     if keyness is None:
@@ -38,7 +40,7 @@ def found_concepts(bags: Bags, is_positive: Array, count: int) -> tuple[tuple[st
     rank = np.argsort(np.argsort(-np.bincount(clusters), kind="stable"))
     concepts = np.full(len(bags), -1)
     concepts[is_positive] = rank[clusters]
-    return tuple(f"cluster {k + 1}" for k in range(concepts.max() + 1)), concepts
+    return tuple(f"cluster {k + 1}" for k in range(concepts.max() + 1)), ordered.restored(concepts)
 
 
 def column_concepts(bags: Bags, is_positive: Array, column: str) -> tuple[tuple[str, ...], Array]:
@@ -50,7 +52,7 @@ def column_concepts(bags: Bags, is_positive: Array, column: str) -> tuple[tuple[
     rows = is_positive[bags.bag_of_instance]
     if bags.instance_labels is not None:
         rows &= bags.instance_labels == bags.bag_max(bags.instance_labels)[bags.bag_of_instance]
-    counted = frame[rows].value_counts().reset_index()
+    counted = frame[rows].sort_values("value").value_counts().reset_index()  # ties go by value
     values = counted.drop_duplicates("bag").sort_values("bag")["value"]
     numbers = pd.to_numeric(values, errors="coerce")
     if numbers.notna().all() and values.nunique() > MAX_CONCEPTS:
@@ -59,7 +61,7 @@ def column_concepts(bags: Bags, is_positive: Array, column: str) -> tuple[tuple[
         names = [f"{column} ≤ {cut:g}", f"{column} > {cut:g}"]
     else:
         if values.nunique() > MAX_CONCEPTS:
-            common = values.value_counts().index[: MAX_CONCEPTS - 1]
+            common = values.sort_values().value_counts().index[: MAX_CONCEPTS - 1]
             values = values.where(values.isin(common), _OTHER)
         names = sorted(set(values))
     if values.nunique() < 2:

@@ -11,7 +11,8 @@ import pandas as pd
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, check_choice, listing
 from milviz.data.bags import Bags, tidy_labels
-from milviz.data.labels import checked_labels, find_class, guess_positive, positive_note, truth_of
+from milviz.data.labels import checked_labels, find_class, positive_note, truth_of, usual_positive
+from milviz.data.overlap import grouping_copies, kept_apart
 from milviz.data.split import Shift, Split
 from milviz.experiment.concepts import splitting_columns
 from milviz.experiment.splitting import concepts_for, split_bags
@@ -102,7 +103,7 @@ class Setup:
     Attributes
     ----------
     own_split : keep the data's own training and test sides, where it has them.
-    positive : the positive classes, as text; empty to go by their wording.
+    positive : the positive classes, as text; empty to go by the keys, or else by the wording.
     settings : arguments of `MIKI` that the user changed.
     test_site : the site whose bags are the test side, whatever the other choices; or None.
     """
@@ -127,6 +128,12 @@ class Setup:
         return replace(self, positive=positive, shift=shift, test_site=site)
 
 
+def shift_for(dataset: Dataset, **asked: Any) -> Shift:
+    """The user's own bags get a plain split, unless some field that was given describes a shift."""
+    is_shifted = dataset.sample or set(asked) - {"seed", "test_share"}
+    return Shift(**asked) if is_shifted else Shift(strength=0.0, **asked)
+
+
 def test_options(training: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
     """A test file's cells are read as the training file's are. Its roles follow by ``like``."""
     return {k: v for k, v in training.items() if k in ("header", "decimal", "encoding")} | dict(own)
@@ -136,7 +143,7 @@ def notes_on(dataset: Dataset, setup: Setup) -> list[str]:
     """The data's notes, with the positive class as chosen in place of the reader's guess."""
     if not setup.positive:
         return list(dataset.all_notes)
-    guesses = [positive_note(bags.labels) for bags in (dataset.bags, dataset.test) if bags]
+    guesses = [positive_note(bags) for bags in (dataset.bags, dataset.test) if bags]
     kept = [note for note in dataset.all_notes if note.removeprefix("Test bags: ") not in guesses]
     return [*kept, f"The positive class is {listing(setup.positive)}, as you chose."]
 
@@ -149,8 +156,10 @@ def classes_of(dataset: Dataset) -> Array:
 
 def positive_classes(dataset: Dataset, setup: Setup) -> list[Any]:
     classes = classes_of(dataset)
+    if not setup.positive and dataset.world:
+        return [find_class(classes, dataset.world.labels()[1])]
     if not setup.positive:
-        return [find_class(classes, guess_positive(classes) if len(classes) == 2 else classes[-1])]
+        return usual_positive(dataset.labelled, checked_labels(dataset.labelled, None))
     chosen = list(dict.fromkeys(find_class(classes, name) for name in setup.positive))
     if len(chosen) == len(classes):
         raise InputError("Every class is marked positive. Leave at least one class negative.")
@@ -186,10 +195,17 @@ def make_split(
     """Training and test bags, labelled as in the data. ``concepts`` saves finding them again."""
     if dataset.sample and dataset.world:
         return generate(dataset.world, setup.shift, SAMPLES[dataset.sample].n_bags)
-    train = dataset.labelled
     if needs_splitting(dataset, setup):
-        return split_bags(train, *(concepts or sub_concepts(dataset, setup)), setup.shift)
+        concepts = concepts or sub_concepts(dataset, setup)
+        split = split_bags(dataset.labelled, *concepts, setup.shift)
+    else:
+        split = _given_split(dataset, setup)
+    return grouping_copies(split)
+
+
+def _given_split(dataset: Dataset, setup: Setup) -> Split:
     assert dataset.bags is not None
+    train = dataset.labelled
     if setup.test_site is None:
         test = dataset.bags[dataset.bags.is_test] if dataset.test is None else dataset.test
     else:
@@ -199,7 +215,8 @@ def make_split(
         train, test = dataset.bags[~is_there & has_label], dataset.bags[is_there]
         if len(train) == 0 or len(set(train.labels)) < 2:
             raise InputError(f"Without site {setup.test_site!r}, no two classes are left to learn.")
-    return Split(train, test.conformed_to(train.schema), notes=_shared_groups(train, test))
+    test = test.conformed_to(train.schema)
+    return kept_apart(train, test, by_group=setup.test_site is not None)
 
 
 def unshifted_bags(dataset: Dataset, split: Split) -> Bags:
@@ -227,15 +244,3 @@ def merge_classes(bags: Bags, positive: list[Any]) -> Bags:
         for label in bags.labels.tolist()
     ]
     return replace(bags, labels=tidy_labels(np.array(merged, dtype=object)))
-
-
-def _shared_groups(train: Bags, test: Bags) -> tuple[str, ...]:
-    if train.groups is None or test.groups is None:
-        return ()
-    shared = set(train.groups) & set(test.groups)
-    if not shared:
-        return ()
-    return (
-        f"The split has {len(shared):,} of its groups on both sides, such as "
-        f"{min(shared)!r}, which flatters test scores.",
-    )

@@ -11,7 +11,7 @@ from milviz.data.split import Split
 from milviz.experiment.concepts import miki_concept_names
 from milviz.models.miki.rounds import Round
 
-CONCEPT_NAME = "sub-concept name"
+CONCEPT_NAME, DISTANCE = "sub-concept name", "distance from training"
 
 
 def predictions(bags: Bags, calls: Array, scores: Array, positiveness: Array) -> pd.DataFrame:

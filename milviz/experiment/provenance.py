@@ -60,11 +60,22 @@ def differences(then: tuple[Dataset, Setup], now: tuple[Dataset, Setup]) -> list
     return found
 
 
+def origin_of_sides(dataset: Dataset, setup: Setup) -> str:
+    if setup.test_site is not None:
+        return f"with site {setup.test_site} as the test side"
+    if design.keeps_own_split(dataset, setup):
+        return "as your files give them"
+    if setup.shift.is_plain:
+        return "drawn at random, with no shift"
+    return f"with an artificial shift of strength {setup.shift.strength:g}"
+
+
 def _source(dataset: Dataset, setup: Setup) -> str:
     if setup.test_site is not None:
         return f"{dataset.name}, tested on site {setup.test_site}"
     if not design.keeps_own_split(dataset, setup):
-        return dataset.name if dataset.world else f"{dataset.name}, split by a shift"
+        how = "at random" if setup.shift.is_plain else "by a shift"
+        return dataset.name if dataset.world else f"{dataset.name}, split {how}"
     if dataset.test is None:
         return f"{dataset.name}, with its own split"
     return f"{dataset.name} (training) and {_test_name(dataset)} (test)"

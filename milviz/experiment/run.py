@@ -16,15 +16,17 @@ from sklearn.metrics import roc_auc_score
 import milviz
 from milviz._utils.arrays import Array, Matrix, gaussian_kernel
 from milviz._utils.errors import InputError, listing
-from milviz._utils.folds import bag_folds, seed_of
+from milviz._utils.folds import seed_of
 from milviz._utils.progress import Progress, part_of, silent
 from milviz._utils.words import counted
 from milviz.data.bags import Bags, BagsLike, as_bags
 from milviz.data.features import FeatureSpace
 from milviz.data.labels import truth_of
+from milviz.data.order import folds_of
 from milviz.data.split import Shift, Split
 from milviz.experiment import design, frames, renaming
 from milviz.experiment.design import Dataset, Setup
+from milviz.models.extent import OtherUnits
 from milviz.models.miki import MIKI
 from milviz.models.miki.embedding import capped
 from milviz.models.miki.prototypes import PrototypeOrigins
@@ -87,14 +89,22 @@ class Run:
         """A row for each of the bags, by default the test bags: id, prediction and score."""
         if bags is None:
             scores, positiveness = self.bag_scores("test"), self.on_side("test", self.positiveness)
-            return frames.predictions(self.test, self.labels_for(scores), scores, positiveness)
+            return self._predictions(self.test, scores, positiveness, self.test_distances)
         bags = as_bags(bags)
         if len(design.classes_of(self.dataset)) > 2:
             positive = design.positive_classes(self.dataset, self.setup)
             bags = design.merge_classes(bags, positive)
+        extent = self.model.extent_
+        distances = np.full(len(bags), np.nan) if extent is None else extent.distances(bags)
         positiveness = self.positiveness_of(bags)
         scores = expit(self.model._contributions(bags, positiveness).sum(axis=1))
-        return frames.predictions(bags, self.labels_for(scores), scores, positiveness)
+        return self._predictions(bags, scores, positiveness, distances)
+
+    def _predictions(
+        self, bags: Bags, scores: Array, positiveness: Array, distances: Array
+    ) -> pd.DataFrame:
+        table = frames.predictions(bags, self.labels_for(scores), scores, positiveness)
+        return table.assign(**{frames.DISTANCE: distances, "positive class": self.positive})
 
     @property
     def held_out_auc(self) -> float:
@@ -111,18 +121,21 @@ class Run:
     def held_out_scores(self, progress: Progress = silent) -> Array:
         """Each training bag's probability from a refit that had its fold as unlabelled test bags.
 
-        Folds keep groups together. A bag is NaN where the other folds hold only one class.
+        Folds keep groups and copies together. A bag is NaN where the others hold only one class.
         """
         if "held_out_scores" not in self.findings:
             train, scores = self.train, np.full(len(self.train), np.nan)
-            folds = bag_folds(self.truth(train), train.groups, HELD_OUT_FOLDS, self.seed)
+            folds = folds_of(train, self.truth(train), HELD_OUT_FOLDS, self.seed)
             for done, (fitted, held) in enumerate(folds):
                 ends = done / len(folds), (done + 1) / len(folds)
                 step = part_of(progress, *ends, f"Fold {done + 1} of {len(folds)}: ")
                 model = clone(self.model).set_params(
                     expected_positive_share=None, max_bag_size=self.model.max_bag_size_
                 )
-                model.fit(train[fitted], test_bags=train[held], progress=step)
+                try:
+                    model.fit(train[fitted], test_bags=train[held], progress=step)
+                except OtherUnits:  # a stray training bag must not end the check of the others
+                    continue
                 known = model.rounds_[-1].scores[train.sizes[fitted].sum() :]
                 scores[held] = expit(model._contributions(train[held], known).sum(axis=1))
             self.findings["held_out_scores"] = scores
@@ -138,7 +151,7 @@ class Run:
 
     def positiveness_of(self, bags: BagsLike) -> Array:
         """Of every instance of any bags, bag after bag."""
-        return np.concatenate(self.model.positiveness(bags))
+        return self.model._positiveness(as_bags(bags))
 
     def similarity_to_prototypes(self, rows: Matrix) -> Array:
         """(rows, prototypes), for rows in the input's units."""
@@ -225,6 +238,11 @@ class Run:
     def instance_factors(self) -> Array:
         """(training bags,) the largest instance weight of each"""
         return self.model.instance_factors_
+
+    @property
+    def test_distances(self) -> Array:
+        """(test bags,) from the training bags, 99% of which are within 1"""
+        return self.model.test_distances_
 
     @property
     def embedding(self) -> Array:
@@ -327,7 +345,7 @@ def fit_run(
     data : labelled bags, or the name of a sample.
     test : test bags. Without them, ``data`` is split.
     shift : how to split ``data``, with the keys listed in docs/reference.md. If it is given, it
-        overrides a split that the data has of its own.
+        overrides a split that the data has of its own. Without it, only a sample is shifted.
     positive : the positive class, or a list of them.
     settings : arguments of `MIKI`.
     """
@@ -346,4 +364,5 @@ def fit_run(
                 f"{listing(unknown)} is no setting of the {what}: {listing(known, 30)}."
             )
     names = tuple(str(name) for name in np.atleast_1d(positive))
-    return Run.fit(dataset, Setup(Shift(**shift or {}), shift is None, names, settings))
+    asked = design.shift_for(dataset, **shift or {})
+    return Run.fit(dataset, Setup(asked, shift is None, names, settings))

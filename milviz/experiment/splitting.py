@@ -4,7 +4,10 @@ import numpy as np
 
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
+from milviz._utils.words import counted
 from milviz.data.bags import Bags
+from milviz.data.large import shortlist_size
+from milviz.data.order import arranged
 from milviz.data.split import Shift, Split, as_shares, whole_counts
 from milviz.experiment.concepts import column_concepts, found_concepts
 
@@ -35,21 +38,26 @@ def default_mixes(counts: Array, test_share: float) -> tuple[Array, Array]:
 
 
 def split_bags(bags: Bags, names: tuple[str, ...], concepts: Array, shift: Shift) -> Split:
-    """No bag or group is on both sides. Bags that a mix has no room for are left out."""
+    """No bag, copy or group is on both sides. Bags that a mix has no room for are left out."""
     strata = np.where(concepts < 0, len(names), concepts)
     counts = np.bincount(strata, minlength=len(names) + 1)
     wanted = _wanted_shares(counts, shift)
-    sides = _assign(strata, bags.groups, _quotas(counts, wanted), shift.seed)
+    ordered = arranged(bags, strata, shortlist_size(bags))
+    groups, quotas = ordered.bags.groups, _quotas(counts, wanted)
+    sides = ordered.restored(_assign(strata[ordered.positions], groups, quotas, shift))
     train, test = sides == _TRAIN, sides == _TEST
     if len(set(concepts[train] >= 0)) < 2 or not test.any():
+        remedy = "Bring the share of test bags nearer to a half"
+        remedy += "" if shift.is_plain else ", weaken the shift, or change the mix"
+        whole = "" if groups is None else f" The bags form {counted(len(set(groups)), 'group')}."
         raise InputError(
-            "This shift leaves the training side without both classes, or the test side empty. "
-            "Bring the share of test bags nearer to a half, weaken the shift, or change the mix."
+            "This split leaves the training side without both classes, or the test side empty."
+            f"{whole} {remedy}."
         )
     made = np.array([np.bincount(strata[side], minlength=len(counts)) for side in (train, test)])
     notes = []
-    if misses := _misses(made, wanted, names):
-        cause = "There are few bags" if bags.groups is None else "Each group stays whole"
+    if misses := _misses(made, wanted, () if shift.is_plain else names):
+        cause = "There are few bags" if groups is None else "Each group stays whole"
         notes.append(f"{cause}, so the split made is not the one asked for: {'; '.join(misses)}.")
     if unused := int((sides == _UNUSED).sum()):
         notes.append(f"To reach the mix, the split leaves out {unused:,} of {len(bags):,} bags.")
@@ -119,7 +127,7 @@ def _quotas(counts: Array, wanted: Array) -> Array:
     return np.array([used - in_test, in_test])
 
 
-def _assign(strata: Array, groups: Array | None, quotas: Array, seed: int) -> Array:
+def _assign(strata: Array, groups: Array | None, quotas: Array, shift: Shift) -> Array:
     """Give each group, in random order, to the side whose quotas it brings closest."""
     unit_of = (
         np.arange(len(strata)) if groups is None else np.unique(groups, return_inverse=True)[1]
@@ -128,12 +136,13 @@ def _assign(strata: Array, groups: Array | None, quotas: Array, seed: int) -> Ar
     np.add.at(contents, (unit_of, strata), 1)
     room = quotas.astype(float)
     side_of = np.full(len(contents), _UNUSED)
-    for unit in np.random.default_rng(seed).permutation(len(contents)):
+    for unit in np.random.default_rng(shift.seed).permutation(len(contents)):
         content = contents[unit]
         gains = (2 * room - content) @ content
-        gains[(quotas == 0) @ content > 0] = -np.inf
+        if not shift.is_plain:
+            gains[(quotas == 0) @ content > 0] = -np.inf
         # A group that overfills a quota a little is still worth keeping.
-        if gains.max() > -(content @ content) + 1e-9:
+        if shift.is_plain or gains.max() > -(content @ content) + 1e-9:
             side_of[unit] = gains.argmax()
             room[side_of[unit]] -= content
     return side_of[unit_of]

@@ -11,7 +11,7 @@ import numpy as np
 
 from milviz._utils.arrays import Array
 from milviz.data.bags import Bags
-from milviz.data.places import photograph_of
+from milviz.data.places import check_in_pixels, photograph_of
 
 # QuPath's own names for two classes, which it colours itself.
 _CLASSES = {True: "Positive", False: "Negative"}
@@ -19,6 +19,7 @@ _CLASSES = {True: "Positive", False: "Negative"}
 
 def geojson(bags: Bags, position: int, positiveness: Array) -> bytes:
     """``positiveness`` is of that bag's instances. One with no coordinates is left out."""
+    check_in_pixels(bags, [position])
     boxes, names = photograph_of(bags, position)[1], bags.instance_names[bags.rows(position)]
     tiles = [
         {

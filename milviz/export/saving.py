@@ -14,13 +14,15 @@ import numpy as np
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, listing
 from milviz._utils.memory import require_memory
+from milviz._utils.places import writing_to
 from milviz.experiment import run as runs
 from milviz.experiment.run import Run
 from milviz.export.encoding import Encoder, NewerFile, build, read_records
 from milviz.export.references import Finder, Unread, finder, restorer, rewriter
 from milviz.export.schema import VERSION
 from milviz.export.schema.findings import SAVED_FINDINGS
-from milviz.io.writing import replacing
+from milviz.export.schema.miki import completed
+from milviz.io.writing import check_replaceable, replacing
 
 FORMAT, SUFFIX = "milviz run", ".milviz"
 _MANIFEST = "run.json"
@@ -35,11 +37,14 @@ class SavableRun(Run):
         return cls(**{part.name: getattr(run, part.name) for part in fields(run)})
 
     def save(self, path: str | Path, *, features: str = "auto") -> None:
-        """Write one file that `milviz.load_run` opens. A failure leaves an older file intact.
+        """Write one file that `milviz.load_run` opens. It replaces only another saved run.
 
         ``features`` go "inside" it, or stay in each bag's own file with a "reference" to it. By
         default only those of large data, such as whole slides, stay where they are.
         """
+        check_replaceable(
+            Path(path), lambda p: zipfile.is_zipfile(p) and is_saved_run(p), "a saved run"
+        )
         save_run(self, path, features)
 
 
@@ -49,11 +54,8 @@ def fit_run(*data: Any, **settings: Any) -> SavableRun:
 
 
 def save_run(run: Run, path: str | Path, features: str = "auto") -> None:
-    try:
-        with replacing(Path(path)) as stream:
-            write_run(run, stream, features)
-    except OSError as error:
-        raise InputError(f"{str(path)!r} cannot be written: {error.strerror}.") from None
+    with writing_to(path), replacing(Path(path)) as stream:
+        write_run(run, stream, features)
 
 
 def run_bytes(run: Run, features: str = "auto") -> bytes:
@@ -148,7 +150,7 @@ def _read(archive: zipfile.ZipFile, name: str, find: Finder) -> Run:
     if unknown := run.setup.settings.keys() - run.model.get_params():
         raise NewerFile(f"the setting {listing(sorted(unknown))}")
     _check_whole(run)
-    return run
+    return completed(run)
 
 
 def _check_whole(run: Any) -> None:
@@ -157,4 +159,4 @@ def _check_whole(run: Any) -> None:
     n_rows = run.split.n_rows
     if (len(run.contributions), len(run.positiveness)) != (n_bags, n_rows):
         raise ValueError("its results do not match its bags")
-    run.model.decision_function([run.model.prototypes_] if run.test.is_lazy else run.test[:1])
+    run.scores_of([run.model.prototypes_] if run.test.is_lazy else run.test[:1])

@@ -14,10 +14,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from platformdirs import user_data_path
 
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
+from milviz._utils.places import workspace_root
 from milviz.analysis.metrics import measured
 from milviz.experiment import provenance
 from milviz.experiment.run import Run
@@ -27,7 +27,7 @@ from milviz.export.schema import VERSION
 from milviz.export.schema.findings import SAVED_FINDINGS
 from milviz.io.writing import replacing
 
-FOLDER_VARIABLE, SIZE_VARIABLE = "MILVIZ_WORKSPACE", "MILVIZ_WORKSPACE_MB"
+SIZE_VARIABLE = "MILVIZ_WORKSPACE_MB"
 DEFAULT_MEGABYTES = 2000
 MAX_TABS, MAX_UNNAMED_RUNS = 8, 30  # for each browser
 _LARGEST_SHARE = 0.25  # of the bound, for one file
@@ -67,12 +67,11 @@ class Store:
     @classmethod
     def of(cls, secret: str) -> "Store | None":
         """None where the explorer was started without one. The path does not tell the secret."""
-        named, size = os.environ.get(FOLDER_VARIABLE, ""), os.environ.get(SIZE_VARIABLE, "")
-        if named.lower() == "off":
+        root, size = workspace_root(), os.environ.get(SIZE_VARIABLE, "")
+        if root is None:
             return None
         if size and not size.isdecimal():
             raise InputError(f"{SIZE_VARIABLE} must be a whole number, not {size!r}.")
-        root = Path(named or user_data_path("milviz", appauthor=False)).expanduser().absolute()
         return cls(root / f"browser-{digest(secret)}", int(size or DEFAULT_MEGABYTES) * 10**6)
 
     @property
@@ -196,7 +195,7 @@ class Store:
             stream.write(json.dumps(asdict(entry)).encode())
 
     def _make_room(self, arrays: list[Array], needed: Collection[str], what: str) -> None:
-        """Remove what was used least recently, but no named run, and nothing to no avail."""
+        """Remove what this browser used least recently: no named run, and nothing to no avail."""
         size = sum(array.nbytes + _HEADER_BYTES for array in arrays)
         if size > _LARGEST_SHARE * self.limit:
             raise InputError(
@@ -206,12 +205,15 @@ class Store:
         files, spare = self._files(everyones=True), []
         excess = size + sum(stat.st_size for stat in files.values()) - self.limit
         for path, stat in files.items():
-            is_needed = path.parent == self.folder and path.stem in needed
-            if excess > 0 and not is_needed and _is_spare(path, stat):
+            may_go = path.parent == self.folder and path.stem not in needed
+            if excess > 0 and (may_go or path.suffix == ".part") and _is_spare(path, stat):
                 spare.append(path)
                 excess -= stat.st_size
         if excess > 0:
-            raise InputError("The workspace is full. Delete some named runs.")
+            raise InputError(
+                f"The workspace in {self.folder.parent} is full. Delete some named runs, or start "
+                f"the explorer with a larger {SIZE_VARIABLE}."
+            )
         for path in spare:
             _remove(path)
 

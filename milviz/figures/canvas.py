@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 from PIL import Image, ImageColor, ImageDraw, ImageFont
+from PIL.PngImagePlugin import PngInfo
 
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
@@ -156,7 +157,8 @@ def overlay_png(figure: go.Figure) -> bytes:
     ImageDraw.Draw(name).text((75 * _ZOOM, 0), "Positiveness", _INK, _font(FONT * _ZOOM), "ma")
     sheet.paste(name.rotate(90, expand=True), np.add(corner, [40 * _ZOOM, 0]).tolist())
     stream = io.BytesIO()
-    sheet.save(stream, "PNG", compress_level=3)
+    (mark := PngInfo()).add_text("Software", "milviz")  # so that it is never read as a photograph
+    sheet.save(stream, "PNG", compress_level=3, pnginfo=mark)
     return stream.getvalue()
 
 

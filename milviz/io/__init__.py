@@ -8,6 +8,5 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         "reading": ["read_bags", "read_table"],
         "writing": ["write_bags", "bags_to_csv"],
         "spreadsheet": ["safe_csv"],
-        "traps": ["shared_bag_notes"],
     },
 )

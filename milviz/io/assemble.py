@@ -12,6 +12,7 @@ from milviz._utils.errors import InputError, listing
 from milviz.data.bags import Bags, check_finite, offsets_of
 from milviz.data.labels import positive_note, truth_of
 from milviz.data.lazy_rows import LazyRows
+from milviz.data.overlap import overlap_notes
 from milviz.data.schema import Schema
 from milviz.data.text_model import TextModel
 from milviz.io.bag_fields import BagFields
@@ -22,7 +23,8 @@ from milviz.io.plan import Plan
 from milviz.io.roles import FEATURE_ROLES, FileBags, Origin
 from milviz.io.table import Table
 from milviz.io.thumbnails import with_thumbnails
-from milviz.io.traps import column_notes, shared_bag_notes
+from milviz.io.tiles import with_tiles_placed
+from milviz.io.traps import column_notes
 from milviz.io.values import id_values, key_flags, spelling_key, tidy_values
 
 
@@ -39,17 +41,16 @@ def assemble(plan: Plan, like: Bags | None) -> Bags:
         )
     _check_values(bags)
     bags = bags if plan.table.order is None else bags.take(plan.table.order)
-    bags = with_thumbnails(bags, plan.table.files)
+    bags, sizes = with_tiles_placed(bags, plan.table)
+    bags = with_thumbnails(bags, plan.table.files, sizes)
     guesses = [plan.notes[j] for j in sorted(plan.notes)]
     return finished(bags, like, [*plan.table.notes, *plan.remarks, *guesses, *bags.notes])
 
 
 def finished(bags: Bags, like: Bags | None, notes: list[str]) -> Bags:
     """With what is to be said of any bags, and in the training columns if there are any."""
-    notes = notes + column_notes(bags)
-    if bags.is_test is not None and 0 < bags.is_test.sum() < len(bags):
-        notes += shared_bag_notes(bags.take(~bags.is_test), bags.take(bags.is_test))
-    if like is None and (positive := positive_note(bags.labels)):
+    notes = [*notes, *column_notes(bags), *overlap_notes(bags)]
+    if like is None and (positive := positive_note(bags)):
         notes.append(positive)
     bags = replace(bags, notes=tuple(notes))
     return bags if like is None else conformed(bags, like)
@@ -115,7 +116,7 @@ def _described(plan: Plan, bag: BagFields, notes: list[str]) -> tuple[dict, dict
         per_bag["labels"] = bag.labels(j)
     if (j := plan.column("instance_label")) is not None:
         column = table.spelt_column(j)
-        per_row["instance_labels"] = is_key = key_flags(column)
+        per_row["instance_labels"] = is_key = key_flags(column, bag.codes)
         if is_key is not None and plan.column("label") is None:
             per_bag["labels"] = bag.labels_from_keys(j, is_key)
         elif is_key is None and j in plan.chosen:

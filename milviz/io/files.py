@@ -17,8 +17,9 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 from zlib import crc32
 
-from milviz._utils.errors import InputError
+from milviz._utils.errors import InputError, listing
 from milviz.io.limits import MAX_FILE_BYTES, MAX_FILES, Allowance, megabytes
+from milviz.io.results import result_kind
 
 _SIGNATURES = {
     b"\x1f\x8b": "gzip",
@@ -118,6 +119,9 @@ class File:
     @cached_property
     def kind(self) -> str:
         """What the first bytes say that this is, whatever its name."""
+        with blamed_on(self.name), self.open() as stream:
+            if result_kind(stream):
+                return "result"
         head = self.read(512)
         kind = next((kind for start, kind in _SIGNATURES.items() if head.startswith(start)), "text")
         if kind == "zip":
@@ -159,7 +163,20 @@ class File:
         return "npz" if is_npz else "zip"
 
 
-def gather(source: Any) -> list[File]:
+def gather(source: Any, notes: list[str] | None = None) -> list[File]:
+    """`unpacked` files, without the results that milviz itself wrote."""
+    files = unpacked(source)
+    results = [file.name for file in files if file.kind == "result"]
+    if len(results) == len(files):
+        raise InputError(
+            f"There are only results that milviz wrote, and no bags: {listing(results, 4)}."
+        )
+    if results and notes is not None:
+        notes.append(f"Passed over, as results that milviz wrote: {listing(results, 4)}.")
+    return [file for file in files if file.kind != "result"]
+
+
+def unpacked(source: Any) -> list[File]:
     """The files of a path, an open file, a list of those or a name → bytes mapping, unpacked."""
     given = _files_of(source)
     given = [file for file in given if not _is_clutter(file.name)] or given

@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
+import numpy as np
 from scipy import sparse
 
 from milviz._utils.errors import InputError, listing
 from milviz.data.bags import Bags
 from milviz.io.layouts.sparse_text import FROM_ZERO
-from milviz.io.roles import FEATURE_ROLES, name_key, origin_of, suggested_role
+from milviz.io.roles import FEATURE_ROLES, NAMES, name_key, origin_of, suggested_role
 from milviz.io.table import Table
 from milviz.io.values import label_values
 
@@ -34,6 +36,22 @@ def widened_like(table: Table, like: Bags | None) -> Table:
         notes.append(f"{lost:,} values lie beyond the training bags' columns and were left out.")
     names = table.names[: len(table.cells)] + [f"feature {j + 1}" for j in range(width)]
     return replace(table, names=names, matrix=matrix, notes=notes)
+
+
+def as_one_bag(table: Table, like: Bags | None, given: Mapping[str, Any]) -> Table:
+    """Where each training bag had a file of its own, so has a lone file that names no bags."""
+    if like is None or not origin_of(like).layout.endswith("for each bag") or "bag" in given:
+        return table
+    has_ids = "bag" in table.roles.values() or not {*NAMES["bag"], *NAMES["bag-like"]}.isdisjoint(
+        table.keys
+    )
+    if has_ids or not table.files or not (table.has_header or len(table.names) == like.n_features):
+        return table
+    named = table.with_columns(
+        {"file": np.full(table.n_rows, table.files[0].bare_path.name, object)}
+    )
+    roles = table.roles | {len(table.names): "bag"}
+    return replace(named, roles=roles, is_declared=not table.has_header)
 
 
 def roles_like(

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from milviz._utils.arrays import to_dense
+from milviz._utils.arrays import Array, to_dense
 from milviz._utils.errors import InputError, listing
 from milviz.data.bags import Bags
 from milviz.io.following import roles_like
+from milviz.io.groups import IS_SHARED_ID, likely_group
 from milviz.io.guess_label import find_bag, find_label
 from milviz.io.leaks import ENOUGH_BAGS
 from milviz.io.numbers import is_missing, is_number, resembles_number
@@ -25,9 +26,8 @@ from milviz.io.roles import (
     suggested_role,
 )
 from milviz.io.structure import ENOUGH_ROWS, counting_columns, find_instance_columns
-from milviz.io.values import SIDES, key_flags, side_values, spelling_key
+from milviz.io.values import DATE, SIDES, key_flags, label_values, side_values, spelling_key
 
-_DATE = re.compile(r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})([ T]\d.*)?")
 _PLACE = "coords?|coordinate|pos|position|loc|location|tile|patch|pixel|px|centroid|center|centre"
 _ACROSS = re.compile(rf"({_PLACE}|)(x|col|column)({_PLACE}|)")
 _FOLD = re.compile(r"split|(cv|k)?fold\d*")
@@ -53,6 +53,8 @@ def give_roles(plan: Plan, given: Mapping[str, Any], like: Bags | None) -> None:
     _find_named(plan)
     _find_split(plan)
     find_label(plan, follows=like is not None)
+    if like is not None:
+        _drop_false_label(plan, like)
     if not table.has_header and not table.is_declared:
         for j, role in find_instance_columns(table, plan.roles, plan.free()).items():
             plan.give(j, role, f"was taken as {ROLES[role]}, going by its values")
@@ -62,6 +64,8 @@ def give_roles(plan: Plan, given: Mapping[str, Any], like: Bags | None) -> None:
             plan.give(j, "site", "was taken as the site of each bag")
         elif j not in table.beside:
             plan.put_aside(j, "could be the site too")
+    if like is None and plan.column("group") is None:
+        _find_group(plan)
     counters = _counters(plan)
     for j in plan.free():
         if table.is_declared and not (j in table.cells or j in table.beside or j in counters):
@@ -125,6 +129,55 @@ def _find_split(plan: Plan) -> None:
         said = f"gives the split, and not {listing(table.names[j] for j in others)}"
         plan.give(first, "split", f"{said} (split=, --split)" if others else "")
     plan.add(dict.fromkeys(parts, "display"))
+
+
+def _drop_false_label(plan: Plan, like: Bags) -> None:
+    """New bags need no labels. Names of files or folders, or a guess, must name a known class."""
+    if (j := plan.column("label")) is None or j in plan.chosen or like.labels is None:
+        return
+    name = plan.table.names[j]
+    is_of_path = j in plan.table.beside and re.fullmatch(r"file|folder( \d+)?", name)
+    if is_of_path or not (j in plan.firm or suggested_role(name)):
+        known = {spelling_key(str(label)) for label in like.labels.tolist()}
+        found = label_values(plan.table.column(j), [])
+        if known.isdisjoint(spelling_key(str(label)) for label in found):
+            plan.give(j, "display")
+
+
+def _find_group(plan: Plan) -> None:
+    """Among the columns with one value a bag, those set aside as other labels included."""
+    table, bag = plan.table, plan.bag
+    aside = [j for j in plan.columns("display") if table.names[j] in plan.set_aside]
+    columns = [j for j in plan.free() + aside if j not in plan.firm and not table.beside.get(j)]
+    is_even = np.zeros(table.matrix.shape[1], dtype=bool)
+    if not (table.is_declared or table.open_ended) and bag.rows_a_value >= 1.5:
+        later = np.setdiff1d(np.arange(table.n_rows), bag.first_rows)[-200:]
+        rows, firsts = (
+            to_dense(table.matrix[at]) for at in (later, bag.first_rows[bag.codes[later]])
+        )
+        is_even = ((rows == firsts) | np.isnan(rows)).all(axis=0)
+    cells = {
+        j: (table.names[j], table.column(j).texts[bag.first_rows])
+        for j in columns
+        if (j in table.cells or is_even[table.place_in_matrix[j]])
+        and (j in table.beside or not table.is_declared)
+        and table.column(j).is_constant_within(bag)
+    }
+    if (j := likely_group(cells, _training_labels(plan) if cells else None)) is not None:
+        plan.put_aside(j, IS_SHARED_ID, "group")
+
+
+def _training_labels(plan: Plan) -> Array | None:
+    """For each bag, and None for a test bag."""
+    if (j := plan.column("label")) is None:
+        return None
+    column, rows = plan.table.column(j), plan.bag.first_rows
+    labels = np.array(label_values(column, []), dtype=object)[column.codes[rows]]
+    if (j := plan.column("split")) is not None:
+        column = plan.table.column(j)
+        if sides := side_values(column, plan.table.names[j]):
+            labels[np.array(sides)[column.codes[rows]] == "test"] = None
+    return labels
 
 
 def _find_position(plan: Plan) -> None:
@@ -210,7 +263,7 @@ def _give_by_content(plan: Plan, j: int, as_counter: str | None) -> None:
     if suggested == "text" or (words >= 4 and is_varied and has_spaces):
         is_second = plan.column("text") is not None
         return plan.give(j, "text", "is a second column of text: it is only shown" * is_second)
-    if all(_DATE.fullmatch(value) for value in known):
+    if all(DATE.fullmatch(value) for value in known):
         return plan.give(j, "display", "holds dates, so it is only shown")
     if n_values >= ENOUGH_ROWS and n_values > table.n_rows / 2:
         return _put_id_aside(plan, j, "has another value in most rows")

@@ -131,7 +131,7 @@ def _loose(name: str) -> str:
     return re.sub(r"^0*(\d+)(\.0+)?$", r"\1", unicodedata.normalize("NFKC", name).casefold())
 
 
-def _owners(cells: Array, names: Array) -> Array:
+def owners_of(cells: Array, names: Array) -> Array:
     """For each cell, the first of the names that it gives, perhaps as ``slides/a.svs``; or -1."""
     exact = {name: i for i, name in reversed(list(enumerate(names))) if name}
     counts = Counter(map(_loose, exact))
@@ -179,7 +179,7 @@ def _matches(column: pd.Series, known: dict[str, Array], is_chosen: bool) -> Ite
         is_same |= is_owner and word in _OWNERS
         if k and not (is_same or (is_owner and word in ID_NAMES)):
             continue
-        owners = _owners(cells, names)
+        owners = owners_of(cells, names)
         first_row = {names[i]: row for row, i in reversed(list(enumerate(owners))) if i >= 0}
         rows = np.array([first_row.get(name, -1) for name in names])
         count, most = int((rows >= 0).sum()), min(len(cells), len(names))

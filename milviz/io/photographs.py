@@ -51,17 +51,42 @@ def upright_size(image: Image.Image) -> tuple[int, int]:
     return (image.height, image.width) if is_turned else image.size
 
 
-def is_deep(image: Image.Image) -> bool:
-    """More than 8 bits of grey, which Pillow would clip to white."""
-    return image.mode.startswith(("I", "F"))
+def is_deep(file: File) -> bool:
+    """More than 8 bits a channel."""
+    image = opened(file)
+    if image.format == "PNG":
+        return file.read(25)[24] > 8
+    bits = getattr(image, "tag_v2", {}).get(ExifTags.Base.BitsPerSample, 8)
+    return bool(np.max(bits) > 8)
+
+
+def _deep_values(file: File) -> Array:
+    """(height, width, channels), upright, and without any alpha."""
+    with blamed_on(file.name):
+        image = opened(file)
+        if len(image.getbands()) == 1:
+            values = np.asarray(ImageOps.exif_transpose(image))[..., None]
+        else:  # Pillow would keep only the top 8 bits of colour
+            import imagecodecs
+
+            decode = imagecodecs.png_decode if image.format == "PNG" else imagecodecs.tiff_decode
+            turn, values = image.getexif().get(_TURN, 1), decode(file.read())
+            is_planar = getattr(image, "tag_v2", {}).get(ExifTags.Base.PlanarConfiguration) == 2
+            planes = values if is_planar else np.moveaxis(values, 2, 0)
+            values = np.dstack([_turned(p, turn) for p in planes[: 3 if len(planes) > 2 else 1]])
+    return np.nan_to_num(values, posinf=0, neginf=0)
+
+
+def _turned(plane: Array, turn: int) -> Array:
+    image = Image.fromarray(plane)
+    image.getexif()[_TURN] = turn
+    return np.asarray(ImageOps.exif_transpose(image))
 
 
 def levels_of(files: list[File]) -> tuple[float, float]:
     """Black and white for some deep images. One scale for all keeps their brightness comparable."""
     low, high, is_whole = 0.0, 1.0, True
-    for file in files:
-        with blamed_on(file.name):
-            values = np.nan_to_num(np.asarray(opened(file)), posinf=0, neginf=0)
+    for values in map(_deep_values, files):
         low, high = min(low, float(values.min())), max(high, float(values.max()))
         is_whole &= values.dtype.kind != "f"
     depths = [2.0**bits - 1 for bits in (8, 10, 12, 14, 16) if is_whole and high < 2**bits]
@@ -69,13 +94,18 @@ def levels_of(files: list[File]) -> tuple[float, float]:
 
 
 def read_image(file: File, levels: tuple[float, float] | None = None) -> Image.Image:
-    """Upright and RGB, with any transparency laid over white."""
+    """Upright and RGB. With 8 bits, any transparency is laid over white.
+
+    A deep image takes its own levels where it has more bits than ``levels`` allow for.
+    """
+    if is_deep(file):
+        values = _deep_values(file)
+        if levels is None or np.mean(values > 1.5 * levels[1]) > 0.05:
+            levels = levels_of([file])
+        scaled = np.interp(values, levels, (0, 255)).round().astype(np.uint8)
+        return Image.fromarray(scaled if scaled.shape[2] == 3 else scaled[..., 0]).convert("RGB")
     with blamed_on(file.name):
         image = ImageOps.exif_transpose(opened(file))
-    if is_deep(image):
-        values = np.nan_to_num(np.asarray(image, dtype=np.float32))
-        grey = np.interp(values, levels or levels_of([file]), (0, 255))
-        image = Image.fromarray(grey.round().astype(np.uint8))
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return image.convert("RGB")

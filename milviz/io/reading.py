@@ -7,11 +7,11 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from milviz._utils.errors import InputError, check_choice
+from milviz._utils.errors import InputError, check_choice, check_positive
 from milviz.data.bags import Bags
 from milviz.io.assemble import assemble, finished
-from milviz.io.files import gather
-from milviz.io.following import widened_like
+from milviz.io.files import gather, unpacked
+from milviz.io.following import as_one_bag, widened_like
 from milviz.io.guess import give_roles
 from milviz.io.join import joined
 from milviz.io.layouts.frames import read_frame
@@ -48,6 +48,7 @@ def read_bags(
     decimal: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    mpp: float | None = None,
 ) -> Bags:
     """Read bags in any known layout. What was guessed, and what looks wrong, is in ``notes``.
 
@@ -64,6 +65,7 @@ def read_bags(
     decimal : ``"."`` or ``","``.
     encoding : of a text file that is neither Unicode nor Western Windows text.
     sheet : the name of the sheet to read in an Excel workbook.
+    mpp : the microns that a pixel spans, for slides whose files and tables do not say.
     """
     given = locals()
     if decimal is not None:
@@ -87,12 +89,18 @@ def read_with_options(
 
 def parse(source: Any, form: Format) -> Table | Bags:
     """The slow half of reading, which no role changes: from bytes to a table."""
+    if form.mpp is not None:
+        check_positive("mpp", form.mpp)
+    notes: list[str] = []
     try:
         with np.errstate(all="ignore"):
             is_frame = isinstance(source, pd.DataFrame)
-            return read_frame(source) if is_frame else recognise(gather(source), form)
+            parsed = read_frame(source) if is_frame else recognise(gather(source, notes), form)
     except MemoryError:
         raise InputError("The source does not fit in this computer's free memory.") from None
+    if isinstance(parsed, Table):
+        parsed.notes, parsed.mpp = parsed.notes + notes, form.mpp
+    return parsed
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,7 +135,9 @@ def interpret(
     bags, error, plan = None, None, Plan(parsed)
     try:
         with np.errstate(all="ignore"):
-            plan.table = joined(widened_like(parsed, like), roles.get("bag"))
+            plan.table = joined(
+                as_one_bag(widened_like(parsed, like), like, roles), roles.get("bag")
+            )
             give_roles(plan, roles, like)
             bags = assemble(plan, like)
     except InputError as refusal:
@@ -152,8 +162,8 @@ def _stored(bags: Bags, roles: Mapping[str, Any], like: Bags | None) -> Reading:
 
 def read_table(name: str, data: bytes, form: Format | None = None) -> pd.DataFrame:
     """Any table as people save it, with every cell a text. Numbers get a decimal point."""
-    file, *others = gather({name: data})
-    if others or file.kind not in ("text", "excel", "parquet"):
+    file, *others = unpacked({name: data})
+    if others or file.kind not in ("text", "excel", "parquet", "result"):
         raise InputError(f"{name} is not one table. Save it as CSV, Excel or Parquet.")
     table = read_rows(file, form or Format(), all_text=True)
     frame = table.texts()

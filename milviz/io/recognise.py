@@ -24,8 +24,8 @@ from milviz.io.layouts.one_file import (
 )
 from milviz.io.layouts.table_parts import stacked
 from milviz.io.layouts.variables import table_of_variables
-from milviz.io.layouts.vectors import as_vector
-from milviz.io.roles import Format, suggested_role
+from milviz.io.layouts.vectors import as_vector, is_numbers
+from milviz.io.roles import Format, names_features, names_positions, suggested_role
 from milviz.io.table import Table
 
 _REFUSED = {
@@ -42,6 +42,7 @@ _PAPERWORK = re.compile(
     r"(.*/)?((readme|licen[cs]e|copying|process_list|_(success|logs?|config|(common_)?metadata"
     r"|committed|started))[^/]*|.*\.(md|rst|py|ipynb|m|r|sh|ya?ml|toml|ini|cfg|log|geojson|xml))"
 )
+_A_FILE_EACH = "one file of features for each bag"
 _OF_LABELS = re.compile(r"(?i)label|split|annotation|truth|target")
 
 
@@ -60,7 +61,10 @@ def recognise(files: list[File], form: Format) -> Table | Bags:
         with naming(first, notes):
             if npz_format.VERSION_KEY in variables:
                 return npz_format.from_arrays(variables)
-            table = table_of_variables(variables, ARRAYS[first.kind])
+            if _is_one_slide(variables):
+                table = table_of_records({first.bare_path: variables}, _A_FILE_EACH, {})
+            else:
+                table = table_of_variables(variables, ARRAYS[first.kind])
     else:
         own = (names[file] for file in names if file.stem == first.stem or len(names) == 1)
         table = read_alone(first, form, next(own, None))
@@ -69,6 +73,15 @@ def recognise(files: list[File], form: Format) -> Table | Bags:
     table.notes += notes
     table.files = [max(rest, key=lambda file: file.size), *files]
     return table
+
+
+def _is_one_slide(variables: dict[str, Any]) -> bool:
+    """Features and their places, with nothing that could part them into bags."""
+    features = [v for name, v in variables.items() if names_features(name) and is_numbers(v)]
+    places = [name for name in variables if names_positions(name)]
+    others = (v for k, v in variables.items() if suggested_role(k) != "instance_label")
+    is_one_matrix = len(features) == 1 and features[0].shape[:-2] in ((), (1,))
+    return is_one_matrix and bool(places) and sum(getattr(v, "size", 2) > 1 for v in others) == 2
 
 
 def _data_among(files: list[File]) -> dict[File, None]:
@@ -109,9 +122,8 @@ def _several(files: list[File], form: Format, notes: list[str], passed: list[str
         for file, variables in arrays.items():
             own = {UNNAMED: variables[file.stem]} if file.kind == "npy" else variables
             stored.setdefault(file.bare_path, {}).update(own)
-        layout = "one file of features for each bag"
         table = table_of_records(
-            stored, layout, locations_in(arrays), names_must_differ=bool(tables)
+            stored, _A_FILE_EACH, locations_in(arrays), names_must_differ=bool(tables)
         )
     elif arrays or not (found := stacked(tables)):
         table = _parts_of_one_set(arrays, tables, has_matrix=bool(wide))

@@ -29,7 +29,7 @@ SINGLE_ROLES = (
     *("bag", "label", "instance", "instance_label", "split", "group", "site", "text", "picture"),
 )
 FEATURE_ROLES = ("numeric", "categorical")
-FORMAT_OPTIONS = ("header", "decimal", "encoding", "sheet")
+FORMAT_OPTIONS = ("header", "decimal", "encoding", "sheet", "mpp")
 
 
 def _with_ids(words: str) -> tuple[str, ...]:
@@ -103,6 +103,7 @@ class Format:
     decimal: str | None = None
     encoding: str | None = None
     sheet: str | None = None
+    mpp: float | None = None
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> "Format":

@@ -43,6 +43,7 @@ class Table:
     side_tables : name → a table of texts that describes the bags, and is yet to be joined.
     files : all that were given, pictures included; the table's own comes first.
     locations : as in `Bags`.
+    has_centres, mpp : whether positions are those of Slideflow, and the user's microns a pixel.
     """
 
     layout: str
@@ -62,6 +63,8 @@ class Table:
     side_tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     files: list[File] = field(default_factory=list)
     locations: dict[str, Location] = field(default_factory=dict)
+    has_centres: bool = False
+    mpp: float | None = None
 
     def __post_init__(self) -> None:
         check_shape(*self.matrix.shape, is_sparse=sparse.issparse(self.matrix))

@@ -1,29 +1,24 @@
 """The pictures of whole slides that lie beside their files of features."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from milviz._utils.arrays import Array
 from milviz._utils.errors import listing
 from milviz.data.bags import Bags
 from milviz.data.originals import Photograph
 from milviz.data.places import photograph_of
-from milviz.io.files import File, blamed_on
+from milviz.io.files import File
 from milviz.io.photographs import kept_picture, read_image
-from milviz.io.roles import name_key
 
 _ENDING = re.compile(r"[-_. ]thumb(nail)?$", re.IGNORECASE)
-_SIZE_COLUMNS = (
-    ("level0width", "level0height"),
-    ("slidewidth", "slideheight"),
-    ("width", "height"),
-)
 
 
-def with_thumbnails(bags: Bags, files: Sequence[File]) -> Bags:
-    """Give each bag with coordinates the picture of its name, and the sizes that its file states.
+def with_thumbnails(bags: Bags, files: Sequence[File], sizes: Mapping[str, Array]) -> Bags:
+    """Give each bag with coordinates the picture of its name. ``sizes`` are those of the slides.
 
     A thumbnail does not tell its own scale, and a heatmap in the wrong place is worse than none.
     """
@@ -33,22 +28,12 @@ def with_thumbnails(bags: Bags, files: Sequence[File]) -> Bags:
         (f for f in files if f.kind == "picture"), key=lambda f: "thumb" in f.name.lower()
     )
     pictures = {_ENDING.sub("", file.stem): file for file in found}
-    stating = {file.stem: file for file in files if file.kind == "hdf5"}
     originals, assumed, unplaced = dict(bags.originals), list[str](), list[str]()
     for position, name in enumerate(bags.ids):
-        stem = name if name in pictures or name in stating else name.rpartition(".")[0]
-        if stem not in pictures and stem not in stating:
+        stem = name if name in pictures else name.rpartition(".")[0]
+        if stem not in pictures or (bare := photograph_of(bags, position)[0]).in_microns:
             continue
-        bare, _ = photograph_of(bags, position)
-        stated = _attributes(stating.get(stem)) | _cells(bags, position)
-        side = stated.get("patchsizelevel0")
-        if side:
-            reach = np.add(bare.size, side) - bare.patch
-            bare = Photograph((reach[0], reach[1]), (side, side))
-        size = next(((stated[w], stated[h]) for w, h in _SIZE_COLUMNS if {w, h} <= {*stated}), None)
-        originals[name] = bare
-        if stem not in pictures:
-            continue
+        size = tuple(sizes[name].tolist()) if name in sizes else None
         picture = read_image(pictures[stem])
         if size is None and min(bare.patch) > 1:
             size = picture.size  # it may be the image itself, at full size
@@ -69,24 +54,4 @@ def with_thumbnails(bags: Bags, files: Sequence[File]) -> Bags:
         )
         if names
     ]
-    return replace(bags, originals=originals, notes=(*bags.notes, *notes)) if originals else bags
-
-
-def _attributes(file: File | None) -> dict[str, float]:
-    """Of the coordinates in an HDF5 file, where Trident and its like note the slide's size."""
-    import h5py
-
-    if file is None:
-        return {}
-    with blamed_on(file.name), file.open() as stream, h5py.File(stream) as content:
-        is_own = isinstance(content.get("coords", getlink=True), h5py.HardLink)
-        return _positive(dict(content["coords"].attrs)) if is_own else {}
-
-
-def _cells(bags: Bags, position: int) -> dict[str, float]:
-    return _positive({name: cells[bags.offsets[position]] for name, cells in bags.columns.items()})
-
-
-def _positive(values: dict[str, object]) -> dict[str, float]:
-    numbers = {k: float(v) for k, v in values.items() if isinstance(v, np.integer | np.floating)}
-    return {name_key(name): value for name, value in numbers.items() if 0 < value < np.inf}
+    return replace(bags, originals=originals, notes=(*bags.notes, *notes))

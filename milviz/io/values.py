@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from milviz._utils.arrays import Array
-from milviz.data.labels import guess_positive
+from milviz.data.labels import guess_positive, is_positive_evident
 from milviz.io.column import Column
 from milviz.io.numbers import parse_number
 from milviz.io.roles import name_key
@@ -17,6 +17,7 @@ SIDES = {
     **dict.fromkeys(["train", "training", "val", "valid", "validation", "dev"], False),
     **dict.fromkeys(["test", "testing"], True),
 }
+DATE = re.compile(r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})([ T]\d.*)?")
 _ABSENT = frozenset({"", "?", "na", "n/a", "nan", "null", "<na>", "#n/a"})
 _WHOLE_FLOAT = re.compile(r"-?\d+\.0+|-?\d\.\d+e\+\d\d", re.IGNORECASE)
 
@@ -75,8 +76,11 @@ def label_values(column: Column, notes: list[str], *, verbatim: bool = False) ->
     return [None if text is None else convert(numbers[text]) for text in texts]
 
 
-def key_flags(column: Column) -> Array | None:
-    """For each row, whether it has the positive one of two values. None if it is not so simple."""
+def key_flags(column: Column, bag_codes: Array | None = None) -> Array | None:
+    """For each row, whether it has the positive one of two values. None if it is not so simple.
+
+    Where their wording does not tell, the keys have the value that fewer bags hold.
+    """
     if len(column.values) > 20:
         return None
     values = label_values(column, [])
@@ -89,7 +93,10 @@ def key_flags(column: Column) -> Array | None:
         is_key = guess_positive(np.array([only, "~"])) == only if is_word else only > 0
         return np.full(len(column.codes), bool(is_key))
     positive = guess_positive(np.array(classes))
-    return np.array([value == positive for value in values])[column.codes]
+    is_key = np.array([value == positive for value in values])[column.codes]
+    if bag_codes is None or is_positive_evident(np.array(classes)):
+        return is_key
+    return ~is_key if len(set(bag_codes[is_key])) > len(set(bag_codes[~is_key])) else is_key
 
 
 def side_values(column: Column, name: str) -> list[str | None] | None:

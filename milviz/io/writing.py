@@ -3,10 +3,11 @@
 import base64
 import os
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from scipy import sparse
 
 from milviz._utils.arrays import Array, Matrix, row_blocks, to_dense
 from milviz._utils.errors import InputError
+from milviz._utils.places import writing_to
 from milviz.data.bags import Bags, BagsLike, as_bags
 from milviz.data.labels import is_absent
 from milviz.io import npz_format
@@ -21,6 +23,7 @@ from milviz.io.column import Column
 from milviz.io.guess import is_plain_name, position_columns
 from milviz.io.leaks import find_leaks
 from milviz.io.pictures import EMBEDDED
+from milviz.io.reading import read_bags
 from milviz.io.roles import name_key
 from milviz.io.spreadsheet import safe_csv
 from milviz.io.structure import counting_columns
@@ -33,14 +36,28 @@ def write_bags(bags: BagsLike, path: str | os.PathLike[str]) -> None:
     ending = path.suffix.lower()
     if ending not in (".csv", ".npz"):
         raise InputError(f"Bags are written as .csv or .npz, and {path.name!r} ends in neither.")
-    try:
-        with replacing(path) as stream:
-            if ending == ".csv":
-                stream.writelines(_csv_blocks(bags))
-            else:  # uncompressed, so that no limit on unpacking can keep it from being read
-                np.savez(stream, allow_pickle=False, **npz_format.to_arrays(bags))
-    except OSError as error:
-        raise InputError(f"{str(path)!r} cannot be written: {error.strerror}.") from None
+    check_replaceable(path, _holds_written_bags, "a file that write_bags wrote")
+    with writing_to(path), replacing(path) as stream:
+        if ending == ".csv":
+            stream.writelines(_csv_blocks(bags))
+        else:  # uncompressed, so that no limit on unpacking can keep it from being read
+            np.savez(stream, allow_pickle=False, **npz_format.to_arrays(bags))
+
+
+def check_replaceable(path: Path, is_ours: Callable[[Path], bool], what: str) -> None:
+    if path.is_file() and path.stat().st_size and not is_ours(path):
+        raise InputError(f"{path} is not replaced: it is not {what}. Choose another name.")
+
+
+def _holds_written_bags(path: Path) -> bool:
+    """A CSV bears no mark, but one that `write_bags` wrote is written the same way again."""
+    with suppress(InputError, OSError, BadZipFile):
+        if path.suffix.lower() == ".npz":
+            with ZipFile(path) as archive:
+                return f"{npz_format.VERSION_KEY}.npy" in archive.namelist()
+        content = path.read_bytes()
+        return content.startswith(b"bag") and bags_to_csv(read_bags(path)) == content
+    return False
 
 
 @contextmanager
@@ -73,6 +90,11 @@ def _csv_blocks(bags: Bags) -> Iterator[bytes]:
     doubtful.update(position_columns([*map(name_key, names), *["text"] * has_own_text]))
     if not bags.is_sparse:
         doubtful.update(counting_columns(rows, bags.bag_of_instance))
+        firsts = rows[bags.offsets[:-1]]  # a whole number for each bag could pass for a group's id
+        suspects = np.flatnonzero((firsts == rows[bags.offsets[1:] - 1]).all(axis=0))
+        if bags.groups is None and bags.n_instances > len(bags):
+            ids = firsts[:, suspects]
+            doubtful.update(suspects[(ids % 1 == 0).all(axis=0) & (ids != ids[0]).any(axis=0)])
     tags = {
         j: " [numeric]" for j, name in enumerate(names) if j in doubtful or not is_plain_name(name)
     }

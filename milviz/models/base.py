@@ -1,13 +1,13 @@
 """The contract that MIKI, the graph methods and every baseline keep."""
 
 import traceback
-import warnings
 from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, check_choice
@@ -23,8 +23,9 @@ OFFERS = {
     "weights": "bag_weights_",  # (training bags,)
 }
 _RECODED = (
-    "cross_val_predict may have recoded the labels as 0 and 1, in sorted order. Give it "
-    "Bags.from_arrays(arrays, labels), which remembers them, or set positive_label to 0 or 1."
+    "cross_val_predict hides the labels behind 0 and 1, so the positive class cannot be told. "
+    "Give it Bags.from_arrays(arrays, labels), which remembers them, or set positive_label to 0 "
+    "or 1, for the first or the second label in sorted order."
 )
 
 
@@ -32,8 +33,9 @@ class BagEstimator(ClassifierMixin, BaseEstimator):
     """A scikit-learn classifier whose samples are bags.
 
     A subclass takes ``scaling``, ``categorical``, ``fill_missing`` and ``random_state``, and has
-    ``fit(bags, y=None, *, progress)``, which sets ``classes_``, ``space_`` and ``notes_``, and
-    ``decision_function(bags)``. One for two classes only also takes ``positive_label``.
+    ``fit(bags, y=None, *, progress)``, which sets ``classes_``, ``space_``, ``extent_`` and
+    ``notes_``, and ``decision_function(bags)``. One for two classes only also takes
+    ``positive_label``.
     """
 
     TITLE: ClassVar[str]  # its name in tables and figures
@@ -82,26 +84,40 @@ class BagEstimator(ClassifierMixin, BaseEstimator):
         options = {name: getattr(self, name) for name in ("scaling", "categorical", "fill_missing")}
         return FeatureSpace.fit(bags, classes, **options)
 
+    def _in_training_units(self, bags: BagsLike) -> Bags:
+        """The same bags, or else `OtherUnits` is raised."""
+        check_is_fitted(self)
+        bags = as_bags(bags)
+        if self.extent_ is not None:  # an older saved run of slides has none
+            self.extent_.distances(bags)
+        return bags
+
     def _two_classes(self, bags: Bags, y: Any) -> tuple[Array, Any]:
         """The labels, and the positive one.
 
-        `cross_val_predict` recodes labels as 0 and 1 in sorted order. The bags' own labels then
-        still tell which is positive.
+        For scores, `cross_val_predict` recodes labels as 0 and 1 in sorted order. The labels as
+        the user gave them still decide which is positive.
         """
         labels, named = checked_labels(bags, y), self.positive_label
         if labels.dtype.kind == "i" and set(labels) == {0, 1}:
-            is_code = named is None or str(named) in ("0", "1")
-            if hasattr(bags, "cut_from") and bags.labels is not None and None not in bags.labels:
-                own, codes = np.unique(bags.labels, return_inverse=True)
-                is_own = named is None or not is_code or str(named) in map(str, own)
-                if is_own and np.array_equal(codes, labels):
-                    return labels, own.tolist().index(positive_class(own, named))
-            elif "cross_val_predict" in _callers_in_model_selection():
-                if not is_code:
-                    raise InputError(f"The positive class {named!r} cannot be found. {_RECODED}")
-                if named is None:
-                    warnings.warn(f"{_RECODED} Class 1 is taken as positive.", stacklevel=1)
-        return labels, positive_class(labels, named)
+            own = _before_recoding(bags, labels)
+            if own is not None and (str(named) in map(str, own) or str(named) not in ("0", "1")):
+                return labels, np.unique(own).tolist().index(positive_class(bags, own, named))
+            if own is None and str(named) not in ("0", "1"):
+                raise InputError(_RECODED)
+        return labels, positive_class(bags, labels, named)
+
+
+def _before_recoding(bags: Bags, codes: Array) -> Array | None:
+    """The labels that 0 and 1 stand for, which may be those very numbers. None if unknown."""
+    own = bags.labels if hasattr(bags, "cut_from") else None
+    if own is not None and None not in own and (np.unique_inverse(own)[1] == codes).all():
+        return own
+    callers = _callers_in_model_selection()
+    if callers.get("_fit_and_predict", {}).get("method", "predict") == "predict":
+        return codes
+    encoder = callers.get("cross_val_predict", {}).get("le")  # out of reach in another process
+    return None if encoder is None else np.array(encoder.classes_.tolist())[codes]
 
 
 def whole_test_bags(test_bags: Any, bags: Any) -> Any:
@@ -124,10 +140,10 @@ def whole_test_bags(test_bags: Any, bags: Any) -> Any:
     return test_bags
 
 
-def _callers_in_model_selection() -> set[str]:
+def _callers_in_model_selection() -> dict[str, dict[str, Any]]:
     """A plain list bears no mark of what scikit-learn did to it, so only the caller can tell."""
     return {
-        frame.f_code.co_name
+        frame.f_code.co_name: frame.f_locals
         for frame, _ in traceback.walk_stack(None)
         if frame.f_globals.get("__name__", "").startswith("sklearn.model_selection")
     }

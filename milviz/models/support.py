@@ -19,16 +19,19 @@ def units_of(bags: Bags) -> Array:
     return np.unique(bags.groups, return_inverse=True)[1]
 
 
-def support(embedding: Array, train: Bags) -> Array:
+def support(embedding: Array, train: Bags, distances: Array) -> Array:
     """Each test bag's distance to the nearest training bag; 99% of training bags are within 1.
 
-    The embedding has the training bags' rows, then the test bags'.
+    The embedding has the training bags' rows, then the test bags'. A bag that resembles no
+    prototype looks negative there, however strange it is. So the test bags' own ``distances``, by
+    `Extent`, count too, once they are twice the usual.
     """
     reference = subsample(np.arange(len(train)), MAX_REFERENCE_BAGS, seed=0)
     units = units_of(train)[reference]
     units = units if np.ptp(units) else reference  # a lone group has no other to be held against
     own = np.arange(len(reference))
-    return novelty(embedding[reference], units, own, embedding[len(train) :])[1]
+    embedded = novelty(embedding[reference], units, own, embedding[len(train) :])[1]
+    return np.fmax(embedded, distances / 2)
 
 
 def outside_sentence(distances: Array, train: Bags, test: Bags) -> str:
@@ -53,8 +56,8 @@ def novelty(
     divided by the reach, so a test row above 1 is unlike training. Where training rows all have
     exact twins, the reach is less than any distance above 0.
     """
-    ours = _nearest(reference[own], reference, reference_units[own], reference_units)
-    theirs = _nearest(test, reference, np.full(test.shape[0], -1), reference_units)
+    ours = nearest(reference[own], reference, reference_units[own], reference_units)
+    theirs = nearest(test, reference, np.full(test.shape[0], -1), reference_units)
     reach = np.quantile(ours, USUAL, method="higher")
     if reach == 0:
         found = np.concatenate([ours, theirs])
@@ -63,7 +66,8 @@ def novelty(
     return np.round(ours / reach, 6), np.round(theirs / reach, 6)
 
 
-def _nearest(rows: Matrix, reference: Matrix, units: Array, reference_units: Array) -> Array:
+def nearest(rows: Matrix, reference: Matrix, units: Array, reference_units: Array) -> Array:
+    """Each row's distance to the nearest reference row of another unit."""
     squared = np.empty(rows.shape[0])
     for block in row_blocks(rows.shape[0], reference.shape[0]):
         distances = squared_distances(rows[block], reference)

@@ -4,13 +4,14 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+import numpy as np
 import streamlit as st
 
 from milviz._utils.errors import InputError, listing
 from milviz._utils.words import counted
 from milviz.data.bags import Bags
 from milviz.data.features import FeatureSpace
-from milviz.data.labels import is_positive_evident
+from milviz.data.labels import checked_labels, classes_with_keys, is_positive_evident
 from milviz.data.split import Split
 from milviz.experiment import design
 from milviz.experiment.controls import FILL_MISSING, SCALING
@@ -103,7 +104,8 @@ def _split_sentence() -> str:
         if design.needs_splitting(dataset, setup):
             total, used = len(dataset.labelled), sum(map(len, state.split().sides.values()))
             unused = f", and leaves out {total - used:,} to reach its mix" * (used < total)
-            return f"The Shift page splits its {total:,} bags into training and test{unused}."
+            how = "at random, with no shift" if setup.shift.is_plain else "with a shift"
+            return f"The Shift page splits its {total:,} bags into training and test {how}{unused}."
     return ""
 
 
@@ -114,7 +116,10 @@ def _notes() -> None:
     notes = design.notes_on(dataset, setup)
     if wished != setup.positive:
         notes.append(f"You chose {listing(wished)} as positive, which does not fit these labels.")
-    if not (setup.positive or dataset.sample or len(classes) > 2 or is_positive_evident(classes)):
+    if not design.needs_splitting(dataset, setup):
+        with suppress(InputError):
+            notes += [note for note in state.split().notes if note not in notes]
+    if not (setup.positive or dataset.sample or _is_positive_evident(dataset.labelled)):
         with st.container(horizontal=True, vertical_alignment="center"):
             show_warning("Which class has the key instances? Their names do not tell.")
             for name in map(str, classes):
@@ -122,6 +127,12 @@ def _notes() -> None:
     if notes:
         lines = "\n".join(f"- {literal(for_page(note, 'Bags'))}" for note in notes)
         st.info(lines if len(notes) > 1 else lines[2:], icon=":material/info:")
+
+
+def _is_positive_evident(bags: Bags) -> bool:
+    labels = checked_labels(bags, None)
+    classes = np.unique(labels)
+    return len(classes) > 2 or is_positive_evident(classes) or bool(classes_with_keys(bags, labels))
 
 
 def _set_positive(new: str | list[str]) -> None:

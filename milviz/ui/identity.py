@@ -9,6 +9,8 @@ import streamlit as st
 from streamlit import runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from milviz.ui import access
+
 _SCRIPT = Path(__file__).with_name("identity.js").read_text("utf-8")
 
 
@@ -27,10 +29,10 @@ def visit() -> Visit | None:
         if context is None or not st.context.headers:
             return None
         ask = st.components.v2.component("identity", js=_SCRIPT)
-        who = ask(key="identity", on_who_change=lambda: None).get("who")
-        if not who or not re.fullmatch("[0-9a-f]{32} [0-9a-f]{32}", " ".join(who)):
+        tab = ask(key="identity", on_tab_change=lambda: None).get("tab")
+        if not re.fullmatch("[0-9a-f]{32}", str(tab)):
             st.stop()
-        st.session_state["visit"] = Visit(who[0], who[1], context.session_id)
+        st.session_state["visit"] = Visit(access.browser_secret(), str(tab), context.session_id)
     return st.session_state["visit"]
 
 

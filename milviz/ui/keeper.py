@@ -1,6 +1,5 @@
 """Workspaces outlive their sessions. One thread writes them to disk, and lets go of dead tabs'."""
 
-import atexit
 import gc
 import logging
 import threading
@@ -13,6 +12,7 @@ from typing import Any
 import streamlit as st
 
 from milviz._utils.errors import InputError
+from milviz._utils.places import cause_of
 from milviz.analysis.playground import is_quick
 from milviz.export.store import Store
 from milviz.ui import identity, running, snapshots
@@ -26,11 +26,16 @@ _ROUND = 1.0  # seconds between looks, for changes that no redraw of a whole pag
 
 @dataclass(eq=False)
 class Tab:
-    """``trouble`` says why not all of the workspace is on disk."""
+    """``trouble`` says why not all of the workspace is on disk.
+
+    ``waits_at`` is the epoch of a workspace that was opened without its paths, for want of the
+    token. Until other data is loaded, it must not take the place of the whole one on disk.
+    """
 
     visit: Visit
     store: Store | None
     workspace: Workspace
+    waits_at: int | None = None
     used: float = field(default_factory=time.monotonic)
     seen: float = field(default_factory=time.monotonic)
     written: Any = None
@@ -39,6 +44,10 @@ class Tab:
     @property
     def key(self) -> str:
         return f"tab-{self.visit.tab}"
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.waits_at == self.workspace.epoch
 
     @property
     def is_open(self) -> bool:
@@ -56,7 +65,9 @@ def current() -> Tab | None:
 def tabs_of(browser: str) -> list[Tab]:
     """The likeliest to be wanted first: closed ones, then by their last use."""
     with _registry:
-        ours = [tab for tab in _tabs.values() if tab.visit.browser == browser]
+        ours = [
+            tab for tab in _tabs.values() if tab.visit.browser == browser and not tab.is_waiting
+        ]
     return sorted(ours, key=lambda tab: (tab.is_open, -tab.used))
 
 
@@ -120,7 +131,7 @@ def _release(tab: Tab, keep_jobs: bool = False) -> None:
 def _write(tab: Tab) -> None:
     workspace, store = tab.workspace, tab.store
     try:
-        if store is None or not store.is_on:
+        if store is None or not store.is_on or tab.is_waiting:
             tab.written, tab.trouble = None, ""
             return
         snapshot, parts = snapshots.take(workspace)
@@ -134,7 +145,7 @@ def _write(tab: Tab) -> None:
     except InputError as error:
         tab.trouble = str(error)
     except OSError as error:
-        tab.trouble = f"The workspace cannot be written: {error.strerror}."
+        tab.trouble = f"{store and store.folder} cannot be written: {cause_of(error)}."
     except Exception as error:  # no other tab may suffer by it
         if tab.trouble != (trouble := f"Keeping it failed through a fault in milviz: {error!r}."):
             logging.getLogger("milviz").exception("A workspace was not kept")
@@ -152,4 +163,3 @@ def _start() -> None:
                 release_dead_tabs()
 
     threading.Thread(target=keep, name="milviz workspace", daemon=True).start()
-    atexit.register(flush)

@@ -10,12 +10,11 @@ import streamlit as st
 
 from milviz._utils.errors import InputError, listing
 from milviz.analysis.findings import MAX_UNASKED
-from milviz.experiment import design
 from milviz.experiment.run import Run
 from milviz.export.links import from_query
 from milviz.export.saving import is_saved_run, load_run
 from milviz.export.store import Store, digest
-from milviz.ui import FILES_VARIABLE, keeper, running, snapshots, state
+from milviz.ui import FILES_VARIABLE, access, keeper, running, snapshots, state
 from milviz.ui.identity import Visit
 from milviz.ui.keeper import Tab
 from milviz.ui.state import Workspace
@@ -48,8 +47,6 @@ def adopt(run: Run) -> None:
         state.load(run.dataset, run.setup, source="a saved run")
     if job := workspace.jobs.pop(running.JOB, None):
         job.cancel()
-    if len(run.classes) == len(state.classes()):  # so its split has the data's own labels
-        workspace.cache["split", design.split_key(run.dataset, run.setup)] = run.split
     workspace.run = run
 
 
@@ -61,7 +58,8 @@ class _Arrival:
         self.errors: list[str] = []
         self.store: Store | None = None
         self.heir_of: Tab | None = None
-        self.request = json.loads(os.environ.get(FILES_VARIABLE, "null"))
+        self.waits_at: int | None = None
+        self.request = access.is_owner() and json.loads(os.environ.get(FILES_VARIABLE, "null"))
         self.stamp = _stamp(self.request) if self.request else ""
 
     def open(self) -> None:
@@ -82,7 +80,7 @@ class _Arrival:
             if state.workspace().run is None:
                 running.start()
         if visit:
-            keeper.register(Tab(visit, self.store, state.workspace()), self.heir_of)
+            keeper.register(Tab(visit, self.store, state.workspace(), self.waits_at), self.heir_of)
 
     def _afresh(self, is_link: bool) -> None:
         if is_link:
@@ -138,7 +136,13 @@ class _Arrival:
             st.session_state["workspace"] = Workspace()
             self.errors.append("Your last work cannot be read. See Recent runs for its results.")
             return False
-        if lost:
+        if snapshots.has_paths(snapshot) and not access.is_owner():
+            self.waits_at = state.workspace().epoch
+            self.errors.append(
+                "Your last work reads files by their path. To go on with it, open "
+                f"{access.WHERE_THE_TOKEN_IS}."
+            )
+        elif lost:
             self.errors.append(
                 f"Of your last work, {listing(lost)} is damaged, gone, or was too large to keep."
             )

@@ -1,6 +1,7 @@
 """The scores of the user's own model, which belong to the bags that they were given for."""
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -17,16 +18,31 @@ from milviz.ui.text import literal, show_error, show_note
 from milviz.ui.upload.files import Source
 
 _HELD = "own-scores"
-_Upload = dict[str, Any]  # source, made_for, column and threshold: plain, so that it is kept
+_Upload = dict[str, Any]  # plain, so that it is kept: source, made_for, the choices, earlier
 
 
 def own_method(run: Run) -> Method | None:
-    """The scores that were uploaded for this run's bags, if any. May raise `InputError`."""
+    """The scores that were uploaded for this run's bags, if any. May raise `InputError`.
+
+    While a new file is refused, the earlier one stays in use.
+    """
     if (held := _uploads().get(_bags_of(run))) is None:
         return None
-    source, choices = held["source"], (held["column"], held["threshold"])
+    return _method(run, _in_use(run, held) or held)
+
+
+def _method(run: Run, held: _Upload) -> Method:
+    source, choices = held["source"], (held["column"], held["threshold"], held.get("ids"))
     key = _HELD, source.digest, choices, _bags_of(run)
     return state.cached(key, lambda: _table(source).method(run.test, *choices))
+
+
+def _in_use(run: Run, held: _Upload | None) -> _Upload | None:
+    for upload in filter(None, (held, held and held.get("earlier"))):
+        with suppress(InputError):
+            _method(run, upload)
+            return upload
+    return None
 
 
 def own_scores_panel(run: Run) -> None:
@@ -36,10 +52,14 @@ def own_scores_panel(run: Run) -> None:
         made_for = provenance.described(run.dataset, replace(run.setup, settings={}))
         made_for = made_for.removesuffix(" · default settings")
         _table(source := Source.of_uploads([file]))  # an unreadable file changes nothing
+        earlier = _in_use(run, uploads.get(key))
         uploads[key] = {"source": source, "made_for": made_for, "column": None, "threshold": None}
+        uploads[key]["earlier"] = earlier and earlier | {"earlier": None}
 
     def remove() -> None:
-        uploads.pop(key, None)
+        held = uploads.pop(key, None)
+        if (in_use := _in_use(run, held)) and in_use is not held:  # only the refused file goes
+            uploads[key] = in_use
 
     with st.container(border=True):
         widgets.uploader(
@@ -62,7 +82,10 @@ def own_scores_panel(run: Run) -> None:
             template = pd.DataFrame({"bag": run.test.ids, "score": ""})
             charts.csv_button(template, "your-scores", "A table to fill in")
             if key in uploads:
-                st.button("Remove your model", type="tertiary", on_click=remove)
+                name = literal(uploads[key]["source"].name)
+                is_refused = _in_use(run, uploads[key]) not in (None, uploads[key])
+                label = f"Remove {name}" if is_refused else "Remove your model"
+                st.button(label, type="tertiary", on_click=remove)
 
 
 def _uploads() -> dict[Any, _Upload]:
@@ -80,24 +103,36 @@ def _bags_of(run: Run) -> tuple[str, str]:
 
 
 def _reading(run: Run, held: _Upload) -> None:
-    scores, threshold = _table(held["source"]), held["threshold"]
+    scores, threshold, ids = _table(held["source"]), held["threshold"], held.get("ids")
     try:
-        if own := own_method(run):
-            threshold = own.threshold
-            st.caption(literal(own.description))
+        ids = scores.id_column(run.test, ids)
+        threshold = _method(run, held).threshold
     except InputError as error:
         show_error(error, here="Compare")
-    if not scores.candidates:
-        return
+    if in_use := _in_use(run, held):
+        still = "" if in_use is held else "Still in use: "
+        st.caption(still + literal(_method(run, in_use).description))
     with st.container(horizontal=True):
+        widgets.kept(
+            st.selectbox,
+            "Column of bag ids",
+            "own-ids",
+            ids,
+            lambda column: held.update(ids=column),
+            options=list(scores.table.columns),
+            width=220,
+            help="It must name each test bag as your data does.",
+        )
+        if ids is None or not scores.candidates(ids):
+            return
         widgets.kept(
             st.selectbox,
             "Column of scores",
             "own-column",
-            held["column"] or scores.likely_column,
+            held["column"] or scores.likely_column(ids),
             lambda column: held.update(column=column, threshold=None),
-            options=scores.candidates,
-            width=260,
+            options=scores.candidates(ids),
+            width=220,
             help="A higher score must mean positive.",
         )
         widgets.number(

@@ -7,7 +7,7 @@ import numpy as np
 import streamlit as st
 from pandas import DataFrame
 
-from milviz._utils.errors import InputError
+from milviz._utils.places import writing_to
 from milviz._utils.words import two_places
 from milviz.analysis import two_runs
 from milviz.experiment import provenance
@@ -146,10 +146,8 @@ def _side_by_side(
 
 def _folder_panel(store: Store) -> None:
     def switch(on: bool) -> None:
-        try:
+        with writing_to(store.folder):
             store.switch(on)
-        except OSError as error:
-            raise InputError(f"The folder cannot be written: {error.strerror}.") from None
 
     st.caption(
         f"Your data, settings and results are kept in {literal(store.folder)}, for this browser "

@@ -18,7 +18,8 @@ from milviz.ui import state, widgets
 from milviz.ui.shift_preview import preview
 from milviz.ui.text import literal, plain_errors
 
-_OWN, _FOUND = "Keep my own split", "Sub-concepts found among the positive bags"
+_OWN, _PLAIN = "Keep my own split", "Chance alone: no shift"
+_FOUND = "Sub-concepts found among the positive bags"
 _KEYS = 1, 4, "A positive bag has from one key to this many."
 _SLIDERS: dict[str, tuple[Any, Any, str]] = {
     "strength": (0.0, 1.0, "0 is no shift at all. 1 applies the mixes, and all the rest, in full."),
@@ -53,13 +54,18 @@ def basis_choice() -> None:
     columns = {f"Column {name}": name for name in splitting_columns(dataset.labelled)}
     sites = {f"Test on site {name}": name for name in dataset.sites}
     current = _FOUND if setup.shift.by is None else f"Column {setup.shift.by}"
+    current = _PLAIN if current == _FOUND and setup.shift.is_plain else current
     if not design.needs_splitting(dataset, setup):
         current = _OWN if setup.test_site is None else f"Test on site {setup.test_site}"
 
     def store(basis: str) -> None:
         state.choose(own_split=basis == _OWN, test_site=sites.get(basis))
-        if basis in (_FOUND, *columns) and columns.get(basis) != setup.shift.by:
-            state.change_shift(by=columns.get(basis), train_mix=None, test_mix=None)
+        if basis == _PLAIN:
+            state.change_shift(strength=0.0, by=None, train_mix=None, test_mix=None)
+        elif basis in (_FOUND, *columns):
+            state.change_shift(strength=setup.shift.strength or 1.0)
+            if columns.get(basis) != setup.shift.by:
+                state.change_shift(by=columns.get(basis), train_mix=None, test_mix=None)
 
     widgets.kept(
         st.selectbox,
@@ -67,7 +73,7 @@ def basis_choice() -> None:
         "shift-basis",
         current,
         store,
-        options=[*[_OWN] * dataset.has_own_split, _FOUND, *columns, *sites],
+        options=[*[_OWN] * dataset.has_own_split, _PLAIN, _FOUND, *columns, *sites],
         help="What the sub-concepts are, or which site is the test side. To split by a column of "
         "yours, give it the role of display, categorical or site on the Bags page. Of your own "
         "split, only the training side is split again.",

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from milviz.experiment import design
-from milviz.ui import keeper, running, state
+from milviz.ui import access, keeper, running, state
 from milviz.ui.text import literal
 
 
@@ -29,3 +29,7 @@ def draw() -> None:
             st.caption(":orange[:material/warning: MIKI is no better than chance here.]")
         if (tab := keeper.current()) and tab.trouble:
             st.caption(":orange[:material/warning: Not all is kept on disk. See Recent runs.]")
+        if not access.is_owner():
+            st.caption(
+                f":material/lock: For files on this computer, open {access.WHERE_THE_TOKEN_IS}."
+            )

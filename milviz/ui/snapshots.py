@@ -9,7 +9,7 @@ import numpy as np
 from milviz.experiment.design import Dataset
 from milviz.export.store import Store, digest, run_key
 from milviz.models.miki import MIKI
-from milviz.ui import running, state
+from milviz.ui import access, running, state
 from milviz.ui.cache import new_cache
 from milviz.ui.state import Selection, Workspace
 from milviz.ui.upload import files, paths
@@ -69,7 +69,7 @@ def restore(snapshot: dict[str, Any], store: Store) -> list[str]:
     def source(name: str, its_digest: str, content: str, options: dict) -> Source | None:
         if content != f"data-{its_digest}":
             # A typed path must still be allowed. One from the command line is its own digest.
-            if content == its_digest or paths.allowed(content):
+            if (content == its_digest and access.is_owner()) or paths.allowed(content):
                 return Source(name, its_digest, content, options)
             lost.append(name)
             return None
@@ -116,6 +116,14 @@ def restore(snapshot: dict[str, Any], store: Store) -> list[str]:
     workspace.dataset, workspace.setup = dataset, workspace.choices.applied_to(dataset)
     workspace.selection = snapshot["selection"] and Selection(*snapshot["selection"])
     return list(dict.fromkeys(lost))
+
+
+def has_paths(value: Any) -> bool:
+    """Whether a snapshot reads any file by its path."""
+    if isinstance(value, dict) and _SOURCE in value:
+        return value[_SOURCE][2] != f"data-{value[_SOURCE][1]}"
+    parts = value.values() if isinstance(value, dict) else value
+    return isinstance(value, dict | list | tuple) and any(map(has_paths, parts))
 
 
 def copy(workspace: Workspace) -> Workspace:

@@ -23,7 +23,7 @@ T = TypeVar("T")
 
 OPENING_SAMPLE = "plane"
 # A weaker shift shows no clear gain, and a stronger one deserves a warning on its weights.
-OPENING_SETUP = Setup(Shift(strength=0.55, drift=1.0, background=0.25))
+OPENING_SETUP = Setup(Shift(strength=0.55, drift=0.95, background=0.25))
 ABOUT_THE_DATA = (*design.DATA_SETTINGS, "expected_positive_share")
 
 
@@ -90,7 +90,9 @@ def load(dataset: Dataset, setup: Setup | None = None, *, source: str = "") -> N
     current, source = workspace(), source or dataset.sample or dataset.name
     shelf = current.shelf | {current.source: current.choices}
     if setup is None:  # MIKI's own settings go with the user from one data set to the next
-        setup = shelf.get(source, Setup())
+        setup = shelf.get(source, Setup(design.shift_for(dataset)))
+        if source == current.source and dataset.name != current.dataset.name:
+            setup = replace(setup, shift=design.shift_for(dataset))  # it was asked of other bags
         general = {k: v for k, v in current.setup.settings.items() if k not in ABOUT_THE_DATA}
         own = {k: v for k, v in setup.settings.items() if k in ABOUT_THE_DATA}
         setup = replace(setup, settings=general | own)
@@ -153,7 +155,10 @@ def split(shift: Shift | None = None) -> Split:
         concepts = sub_concepts() if design.needs_splitting(dataset, setup) else None
         return design.make_split(dataset, setup, concepts)
 
-    found, names = cached(key := ("split", design.split_key(dataset, setup)), make), renames()
+    key, run, names = design.split_key(dataset, setup), workspace().run, renames()
+    # A saved run's bags stay on their sides, whichever release drew them.
+    is_of_run = run and design.split_key(run.dataset, run.setup) == key and len(classes()) == 2
+    found = run.split if run and is_of_run else cached(("split", key), make)
     if found.renames == names:
         return found
     return cached((key, repr(names)), lambda: renaming.with_renames(found, names))

@@ -40,7 +40,9 @@ def study(request):
 
 def test_what_is_drawn_is_what_the_kernel_used(study):
     scaled, kernel = study.sides["training"], study.models["miGraph"].kernel_
-    assert_array_equal(study.models["MIGraph"].kernel_.bags.instances, scaled.instances)
+    other = study.models["MIGraph"]
+    for used, at in zip(other.kernel_.bags, other.positions_, strict=True):
+        assert sorted(used.tolist()) == sorted(scaled[at].tolist())
     for bag in range(6):
         view, structure = study.bag_view("training", bag), kernel.structure
         weights = oracles.clique_weights(scaled[bag], 1.5, structure.threshold, structure.delta)

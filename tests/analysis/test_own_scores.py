@@ -4,8 +4,13 @@ import numpy as np
 import pytest
 
 from milviz._utils.errors import InputError
-from milviz.analysis.own_scores import own_model
+from milviz.analysis.own_scores import ScoreTable
 from milviz.data.bags import Bags, text_array
+
+
+def own_model(name, data, test, *choices):
+    return ScoreTable.read(name, data).method(test, *choices)
+
 
 TEST = replace(
     Bags.from_arrays([np.zeros((2, 1)), np.zeros((1, 1))], ids=["007", "b"]),
@@ -17,6 +22,7 @@ TEST = replace(
     ("text", "scores", "calls"),
     [
         ("bag,score\nb,0.9\nother,x\n007,0.2\n", [0.2, 0.9], [False, True]),
+        ("bag,score\n7,0.1\nb,0.7\n", [0.1, 0.7], [False, True]),  # as a spreadsheet saves 007
         ("007,0.2\nb,-3\n", [0.2, -3], [True, False]),
         ("Bag ID;Probability;note\n007;0,6;a\nb;0,1;a\n", [0.6, 0.1], [True, False]),
         ("slide,mine\n007,0.1\nb,0.3\n007,0.8\n", [0.8, 0.3], [True, False]),
@@ -35,7 +41,7 @@ def test_rows_are_matched_by_id(text, scores, calls):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("bag,score\n7,0.1\nb,0.2\n", "no score for 1 of the 2 test bags: '007'. The file's ids"),
+        ("bag,score\n8,0.1\nb,0.2\n", "no score for 1 of the 2 test bags: '007'. Column 'bag' has"),
         ("bag,score\n007,high\nb,0.2\n", "bag 007 is 'high'"),
         ("bag,score\n007,0.1\nb,inf\n", "bag b is 'inf'"),
         ("bag,score\n007,0.1\nb,\n", "bag b is ''"),
@@ -71,3 +77,28 @@ def test_the_true_labels_under_another_name_are_no_scores():
 def test_instance_scores_follow_the_instances_names():
     method = own_model("mine.csv", b"bag,instance,score\nb,z,3\n007,y,2\n007,x,-1\n", TEST)
     assert method.instance_scores.tolist() == [-1, 2, 3]
+
+
+NUMBERED = Bags.from_arrays([np.zeros((1, 1))] * 3, ids=["1", "2", "3"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",molecule,score\n0,3,0.3\n1,4,0.4\n2,1,0.1\n3,2,0.2\n",  # pandas
+        '"","molecule","score"\n"1",3,0.3\n"2",1,0.1\n"3",2,0.2\n',  # R
+        '"","Probe","score"\n"1",3,0.3\n"2",1,0.1\n"3",2,0.2\n',
+        "X,thing,score\n1,3.0,0.3\n2,1.0,0.1\n3,2.0,0.2\n",
+        ",score\n3,0.3\n1,0.1\n2,0.2\n",  # the ids are the index
+    ],
+)
+def test_row_numbers_are_no_ids(text):
+    method = own_model("mine.csv", text.encode(), NUMBERED)
+    assert method.scores.tolist() == [0.1, 0.2, 0.3] and "by column" in method.description
+
+
+def test_two_columns_that_could_be_the_ids_are_asked_about():
+    table = ScoreTable.read("mine.csv", b"one,two,score\n3,2,0.3\n1,3,0.1\n2,1,0.2\n")
+    with pytest.raises(InputError, match=r"'one', 'two'.*--id-column"):
+        table.method(NUMBERED)
+    assert table.method(NUMBERED, id_column="two").scores.tolist() == [0.2, 0.3, 0.1]

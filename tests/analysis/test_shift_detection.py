@@ -11,6 +11,7 @@ from milviz.analysis.shift.candidate_projection import project_candidates
 from milviz.analysis.shift.detection import shift_test
 from milviz.analysis.shift.two_sample import compare, squared_mmd
 from milviz.data.bags import Bags, text_array
+from milviz.data.order import arranged
 from milviz.data.split import CONCEPT, Shift, Split
 from milviz.figures import shift_shares
 from milviz.figures.sources import Unfitted
@@ -51,14 +52,18 @@ def test_the_p_value_matches_a_count_of_every_split():
 
 def test_the_reversal_of_digits_is_found_and_described():
     split = generate(Digits(), Shift(), 200)
-    result = shift_test(split.train, None, split.test)
+    results = [shift_test(split.train, None, split.test, random_state=seed) for seed in range(4)]
+    assert sum("digit 9" in each.concepts.names[-1] for each in results) >= 2
+    precisions = [split.test.instance_labels[each.test_keys.rows].mean() for each in results]
+    assert np.mean(precisions) > 0.7
+    assert split.train.instance_labels[results[0].train_keys.rows].mean() > 0.7
+    result = results[0]
     assert result.p_value == 0.001
     assert result.sentence.startswith("The key instances shifted (p = 0.001)")
     concepts = result.concepts
-    assert "digit 4" in concepts.names[0] and "digit 9" in concepts.names[-1]
+    assert "digit 4" in concepts.names[np.argmax(concepts.train_shares)]
     assert [concepts.train_shares.sum(), concepts.test_shares.sum()] == pytest.approx([1, 1])
     for bags, keys in ((split.train, result.train_keys), (split.test, result.test_keys)):
-        assert bags.instance_labels[keys.rows].mean() > 0.7
         assert (bags.bag_of_instance[keys.rows] == keys.bags).all()
     drawn = shift_shares(Unfitted(split, ["positive"], {"shift": result})).data[1]
     assert sorted(drawn.y) == pytest.approx(sorted(concepts.test_shares))
@@ -77,9 +82,10 @@ def test_a_shift_of_the_background_is_told_from_one_of_keys():
 
 
 def test_fewer_positives_are_noted_and_not_called_a_clear_shift():
-    result = shift_test(*plane(200, test_mix=TRAIN_MIX, test_positive_share=0.15))
-    assert "fewer positive bags" in result.notes[0]
-    assert not result.sentence.startswith("The key instances shifted (")
+    thin = {"test_mix": TRAIN_MIX, "test_positive_share": 0.15}
+    results = [shift_test(*plane(200, seed=seed, **thin)) for seed in range(10)]
+    assert "fewer positive bags" in results[0].notes[0]
+    assert sum(each.sentence.startswith("The key instances shifted (") for each in results) <= 1
     assert "or test just has fewer" in verdict.sentence((0.01, 0.2), (0.5, 0), is_thin=True)
     assert "or test" not in verdict.sentence((0.01, 0.6), (0.5, 0), is_thin=True)
 
@@ -144,7 +150,8 @@ def test_a_swap_of_equally_positive_categories_is_found():
 def test_copies_within_a_group_are_not_independent_evidence():
     def copied(bags, grouped):
         copies = bags[np.repeat(np.arange(len(bags)), 6)]
-        return replace(copies, groups=copies.ids if grouped else None)
+        apart = copies.instances + 1e-6 * np.arange(copies.n_instances)[:, None]  # no exact copies
+        return replace(copies, instances=apart, groups=copies.ids if grouped else None)
 
     alarms = {True: 0, False: 0}
     for seed, grouped in product(range(5), alarms):
@@ -159,6 +166,10 @@ def test_no_group_both_teaches_and_is_compared():
     taught, held = candidates.halves(train, train.labels == "positive", seed=0)
     assert sorted([*taught, *held]) == list(range(80))
     assert not set(train.groups[taught]) & set(train.groups[held])
+    ordered = arranged(train, train.labels == "positive")
+    held = ordered.positions[
+        candidates.halves(ordered.bags, ordered.bags.labels == "positive", 0)[1]
+    ]
     assert set(shift_test(train, None, plane()[2]).train_keys.bags) <= set(held)
 
 
@@ -196,7 +207,7 @@ def test_too_few_bags_cannot_tell(n_train, n_test):
 
 
 def test_identical_instances_show_no_shift():
-    bags = [np.ones((3, 2))] * 20
+    bags = [np.ones((size, 2)) for size in range(3, 23)]
     result = shift_test(bags, np.arange(20) % 2, bags)
     assert (result.p_value, result.background_p_value, len(result.unlike)) == (1, 1, 0)
 

@@ -25,9 +25,9 @@ def test_compare_prints_its_verdict_and_writes_its_tables(files, tmp_path, capsy
     options += ["--score-column", "votes", "--threshold", "2.5"]
     assert main(["compare", *files, *options]) == 0
     printed = capsys.readouterr().out
-    assert "with adaptation" in printed.splitlines()[0]
+    assert "with adaptation" in printed.splitlines()[2]
     assert "MIKI is ahead of your model" in printed
-    scores = pd.read_csv("out/scores.csv")
+    scores = pd.read_csv("out/method_scores.csv")
     assert scores["bag"][0] == "'=t0"
     metrics = pd.read_csv("out/metrics.csv").set_index(["method", "metric"])["value"]
     is_right = (scores["Mean-and-max pooling"] > 0) == (scores["label"] == "yes")
@@ -65,7 +65,7 @@ def test_an_interrupted_sweep_resumes_to_the_same_file(files, tmp_path, monkeypa
     [
         (["compare", "--baselines", "svm"], "not 'svm'"),
         (["compare", "--scores", "absent.csv"], "absent.csv"),
-        (["compare", "--threshold", "3"], "give --scores"),
+        (["compare", "--threshold", "3"], "need --scores"),
         (["sites"], "give one file"),
         (["sweep", "--out", "s.csv"], "own training and test sides"),
         (["sweep", "--out", "s.csv", "--vary", "colour"], "not 'colour'"),

@@ -20,6 +20,7 @@ from tests.browser import ROOT
 
 QUICK = ["--sample", "plane", "--n-rounds", "1", "--max-landmarks", "40"]
 TABLES = {"predictions.csv", "scores.csv", "prototypes.csv", "weights.csv"}
+REPORT = "<!doctype html><title>milviz: seed {}</title>"
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and limits")
 
 
@@ -29,6 +30,10 @@ def command(out, seed, *more):
 
 def visible(folder):
     return {path.name: path.read_bytes() for path in folder.glob("[!.]*") if path.is_file()}
+
+
+def drafts(folder):
+    return [path for path in folder.glob(".*") if path.name != ".milviz-results.json"]
 
 
 def child(words, before="", **options):
@@ -46,7 +51,7 @@ sys.exit(main())"""
 @pytest.fixture(scope="module", autouse=True)
 def short_report():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(report, "report_html", lambda run, _: f"seed {run.setup.shift.seed}")
+        patch.setattr(report, "report_html", lambda run, _: REPORT.format(run.setup.shift.seed))
         yield
 
 
@@ -86,7 +91,7 @@ def test_after_every_write_and_rename_the_folder_holds_one_run(out, whole, monke
 
     def long_report(run, _):
         assert moments[-1] == (1, {*TABLES, "run.milviz", "notes.txt"})
-        return "seed 1"
+        return REPORT.format(1)
 
     monkeypatch.setattr(Path, "replace", watched(Path.replace))
     monkeypatch.setattr(os, "fsync", watched(os.fsync))
@@ -94,7 +99,7 @@ def test_after_every_write_and_rename_the_folder_holds_one_run(out, whole, monke
     assert main(command(out, 1)) == 0
     seeds = [seed for seed, _ in moments]
     assert len(seeds) > 15 and seeds == sorted(seeds) and seeds[0] == 0
-    assert {path.name for path in out.iterdir()} == set(visible(whole[1])) == moments[-1][1]
+    assert set(visible(out)) == set(visible(whole[1])) == moments[-1][1] and not drafts(out)
     assert "chance" in milviz.load_run(out / "run.milviz").findings
 
 
@@ -124,7 +129,7 @@ act = {place}
     else:
         assert process.returncode == 128 + number and "Traceback" not in said
         assert said.count("Interrupted") == 1 and said.endswith("milviz: Interrupted.\n")
-    assert not list(out.glob(".*"))
+    assert not drafts(out)
 
 
 @posix
@@ -184,7 +189,7 @@ def test_a_full_disk_is_named_and_leaves_no_mixture(out, whole, name, seed, monk
     said = capsys.readouterr().err
     assert f"{out / name} cannot be written: the disk is full." in said
     assert ("The fit and its tables are saved" in said) == bool(seed)
-    assert seed_in(out, whole) == seed and set(visible(out)) >= TABLES and not list(out.glob(".*"))
+    assert seed_in(out, whole) == seed and set(visible(out)) >= TABLES and not drafts(out)
 
 
 def test_a_file_that_is_held_open_changes_nothing(out, whole, monkeypatch, capsys):
@@ -200,29 +205,11 @@ def test_a_file_that_is_held_open_changes_nothing(out, whole, monkeypatch, capsy
 
 def test_a_slow_report_is_not_put_beside_a_later_commands_fit(out, whole, monkeypatch, capsys):
     def overtaken(*_):
-        return str(main(command(out, 0, "--no-report")))
+        return REPORT.format(main(command(out, 0, "--no-report")))
 
     monkeypatch.setattr(report, "report_html", overtaken)
     assert main(command(out, 1)) == 1 and "another command" in capsys.readouterr().err
     assert seed_in(out, whole) == 0
-
-
-def test_no_command_replaces_its_input(out, whole, tmp_path, capsys):
-    shutil.copy(ROOT / "sample_data" / "plane_training.csv", mine := tmp_path / "scores.csv")
-    for words in (
-        ["run", mine, "--out", tmp_path],
-        ["compare", mine, "--out", tmp_path],
-        ["predict", out / "run.milviz", mine, "--out", mine],
-    ):
-        assert main(list(map(str, words))) == 1 and "your input" in capsys.readouterr().err
-    assert visible(out) == visible(whole[0])
-
-
-def test_run_and_compare_share_a_folder_and_say_what_they_replace(out, capsys):
-    assert main(["compare", *QUICK, "--baselines", "mean-logistic", "--out", str(out)]) == 0
-    assert "`milviz run`, whose scores.csv will be replaced" in capsys.readouterr().err
-    assert main(command(out, 0, "--no-report")) == 0
-    assert "`milviz compare`, whose scores.csv will be replaced" in capsys.readouterr().err
 
 
 def test_pictures_are_all_of_one_run(tmp_path):

@@ -98,4 +98,5 @@ def test_the_scale_is_the_mean_over_all_pairs(form):
     ],
 )
 def test_the_positive_class_is_guessed_from_its_wording(negative, positive):
-    assert positive_class(np.array([negative, positive])) == positive
+    bags = Bags.from_arrays(np.zeros((2, 1, 1)), [negative, positive])
+    assert positive_class(bags, bags.labels) == positive

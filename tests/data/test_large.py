@@ -12,8 +12,8 @@ import pytest
 import milviz
 from milviz import MIKI, Bags
 from milviz._utils.errors import InputError
+from milviz.data.overlap import kept_apart
 from milviz.data.shortlist import shortlisted_places
-from milviz.io import shared_bag_notes
 from tests import slides
 
 
@@ -115,7 +115,7 @@ def test_bad_values_and_leaks_are_found_as_in_small_data(folder):
 
 def test_a_slide_on_both_sides_is_noticed_in_any_order_and_precision(folder):
     twin = Bags.from_arrays([slides.arrays(folder)[3][::-1]])
-    assert "train_0003" in shared_bag_notes(milviz.read_bags(folder), twin)[0]
+    assert "train_0003" in kept_apart(milviz.read_bags(folder), twin, by_group=False).notes[0]
 
 
 def test_large_bags_are_written_whole(folder, tmp_path):

@@ -1,6 +1,7 @@
 import io
 import shutil
 
+import imagecodecs
 import numpy as np
 import pytest
 from PIL import Image
@@ -117,6 +118,26 @@ def test_deep_images_share_one_scale_which_new_images_follow():
     assert np.array_equal(read_images({"new.png": dim}, like=bags)[0], bags[0])
 
 
+@pytest.mark.parametrize("train_bits", [8, 12])
+def test_a_new_deep_image_depends_on_no_other_file(train_bits):
+    twelve, sixteen = (saved(noise(0).astype(np.uint16) * factor) for factor in (16, 257))
+    train = read_images({"a.png": twelve if train_bits == 12 else saved(noise(0))})
+    alone = read_images({"new.png": twelve}, like=train)
+    among = read_images({"new.png": twelve, "other.png": sixteen}, like=train)
+    assert np.array_equal(alone[0], among[0])
+    column = train.feature_names.index("mean brightness at scale 1")
+    for bag in among:
+        np.testing.assert_allclose(bag[:, column], train[0][:, column], atol=0.005)
+
+
+@pytest.mark.parametrize("encode", [imagecodecs.png_encode, imagecodecs.tiff_encode])
+@pytest.mark.parametrize("factor", [1, 257])
+def test_colour_of_16_bits_keeps_its_lower_bits(encode, factor):
+    colour = np.dstack([noise(seed) for seed in range(3)])
+    deep = read_images({"a.png": bytes(encode(colour.astype(np.uint16) * factor))})
+    assert np.allclose(deep[0], read_images({"a.png": saved(colour)})[0])
+
+
 @pytest.mark.parametrize("white", [1, 255])
 @pytest.mark.parametrize("name", ["masks/c.png", "ground_truth/bad/c_mask.png", "bad/c_mask.png"])
 def test_a_patch_that_touches_its_mask_is_a_key(name, white):
@@ -219,4 +240,4 @@ def test_a_slides_thumbnail_is_placed_only_where_its_scale_can_be_told():
     assert slides(size=(80, 20), table=table).originals["a"].size == (8000, 2000)
     assumed, unplaced = slides(size=(50, 50)), slides(size=(80, 20))
     assert assumed.originals["a"].size == (1000, 1000) and "taken to end" in " ".join(assumed.notes)
-    assert unplaced.originals["a"].picture is None and "not shown" in " ".join(unplaced.notes)
+    assert "a" not in unplaced.originals and "not shown" in " ".join(unplaced.notes)

@@ -1,5 +1,7 @@
 import os
 import shutil
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -55,7 +57,7 @@ def test_only_naming_an_encoder_downloads_it(minilm, monkeypatch, capsys):
 
     asked = []
 
-    def offline(repository, name, revision):
+    def offline(repository, name, revision, force_download):
         asked.append(revision)
         raise ConnectionError
 
@@ -84,13 +86,83 @@ def test_a_model_from_a_folder(minilm, tmp_path):
         read_documents(TEXTS, "minilm", model_folder=tmp_path)
 
 
+def test_a_download_with_another_hash_is_not_used_and_is_fetched_again(tmp_path, monkeypatch):
+    hub, asked = pytest.importorskip("huggingface_hub"), []
+
+    def download(repository, name, revision, force_download):
+        asked.append(force_download)
+        (tmp_path / name).write_bytes(b"abc" if len(asked) > 1 else b"abd")
+        return str(tmp_path / name)
+
+    def cached(repository, name, revision):
+        return str(tmp_path / name) if asked else None
+
+    monkeypatch.setattr(hub, "hf_hub_download", download)
+    monkeypatch.setattr(hub, "try_to_load_from_cache", cached)
+    of_abc = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"  # FIPS 180-2
+    model = replace(MODELS["minilm"], files={"weights": of_abc})
+    with pytest.raises(InputError, match="SHA-256 differs"):
+        model.folder(Encoder("minilm"), True, silent)
+    with pytest.raises(InputError, match="damaged on this computer"):
+        model.folder(Encoder("minilm"), False, silent)
+    assert model.folder(Encoder("minilm"), True, silent) == tmp_path and asked == [False, True]
+
+
+def test_telemetry_is_off_before_the_runtime_loads(minilm):
+    code = """
+import os, sys, milviz
+def hook(event, details):
+    if event == "import" and details[0] == "onnxruntime":
+        print(os.environ.get("ORT_DISABLE_TELEMETRY"))
+sys.addaudithook(hook)
+milviz.read_documents({"a.txt": b"Words that no cache has."}, "minilm")"""
+    environment = {k: v for k, v in os.environ.items() if k != "ORT_DISABLE_TELEMETRY"}
+    assert subprocess.check_output([sys.executable, "-c", code], env=environment).split() == [b"1"]
+
+
 def test_a_missing_extra_says_how_to_get_it(monkeypatch):
     monkeypatch.setitem(MODELS, "dinov2", replace(MODELS["dinov2"], modules=("no_such_module",)))
     with pytest.raises(InputError, match=r'pip install "\.\[vision\]"'):
         read_images(images("a.png"), "dinov2")
 
 
-@pytest.mark.skipif(not os.environ.get("MILVIZ_TEST_DINOV2"), reason="set MILVIZ_TEST_DINOV2=1")
+needs_vision = pytest.mark.skipif(
+    not os.environ.get("MILVIZ_TEST_DINOV2"), reason="set MILVIZ_TEST_DINOV2=1"
+)
+
+
+@needs_vision
+@pytest.mark.parametrize(("token", "registers"), [(14, 4), (16, 0), (16, 1)])
+def test_dinov2_follows_a_folders_configuration(token, registers, tmp_path):
+    import torch
+    import transformers
+
+    sizes = {"hidden_size": 12, "num_hidden_layers": 1, "num_attention_heads": 2}
+    config = transformers.AutoConfig.for_model(
+        "dinov2_with_registers" if registers else "dinov2",
+        patch_size=token,
+        **sizes | ({"num_register_tokens": registers} if registers else {}),
+    )
+    model = transformers.AutoModel.from_config(config).eval()
+    model.save_pretrained(tmp_path)
+    pixels = np.dstack([noise(seed, 6 * token, 4 * token) for seed in range(3)])
+    options = {"model_folder": tmp_path, "patch_size": 2 * token}
+    bags = read_images({"a.png": saved(pixels)}, "dinov2", **options)
+    scaled = (pixels / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
+    with torch.no_grad():
+        states = model(torch.tensor(scaled).float().permute(2, 0, 1)[None]).last_hidden_state
+    tokens = states[0, -24:].numpy().reshape(4, 6, 12)
+    expected = [tokens[y : y + 2, x : x + 2].mean(axis=(0, 1)) for y in (0, 2) for x in (0, 2, 4)]
+    assert np.allclose(bags[0], expected, atol=1e-3)
+    if registers:
+        transformers.AutoConfig.for_model("dinov2", patch_size=token, **sizes).save_pretrained(
+            tmp_path
+        )
+        with pytest.raises(InputError, match="do not fit its config"):
+            read_images({"b.png": saved(pixels[::-1])}, "dinov2", **options)
+
+
+@needs_vision
 def test_dinov2_gives_the_mean_of_each_patchs_tokens():
     import torch
     from transformers import AutoModel

@@ -8,6 +8,7 @@ import pytest
 
 import milviz
 from milviz import Bags
+from milviz._utils import places
 from milviz._utils.errors import InputError
 from milviz.experiment.design import Setup
 from milviz.export import store as stores
@@ -33,7 +34,7 @@ def test_the_folder_is_the_users_own_unless_named_and_does_not_tell_the_secret(
     monkeypatch, tmp_path
 ):
     monkeypatch.delenv("MILVIZ_WORKSPACE")
-    monkeypatch.setattr(stores, "user_data_path", lambda name, appauthor: tmp_path / name)
+    monkeypatch.setattr(places, "user_data_path", lambda name, appauthor: tmp_path / name)
     ours, theirs = Store.of("a" * 32), Store.of("b" * 32)
     assert ours.folder.parent == theirs.folder.parent == tmp_path / "milviz"
     assert ours.folder != theirs.folder and "aaaaaa" not in ours.folder.name
@@ -57,17 +58,20 @@ def test_a_state_and_its_run_come_back_and_later_findings_join_it(tmp_path, run)
     assert [entry.name for entry in store.entries()] == ["mine"]
 
 
-def test_the_bound_holds_over_all_browsers_and_spares_named_runs_and_other_files(tmp_path, run):
-    browsers = [Store(tmp_path / f"browser-{name}", 10**6) for name in "abc"]
-    put(browsers[0], 0, run_named=run)
-    browsers[0].rename("run-named", "keep")
+def test_the_bound_holds_and_spares_named_runs_other_visitors_and_other_files(tmp_path, run):
+    store, other = (Store(tmp_path / f"browser-{name}", 10**6) for name in "ab")
+    put(other, 0, run_old=run, data_old=np.ones(10_000))
+    untouched = {path: path.read_bytes() for path in other.folder.iterdir()}
+    put(store, 0, run_named=run)
+    store.rename("run-named", "keep")
     (theirs := tmp_path / "run-of-mine.csv").write_text("1")
     rng = np.random.default_rng(0)
     for step in range(40):
-        store, data = browsers[rng.integers(3)], rng.random(rng.integers(30_000))
+        data = rng.random(rng.integers(30_000))
         assert put(store, step % 5, **{f"data_{step}": data, f"run_{step}": run}) == ""
         assert on_disk(tmp_path) <= 10**6 and np.array_equal(store.get(f"data-{step}"), data)
-    assert browsers[0].entry("run-named").name == "keep" and theirs.exists()
+    assert store.entry("run-named").name == "keep" and theirs.exists()
+    assert {path: path.read_bytes() for path in other.folder.iterdir()} == untouched
 
 
 def test_what_is_too_large_is_left_out_with_the_reason_and_costs_nothing_else(tmp_path, run):

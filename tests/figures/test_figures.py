@@ -45,7 +45,8 @@ def test_every_figure_has_a_title_and_keeps_text_as_text(run, name):
 def test_a_notebook_draws_what_the_pages_draw():
     arrays, y = easy_bags(n_bags=40)
     bags = milviz.Bags.from_arrays(arrays, y)
-    run, app = milviz.fit_run(bags), open_page("bags", Dataset("one", bags))
+    run = milviz.fit_run(bags)
+    app = open_page("bags", Dataset("one", bags), run.setup)
 
     def assert_same(key, figure):
         assert charts(app)[key]["data"] == json.loads(figure.to_json())["data"], key

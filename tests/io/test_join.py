@@ -104,14 +104,6 @@ def test_stamp_goes_from_slide_to_patient_to_label(seed):
     assert bags.groups.tolist() == patients and said(bags, "'absent'")
 
 
-def test_slideflow_index_files_are_coordinates(seed):
-    s = Study(seed)
-    files = s.files("bags/", "npy") | {"annotations.csv": s.table(slide=s.ids, label=s.labels)}
-    for name, array in zip(s.ids, s.arrays, strict=True):
-        files[f"bags/{name}.index.npz"] = npz(arr_0=array[:, :2] + 1)
-    np.testing.assert_array_equal(s.check(read_bags(files)).coordinates, s.rows[:, :2] + 1)
-
-
 def test_trident_has_logs_settings_and_a_slide_without_patches(seed):
     s = Study(seed)
     files = s.files("20x/features_uni/", "h5") | {
@@ -342,13 +334,13 @@ def test_json_in_parts_and_a_json_for_each_bag():
 def test_slideflows_parquet_of_tiles():
     s = Study(0)
     place = np.concatenate([np.arange(size) for size in s.sizes])
-    tiles = {"activations": list(s.rows), "locations": list(np.c_[place, -place] * 299)}
+    tiles = {"activations": list(s.rows), "locations": list(np.c_[place, place] * 298 + 149)}
     frame = pd.DataFrame(tiles).assign(slide=s.each(s.ids), tfr_index=place)
     files = {
         "f.parquet": frame.to_parquet(),
         "annotations.csv": s.table(slide=s.ids, label=s.labels),
     }
-    assert s.check(read_bags(files)).coordinates[:, 0].tolist() == (299 * place).tolist()
+    assert s.check(read_bags(files)).coordinates[:, 0].tolist() == (298 * place).tolist()
 
 
 def test_a_wide_table_of_bags_is_not_the_instances():

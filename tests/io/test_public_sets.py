@@ -16,7 +16,7 @@ def check(bags, entry):
     assert found == tuple(entry[key] for key in ("bags", "instances", "features", "classes"))
     assert bags.instances.sum() == pytest.approx(entry["sum"], abs=1e-4), entry["path"]
     if entry["positive"] is not None:
-        assert (bags.labels == positive_class(bags.labels)).sum() == entry["positive"]
+        assert (bags.labels == positive_class(bags, bags.labels)).sum() == entry["positive"]
 
 
 def test_every_entry_of_the_manifest(real_data):

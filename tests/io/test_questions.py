@@ -69,7 +69,7 @@ def test_a_measurement_is_not_taken_for_classes(seed):
 )
 def test_the_positive_class_is_stated(positive, negative):
     bags = read_bags(Study(0, classes=(negative, positive)).frame())
-    assert positive_class(bags.labels) == positive
+    assert positive_class(bags, bags.labels) == positive
     assert said(bags, f"The positive class is '{positive}', going by its name")
 
 

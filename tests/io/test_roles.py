@@ -11,8 +11,7 @@ from PIL import Image
 
 from milviz import InputError, read_bags
 from milviz.cli.reading import add_reading_arguments, describe, describe_text, read_from_arguments
-from milviz.io import shared_bag_notes
-from tests.io.files import CSV, FRAME, ROWS, assert_known, lines, png, read, said, zipped
+from tests.io.files import CSV, FRAME, assert_known, lines, png, read, said, zipped
 
 BAG = np.repeat(np.arange(10), 3)
 RNG = np.random.default_rng(1)
@@ -129,11 +128,12 @@ def test_labels_that_differ_can_be_read_as_the_instances():
 
 
 def test_a_bag_on_both_sides_is_found_by_its_content():
-    train = read_bags(FRAME)
-    assert shared_bag_notes(train, read_bags(FRAME.assign(size=ROWS[:, 0] + 1))) == []
-    (note,) = shared_bag_notes(train, read_bags(FRAME.iloc[[4, 3, 2]].assign(bag="new")))
-    assert "'new'" in note and "'NA'" in note
-    assert said(read_bags(STUDY.assign(patient="p")), "1 group has bags in both")
+    again = FRAME.iloc[[4, 3, 2]].assign(bag="new", split="test")
+    bags = read_bags(pd.concat([FRAME.assign(split="train"), again]))
+    assert said(bags, "1 training bag with the same instances as a test bag, such as 'NA'")
+    other = again.assign(size=again["size"] + 1)
+    assert not said(read_bags(pd.concat([FRAME.assign(split="train"), other])), "same instances")
+    assert said(read_bags(STUDY.assign(patient="p")), "with the same group as a test bag")
 
 
 @pytest.mark.parametrize("train", [CSV, lines("{label},{bag},{x}")], ids=["header", "none"])

@@ -106,11 +106,12 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
         stream.write(b"half")
         raise OSError(28, "No space left on device")
 
-    (tmp_path / "bags.npz").write_bytes(b"old")
+    write_bags(PLAIN, tmp_path / "bags.npz")
+    old = (tmp_path / "bags.npz").read_bytes()
     monkeypatch.setattr(np, "savez", fill_the_disk)
-    with pytest.raises(InputError, match="No space left"):
+    with pytest.raises(InputError, match=r"bags\.npz cannot be written: the disk is full"):
         write_bags(PLAIN, tmp_path / "bags.npz")
-    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [old]
 
 
 @pytest.mark.parametrize("key", SAMPLES)

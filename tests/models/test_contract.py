@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from joblib import parallel_config
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import (
@@ -92,12 +93,13 @@ def test_cross_val_predict_keeps_the_positive_class(model, labels):
     np.testing.assert_allclose(found[folds[1]], direct)
 
 
-def test_lists_that_cross_val_predict_may_have_recoded_are_told():
-    options = {"cv": 2, "method": "decision_function"}
-    with pytest.warns(UserWarning, match="may have recoded"):
-        cross_val_predict(SoftmaxPooling(), ARRAYS, WORDS[Y], **options)
-    with pytest.raises(InputError, match="may have recoded"):
-        cross_val_predict(SoftmaxPooling(positive_label="case"), ARRAYS, WORDS[Y], **options)
+@pytest.mark.parametrize("named", [None, "case"])
+def test_cross_val_predict_on_a_list_is_right_or_refuses(named):
+    model, options = SoftmaxPooling(positive_label=named), {"cv": 2, "method": "decision_function"}
+    right = cross_val_predict(model, BAGS, WORDS[Y], **options)
+    np.testing.assert_allclose(cross_val_predict(model, ARRAYS, WORDS[Y], **options), right)
+    with parallel_config("threading"), pytest.raises(InputError, match="hides the labels"):
+        cross_val_predict(model, ARRAYS, WORDS[Y], n_jobs=2, **options)
     assert SoftmaxPooling().fit(BAGS, 1 - Y).positive_label_ == 1  # the user's own coding stands
 
 

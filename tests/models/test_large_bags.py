@@ -46,7 +46,7 @@ def test_the_shortlist_is_as_good_as_all_instances_and_is_stated(run, folder):
     assert "shortlist of 128" in " ".join(run.notes) and "shortlist" not in " ".join(exact.notes)
 
 
-def test_results_are_of_the_rows_of_the_whole_bags(run, folder):
+def test_results_are_of_the_rows_of_the_whole_bags(run, folder, monkeypatch):
     arrays = slides.arrays(folder / "train") + slides.arrays(folder / "test")
     whole, origins = np.vstack(arrays), run.prototypes
     np.testing.assert_array_equal(whole[origins.rows], run.model.prototypes_)
@@ -62,8 +62,9 @@ def test_results_are_of_the_rows_of_the_whole_bags(run, folder):
             == shortlist_rows(run.train, 128).tolist()
         )
         assert not state.labels.reshape(16, 600)[::2].any()
+    monkeypatch.setattr(run.model, "relative", 0.5)  # so that the weights are estimated again
     np.testing.assert_allclose(
-        run.bag_weights_under(relative=1e-9, max_weight=None), run.bag_weights, rtol=0.3
+        run.bag_weights_under(relative=0, max_weight=None), run.bag_weights, rtol=1e-6
     )
 
 

@@ -5,7 +5,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from milviz import InputError
-from milviz._utils import memory
+from milviz._utils import memory, threads
 from milviz._utils.threads import in_threads, own_threads
 
 
@@ -57,6 +57,13 @@ def test_nested_work_keeps_its_order_and_an_error_restores_blas(two_threads):
     with pytest.raises(ZeroDivisionError):
         list(in_threads(lambda i: 1 / i, range(4)))
     assert blas_threads() == {2}
+
+
+@pytest.mark.parametrize(("openmp", "expected"), [(None, 7), (3, 3)])
+def test_without_a_blas_pool_as_under_accelerate_all_cores_work(openmp, expected, monkeypatch):
+    pools = [{"user_api": "openmp", "num_threads": openmp}] if openmp else []
+    monkeypatch.setattr(threads, "cpu_count", lambda: 7)
+    assert threads._allowed_threads(pools) == expected
 
 
 V1 = ("memory/job", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file")

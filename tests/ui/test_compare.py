@@ -60,6 +60,11 @@ def test_own_scores_join_the_comparison_or_say_what_is_wrong():
     app.file_uploader[0].set_value(("b.csv", f"bag,score\n{rows}".encode(), "text/csv"))
     assert literal("against 1.00") in text_of(on_tab(app, tab))
     assert "Your model, AUC 1.00" in [trace["name"] for trace in traces(on_tab(app, "ROC curves"))]
+    assert labelled(on_tab(app, tab).selectbox, "Column of bag ids").value == "bag"
+    app.file_uploader[0].set_value(("c.csv", b"bag,score\nx,1\n", "text/csv"))
+    said = text_of(on_tab(app, tab))
+    assert "There is no score" in said and "Still in use" in said
+    assert literal("against 1.00") in said
 
 
 def test_without_test_labels():

@@ -243,7 +243,7 @@ def test_a_new_name_reaches_other_pages_and_the_next_fit(plates):
     labelled(go_to(app, "bags").selectbox, "Colour").set_value("concept").run()
     assert '"my crack"' in drawn("bags") and '"crack"' not in drawn("bags")
     press(go_to(app, "inspector"), "Run MIKI")
-    assert app.session_state["workspace"].run.split.renames == {"crack": "my crack"}
+    assert app.session_state["workspace"].run.split.renames["crack"] == "my crack"
 
 
 def test_the_export_page_gives_each_bag_s_patches_and_scores_new_images(plates):

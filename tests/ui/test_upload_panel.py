@@ -77,11 +77,11 @@ def test_test_bags_come_in_either_order_and_follow_corrections(app, order):
     for box in order:
         drop(app, box, {f"{box}.csv": contents[box]})
     assert_known(dataset(app).test, labels=None)
-    assert "also among the training bags" in dataset(app).notes[0]
+    assert "with the same instances as a test bag" in said(app)
     role_box(app, "mass").set_value("ignore").run()
     assert dataset(app).test.feature_names == ("size", "heat")
     button(app, "Remove").click().run()
-    assert dataset(app).test is None and dataset(app).notes == ()
+    assert dataset(app).test is None and "same instances" not in said(app)
 
 
 def test_labels_that_differ_are_offered_as_instance_labels(app):

@@ -166,13 +166,13 @@ def test_links_and_the_command_line_come_before_earlier_work(lab, mine, monkeypa
 
     lab.open()
     on_command_line(monkeypatch, mine)
-    assert after_restart("1") == ("mine.csv", 1)
+    assert after_restart("1") == ("mine.csv", 0)
     labelled(lab.open(page="shift").slider, "Shift strength").set_value(0.5).run()
     assert after_restart("2") == ("mine.csv", 0.5)
     app = settle(lab.open("2", sample="plane", strength="0.2", n_rounds="1"))
     assert workspace(app).run.setup.shift.strength == 0.2
     assert after_restart("2") == ("Points in a plane", 0.2)
-    assert after_restart("3") == ("mine.csv", 1)
+    assert after_restart("3") == ("mine.csv", 0)
     milviz.write_bags(Bags.from_arrays(*easy_bags(n_bags=30)), mine)
     assert len(workspace(settle(lab.open("3"))).dataset.bags) == 30
 
@@ -197,7 +197,7 @@ def test_a_damaged_workspace_opens_with_what_is_left_and_says_so(lab, mine, tmp_
         lab.restart()
     shutil.rmtree(lab.folder)
     lab.folder.write_text("a file in the folder's place")
-    assert "The workspace cannot be written" in said(settle(lab.open(page="runs")))
+    assert "cannot be written" in said(settle(lab.open(page="runs")))
 
 
 def test_runs_are_named_compared_reopened_and_deleted(lab, mine):

@@ -38,10 +38,11 @@ class KernelView:
 def kernel_view(model: BagKernelClassifier, kept: list[int]) -> KernelView:
     bags = model.kernel_.bags
     positions = rows_to_draw(np.arange(len(bags)), kept, MOST_BAGS)
-    rows = model.kernel_.gram(model.setting_)[positions]
-    gram = rows[:, positions]
+    in_kernel = np.argsort(model.positions_)[positions]
+    rows = model.kernel_.gram(model.setting_)[in_kernel]
+    gram = rows[:, in_kernel]
     points, shares = principal_coordinates(gram)
-    labels = class_names(bags)[positions]
+    labels = class_names(bags)[in_kernel]
     order = np.lexsort((points[:, 0], labels))
     low, high = np.quantile(gram[~np.eye(len(gram), dtype=bool)], [0.01, 0.99])
     return KernelView(

@@ -9,7 +9,6 @@ from cachetools import LRUCache, cachedmethod
 from cachetools.keys import methodkey
 from sklearn.base import clone
 
-from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, check_choice
 from milviz._utils.progress import Progress, part_of, silent
 from milviz.analysis.graphs.bag import BagView
@@ -40,13 +39,13 @@ def _remembered(name: str) -> Any:
 class GraphStudy:
     """``sides`` holds the scaled bags, and ``models`` the fitted methods by name.
 
-    Large bags are samples of ``sample_size``; ``sizes`` has the sizes of the whole bags.
+    Large bags are samples of ``sample_size``; ``whole`` has them as they were given.
     """
 
     sides: dict[str, Bags]
     models: dict[str, BagKernelClassifier]
     notes: tuple[str, ...]
-    sizes: dict[str, Array]
+    whole: dict[str, Bags]
     sample_size: int | None
     recent: LRUCache = field(default_factory=lambda: LRUCache(5))  # a large bag's view is heavy
 
@@ -54,15 +53,14 @@ class GraphStudy:
     def bag_view(self, side: str, bag: int) -> BagView:
         bags, model = self.sides[side], self.models["miGraph"]
         names = bags.instance_names[bags.rows(bag)].tolist()
-        whole = int(self.sizes[side][bag])
-        places = sampled_places(whole, self.sample_size)
+        whole = self.whole[side][bag]
         return BagView(
             bags[bag],
             names,
             model.gamma_,
             model.kernel_.structure,
-            places=places,
-            n_instances=whole,
+            places=sampled_places(whole, self.sample_size),
+            n_instances=whole.shape[0],
         )
 
     @_remembered("pair")
@@ -119,7 +117,7 @@ def study_graphs(
 ) -> GraphStudy:
     """Fit on ``sides["training"]``. The baseline has no graph to show and is left out."""
     names = [name for name in methods if name != BASELINE]
-    size, sizes = sample_size(*sides.values()), {side: bags.sizes for side, bags in sides.items()}
+    size, whole = sample_size(*sides.values()), dict(sides)
     notes, models = list(sampling_note(size, *sides.values())), {}
     sides = {side: sampled(bags, size) for side, bags in sides.items()}
     for i, name in enumerate(names):
@@ -129,9 +127,5 @@ def study_graphs(
     if "MIGraph" not in models:
         notes.append(f"MIGraph is left out. {_why_no_graphs(sides['training']) or ''}")
     # The methods learn the same scaling, so the bags are scaled once.
-    model = models["miGraph"]
-    scaled = {
-        side: model.kernel_.bags if side == "training" else model.space_.transform(bags)
-        for side, bags in sides.items()
-    }
-    return GraphStudy(scaled, models, tuple(notes), sizes, size)
+    scaled = {side: models["miGraph"].space_.transform(bags) for side, bags in sides.items()}
+    return GraphStudy(scaled, models, tuple(notes), whole, size)

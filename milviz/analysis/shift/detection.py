@@ -22,7 +22,8 @@ from milviz.analysis.shift.two_sample import LEAST_UNITS, compare, comparison_ro
 from milviz.data.bags import Bags, BagsLike, as_bags, check_finite, joined
 from milviz.data.features import SCALINGS, categorical_columns
 from milviz.data.labels import checked_labels, positive_class
-from milviz.data.large import shortlist_note, shortlist_rows, shortlist_size
+from milviz.data.large import shortlist_note, shortlist_size
+from milviz.data.order import arranged
 from milviz.data.split import Split
 from milviz.models.miki import MIKI
 from milviz.models.miki.checks import check_settings
@@ -136,7 +137,7 @@ def shift_test(
     check_settings(MIKI(expected_positive_share=expected_positive_share))
     seed, train = seed_of(random_state), as_bags(train)
     labels = checked_labels(train, y)
-    is_positive = labels == positive_class(labels, positive_label)
+    is_positive = labels == positive_class(train, labels, positive_label)
     coded = categorical_columns(train, categorical)
     check_finite(train, allow_missing=fill_missing)
     try:
@@ -146,12 +147,12 @@ def shift_test(
         raise InputError(f"Test bags: {error}") from None
 
     whole, size = (train, test), shortlist_size(train, test)
-    listed = [shortlist_rows(bags, size) for bags in whole]
-    train, test = (b.keeping(r) for b, r in zip(whole, listed, strict=True)) if size else whole
+    ordered = arranged(train, is_positive, size), arranged(test, None, size)
+    train, test, is_positive = ordered[0].bags, ordered[1].bags, is_positive[ordered[0].positions]
     taught, held = candidates.halves(train, is_positive, seed)
     if reason := _too_few(is_positive[taught], units_of(train)[held], test):
         return ShiftTest(f"{verdict.CANNOT_TELL}: {reason}.")
-    notes = _notes_on_data(train, test, max(len(held), len(test)), len(taught))
+    notes = _notes_on_data(*whole, max(len(held), len(test)), len(taught))
     notes += shortlist_note("the test saw only", size, *whole)
     taught = candidates.teaching_sample(taught, is_positive, seed)
     held, tested = (
@@ -209,8 +210,15 @@ def shift_test(
     novelties = _novelties(rows, pooled, range(len(held), len(compared)), keys, taught_keys, seed)
     kept = scores.compared[keys]
     train_keys, test_keys = (
-        Keys(own[originals[on]], bags[on], kept[on], concepts[on], novelties[on], len(among))
-        for on, among, own in zip((~is_test, is_test), (held, tested), listed, strict=True)
+        Keys(
+            own.rows[originals[on]],
+            own.positions[bags[on]],
+            kept[on],
+            concepts[on],
+            novelties[on],
+            n,
+        )
+        for on, n, own in zip((~is_test, is_test), (len(held), len(tested)), ordered, strict=True)
     )
     return ShiftTest(
         sentence=verdict.sentence(of_keys, of_background, is_thin, blind_auc),

@@ -32,7 +32,7 @@ TYPES = {
         Schema, "n_features names categories text_model image_shape", {"encoder": None}
     ),
     "Encoder": Saved(Encoder, "name weights patch_size overlap levels model_folder"),
-    "Photograph": Saved(Photograph, "size patch picture mask"),
+    "Photograph": Saved(Photograph, "size patch picture mask", {"in_microns": False}),
     "Document": Saved(Document, "text spans"),
     "TextModel": Saved(TextModel, "words idf components"),
 }

@@ -1,10 +1,17 @@
 """A run, and its fitted MIKI."""
 
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from milviz.data.features import FeatureSpace, ValueShares
+from milviz.data.order import arranged
+from milviz.experiment import design
 from milviz.experiment.run import Run
 from milviz.export.schema.parts import Record, Saved
+from milviz.models.extent import Extent, OtherUnits
 from milviz.models.miki.classifier import BagClassifier, View
 from milviz.models.miki.estimator import MIKI
 from milviz.models.miki.instance_model import InstanceModel, SingleInstance
@@ -23,13 +30,17 @@ _FITTED = (
     "density_ratios_ instance_factors_ bag_weights_ classifier_ space_ n_features_in_ notes_ "
     "classes_ positive_label_"
 )
+_ADDED = "expected_positive_share max_bag_size max_bag_size_ extent_ test_distances_"
 
 TYPES = {
     "Run": Saved(Run, "dataset setup split model contributions versions findings"),
     "MIKI": Saved(
         MIKI,
         f"{_SETTINGS} {_FITTED}",
-        added=dict.fromkeys(("expected_positive_share", "max_bag_size", "max_bag_size_")),
+        added=dict.fromkeys(_ADDED.split()),
+    ),
+    "Extent": Saved(
+        Extent, "space size reference reach spread magnitudes bag_bar column_bars is_signed"
     ),
     "FeatureSpace": Saved(
         FeatureSpace,
@@ -50,6 +61,22 @@ TYPES = {
     "BagClassifier": Saved(BagClassifier, "ceilings views offset"),
     "View": Saved(View, "name machine threshold weight"),
 }
+
+
+def completed(run: Run) -> Run:
+    """With what a file of an earlier release lacks, as far as the run itself tells it."""
+    model = run.model
+    usual = " + ".join(map(str, design.positive_classes(run.dataset, run.setup)))
+    if not run.setup.positive and usual != str(run.positive):
+        run = replace(run, setup=replace(run.setup, positive=(str(run.positive),)))
+    if model.extent_ is None and not (run.train.is_lazy or run.test.is_lazy):
+        size = model.max_bag_size_
+        model.extent_ = Extent.fit(arranged(run.train, None, size).bags, model.space_, size)
+        with suppress(OtherUnits):
+            model.test_distances_ = model.extent_.distances(run.test)
+    if model.test_distances_ is None:
+        model.test_distances_ = np.full(len(run.test), np.nan)
+    return run
 
 
 def from_format_1(record: Record) -> None:

@@ -20,6 +20,7 @@ from milviz.io.roles import ID_NAMES, ROLES, name_key, names_positions, suggeste
 from milviz.io.table import Table
 from milviz.io.values import SIDES
 
+_OUTPUT = re.compile(r"(predictions|logits|uncertainty)( \d+)?")
 _VECTOR = re.compile(r"\s*\[(\s*[-+\d.]|\s*nan)[-+\d.,eEnaN\s]*\]\s*")
 
 
@@ -39,7 +40,12 @@ def read_frame(frame: pd.DataFrame, layout: str = "pandas frame") -> Table:
     roles = {j: "bag" for j, (name, _) in enumerate(named) if name == bag}
     roles |= {j: role for j, role in table.roles.items() if role in ROLES}
     beside = dict.fromkeys(range(len(index)), "is the table's index")
-    return replace(table, has_header=has_header, roles=roles, beside=beside)
+    if is_slideflow := "slide" in frame and _is_list(_first(frame.get("locations", ()))):
+        outputs = [j for j, name in enumerate(table.names) if _OUTPUT.fullmatch(name)]
+        beside |= dict.fromkeys(outputs, "holds the output of Slideflow's model")
+    return replace(
+        table, has_header=has_header, roles=roles, beside=beside, has_centres=is_slideflow
+    )
 
 
 def with_vectors_spread(table: Table) -> Table:

@@ -75,7 +75,7 @@ def _is_a_bag_each(table: Table, parts: list[Table], owner: np.ndarray, files: l
         n_pairs = len(set(zip(codes.tolist(), owner.tolist(), strict=True)))
         if n_pairs == codes.max() + 1 or n_pairs == len(files) > 2:
             return n_pairs > codes.max() + 1
-    elif len(files) > 2 and not all(
+    elif not (all if len(files) > 2 else any)(
         len(structure.find_bag_and_label(part, list(range(len(part.names))))) > 1 for part in parts
     ):
         return True

@@ -7,7 +7,6 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from joblib import delayed
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted
 
 from milviz._utils.arrays import Array
 from milviz._utils.folds import seed_of
@@ -15,7 +14,9 @@ from milviz._utils.progress import Progress, part_of, silent
 from milviz._utils.threads import own_threads
 from milviz.data.bags import Bags, BagsLike, as_bags, check_finite
 from milviz.data.large import in_parts, shortlist, shortlist_note, shortlist_size
+from milviz.data.order import arranged
 from milviz.models.base import BagEstimator
+from milviz.models.extent import Extent
 from milviz.models.tuning import Fold, Tuner
 
 Grid = Sequence[float]
@@ -71,13 +72,14 @@ class TunedBaseline(BagEstimator):
         check_finite(bags, allow_missing=self.fill_missing)
         self.max_bag_size_ = shortlist_size(bags)
         notes = shortlist_note("the baselines saw only", self.max_bag_size_, bags)
-        bags = shortlist(bags, self.max_bag_size_)
-        is_positive, notes = labels == self.positive_label_, notes + self._check_size(bags)
+        bags, at, _ = arranged(bags, labels == self.positive_label_, self.max_bag_size_)
+        is_positive, notes = labels[at] == self.positive_label_, notes + self._check_size(bags)
         self._seed = seed_of(self.random_state)
         tuner = Tuner(bags, is_positive.astype(int), self._seed, self.MAX_TUNING_INSTANCES)
         self.gamma_, self.cost_, self.threshold_ = self._tune(tuner, part_of(progress, 0, 0.9))
         progress(0.9, "Fitting")
         self.space_ = self._space(bags, is_positive)
+        self.extent_ = Extent.fit(bags, self.space_, self.max_bag_size_)
         scaled = self.space_.transform(bags)
         self.terms_ = next(self._fits(scaled, is_positive, [self.gamma_], [self.cost_]))
         self.classes_, self.n_features_in_ = np.unique(labels), bags.n_features
@@ -86,16 +88,16 @@ class TunedBaseline(BagEstimator):
 
     def decision_function(self, bags: BagsLike) -> Array:
         """Above 0 for ``classes_[1]``, as in scikit-learn, whichever class is positive."""
-        check_is_fitted(self)
-        scaled = self.space_.transform(shortlist(as_bags(bags), self.max_bag_size_))
+        bags = self._in_training_units(bags)
+        scaled = self.space_.transform(shortlist(bags, self.max_bag_size_))
         margins = self._margins(self.terms_, scaled) - self.threshold_
         return margins if self.positive_label_ == self.classes_[1] else -margins
 
     @available_if(lambda self: hasattr(self, "_instance_margins"))
     def instance_scores(self, bags: BagsLike) -> list[Array]:
         """For each bag, its instances' scores; higher is more like a key."""
-        check_is_fitted(self)
-        parts = map(self.space_.transform, in_parts(as_bags(bags)))
+        bags = self._in_training_units(bags)
+        parts = map(self.space_.transform, in_parts(bags))
         return [own for p in parts for own in p.per_bag(self._instance_margins(self.terms_, p))]
 
     def _tune(self, tuner: Tuner, progress: Progress) -> tuple[float, float, float]:

@@ -15,7 +15,9 @@ from milviz._utils.progress import Progress, part_of, silent
 from milviz._utils.threads import own_threads
 from milviz.data.bags import Bags, BagsLike, as_bags
 from milviz.data.labels import checked_labels
+from milviz.data.order import arranged
 from milviz.models.base import BagEstimator
+from milviz.models.extent import Extent
 from milviz.models.graphs.bag_kernel import NORMALISATIONS, BagKernel, Setting, Structure
 from milviz.models.graphs.distances import measurable
 from milviz.models.graphs.low_rank import N_LANDMARKS
@@ -51,6 +53,7 @@ class BagKernelClassifier(BagEstimator):
     notes_ : what the user should know of this fit.
     space_ : the scaling and VDM learnt from the training bags.
     kernel_, setting_ : the kernel to the scaled training bags, and its chosen setting.
+    positions_ : where each of the kernel's bags stands among the training bags.
     """
 
     MULTI_CLASS = True
@@ -82,7 +85,8 @@ class BagKernelClassifier(BagEstimator):
         self._seed = seed_of(self.random_state)
         self.sample_size_ = sample_size(bags)
         self.notes_ = sampling_note(self.sample_size_, bags) if self.sample_size_ else ()
-        bags = self._sampled(bags)
+        bags, self.positions_, _ = arranged(self._sampled(bags), classes)
+        classes = classes[self.positions_]
         self.low_rank_ = bags.n_instances > self.max_exact_instances
         if self.low_rank_:
             self.notes_ += (
@@ -91,6 +95,7 @@ class BagKernelClassifier(BagEstimator):
             )
         self.space_ = self._space(bags, classes)
         scaled = measurable(self.space_.transform(bags))
+        self.extent_ = Extent.fit(bags, self.space_, None)
         self.setting_, cost, kernel = self._tune(bags, scaled, classes, part_of(progress, 0, 0.85))
         self.kernel_ = kernel or self._kernel(
             scaled, [self.setting_.gamma], part_of(progress, 0.85, 1)
@@ -106,7 +111,8 @@ class BagKernelClassifier(BagEstimator):
     def decision_function(self, bags: BagsLike) -> Array:
         """Shape (bags,), above 0 for ``classes_[1]``; with more classes, (bags, classes)."""
         check_is_fitted(self)
-        scaled = measurable(self.space_.transform(self._sampled(as_bags(bags))))
+        bags = self._in_training_units(self._sampled(as_bags(bags)))
+        scaled = measurable(self.space_.transform(bags))
         return self.svm_.decision_function(self.kernel_.against(scaled, self.setting_))
 
     def _sampled(self, bags: Bags) -> Bags:

@@ -3,10 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
-from milviz._utils.arrays import Array, subsample
+from milviz._utils.arrays import Array, Matrix
 from milviz.data.bags import Bags
 from milviz.data.large import shortlist_size
+from milviz.data.order import row_hashes
 from milviz.models.graphs import distances
 
 LONE_SAMPLE = 1_000  # of a bag above `LARGEST_GRAPH` in data that is not large as a whole
@@ -20,25 +22,33 @@ def sample_size(*sides: Bags) -> int | None:
     return int(np.clip(_IN_ALL // len(sides[0]), _LEAST, _MOST))
 
 
-def sampled_places(n_instances: int, size: int | None) -> Array:
-    if size is None:
-        is_whole = n_instances <= distances.LARGEST_GRAPH
-        size = n_instances if is_whole else min(LONE_SAMPLE, distances.LARGEST_GRAPH)
-    return subsample(np.arange(n_instances), size, seed=0)
+def sampled_places(bag: Matrix, size: int | None) -> Array:
+    """Drawn by a hash of the values, so that the order of the rows does not matter."""
+    n_instances = bag.shape[0]
+    if (count := _count(n_instances, size)) == n_instances:
+        return np.arange(n_instances)
+    hashes = pd.Series(row_hashes(bag))
+    repeats = hashes.groupby(hashes).cumcount().to_numpy(np.uint64)  # each has its own chance
+    return np.sort(np.argsort(pd.util.hash_array(~hashes.to_numpy() + repeats))[:count])
+
+
+def _count(n_instances: int, size: int | None) -> int:
+    if size is None and n_instances > distances.LARGEST_GRAPH:
+        size = min(LONE_SAMPLE, distances.LARGEST_GRAPH)
+    return min(n_instances, size or n_instances)
 
 
 def sampled_sizes(bags: Bags) -> Array:
     size = sample_size(bags)
-    sizes, repeats = np.unique(bags.sizes, return_inverse=True)
-    return np.array([len(sampled_places(n, size)) for n in sizes])[repeats]
+    return np.array([_count(n, size) for n in bags.sizes])
 
 
 def sampled(bags: Bags, size: int | None) -> Bags:
     """In memory and in double precision, in which distances can be held against a threshold."""
     if not (bags.is_lazy or _is_cut(bags, size)):
         return bags
-    starts = zip(bags.offsets, bags.sizes, strict=False)
-    kept = bags.keeping(np.concatenate([at + sampled_places(n, size) for at, n in starts]))
+    starts = zip(bags.offsets, bags, strict=False)
+    kept = bags.keeping(np.concatenate([at + sampled_places(bag, size) for at, bag in starts]))
     return replace(kept, instances=kept.instances.astype(float))
 
 

@@ -54,13 +54,11 @@ def checked_weights(sample_weight: Any, train: Bags) -> Array | None:
     return weights
 
 
-def check_memory(sides: list[Bags], max_landmarks: int) -> None:
-    """Two scaled copies of the data, the kernel features, and a Gram matrix for each fold."""
-    n_rows = sum(side.n_instances for side in sides)
-    copies = 2 * sum(
-        side.instances.data.nbytes * 2 if side.is_sparse else side.instances.nbytes
-        for side in sides
-    )
+def check_memory(sides: list[Bags], max_landmarks: int, size: int | None) -> None:
+    """Three copies of what is learnt from, the kernel features, and a Gram matrix for each fold."""
+    n_rows = int(sum(np.minimum(side.sizes, size or np.inf).sum() for side in sides))
+    stored = (b.instances.data.nbytes * 2 if b.is_sparse else b.instances.nbytes for b in sides)
+    copies = 3 * sum(stored) * n_rows / sum(side.n_instances for side in sides)
 
     def needed(rank: int) -> float:
         return copies + n_rows * (4.4 * rank + 400) + 200 * rank**2

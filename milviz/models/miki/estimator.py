@@ -15,8 +15,10 @@ from milviz._utils.progress import Progress, part_of, silent
 from milviz._utils.threads import own_threads
 from milviz.data.bags import Bags, BagsLike, as_bags, check_finite, joined
 from milviz.data.features import FeatureSpace
-from milviz.data.large import in_parts, shortlist, shortlist_note
+from milviz.data.large import in_parts, shortlist_note
+from milviz.data.order import Arranged, arranged
 from milviz.models.base import BagEstimator, whole_test_bags
+from milviz.models.extent import Extent, OtherUnits
 from milviz.models.miki import checks, large_bags
 from milviz.models.miki.calibration import Calibration, Refit
 from milviz.models.miki.classifier import fit_classifier
@@ -64,7 +66,8 @@ class MIKI(BagEstimator):
     max_bag_size : learn from a shortlist of at most this many instances of each bag, and then
         score all. By default 128 where the data is large, as whole slides are, and else no limit.
     published : run the published algorithm, without our departures.
-    positive_label : by default, chosen by the labels' wording, or else the later in sorted order.
+    positive_label : by default the class that holds the known keys; else by the labels' wording;
+        else the later in sorted order.
     scaling : "range", "standard", "none", or "auto" to choose from the training bags.
     categorical : positions or names of categorical columns, beside those a `Bags` knows.
     fill_missing : fill missing values with the training bags' medians, instead of refusing them.
@@ -81,12 +84,16 @@ class MIKI(BagEstimator):
     embedding_ : (training bags + test bags, prototypes).
     density_ratios_, instance_factors_ : (training bags,) W⁰, and the largest instance weight.
     bag_weights_ : (training bags,) the final weights, of mean 1.
+    extent_, test_distances_ : where the training bags lie, and how far off each test bag is.
     notes_ : sentences on approximations, fallbacks, and test bags outside the training bags.
     """
 
     rounds_: tuple[Round, ...]
     prototype_origins_: PrototypeOrigins
     embedding_: Array
+    density_ratios_: Array
+    instance_factors_: Array
+    bag_weights_: Array
 
     def __init__(
         self,
@@ -157,20 +164,22 @@ class MIKI(BagEstimator):
         progress(0.0, "Scaling the features")
         test_bags, train = whole_test_bags(test_bags, bags), as_bags(bags)
         labels, positive = self._two_classes(train, y)
-        is_positive = labels == positive
         given_weights = checks.checked_weights(sample_weight, train)
-        notes = []
-        if (
-            train.groups is not None
-            and min(len(set(train.groups[labels == k])) for k in set(labels)) < 2
-        ):
-            train, notes = replace(train, groups=None), [LONE_GROUP]
         self.__dict__.pop("classes_", None)  # a refit that fails must not leave half of each model
         whole = self._checked_sides(train, test_bags)
         self.max_bag_size_ = size = large_bags.size_for(whole, self.max_bag_size)
-        sides = [shortlist(bags, size) for bags in whole]
+        ordered = self._arranged(whole, labels == positive)
+        widening = large_bags.Widening(whole, ordered, labels == positive)
+        sides, at = [each.bags for each in ordered], ordered[0].positions
+        is_positive, notes = labels[at] == positive, []
+        if (groups := sides[0].groups) is not None and (
+            min(len(set(groups[is_positive])), len(set(groups[~is_positive]))) < 2
+        ):
+            sides[0], notes = replace(sides[0], groups=None), [LONE_GROUP]
         train, overall, progress = sides[0], progress, part_of(progress, 0, 0.4 if size else 1)
         self.space_, self.n_features_in_ = self._space(train, is_positive), train.n_features
+        self.extent_ = Extent.fit(train, self.space_, size)
+        self.test_distances_ = self._test_distances(whole[1:])
         both = self._joined(sides)
         n_landmarks, n_references = large_bags.budget(size, self.max_landmarks)
         parts, seed = self._parts, seed_of(self.random_state)
@@ -187,16 +196,22 @@ class MIKI(BagEstimator):
         progress(0.8, "C. Embedding the bags")
         self._fit_embedding(sides, both, learner.scale)
         progress(0.9, "D. Bag weights")
+        given_weights = None if given_weights is None else given_weights[at]
         self._fit_weights(train, is_positive, given_weights, weigher)
-        notes += notes_on(sides, both, self.embedding_, n_landmarks, self.space_.limit)
+        distances = self.test_distances_[ordered[-1].positions if whole[1:] else []]
+        notes += notes_on(sides, both, self.embedding_, distances, n_landmarks, self.space_.limit)
         notes += shortlist_note("MIKI scored every instance, but learnt from", size, *whole)
+        positions = [each.positions for each in ordered]
+        del train, sides, ordered  # large bags need their memory
         if size:
-            del train, sides  # their memory is needed
-            widening = large_bags.Widening(whole, size, self.space_, learner)
-            self.rounds_ = widening.rounds(self.rounds_, fits, part_of(overall, 0.4, 0.95))
-            self.prototype_origins_ = widening.origins(self.prototype_origins_, self.rounds_[-1])
+            scoring = part_of(overall, 0.4, 0.95)
+            self.rounds_ = widening.rescored(self.rounds_, fits, learner, self.space_, scoring)
+        else:
+            self.rounds_ = widening.reordered(self.rounds_)
+        self.prototype_origins_ = widening.origins(self.prototype_origins_, self.rounds_[-1])
         overall(0.95, "E. Classifier")
-        self._fit_classifier(learner, fits[-1], calibration, whole)
+        self._fit_classifier(learner, fits[-1], calibration, whole, at)
+        self._restore_order(positions)
 
         self.notes_ = (*notes, *weigher.notes.values(), *learner.notes(), *calibration.notes)
         self.classes_, self.positive_label_ = np.unique(labels), positive
@@ -204,15 +219,14 @@ class MIKI(BagEstimator):
 
     def positiveness(self, bags: BagsLike) -> list[Array]:
         """For each bag, its instances' scores in [−1, 1]; above 0 leans towards a key."""
-        check_is_fitted(self)
-        bags = as_bags(bags)
+        bags = self._in_training_units(bags)
         return bags.per_bag(self._positiveness(bags))
 
     instance_scores = positiveness
 
     def decision_function(self, bags: BagsLike) -> Array:
         """The log-odds of ``classes_[1]``, as in scikit-learn, whichever class is positive."""
-        log_odds = self._contributions(bags).sum(axis=1)
+        log_odds = self._contributions(self._in_training_units(bags)).sum(axis=1)
         return log_odds if self.positive_label_ == self.classes_[1] else -log_odds
 
     def predict_proba(self, bags: BagsLike) -> Array:
@@ -244,9 +258,28 @@ class MIKI(BagEstimator):
             raise InputError(f"Test bags: {error}") from None
         return sides
 
+    def _test_distances(self, tests: list[Bags]) -> Array:
+        try:
+            return self.extent_.distances(tests[0]) if tests else np.zeros(0)
+        except OtherUnits as error:
+            raise OtherUnits(f"Test bags: {error}") from None
+
+    def _arranged(self, sides: list[Bags], is_positive: Array) -> list[Arranged]:
+        """What is learnt from."""
+        checks.check_memory(sides, self.max_landmarks, self.max_bag_size_)
+        known = zip(sides, (is_positive, None), strict=False)
+        return [arranged(bags, labels, self.max_bag_size_) for bags, labels in known]
+
+    def _restore_order(self, positions: list[Array]) -> None:
+        """Of the results for each bag."""
+        back = np.argsort(_across(positions))
+        self.embedding_, back = self.embedding_[back], back[: len(positions[0])]
+        self.density_ratios_ = self.density_ratios_[back]
+        self.instance_factors_ = self.instance_factors_[back]
+        self.bag_weights_ = self.bag_weights_[back]
+
     def _joined(self, sides: list[Bags]) -> Bags:
         """In the feature space."""
-        checks.check_memory(sides, self.max_landmarks)
         return joined([self.space_.transform(side) for side in sides])
 
     def _fit_rounds(
@@ -321,27 +354,32 @@ class MIKI(BagEstimator):
         product = self.density_ratios_ * self.instance_factors_
         if relative != self.relative:
             whole = self._checked_sides(train, test)
-            sides = [shortlist(bags, self.max_bag_size_) for bags in whole]
-            keys = np.searchsorted(
-                large_bags.listed_rows(whole, self.max_bag_size_), self.rounds_[-1].candidates
-            )
+            ordered = self._arranged(whole, train.labels == self.positive_label_)
+            sides, listed = [each.bags for each in ordered], large_bags.listed_rows(whole, ordered)
+            keys = np.flatnonzero(np.isin(listed, self.rounds_[-1].candidates))
             n_train = sides[0].n_instances
             weights = self._instance_weights(weigher, self._joined(sides), n_train, keys)
-            factors = sides[0].bag_max(weights)
-            product = weigher.density_ratios(self.embedding_, len(train)) * factors
+            embedding = self.embedding_[_across([each.positions for each in ordered])]
+            ratios = weigher.density_ratios(embedding, len(train))
+            product = ordered[0].restored(ratios * sides[0].bag_max(weights))
         return weigher.bag_weights(product, train.labels == self.positive_label_, most)
 
     def _fit_classifier(
-        self, learner: InstanceLearner, fit: Fit, calibration: Calibration, whole: list[Bags]
+        self,
+        learner: InstanceLearner,
+        fit: Fit,
+        calibration: Calibration,
+        whole: list[Bags],
+        positions: Array,
     ) -> None:
-        """Step E."""
+        """Step E. ``positions`` are those in ``whole`` of the learner's training bags."""
         views, ceilings = self._parts.views, self._parts.ceilings(self.embedding_)
         classifier, held_out = fit_classifier(
             views, learner, fit, self.embedding_, ceilings, self.bag_weights_, self.C
         )
         scores = np.split(self.rounds_[-1].scores, [whole[0].n_instances])
         train, *tests = map(self._deciding, whole, scores)
-        self.classifier_ = calibration.applied(classifier, held_out, train)
+        self.classifier_ = calibration.applied(classifier, held_out, train[positions])
         log_odds = self._views(tests[0]).sum(axis=1) if tests else np.zeros(0)
         shift = calibration.shift(log_odds, self._test_share(learner.is_positive))
         self.classifier_ = replace(self.classifier_, offset=self.classifier_.offset + shift)
@@ -374,3 +412,8 @@ class MIKI(BagEstimator):
     @own_threads()
     def _positiveness(self, bags: Bags) -> Array:
         return large_bags.scored([self.instance_model_], self.space_, bags)[0][0]
+
+
+def _across(positions: list[Array]) -> Array:
+    """Each side's positions, among the training bags followed by the test bags."""
+    return np.concatenate([own + i * len(positions[0]) for i, own in enumerate(positions)])

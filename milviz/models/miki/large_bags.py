@@ -8,9 +8,10 @@ import numpy as np
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
 from milviz._utils.progress import Progress, part_of, silent
-from milviz.data.bags import Bags
+from milviz.data.bags import Bags, offsets_of
 from milviz.data.features import FeatureSpace
 from milviz.data.large import in_parts, shortlist_rows, shortlist_size
+from milviz.data.order import Arranged
 from milviz.models.miki.instance_model import InstanceModel, scores_by
 from milviz.models.miki.learners import Fit, InstanceLearner
 from milviz.models.miki.negative_distance import MAX_REFERENCE_ROWS
@@ -65,28 +66,35 @@ def deciding(bags: Bags, size: int, positiveness: Array) -> Bags:
     return bags.keeping(np.unique(np.concatenate([shortlist_rows(bags, size), *best])))
 
 
-def listed_rows(sides: Sequence[Bags], size: int | None) -> Array:
-    """The rows that are learnt from, among the training and then the test instances."""
-    rows = [shortlist_rows(bags, size) for bags in sides]
-    return np.concatenate([own + side * sides[0].n_instances for side, own in enumerate(rows)])
+def listed_rows(sides: Sequence[Bags], arranged: Sequence[Arranged]) -> Array:
+    """Where each row that is learnt from lies among the user's training, then test instances."""
+    return np.concatenate([own.rows + i * sides[0].n_instances for i, own in enumerate(arranged)])
 
 
 class Widening:
-    """From results on the rows of the shortlists to results on those of the whole bags."""
+    """From results on the rows that were learnt from to results on the user's own rows."""
 
-    def __init__(
-        self, sides: Sequence[Bags], size: int, space: FeatureSpace, learner: InstanceLearner
-    ) -> None:
-        self._sides, self._space, self._learner = sides, space, learner
-        self._listed = listed_rows(sides, size)
+    def __init__(self, sides: Sequence[Bags], arranged: Sequence[Arranged], is_positive: Array):
+        self._sides, self._listed = sides, listed_rows(sides, arranged)
+        self._in_positive = is_positive[sides[0].bag_of_instance]
 
-    def rounds(
-        self, rounds: Sequence[Round], fits: Sequence[Fit], progress: Progress
+    def reordered(self, rounds: Sequence[Round]) -> tuple[Round, ...]:
+        """Where every row was learnt from."""
+        back = np.argsort(self._listed)
+        return tuple(self._round(each, each.scores[back], each.concepts[back]) for each in rounds)
+
+    def rescored(
+        self,
+        rounds: Sequence[Round],
+        fits: Sequence[Fit],
+        learner: InstanceLearner,
+        space: FeatureSpace,
+        progress: Progress,
     ) -> tuple[Round, ...]:
-        """One pass over the instances serves all rounds."""
-        models, ends = list(map(self._learner.model, fits)), np.linspace(0, 1, len(self._sides) + 1)
+        """Where shortlists were. One pass over the instances serves all rounds."""
+        models, ends = list(map(learner.model, fits)), np.linspace(0, 1, len(self._sides) + 1)
         found = [
-            scored(models, self._space, bags, part_of(progress, *ends[side : side + 2]))
+            scored(models, space, bags, part_of(progress, *ends[side : side + 2]))
             for side, bags in enumerate(self._sides)
         ]
         scores, columns = (np.hstack(parts) for parts in zip(*found, strict=True))
@@ -94,16 +102,21 @@ class Widening:
         return tuple(map(self._round, rounds, scores, concepts))
 
     def origins(self, origins: PrototypeOrigins, last: Round) -> PrototypeOrigins:
-        starts = np.cumsum(np.concatenate([[0], *(bags.sizes for bags in self._sides)]))
+        starts = offsets_of(np.concatenate([bags.sizes for bags in self._sides]))
         rows = self._listed[origins.rows]
-        places = rows - starts[origins.bags + len(self._sides[0]) * origins.is_test]
-        return replace(origins, rows=rows, places=places, scores=last.scores[rows].astype(float))
+        owners = np.searchsorted(starts, rows, side="right") - 1
+        return replace(
+            origins,
+            rows=rows,
+            bags=owners - len(self._sides[0]) * origins.is_test,
+            places=rows - starts[owners],
+            scores=last.scores[rows].astype(float),
+        )
 
     def _round(self, state: Round, scores: Array, concepts: Array) -> Round:
         """An instance off the list had no weight in the fit, and is labelled by its score."""
-        in_positive = np.repeat(self._learner.is_positive, self._sides[0].sizes)
-        n_train, fitted = len(in_positive), self._listed[: len(state.labels)]
-        labels = concepts[:n_train] * (in_positive & (scores[:n_train] > 0))
+        n_train, fitted = len(self._in_positive), self._listed[: len(state.labels)]
+        labels = concepts[:n_train] * (self._in_positive & (scores[:n_train] > 0))
         weights = np.zeros(n_train)
         labels[fitted], weights[fitted] = state.labels, state.instance_weights
-        return Round(labels, scores, concepts, self._listed[state.candidates], weights)
+        return Round(labels, scores, concepts, np.sort(self._listed[state.candidates]), weights)

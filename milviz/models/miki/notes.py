@@ -17,11 +17,16 @@ LONE_GROUP = (
 
 
 def notes_on(
-    sides: list[Bags], both: Bags, embedding: Array, max_landmarks: int, limit: float | None
+    sides: list[Bags],
+    both: Bags,
+    embedding: Array,
+    distances: Array,
+    max_landmarks: int,
+    limit: float | None,
 ) -> Iterator[str]:
     """``both`` holds the sides in the feature space, whose values end at ``limit``."""
     if len(sides) > 1 and (
-        outside := outside_sentence(support(capped(embedding), sides[0]), *sides)
+        outside := outside_sentence(support(capped(embedding), sides[0], distances), *sides)
     ):
         yield outside
     if limit:

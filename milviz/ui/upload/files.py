@@ -11,7 +11,6 @@ from milviz.data.bags import Bags
 from milviz.encoders.sources import RAW_OPTIONS
 from milviz.experiment import design
 from milviz.experiment.design import Dataset
-from milviz.io import shared_bag_notes
 from milviz.io.questions import Question
 from milviz.io.reading import Reading, interpret, parse
 from milviz.io.roles import ROLES, SINGLE_ROLES, Format
@@ -149,9 +148,7 @@ def read(files: Files) -> Opened:
 
 
 def with_test_bags(dataset: Dataset, source: Source, bags: Bags) -> Dataset:
-    assert dataset.bags is not None
-    notes, options = tuple(shared_bag_notes(dataset.bags, bags)), dict(source.options)
-    return replace(dataset, test=bags, test_name=source.name, test_reading=options, notes=notes)
+    return replace(dataset, test=bags, test_name=source.name, test_reading=dict(source.options))
 
 
 def names_of(used: list[Source]) -> tuple[str, ...]:

@@ -1,7 +1,8 @@
 """Files that are opened by their path, and who may do so.
 
-A path is read with the rights of whoever started the explorer. So it is free only while the
-explorer serves its own computer, and otherwise confined to the folders named at its start.
+A path is read with the rights of whoever started the explorer. So it takes the token. It is free
+only while the explorer serves its own computer, and otherwise confined to the folders named at
+its start.
 """
 
 import os
@@ -12,6 +13,7 @@ import streamlit as st
 from milviz._utils.errors import InputError, listing
 from milviz.export.store import digest
 from milviz.io.limits import MAX_FILES
+from milviz.ui import access
 from milviz.ui.upload.files import Source
 
 VARIABLE = "MILVIZ_DATA_FOLDERS"
@@ -20,7 +22,7 @@ _PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP
 
 
 def are_open() -> bool:
-    return bool(folders()) or _is_free()
+    return access.is_owner() and (bool(folders()) or _is_free())
 
 
 def folders() -> list[Path]:
@@ -31,7 +33,8 @@ def folders() -> list[Path]:
 
 def allowed(path: str | Path) -> bool:
     """Links are followed first."""
-    return _is_free() or any(map(Path(os.path.realpath(path)).is_relative_to, folders()))
+    is_within = any(map(Path(os.path.realpath(path)).is_relative_to, folders()))
+    return access.is_owner() and (is_within or _is_free())
 
 
 def _is_free() -> bool:
@@ -75,6 +78,6 @@ def _within(path: Path) -> list[Path]:
 
 
 def _only_within() -> str:
-    if not folders():
+    if not (folders() and access.is_owner()):
         return "This explorer opens no path."
     return f"This explorer opens only paths within {listing(map(str, folders()))}."

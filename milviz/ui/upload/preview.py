@@ -174,3 +174,14 @@ def _format_options(box: str, source: Source, correct: Correct, key: str) -> Non
         ("sheet", "Excel sheet", "The name of the sheet that holds the bags."),
     ):
         choice(st.text_input, label, option, placeholder="Guess", help=about, width=260)
+    widgets.number(
+        "Microns a pixel",
+        f"format-{key}-mpp",
+        source.options.get("mpp"),
+        partial(correct, "mpp"),
+        bounds=(0.001, 1000.0),
+        step=0.05,
+        optional="As the files say",
+        width=260,
+        help="Of slides at full size. It places tiles whose files count in microns.",
+    )

@@ -70,7 +70,7 @@ def test_fixed_settings_give_an_svm_on_the_published_kernel(model, oracle):
     expected = SVC(C=5, kernel="precomputed").fit(gram[:10, :10], y[:10])
     model.set_params(gamma=0.2, C=5, scaling="none").fit(bags[:10], y[:10])
     found = model.decision_function(bags[10:])
-    assert_allclose(found, expected.decision_function(gram[10:, :10]), atol=1e-5)
+    assert_allclose(found, expected.decision_function(gram[10:, :10]), atol=1e-3)  # SVC's tol
 
 
 @every_method
@@ -80,6 +80,7 @@ def test_a_bag_scores_the_same_in_training_alone_and_among_others(method, normal
     bags[0], bags[1], bags[2] = bags[0][:1], bags[1][:2], np.ones((3, 4))
     model = quick(method, normalisation=normalisation).fit(bags, y)
     in_training = model.svm_.decision_function(model.kernel_.gram(model.setting_))
+    in_training = in_training[np.argsort(model.positions_)]
     assert_allclose(model.decision_function(bags), in_training, atol=1e-6)
     assert_allclose([model.decision_function([b])[0] for b in bags[:5]], in_training[:5], atol=1e-6)
 
@@ -162,7 +163,10 @@ def test_categories_classify_whatever_their_codes(method):
     def recoded(bags):
         return [np.column_stack([(3 * bag[:, :3]) % 5, bag[:, 3:]]) for bag in bags]
 
-    plain = quick(method, categorical=[0, 1, 2]).fit(recoded(train), train.labels)
+    fixed = {"gamma": 1.5, "C": 10, "normalisation": "cosine"}  # the folds go by the codes
+    fixed |= {"edge_share": 0.3} if method is MIGraph else {}
+    model = quick(method, **fixed).fit(train)
+    plain = quick(method, categorical=[0, 1, 2], **fixed).fit(recoded(train), train.labels)
     assert_allclose(plain.decision_function(recoded(test)), model.decision_function(test), 0, 1e-2)
 
 

@@ -5,7 +5,8 @@ import pytest
 from sklearn.cluster import KMeans
 from sklearn.svm import SVC
 
-from milviz import MIKI, ULSIF
+from milviz import MIKI, ULSIF, Bags
+from milviz.data.order import arranged
 from milviz.models.miki import kernel_machine, learners
 from tests.toys import easy_bags
 
@@ -89,6 +90,8 @@ def published_miki(train, y, test):
 @pytest.mark.parametrize("seed", [6, 10])  # where no support vectors tie for the last candidate
 def test_published_miki_is_the_papers_five_steps(seed):
     train, test, y = bags_of(seed, mix=9), bags_of(seed + 1, mix=3), np.repeat([1, 0], 12)
+    ours, theirs = (arranged(Bags.from_arrays(side)) for side in (train, test))  # seeds go by order
+    train, test, y = list(ours.bags), list(theirs.bags), y[ours.positions]
     labels, scores, keys, bag_weights, margins = published_miki(train, y, test)
     miki = MIKI(published=True, n_concepts=K, n_rounds=N_ROUNDS, scaling="none")
     last = miki.fit(train, y, test_bags=test).rounds_[-1]
