@@ -9,11 +9,13 @@ from importlib import import_module
 
 SECTIONS = {
     "graphs": ("graph_accuracy", "The graph methods, cross-validated"),
-    "miki": ("miki_accuracy", "MIKI and its departures"),
+    "miki": ("miki_accuracy", "MIKI against known keys"),
     "shift": ("shift_accuracy", "Every method under shift"),
     "real": ("real_shift", "Real shifts"),
     "held-out": ("held_out", "Data that no default was chosen on"),
-    "honesty": ("miki_honesty", "Noise, and screening sets"),
+    "balance": ("class_balance", "Another class balance in test"),
+    "departures": ("departures", "What each departure from the paper is worth"),
+    "honesty": ("miki_honesty", "Noise"),
     "detection": ("shift_detection", "Detecting a shift"),
     "assumption": ("unit_tests", "The multi-instance assumption"),
 }

@@ -35,9 +35,9 @@ def classic_splits(name: str, count: int) -> Iterator[Split]:
     return (classic_split(name, seed) for seed in seeds(count))
 
 
-def adaptation(split: Split) -> dict[str, float]:
+def adaptation(split: Split, share: float | None = None) -> dict[str, float]:
     train, test = split.train, split.test
-    miki = MIKI().fit(train, test_bags=test)
+    miki = MIKI(expected_positive_share=share).fit(train, test_bags=test)
     results = {
         "accuracy": miki.score(test, test.labels),
         "without test bags": MIKI().fit(train).score(test, test.labels),

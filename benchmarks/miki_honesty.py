@@ -1,6 +1,6 @@
-"""MIKI on noise, and on test sets whose class balance is not training's.
+"""MIKI on noise.
 
-python -m benchmarks.miki_honesty [--noise-seeds 20] [--seeds 10] [--jobs 2]
+python -m benchmarks.miki_honesty [--seeds 20] [--jobs 2]
 """
 
 import argparse
@@ -11,13 +11,8 @@ import numpy as np
 from joblib import Parallel, delayed
 
 import milviz
-from benchmarks.measuring import ACCURACY, UNADAPTED, measure_all, seeds
-from benchmarks.miki_accuracy import digit_splits
-from benchmarks.real_tasks import spoken_split
+from benchmarks.measuring import seeds
 from milviz.data.bags import Bags, text_array
-from milviz.data.split import Split
-
-TRUE_SHARES = (0.1, 0.3, 0.5, 0.85)
 
 
 def noise_bags(seed: int, grouped: bool) -> Bags:
@@ -38,41 +33,17 @@ def on_noise(seed: int, grouped: bool, **settings: Any) -> tuple[float, float, f
     return run.held_out_auc, np.mean((scores - test.labels) ** 2), np.mean(abs(scores - 0.5) > 0.3)
 
 
-def by_stated_share(split: Split, seed: int, true: float) -> list[float]:
-    """Accuracy given the true share, given training's, and given the true one but no test bags."""
-    cases = ("MIKI", true), ("MIKI", 0.5), (UNADAPTED, true)
-    return [
-        measure_all(split, seed, [method], expected_positive_share=share)[0, ACCURACY]
-        for method, share in cases
-    ]
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--noise-seeds", type=int, default=20)
-    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
-    parallel, chosen = Parallel(options.jobs), seeds(options.seeds)
-    if options.noise_seeds:
-        print("| Noise | Held-out AUC | Brier score | Beyond 0.2 or 0.8 |\n|---|---:|---:|---:|")
+    parallel = Parallel(options.jobs)
+    print("| Noise | Held-out AUC | Brier score | Beyond 0.2 or 0.8 |\n|---|---:|---:|---:|")
     for name, grouped in (("100 bags", False), ("20 patients of 5 bags", True)):
-        if found := parallel(delayed(on_noise)(s, grouped) for s in seeds(options.noise_seeds)):
+        if found := parallel(delayed(on_noise)(s, grouped) for s in seeds(options.seeds)):
             auc, brier, sure = np.mean(found, axis=0)
             print(f"| {name} | {auc:.3f} | {brier:.3f} | {sure:.0%} |", flush=True)
-
-    print("\n| Truly positive | True share stated | Left at 50% | Without test bags, true share |")
-    print("|---|---:|---:|---:|")
-    for true in TRUE_SHARES if options.seeds else ():
-        families = {
-            "Digit bags": digit_splits(options.seeds, test_positive_share=true),
-            "Spoken digits": [spoken_split((2 * s + 1) % 10, s % 2 == 1, s, true) for s in chosen],
-        }
-        for name, splits in families.items():
-            pairs = zip(splits, chosen, strict=True)
-            found = np.mean(parallel(delayed(by_stated_share)(*p, true) for p in pairs), axis=0)
-            cells = [f"{accuracy:.3f}" for accuracy in found]
-            print(f"| {name}, {true:.0%} |", " | ".join(cells), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -23,6 +23,7 @@ PARTS = {
 }
 NO_WEIGHTS: dict[str, Any] = {"weigh_instances": False, "weigh_bags": False}
 UNADAPTED = "Training prototypes only"
+THRESHOLD = "Plus the threshold"
 TRUE_WEIGHTS = "MIKI, true bag weights"
 PUBLISHED = "MIKI as published"
 N_SEEDS = 5  # behind a verdict, the run's own among them
@@ -106,6 +107,9 @@ def _forms(run: Run) -> list[_Form]:
     """The stages that see the test bags, of which the last is the run itself, then the variants."""
     offered = [part for part in PARTS if not (run.published and part == "self_training")]
     on, rows = [part for part in offered if run.settings[part]], []
+    used = "Sees the test bags, but only for its kernel and to set its threshold by their share."
+    name = THRESHOLD + " (MIKI)" * (not on)
+    rows.append(_Form(name, STAGE, used, dict.fromkeys(on, False), "the threshold"))
     for i, part in enumerate(on):
         later = on[i + 1 :]
         is_unweighted = part not in NO_WEIGHTS and set(later) <= set(NO_WEIGHTS)
@@ -113,9 +117,6 @@ def _forms(run: Run) -> list[_Form]:
         used = f"Sees the test bags, and uses {_names(on[: i + 1])}."
         changes = dict.fromkeys(later, False)
         rows.append(_Form(f"Plus {PARTS[part]}{mark}", STAGE, used, changes, PARTS[part]))
-    if not on:
-        used = "Sees the test bags, but only for its kernel and threshold: every part is off."
-        rows.append(_Form("MIKI, every part off", STAGE, used, part="seeing the test bags"))
     if off := [part for part in offered if part not in on]:
         used = f"Also uses {_names(off)}, which this run has switched off."
         rows.append(_Form(ALL_PARTS, VARIANT, used, dict.fromkeys(off, True)))

@@ -22,16 +22,16 @@ PRESET_SAMPLE = "plane"
 _EVEN = (25, 25, 25, 25)
 PRESETS = {
     "MIKI wins": (
-        Shift(strength=0.65, drift=1.0),
+        Shift(strength=0.75, drift=1.0),
         "The test keys lie where training has few, and have moved. The test bags show MIKI where.",
     ),
     "It adds nothing": (
         Shift(strength=0.0),
         "Training and test are drawn alike, so there is nothing to adapt to.",
     ),
-    "It harms": (
+    "Few are positive": (
         Shift(train_mix=_EVEN, test_mix=_EVEN, test_positive_share=0.1, test_keys=4),
-        "Few test bags are positive. MIKI expects as many as in training, and finds false keys.",
+        "A tenth of the test bags are positive. MIKI estimates that, and does no harm.",
     ),
 }
 _MOST_INSTANCES, _MOST_VALUES = 10_000, 3_000_000  # that a fit follows a drag on

@@ -29,18 +29,26 @@ def predictions_sentence(run: Run) -> str:
     called, n_known = int((scores > 0.5).sum()), int((~np.isnan(truth)).sum())
     start = f"MIKI calls {called:,} of {counted(len(truth), 'test bag')} “{run.positive}”"
     if not n_known:
-        share = run.settings["expected_positive_share"]
-        source = (
-            ", as you said." if share else ", as in training, and can do harm if far fewer are."
-        )
-        return (
-            f"{start}. They have no labels, so its accuracy is unknown. It expects about "
-            f"{share or run.truth(run.train).mean():.0%} of them to be positive{source}"
-        )
+        return f"{start}. They have no labels, so its accuracy is unknown."
     found = measured(truth, scores)
     which = "" if n_known == len(truth) else f" on the {n_known:,} with a label"
     auc = "" if np.isnan(found["AUC"]) else f" (AUC {two_places(found['AUC'])})"
     return f"{start}, with an accuracy of {two_places(found['accuracy'])}{which}{auc}."
+
+
+def share_sentence(run: Run) -> str:
+    """The share of positive test bags, from no test label, beside training's."""
+    stated, found = run.settings["expected_positive_share"], run.balance
+    training = f"In training, {run.truth(run.train).mean():.0%} of the bags are positive."
+    if found is None:
+        taken = f"{stated:.0%}" if stated else "the same"
+        return f"{training} This run took the test side's share to be {taken}."
+    span = f"{found.low:.0%} to {found.high:.0%}"
+    if not found.can_tell:
+        used = f"MIKI uses your {stated:.0%}" if stated else "MIKI keeps training's threshold"
+        return f"{training} The test side's share cannot be told ({span}), so {used}."
+    used = f", and uses your {stated:.0%}" if stated else ""
+    return f"{training} MIKI estimates {found.share:.0%} in test (plausibly {span}){used}."
 
 
 def keys_sentence(run: Run) -> str:

@@ -47,6 +47,8 @@ def add_picture_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--overlays", metavar="DIR", help="PNGs of positiveness on the image or text"
     )
+    colours, about = ("green", "pink", "blue", "orange"), "default: green on images, pink on text"
+    group.add_argument("--colours", choices=colours, help=f"of the overlays ({about})")
     group.add_argument("--geojson", metavar="DIR", help="the patches as GeoJSON, for QuPath")
 
 
@@ -74,24 +76,24 @@ def add_pictures(
         return
     from milviz.export.geojson import file_stems, geojson
     from milviz.figures.canvas import overlay_png
-    from milviz.figures.overlays import default_threshold, overlay
+    from milviz.figures.overlays import overlay
 
     if bags is None:
         bags, scores = run.test, run.bag_scores("test")
         positiveness = run.on_side("test", run.positiveness)
     else:
         scores, positiveness = run.scores_of(bags), run.positiveness_of(bags)
-    stems, threshold = file_stems(bags), default_threshold(run)
+    stems, look = file_stems(bags), {"colours": args.colours, "form": run.form}
     files.remove(outdated_pictures(run, args.overlays, args.geojson))
     with status_line("Writing a file for each bag") as progress:
         for i, stem in enumerate(stems):
             progress(i / len(bags), stem)
             own = positiveness[bags.rows(i)]
             if args.overlays:  # a name of its own, in case this is the folder of the images
-                picture = overlay_png(overlay(bags, i, own, scores[i], threshold=threshold))
+                picture = overlay_png(overlay(bags, i, own, scores[i], **look))
                 files.add(Path(args.overlays, f"{stem}.overlay.png"), picture)
             if args.geojson:
-                files.add(Path(args.geojson, f"{stem}.geojson"), geojson(bags, i, own))
+                files.add(Path(args.geojson, f"{stem}.geojson"), geojson(bags, i, own, run.form))
 
 
 def outdated_pictures(run: "Run", *folders: str | Path | None) -> list[Path]:

@@ -91,10 +91,11 @@ def load_experiment(args: argparse.Namespace) -> tuple["Dataset", "Setup"]:
 
 
 def print_what_ran(dataset: "Dataset", setup: "Setup", split: "Split | None" = None) -> None:
-    """The positive class, and how the sides came about."""
+    """The positive class, the form of MIKI, and how the sides came about."""
     from milviz.experiment import design, provenance
 
     print(f"Positive class: {' + '.join(map(str, design.positive_classes(dataset, setup)))}")
+    print(f"Method: {design.form_of(setup)}")
     if split is not None:
         sizes = f"{len(split.train):,} training and {len(split.test):,} test bags"
         print(f"Split: {sizes}, {provenance.origin_of_sides(dataset, setup)}")
@@ -173,7 +174,7 @@ def _run(args: argparse.Namespace) -> None:
     if "chance" not in run.findings:
         say("On data this large, only the report checks that MIKI is better than chance.")
     print_what_ran(run.dataset, run.setup, run.split)
-    print(summary.predictions_sentence(run))
+    print(summary.predictions_sentence(run), summary.share_sentence(run))
     print(f"Written to {folder}")
 
 
@@ -230,6 +231,6 @@ def _predict(args: argparse.Namespace) -> None:
         say(chance.sentence)
     say(*bags.notes)
     if args.out:
-        print(f"Positive class: {run.positive}\nWritten to {args.out}")
-    else:  # its last column names the positive class
+        print(f"Positive class: {run.positive}\nMethod: {run.form}\nWritten to {args.out}")
+    else:  # a column names the positive class
         sys.stdout.write(safe_csv(table).decode("utf-8-sig").replace("\r\n", "\n"))

@@ -29,13 +29,18 @@ class Arranged(NamedTuple):
         return values[np.argsort(self.positions)]
 
 
-def arranged(bags: Bags, labels: Array | None = None, size: int | None = None) -> Arranged:
+def arranged(
+    bags: Bags, labels: Array | None = None, size: int | None = None, also: Array | None = None
+) -> Arranged:
     """The bags and their instances in a fixed order, with copies grouped.
 
     Whatever draws from a seed works on these, so that shuffling a file changes no result.
-    ``labels`` only break ties between copies. With ``size``, each bag is its shortlist.
+    ``labels`` only break ties between copies. With ``size``, each bag is its shortlist and its rows
+    among ``also``.
     """
-    listed, bags = shortlist_rows(bags, size), shortlist(bags, size)
+    listed = shortlist_rows(bags, size)
+    listed = listed if also is None else np.union1d(listed, also)
+    bags = bags.keeping(listed) if bags.is_lazy or len(listed) < bags.n_instances else bags
     keys, hashes = _sort_keys(bags.instances), row_hashes(bags.instances)
     digests = _digests(bags, hashes)
     means = np.add.reduceat(keys, bags.offsets[:-1]) / bags.sizes

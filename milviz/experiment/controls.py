@@ -22,10 +22,18 @@ EXPECTED_SHARE = Control(
     "What share of the test bags do you expect to be positive?",
     float,
     None,
-    "0.1 is one in ten. By default MIKI expects the training share, which does harm where test "
-    "has far fewer positives, as in screening. It also moves the threshold.",
+    "0.1 is one in ten. By default MIKI estimates it. If you know it, say so: it guides the "
+    "adaptation, and moves the threshold.",
     (0.001, 0.999),
 )
+PUBLISHED = Control(
+    "published",
+    "Published algorithm",
+    bool,
+    False,
+    "Run MIKI as in the paper, without milviz's departures from it.",
+)
+FORMS = {False: "milviz's MIKI", True: "MIKI as published"}
 MAIN = (
     Control(
         "n_concepts",
@@ -51,13 +59,6 @@ MAIN = (
         "Which instances of positive bags begin as keys: all of them, or only each bag's "
         "witness, the one least like any negative. Auto picks by the training labels.",
         choices=("auto", "all", "witness"),
-    ),
-    Control(
-        "published",
-        "Published algorithm",
-        bool,
-        False,
-        "Run MIKI as in the paper, without milviz's departures from it.",
     ),
 )
 PARTS = (
@@ -192,7 +193,7 @@ FILL_MISSING = Control(
 )
 CONTROLS = {
     control.name: control
-    for control in (EXPECTED_SHARE, *MAIN, *PARTS, *EXPERT, SCALING, FILL_MISSING)
+    for control in (EXPECTED_SHARE, *MAIN, PUBLISHED, *PARTS, *EXPERT, SCALING, FILL_MISSING)
 }
 
 

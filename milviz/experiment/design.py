@@ -15,6 +15,7 @@ from milviz.data.labels import checked_labels, find_class, positive_note, truth_
 from milviz.data.overlap import grouping_copies, kept_apart
 from milviz.data.split import Shift, Split
 from milviz.experiment.concepts import splitting_columns
+from milviz.experiment.controls import FORMS
 from milviz.experiment.splitting import concepts_for, split_bags
 from milviz.samples import SAMPLES
 from milviz.samples.generator import World, generate
@@ -126,6 +127,11 @@ class Setup:
                 shift = replace(shift, by=by, train_mix=None, test_mix=None)
         site = self.test_site if self.test_site in dataset.sites else None
         return replace(self, positive=positive, shift=shift, test_site=site)
+
+
+def form_of(setup: Setup) -> str:
+    """Which MIKI it runs."""
+    return FORMS[bool(setup.settings.get("published"))]
 
 
 def shift_for(dataset: Dataset, **asked: Any) -> Shift:

@@ -26,6 +26,7 @@ from milviz.data.order import folds_of
 from milviz.data.split import Shift, Split
 from milviz.experiment import design, frames, renaming
 from milviz.experiment.design import Dataset, Setup
+from milviz.models.balance import Balance
 from milviz.models.extent import OtherUnits
 from milviz.models.miki import MIKI
 from milviz.models.miki.embedding import capped
@@ -96,15 +97,15 @@ class Run:
             bags = design.merge_classes(bags, positive)
         extent = self.model.extent_
         distances = np.full(len(bags), np.nan) if extent is None else extent.distances(bags)
-        positiveness = self.positiveness_of(bags)
-        scores = expit(self.model._contributions(bags, positiveness).sum(axis=1))
-        return self._predictions(bags, scores, positiveness, distances)
+        positiveness, parts = self.model._judged(bags)
+        return self._predictions(bags, expit(parts.sum(axis=1)), positiveness, distances)
 
     def _predictions(
         self, bags: Bags, scores: Array, positiveness: Array, distances: Array
     ) -> pd.DataFrame:
         table = frames.predictions(bags, self.labels_for(scores), scores, positiveness)
-        return table.assign(**{frames.DISTANCE: distances, "positive class": self.positive})
+        more = {frames.DISTANCE: distances, "positive class": self.positive, "method": self.form}
+        return table.assign(**more)
 
     @property
     def held_out_auc(self) -> float:
@@ -151,7 +152,7 @@ class Run:
 
     def positiveness_of(self, bags: BagsLike) -> Array:
         """Of every instance of any bags, bag after bag."""
-        return self.model._positiveness(as_bags(bags))
+        return self.model._judged(as_bags(bags))[0]
 
     def similarity_to_prototypes(self, rows: Matrix) -> Array:
         """(rows, prototypes), for rows in the input's units."""
@@ -274,6 +275,16 @@ class Run:
     def settings(self) -> dict[str, Any]:
         """All of MIKI's arguments, defaults included."""
         return self.model.get_params()
+
+    @property
+    def balance(self) -> Balance | None:
+        """The estimated share of positive test bags. A run of an earlier release has none."""
+        return self.model.balance_
+
+    @property
+    def form(self) -> str:
+        """Which MIKI ran."""
+        return design.form_of(self.setup)
 
     @property
     def published(self) -> bool:

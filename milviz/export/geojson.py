@@ -17,7 +17,7 @@ from milviz.data.places import check_in_pixels, photograph_of
 _CLASSES = {True: "Positive", False: "Negative"}
 
 
-def geojson(bags: Bags, position: int, positiveness: Array) -> bytes:
+def geojson(bags: Bags, position: int, positiveness: Array, form: str = "MIKI") -> bytes:
     """``positiveness`` is of that bag's instances. One with no coordinates is left out."""
     check_in_pixels(bags, [position])
     boxes, names = photograph_of(bags, position)[1], bags.instance_names[bags.rows(position)]
@@ -32,7 +32,7 @@ def geojson(bags: Bags, position: int, positiveness: Array) -> bytes:
                 "objectType": "tile",
                 "classification": {"name": _CLASSES[score > 0]},
                 "measurements": {"positiveness": score},
-                "metadata": {"bag": bags.ids[position], "instance": name},
+                "metadata": {"bag": bags.ids[position], "instance": name, "method": form},
             },
         }
         for (x0, y0, x1, y1), name, score in zip(

@@ -54,11 +54,12 @@ def report_html(run: Run, progress: Progress = silent) -> str:
             chance.sentence if chance else absent["chance"],
             "warning" * bool(chance and chance.is_chance),
         ),
-        _paragraph(provenance.described(run.dataset, run.setup), "how"),
+        _paragraph(f"{provenance.described(run.dataset, run.setup)} · {run.form}", "how"),
         _paragraph(run.dataset.description),
         _paragraph(
             f"{counted(len(run.train), 'training bag')} and {counted(len(run.test), 'test bag')}. "
-            f"The positive class is “{run.positive}”. {summary.predictions_sentence(run)}"
+            f"The positive class is “{run.positive}”. {summary.predictions_sentence(run)} "
+            f"{summary.share_sentence(run)}"
         ),
         *(_paragraph(warning, "warning") for warning in warnings),
     ]

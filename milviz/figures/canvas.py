@@ -14,9 +14,11 @@ from PIL import Image, ImageColor, ImageDraw, ImageFont
 from PIL.PngImagePlugin import PngInfo
 
 from milviz._utils.arrays import Array
-from milviz._utils.errors import InputError
+from milviz._utils.errors import InputError, check_choice
 from milviz.figures import points, theme
 from milviz.figures.theme import Trace
+
+Scale = tuple[tuple[float, str], ...]
 
 WIDTH = 720  # of a page of several pictures, or of text, in pixels
 LINE, FONT = 19, 13
@@ -26,17 +28,26 @@ _MARGIN, _BAR, _INK = 14, 80, "#262730"
 _FONTS = ("DejaVuSans.ttf", "Arial Unicode.ttf", "arial.ttf", "Helvetica.ttc")
 
 
-def colours_of(positiveness: Array) -> Array:
-    """(..., 3) on the theme's scale."""
-    stops = [stop for stop, _ in theme.POSITIVENESS_SCALE]
-    channels = np.array([ImageColor.getrgb(colour) for _, colour in theme.POSITIVENESS_SCALE]).T
+def scale_named(colours: str | None, is_text: bool) -> Scale:
+    check_choice("colours", colours := colours or usual_colours(is_text), theme.OVERLAY_SCALES)
+    return theme.OVERLAY_SCALES[colours]
+
+
+def usual_colours(is_text: bool) -> str:
+    return "pink" if is_text else "green"
+
+
+def colours_of(positiveness: Array, scale: Scale = theme.POSITIVENESS_SCALE) -> Array:
+    """(..., 3)"""
+    stops = [stop for stop, _ in scale]
+    channels = np.array([ImageColor.getrgb(colour) for _, colour in scale]).T
     mixed = [np.interp((positiveness + 1) / 2, stops, channel) for channel in channels]
     return np.stack(mixed, axis=-1).round().astype(np.uint8)
 
 
-def tint(positiveness: float, opacity: float) -> str:
+def tint(positiveness: float, opacity: float, scale: Scale = theme.POSITIVENESS_SCALE) -> str:
     return "#{:02x}{:02x}{:02x}{:02x}".format(
-        *colours_of(np.array(positiveness)), round(255 * opacity)
+        *colours_of(np.array(positiveness), scale), round(255 * opacity)
     )
 
 
@@ -44,6 +55,7 @@ def tint(positiveness: float, opacity: float) -> str:
 class Canvas:
     """A box is left, top, right and bottom, with y downwards."""
 
+    scale: Scale = theme.POSITIVENESS_SCALE
     images: list[Trace] = field(default_factory=list)
     shapes: list[Trace] = field(default_factory=list)
     annotations: list[Trace] = field(default_factory=list)
@@ -82,7 +94,7 @@ class Canvas:
         """Pictures keep their shape at any width. Text keeps its line spacing."""
         axis = {"visible": False, "constrain": "domain", "fixedrange": is_text}
         key = {"color": [0], "coloraxis": "coloraxis", "opacity": 0}  # or no colour bar is drawn
-        layout: Trace = points.positiveness_axis() | {
+        layout: Trace = points.positiveness_axis(colorscale=self.scale) | {
             "xaxis": axis | {"range": [box[0], box[2]], "constraintoward": "left"},
             "yaxis": axis | {"range": [box[3], box[1]], "constraintoward": "top"},
             "images": self.images,
@@ -149,7 +161,8 @@ def overlay_png(figure: go.Figure) -> bytes:
             corner = at(note.x, note.y)[0] + [0, row * (LINE - 2) * _ZOOM]
             write(corner, html.unescape(line), colour=note.font.color)
     corner = (np.add(start, [across + _MARGIN, 0]) * _ZOOM).astype(int)
-    bar = colours_of(np.linspace(1, -1, 150 * _ZOOM)[:, None].repeat(12 * _ZOOM, axis=1))
+    values = np.linspace(1, -1, 150 * _ZOOM)[:, None].repeat(12 * _ZOOM, axis=1)
+    bar = colours_of(values, layout.coloraxis.colorscale)
     sheet.paste(Image.fromarray(bar), corner.tolist())
     for tick, offset in (("1", 0), ("0", 68), ("−1", 136)):
         write(corner + np.array([16, offset]) * _ZOOM, tick)

@@ -12,8 +12,8 @@ from milviz._utils.words import counted
 from milviz.analysis.inspection import position_of
 from milviz.experiment.run import Run
 from milviz.figures import filtered, overlays, points, theme
-from milviz.figures.canvas import LINE, WIDTH, Canvas, tint
-from milviz.figures.heat import OPACITY, Scene, check_look, draw_outlines
+from milviz.figures.canvas import LINE, WIDTH, Canvas, scale_named, tint
+from milviz.figures.heat import OPACITY, THRESHOLD, Scene, check_look, draw_outlines
 from milviz.figures.positiveness import prototype_names
 
 _COLUMNS, _GAP = 3, 14
@@ -32,16 +32,17 @@ def overlay_gallery(
     side: str = "test",
     count: int = 9,
     opacity: float = OPACITY,
-    threshold: float | None = None,
+    threshold: float = THRESHOLD,
+    colours: str | None = None,
     outline: bool = True,
 ) -> go.Figure:
     """The overlays of some bags by their ids; by default of the ``count`` that score highest."""
-    threshold = overlays.default_threshold(run) if threshold is None else threshold
     check_look(opacity, threshold)
     check_count("count", count)
     check_choice("side", side, run.split.sides)
-    own, scores, canvas = run.split.sides[side], run.bag_scores(side), Canvas()
+    own, scores = run.split.sides[side], run.bag_scores(side)
     is_text = overlays.kind_shown(own) == "document"
+    canvas = Canvas(scale_named(colours, is_text))
     named = None if bags is None else [position_of(run.split, bag, side) for bag in bags]
     positions = np.argsort(-scores, kind="stable") if named is None else np.array(named, dtype=int)
     is_kept = filtered.shown(run.split).bags_on(side)
@@ -68,7 +69,9 @@ def overlay_gallery(
             scene, corner = Scene.of(own, position), np.array([left, top + 2 * LINE])
             scale = min(np.array([_CELL, _TALLEST]) / scene.size)
             box = np.concatenate([corner, corner + scale * scene.size])
-            canvas.picture(scene.heatmap(values, opacity, threshold, int(2 * _CELL)), box)
+            canvas.picture(
+                scene.heatmap(values, opacity, threshold, canvas.scale, int(2 * _CELL)), box
+            )
             paths += [corner + scale * path for path in scene.outlines()] if outline else []
         bottom = max(bottom, box[3])
         centres.append((box[:2] + box[2:]) / 2)

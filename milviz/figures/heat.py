@@ -11,7 +11,7 @@ from milviz._utils.errors import InputError
 from milviz.data.bags import Bags
 from milviz.data.originals import Photograph
 from milviz.data.places import photograph_of
-from milviz.figures.canvas import Canvas, colours_of
+from milviz.figures.canvas import Canvas, Scale, colours_of
 from milviz.io.photographs import MAX_KEPT_SIDE, restored
 
 OPACITY, THRESHOLD = 0.55, 0.0
@@ -54,7 +54,12 @@ class Scene:
         return self.bounds[2:] - self.bounds[:2]
 
     def heatmap(
-        self, positiveness: Array, opacity: float, threshold: float, side: int = MAX_KEPT_SIDE
+        self,
+        positiveness: Array,
+        opacity: float,
+        threshold: float,
+        colours: Scale,
+        side: int = MAX_KEPT_SIDE,
     ) -> Image.Image:
         """``side`` pixels long. A pixel has the mean positiveness of the patches that cover it."""
         width, height = np.maximum(1, self.size * side / self.size.max()).round().astype(int)
@@ -69,7 +74,7 @@ class Scene:
         means = sums / np.maximum(counts, 1)
         picture = self.photograph.picture
         alpha = ((counts > 0) & (means >= threshold)) * round(255 * opacity)
-        heat = Image.fromarray(np.dstack([colours_of(means), alpha]).astype(np.uint8))
+        heat = Image.fromarray(np.dstack([colours_of(means, colours), alpha]).astype(np.uint8))
         if picture is None:
             under = Image.fromarray(((counts > 0)[..., None] * _BLANK).astype(np.uint8))
             return Image.alpha_composite(under, heat)

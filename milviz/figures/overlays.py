@@ -17,7 +17,7 @@ from milviz.data.places import document_of, shown_as
 from milviz.data.split import Split
 from milviz.experiment.run import Run
 from milviz.figures import points, theme
-from milviz.figures.canvas import LINE, WIDTH, Canvas, tint
+from milviz.figures.canvas import LINE, WIDTH, Canvas, scale_named, tint
 from milviz.figures.heat import OPACITY, THRESHOLD, Scene, check_look, draw_outlines
 
 MAX_SENTENCES = 60  # in a figure; `document_html` has them all
@@ -33,7 +33,8 @@ def bag_overlay(
     *,
     side: str = "test",
     opacity: float = OPACITY,
-    threshold: float | None = None,
+    threshold: float = THRESHOLD,
+    colours: str | None = None,
     outline: bool = True,
     selected: int | None = None,
     height: int = 440,
@@ -41,11 +42,12 @@ def bag_overlay(
     """Its image with positiveness laid over it, or its document with the sentences highlighted.
 
     Instances below ``threshold`` stay clear. ``outline`` marks the mask, or the true key
-    sentences. ``selected`` is a place in the bag.
+    sentences. ``colours`` is "green", "pink", "blue" or "orange". ``selected``
+    is a place in the bag.
     """
-    threshold = default_threshold(run) if threshold is None else threshold
     shown = Inspection.of(run, bag, side)
     look: Any = {"opacity": opacity, "threshold": threshold, "outline": outline, "height": height}
+    look |= {"colours": colours, "form": run.form}
     clicks = run.split, shown.rows, selected
     return overlay(shown.bags, shown.position, shown.positiveness, shown.score, clicks, **look)
 
@@ -59,12 +61,15 @@ def overlay(
     *,
     opacity: float = OPACITY,
     threshold: float = THRESHOLD,
+    colours: str | None = None,
     outline: bool = True,
     height: int = 440,
+    form: str = "MIKI",
 ) -> go.Figure:
     """For any bags, in a run or not. ``clicks`` is the split, the bag's rows and the selection."""
     check_look(opacity, threshold)
-    canvas, is_text = Canvas(), kind_shown(bags) == "document"
+    is_text = kind_shown(bags) == "document"
+    canvas = Canvas(scale_named(colours, is_text))
     places = np.arange(len(positiveness))
     if is_text:
         places = most_positive(positiveness, MAX_SENTENCES)
@@ -81,7 +86,7 @@ def overlay(
     else:
         scene = Scene.of(bags, position)
         boxes, bounds = scene.boxes, scene.bounds
-        canvas.picture(scene.heatmap(positiveness, opacity, threshold), bounds)
+        canvas.picture(scene.heatmap(positiveness, opacity, threshold, canvas.scale), bounds)
         draw_outlines(canvas, paths := scene.outlines() if outline else [])
         how = how_to_read("Patches", threshold, positiveness) + " Yellow is the mask." * bool(paths)
     if clicks is not None:
@@ -89,6 +94,7 @@ def overlay(
         make_clickable(canvas, split, own_rows[places], boxes, positiveness[places])
         canvas.shapes += [theme.frame(*box[[0, 2, 1, 3]]) for box in boxes[places == selected]]
     title = f"{theme.cut(bags.ids[position], 40)}: {caption(bags, position, score)}"
+    how += f" By {form}."
     return canvas.figure(bounds, title, how, height=None if is_text else height, is_text=is_text)
 
 
@@ -99,13 +105,13 @@ def bag_graph_overlay(
     side: str = "test",
     epsilon: float | None = None,
     opacity: float = OPACITY,
-    threshold: float | None = None,
+    threshold: float = THRESHOLD,
+    colours: str | None = None,
     outline: bool = False,
     selected: int | None = None,
     height: int = 440,
 ) -> go.Figure:
     """Its ε-graph on its image, in MIKI's scaling. ``selected`` shows one patch's edges alone."""
-    threshold = default_threshold(run) if threshold is None else threshold
     check_look(opacity, threshold)
     shown = Inspection.of(run, bag, side)
     scene, view = Scene.of(shown.bags, shown.position), shown.graph_view
@@ -120,8 +126,10 @@ def bag_graph_overlay(
         how += " Only the selected patch's are drawn."
     if len(edges := edges[: min(MAX_EDGES, 2 * len(scene.boxes))]) < n_edges:
         how += f" These are {len(edges):,} of the strongest."
-    canvas = Canvas()
-    canvas.picture(scene.heatmap(shown.positiveness, opacity, threshold), scene.bounds)
+    canvas = Canvas(scale_named(colours, is_text=False))
+    canvas.picture(
+        scene.heatmap(shown.positiveness, opacity, threshold, canvas.scale), scene.bounds
+    )
     for part, width in zip(np.array_split(view.places[edges], 3)[::-1], (0.6, 1, 1.6), strict=True):
         canvas.lines(scene.centres[part], "#000000", width + 1, 0.25)
         canvas.lines(scene.centres[part], _EDGE, width, 0.8)
@@ -139,19 +147,19 @@ def document_html(
     *,
     side: str = "test",
     opacity: float = OPACITY,
-    threshold: float | None = None,
+    threshold: float = THRESHOLD,
+    colours: str | None = None,
     outline: bool = True,
     selected: int | None = None,
 ) -> str:
     """The whole document as running text, escaped. True keys are underlined."""
-    threshold = default_threshold(run) if threshold is None else threshold
     check_look(opacity, threshold)
     shown = Inspection.of(run, bag, side)
     document, keys = document_of(shown.bags, shown.position), shown.bags.instance_labels
-    parts, done = [], 0
+    parts, done, scale = [], 0, scale_named(colours, is_text=True)
     for place, (start, end) in enumerate(document.spans):
         value = shown.positiveness[place]
-        style = f"background:{tint(value, opacity * (value >= threshold))};border-radius:3px"
+        style = f"background:{tint(value, opacity * (value >= threshold), scale)};border-radius:3px"
         if outline and keys is not None and keys[shown.bags.offsets[shown.position] + place]:
             style += f";text-decoration:underline 2px {theme.POSITIVE};text-underline-offset:4px"
         style += f";outline:2px solid {theme.SELECTED}" * (place == selected)
@@ -161,15 +169,6 @@ def document_html(
         done = end
     text = "".join([*parts, html.escape(document.text[done:])]).strip().replace("\n", "<br>")
     return f'<div dir="auto" style="line-height:1.7;overflow-wrap:anywhere">{text}</div>'
-
-
-def default_threshold(run: Run) -> float:
-    """0; or −1, the whole map, where 0 would leave most positive test bags blank.
-
-    Among thousands of patches, a key can stand far above the rest and still be below 0.
-    """
-    tops = run.test.bag_max(run.on_side("test", run.positiveness))[run.bag_scores("test") > 0.5]
-    return -1.0 if len(tops) and np.median(tops) < THRESHOLD else THRESHOLD
 
 
 def kind_shown(bags: Bags) -> str:
@@ -182,7 +181,7 @@ def how_to_read(instances: str, threshold: float, positiveness: Array) -> str:
     if (highest := positiveness.max()) < threshold:
         return f"None is coloured: the highest positiveness is {two_places(highest)}."
     which = f" with a positiveness of at least {threshold:g}" * (threshold > -1)
-    return f"{instances}{which} are coloured; the pinker, the likelier a key."
+    return f"{instances}{which} are coloured; the stronger the colour, the likelier a key."
 
 
 def caption(bags: Bags, position: int, score: float) -> str:
@@ -217,7 +216,7 @@ def write_sentences(
         )
         boxes.append((left, top, left + width, top + (LINE - 2) * max(1, len(lines)) + 8))
         if value >= threshold:
-            canvas.box(boxes[-1], tint(value, opacity))
+            canvas.box(boxes[-1], tint(value, opacity, canvas.scale))
         canvas.text(left + 9, top + 4, lines)
         top = boxes[-1][3] + 3
     return np.array(boxes).reshape(-1, 4)

@@ -41,6 +41,12 @@ GRAPH_COLOURS = {"MIGraph": CATEGORY_COLOURS[0], "miGraph": CATEGORY_COLOURS[1]}
 
 POSITIVENESS = "#C8106A"  # nothing else is pink
 POSITIVENESS_SCALE = ((0.0, "#7C93A8"), (0.5, "#E3B9C9"), (1.0, POSITIVENESS))
+OVERLAY_SCALES = {  # pink is lost on stained tissue, so images start with green
+    "green": ((0.0, "#7C93A8"), (0.5, "#19C3A0"), (1.0, "#2BFF00")),
+    "pink": POSITIVENESS_SCALE,
+    "blue": ((0.0, "#A8A193"), (0.5, "#35C2FF"), (1.0, "#0033E0")),
+    "orange": ((0.0, "#7C93A8"), (0.5, "#FFC233"), (1.0, "#F04A00")),
+}
 SIMILARITY_SCALE = "Viridis"
 
 HIDDEN_AXIS = {"visible": False, "fixedrange": True}

@@ -17,6 +17,7 @@ _REFERENCE_ROWS, _MEASURED_ROWS, _LEAST_MEASURED_BAGS = 256, 10_000, 100
 _NEAR, _FAR = 3.0, 5.0  # in spreads; between speakers, the typical bag lies at about 1
 _BAG_FACTOR, _COLUMN_FACTOR = 6.0, 50.0
 _LEAST_BAGS = 5  # to judge them as a set
+_LEAST_VALUES = 50  # to judge one bag too small, since a few values can lie near 0 by chance
 _REMEDY = "Give them the units and the preprocessing of the training bags."
 
 
@@ -87,9 +88,9 @@ class Extent:
         of_bags[(of_bags > 0) & (spreads < _NEAR) & self.is_signed] = 0
         is_odd = np.abs(of_bags) > max(np.log(_BAG_FACTOR), self.bag_bar)
         if is_odd.sum() < max(_LEAST_BAGS, len(bags) / 2):  # a few bags may be odd by nature
-            is_odd &= (of_bags < -2 * self.bag_bar) | (
-                (of_bags > 2 * self.bag_bar) & (spreads > _NEAR)
-            )
+            has_many = bags.sizes * len(self.magnitudes) >= _LEAST_VALUES
+            is_odd &= np.abs(of_bags) > 2 * self.bag_bar
+            is_odd &= np.where(of_bags < 0, has_many, spreads > _NEAR)
         if is_odd.any():
             raise OtherUnits(
                 f"The values in {is_odd.sum():,} of {counted(len(bags), 'bag')} are "

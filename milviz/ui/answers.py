@@ -34,6 +34,7 @@ def result_panel(run: Run) -> None:
 @st.fragment
 def _at_a_glance(run: Run) -> None:
     answer(summary.predictions_sentence(run))
+    st.markdown(summary.share_sentence(run))
     left, right = st.columns([3, 2], gap="medium")
     with left:
         view = maps.view(run.split, always=run.prototypes.rows)

@@ -9,8 +9,10 @@ import streamlit as st
 from milviz import figures
 from milviz.data.places import shown_as
 from milviz.experiment.run import Run
-from milviz.figures.heat import OPACITY
-from milviz.figures.overlays import default_threshold, document_html, how_to_read
+from milviz.figures.canvas import usual_colours
+from milviz.figures.heat import OPACITY, THRESHOLD
+from milviz.figures.overlays import document_html, how_to_read
+from milviz.figures.theme import OVERLAY_SCALES
 from milviz.ui import picking, state, widgets
 
 _LONG_DOCUMENT = 900  # letters; a longer one scrolls
@@ -60,7 +62,8 @@ def png_button(figure: go.Figure, name: str) -> None:
 
 def look(run: Run) -> dict[str, Any]:
     """One choice for every picture, as arguments of the figures."""
-    first = {"opacity": OPACITY, "threshold": default_threshold(run), "outline": True}
+    first: dict[str, Any] = {"opacity": OPACITY, "threshold": THRESHOLD, "outline": True}
+    first["colours"] = usual_colours(shown_as(run.train) == "document")
     return first | state.held("overlay")
 
 
@@ -73,6 +76,8 @@ def look_controls(run: Run) -> None:
     control(st.slider, "Opacity", "opacity", min_value=0.0, help="Of the colour.", **ends)
     about = "Instances of lower positiveness stay clear. This changes no score."
     control(st.slider, "Threshold", "threshold", min_value=-1.0, help=about, **ends)
+    about = "Choose what stands out on your pictures."
+    control(st.selectbox, "Colours", "colours", options=list(OVERLAY_SCALES), help=about)
     sides = run.split.sides.values()
     if shown_as(run.train) == "document":
         if any(bags.instance_labels is not None for bags in sides):

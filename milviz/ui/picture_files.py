@@ -30,7 +30,9 @@ def picture_files_panel(run: Run) -> None:
             st.download_button(label, data, name, on_click="ignore", icon=icon, type="primary")
 
     def png(i: int) -> bytes:
-        return overlay_png(overlay_figure(bags, i, positiveness[i], scores[i], **look))
+        return overlay_png(
+            overlay_figure(bags, i, positiveness[i], scores[i], form=run.form, **look)
+        )
 
     pictures, shapes = st.columns(2, gap="medium")
     with pictures, st.container(border=True):
@@ -44,4 +46,8 @@ def picture_files_panel(run: Run) -> None:
                 "patch is a tile, with its positiveness as a measurement. The table of scores, "
                 "under Save, has the same patches with their x and y."
             )
-            offer("Patches (GeoJSON)", "geojson", lambda i: geojson(bags, i, positiveness[i]))
+            offer(
+                "Patches (GeoJSON)",
+                "geojson",
+                lambda i: geojson(bags, i, positiveness[i], run.form),
+            )

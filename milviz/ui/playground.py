@@ -194,7 +194,7 @@ def _result(run: Run, comparison: Comparison) -> None:
     with notes, st.container(key="playground-notes", gap=None):
         if preset := _preset():
             st.markdown(_NOT_DEFAULT if run.setup.settings else PRESETS[preset][1])
-        st.caption(f"From {literal(provenance.described(run.dataset, run.setup))}")
+        st.caption(f"From {literal(provenance.described(run.dataset, run.setup))} · {run.form}")
         for warning in summary.weight_warnings(run):
             st.markdown(f":orange[:material/warning: {literal(warning)}]")
     picking.selection_line(run.split)

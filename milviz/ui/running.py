@@ -87,7 +87,7 @@ def current_run() -> Run | None:
         if run:
             if is_stale():
                 _mark_stale(run, can_run=not is_busy and not (job and job.key == inputs()))
-            st.caption(f"From {literal(provenance.described(run.dataset, run.setup))}")
+            st.caption(f"From {literal(provenance.described(run.dataset, run.setup))} · {run.form}")
             against_chance(run)
     workspace.shown = run
     return run

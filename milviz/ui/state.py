@@ -23,7 +23,7 @@ T = TypeVar("T")
 
 OPENING_SAMPLE = "plane"
 # A weaker shift shows no clear gain, and a stronger one deserves a warning on its weights.
-OPENING_SETUP = Setup(Shift(strength=0.55, drift=0.95, background=0.25))
+OPENING_SETUP = Setup(Shift(strength=0.55, drift=1.0, background=0.25, seed=4))
 ABOUT_THE_DATA = (*design.DATA_SETTINGS, "expected_positive_share")
 
 
@@ -192,8 +192,9 @@ def feature_options() -> dict[str, Any]:
 
 
 def shown_name() -> str:
-    """Of the data that the open page draws, which under a stale result is not the current data."""
-    return (workspace().shown or workspace()).dataset.name
+    """What the open page draws, which under a stale result is not the current data."""
+    run = workspace().shown
+    return f"{run.dataset.name} · {run.form}" if run else workspace().dataset.name
 
 
 def clear_selection() -> None:

@@ -28,6 +28,7 @@ def test_each_stage_is_the_model_it_claims_to_be():
     unweighted = {"weigh_instances": False, "weigh_bags": False}
     expected = {
         "Training prototypes only": probabilities(run, sees_test=False),
+        "Plus the threshold": probabilities(run, **dict.fromkeys(ablation.PARTS, False)),
         "Plus test prototypes": probabilities(run, self_training=False, **unweighted),
         "Plus self-training (weights off)": probabilities(run, **unweighted),
         "Plus instance weights": probabilities(run, weigh_bags=False),
@@ -37,8 +38,8 @@ def test_each_stage_is_the_model_it_claims_to_be():
     for method, (name, scores) in zip(comparison.methods, expected.items(), strict=False):
         assert method.name == name
         np.testing.assert_array_equal(method.scores, scores)
-    assert [method.name for method in comparison.weights_pair] == list(expected)[2:5:2]
-    assert len(comparison.methods) == 6 + len(baselines.BASELINES)
+    assert [method.name for method in comparison.weights_pair] == list(expected)[3:6:2]
+    assert len(comparison.methods) == 7 + len(baselines.BASELINES)
 
 
 def test_a_sample_adds_its_true_weights():
@@ -61,6 +62,7 @@ def test_parts_that_are_off_get_no_stage():
     run = fitted(two_files(3.0), weigh_instances=False, weigh_bags=False)
     comparison = ablation.ablate(run)
     assert [stage.name for stage in comparison.stages[1:]] == [
+        "Plus the threshold",
         "Plus test prototypes",
         "Plus self-training (MIKI)",
     ]
@@ -72,7 +74,7 @@ def test_parts_that_are_off_get_no_stage():
 def test_every_part_off_and_published():
     run = fitted(two_files(), published=True, **dict.fromkeys(ablation.PARTS, False))
     names = [method.name for method in ablation.ablate(run).methods]
-    assert names == [ablation.UNADAPTED, "MIKI, every part off", "MIKI, every part on"]
+    assert names == [ablation.UNADAPTED, "Plus the threshold (MIKI)", "MIKI, every part on"]
 
 
 @pytest.mark.parametrize("change", ["reversed", "absent"])

@@ -81,10 +81,10 @@ def test_a_shift_of_the_background_is_told_from_one_of_keys():
     assert result.background_p_value <= 0.01 < 0.05 < result.p_value
 
 
-def test_fewer_positives_are_noted_and_not_called_a_clear_shift():
+def test_untold_fewer_positives_are_no_shift_of_keys():
     thin = {"test_mix": TRAIN_MIX, "test_positive_share": 0.15}
     results = [shift_test(*plane(200, seed=seed, **thin)) for seed in range(10)]
-    assert "fewer positive bags" in results[0].notes[0]
+    assert sum(each.p_value <= 0.05 for each in results) <= 2
     assert sum(each.sentence.startswith("The key instances shifted (") for each in results) <= 1
     assert "or test just has fewer" in verdict.sentence((0.01, 0.2), (0.5, 0), is_thin=True)
     assert "or test" not in verdict.sentence((0.01, 0.6), (0.5, 0), is_thin=True)
@@ -154,7 +154,7 @@ def test_copies_within_a_group_are_not_independent_evidence():
         return replace(copies, instances=apart, groups=copies.ids if grouped else None)
 
     alarms = {True: 0, False: 0}
-    for seed, grouped in product(range(5), alarms):
+    for seed, grouped in product(range(8), alarms):
         train, _, test = plane(24, strength=0, seed=seed)
         result = shift_test(copied(train, grouped), None, copied(test, grouped))
         alarms[grouped] += result.p_value <= 0.05

@@ -126,7 +126,7 @@ def test_the_command_resumes_and_gives_the_same_figures(tmp_path, monkeypatch, c
     monkeypatch.setattr(Sites, "measure", interrupted_once)
     assert (main(command), main(command)) == (130, 0)
     assert calls == ["=east", "north", "north", "west"]
-    assert capsys.readouterr().out.splitlines()[:2] == ["Positive class: yes", results().sentence]
+    assert capsys.readouterr().out.splitlines()[2] == results().sentence
     written = pd.read_csv("out/sites.csv")
-    pd.testing.assert_frame_equal(written.iloc[:, 1:], results().table().iloc[:, 1:])
+    pd.testing.assert_frame_equal(written.iloc[:, 1:-1], results().table().iloc[:, 1:])
     assert written["site"][0] == "'=east"

@@ -25,7 +25,7 @@ def test_compare_prints_its_verdict_and_writes_its_tables(files, tmp_path, capsy
     options += ["--score-column", "votes", "--threshold", "2.5"]
     assert main(["compare", *files, *options]) == 0
     printed = capsys.readouterr().out
-    assert "with adaptation" in printed.splitlines()[2]
+    assert "with adaptation" in printed.splitlines()[3]
     assert "MIKI is ahead of your model" in printed
     scores = pd.read_csv("out/method_scores.csv")
     assert scores["bag"][0] == "'=t0"

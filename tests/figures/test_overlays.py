@@ -20,7 +20,7 @@ from milviz.figures.overlays import bag_graph_overlay, bag_overlay, document_htm
 from milviz.samples import documents, photographs
 from tests.encoders.raw import saved
 
-PINK = (200, 16, 106)
+GREEN = (43, 255, 0)
 
 
 @pytest.fixture(scope="module")
@@ -64,15 +64,15 @@ def test_the_colour_and_the_outline_lie_on_their_patch():
     values = np.where(bags.instance_labels, 1, -0.2)
     figure = overlay(bags, 0, values, 0.9, opacity=1)
     expected = np.zeros((2, 4, 3))
-    expected[1, 2] = PINK
+    expected[1, 2] = GREEN
     assert np.allclose(heat_of(figure)[100::200, 100::200], expected, atol=3)
     assert figure.layout.yaxis.range == (20, 0)
     line = figure.data[0]
     assert [f(v) for v in (line.x, line.y) for f in (np.nanmin, np.nanmax)] == [22, 28, 12, 16]
     halved = heat_of(overlay(bags, 0, values, 0.9, opacity=0.5, threshold=-1))
-    assert np.allclose(halved[300, 500], np.divide(PINK, 2), atol=3) and halved[0, 0].min() > 50
+    assert np.allclose(halved[300, 500], np.divide(GREEN, 2), atol=3) and halved[0, 0].max() > 50
     picture = np.asarray(Image.open(io.BytesIO(overlay_png(figure))), dtype=int)[:, :1460]
-    ys, xs = np.nonzero(np.abs(picture - PINK).max(axis=2) < 6)
+    ys, xs = np.nonzero(np.abs(picture - GREEN).max(axis=2) < 6)
     bottom = np.flatnonzero(picture[:, 100].max(axis=1) < 6).max()
     assert np.allclose([xs.min(), xs.max(), bottom - ys.min()], [748, 1108, 360], atol=4)
 
@@ -83,7 +83,7 @@ def test_features_with_coordinates_get_a_heatmap_and_geojson():
     )
     bags, values = milviz.read_bags(frame, position=["x", "y"]), np.array([-1, 1, -1.0])
     pixels = heat_of(overlay(bags, 0, values, 0.5, opacity=1))[200::400, 200::400]
-    assert pixels[0, 1].tolist() == [*PINK, 255] and pixels[1, 1, 3] == 0 < pixels[0, 0, 3] < 99
+    assert pixels[0, 1].tolist() == [*GREEN, 255] and pixels[1, 1, 3] == 0 < pixels[0, 0, 3] < 99
     tile = json.loads(geojson(bags, 0, values))["features"][1]
     ring = [[768, 256], [1024, 256], [1024, 512], [768, 512], [768, 256]]
     assert tile["geometry"] == {"type": "Polygon", "coordinates": [ring]}
@@ -130,10 +130,12 @@ def test_bags_with_nothing_to_draw_on_say_so(plane_run):
         overlay_gallery(plane_run)
 
 
-def test_keys_that_stay_below_zero_are_still_drawn(plates, monkeypatch):
-    def how():
-        return bag_overlay(plates, plates.test.ids[plates.bag_scores("test").argmax()]).layout
-
-    assert "at least 0 are coloured" in how().title.subtitle.text
-    monkeypatch.setattr(type(plates), "positiveness", plates.positiveness / 2 - 0.5)
-    assert how().title.subtitle.text.startswith("Patches are coloured")
+def test_every_plate_that_is_called_positive_has_colour_and_the_colours_can_be_chosen(plates):
+    for bag in plates.test.ids[plates.bag_scores("test") > 0.5]:
+        assert "at least 0 are coloured" in bag_overlay(plates, bag).layout.title.subtitle.text
+    bags = milviz.read_images({"a.png": saved(np.zeros((10, 10), np.uint8))}, patch_size=10)
+    blue = overlay(bags, 0, np.ones(1), 0.9, opacity=1, colours="blue")
+    assert np.allclose(heat_of(blue)[9, 9], (0, 51, 224), atol=3)
+    assert blue.layout.coloraxis.colorscale[-1][1] == "#0033E0"
+    with pytest.raises(milviz.InputError, match="colours"):
+        bag_overlay(plates, bag, colours="mauve")

@@ -1,5 +1,7 @@
 """Bags in other units are refused. Under an ordinary shift they are scored, with their distance."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,11 @@ import milviz
 from milviz import MIKI, Bags, InputError
 from milviz.analysis.baselines import BASELINES
 from milviz.analysis.findings import finding
+from milviz.data.features import FeatureSpace
+from milviz.data.split import Shift
+from milviz.models.extent import Extent
+from milviz.samples.generator import generate
+from milviz.samples.plane import Plane
 from tests.browser import ROOT
 from tests.toys import easy_bags
 
@@ -86,3 +93,10 @@ def test_other_speakers_still_run(real_data, monkeypatch):
 
     split = spoken_split(9, False, 0)
     assert 1 < np.median(milviz.fit_run(split.train, split.test, n_rounds=1).test_distances) < 3
+
+
+def test_no_shift_of_the_plane_is_taken_for_other_units():
+    for seed, (drift, background) in product(range(15), product((0, 0.5, 1), repeat=2)):
+        split = generate(Plane(), Shift(drift=drift, background=background, seed=seed), 120)
+        space = FeatureSpace.fit(split.train, split.train.labels == "positive")
+        assert np.isfinite(Extent.fit(split.train, space, None).distances(split.test)).all()

@@ -13,6 +13,7 @@ from milviz.figures import bag_affinity, bag_epsilon_graph
 from milviz.figures.sources import Unfitted
 from milviz.models.baselines.linear import SoftmaxPooling
 from milviz.models.graphs.sampling import sampled
+from milviz.models.miki.marking import marked
 from tests import slides
 
 
@@ -54,7 +55,9 @@ def test_results_are_of_the_rows_of_the_whole_bags(run, folder, monkeypatch):
         origins.rows, 600 * (origins.bags + 16 * origins.is_test) + origins.places
     )
     plain = run.model.instance_model_.scores(run.space.transform_rows(whole))
-    np.testing.assert_allclose(run.positiveness, plain.positiveness, atol=1e-3)
+    bags, is_called = Bags.from_arrays(arrays), run.contributions.sum(axis=1) > 0
+    expected = marked(bags, plain.positiveness, run.model.key_cut_, is_called)
+    np.testing.assert_allclose(run.positiveness, expected, atol=1e-3)
     assert (run.rounds[-1].concepts == plain.concepts).mean() > 0.999
     for state in run.rounds:
         assert (

@@ -35,7 +35,7 @@ def traces(app):
 def test_every_tab_answers_above_its_figure():
     app, comparison = opened(), hard_comparison()
     assert literal(verdict.ablation_sentence(comparison)) in text_of(app)
-    assert len(traces(app)) == 6 + 1  # and the other seeds
+    assert len(traces(app)) == 7 + 1  # and the other seeds
     on_tab(app, "Flipped bags")
     assert [box.value for box in app.selectbox] == [m.name for m in comparison.weights_pair]
     on_tab(app, "Baselines and your model")

@@ -39,7 +39,7 @@ def curve(app):
     [
         ("MIKI wins", "Adaptation helps", 0.05, 1),
         ("It adds nothing", "Adaptation makes no clear difference", -0.035, 0.035),
-        ("It harms", "Adaptation lowers accuracy", -1, -0.05),
+        ("Few are positive", "Adaptation makes no clear difference", -0.035, 0.05),
     ],
 )
 def test_each_preset_does_what_it_says_over_seeds(name, said_of_it, least, most):
@@ -108,7 +108,7 @@ def test_large_data_waits_for_a_click(monkeypatch):
 
 @pytest.mark.slow
 def test_in_a_browser_it_fits_hides_the_old_result_and_plays_the_rounds(new_tab):
-    tab = new_tab("/playground").press("It harms")
+    tab = new_tab("/playground").press("Few are positive")
     page, shown = (
         tab.page,
         "e => e.checkVisibility({opacityProperty: true, visibilityProperty: true})",

@@ -25,6 +25,7 @@ from milviz.data.labels import checked_labels, positive_class
 from milviz.data.large import shortlist_note, shortlist_size
 from milviz.data.order import arranged
 from milviz.data.split import Split
+from milviz.models.balance import NO_SHIFT, estimate_balance
 from milviz.models.miki import MIKI
 from milviz.models.miki.checks import check_settings
 from milviz.models.support import novelty, units_of
@@ -129,9 +130,9 @@ def shift_test(
     if it scores high enough. A kernel two-sample test compares the two sides' candidates, permuting
     bags, or groups where there are any. docs/diagnostics.md has the method and its limits.
 
-    ``y`` holds the training labels; None takes the bags' own. Test labels are never read. With
-    ``expected_positive_share``, the training bags are weighted to that class balance. The other
-    parameters are those of `MIKI`.
+    ``y`` holds the training labels; None takes the bags' own. Test labels are never read. The
+    training bags are weighted to the test side's class balance, as stated or estimated. The
+    other parameters are those of `MIKI`.
     """
     check_choice("scaling", scaling, SCALINGS)
     check_settings(MIKI(expected_positive_share=expected_positive_share))
@@ -171,7 +172,9 @@ def shift_test(
     rows = comparison_rows(pooled, scores.scaling, coded, fill_missing)
     owners, units = compared.bag_of_instance, units_of(compared)
     weights, sureness = np.ones(len(compared)), np.ones(len(keys))
-    if share := expected_positive_share:
+    if share := expected_positive_share or _other_share(
+        compared, is_positive[held], scores.compared
+    ):
         usual = is_positive[held].mean() if np.ptp(is_positive[held] * 1) else is_positive.mean()
         weights[: len(held)] = np.where(is_positive[held], share / usual, (1 - share) / (1 - usual))
         # With few positives, a handful of background candidates would weigh as much as the keys.
@@ -231,6 +234,18 @@ def shift_test(
         concepts=shares,
         differences=row_contrast(split, in_split[is_test], in_split[~is_test]),
         notes=notes,
+    )
+
+
+def _other_share(compared: Bags, is_positive: Array, scores: Array) -> float | None:
+    """The test side's share of positive bags, where it can be told and is not training's."""
+    if len(set(is_positive)) < 2:
+        return None
+    train, test = np.split(compared.bag_max(scores), [len(is_positive)])
+    ours, theirs = (len(set(side)) for side in np.split(units_of(compared), [len(is_positive)]))
+    found = estimate_balance(train, is_positive, test, NO_SHIFT, (ours, theirs))
+    return (
+        found.share if found.can_tell and not found.low < is_positive.mean() < found.high else None
     )
 
 

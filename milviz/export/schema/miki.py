@@ -11,6 +11,8 @@ from milviz.data.order import arranged
 from milviz.experiment import design
 from milviz.experiment.run import Run
 from milviz.export.schema.parts import Record, Saved
+from milviz.models.balance import Balance
+from milviz.models.contrast import KeyDirections
 from milviz.models.extent import Extent, OtherUnits
 from milviz.models.miki.classifier import BagClassifier, View
 from milviz.models.miki.estimator import MIKI
@@ -30,7 +32,9 @@ _FITTED = (
     "density_ratios_ instance_factors_ bag_weights_ classifier_ space_ n_features_in_ notes_ "
     "classes_ positive_label_"
 )
-_ADDED = "expected_positive_share max_bag_size max_bag_size_ extent_ test_distances_"
+_ADDED = (
+    "expected_positive_share max_bag_size max_bag_size_ extent_ test_distances_ balance_ key_cut_"
+)
 
 TYPES = {
     "Run": Saved(Run, "dataset setup split model contributions versions findings"),
@@ -57,6 +61,8 @@ TYPES = {
     ),
     "SingleInstance": Saved(SingleInstance, "threshold spread typical share"),
     "NegativeDistance": Saved(NegativeDistance, "reference owners mean spread"),
+    "KeyDirections": Saved(KeyDirections, "centre directions"),
+    "Balance": Saved(Balance, "share low high can_tell"),
     "KernelSum": Saved(KernelSum, "landmarks gamma coef"),
     "BagClassifier": Saved(BagClassifier, "ceilings views offset"),
     "View": Saved(View, "name machine threshold weight"),

@@ -1,11 +1,12 @@
 """From step E's margins to log-odds: how much each view counts, and how sure the sum may be."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize, minimize_scalar
-from scipy.special import expit, logit, ndtri, softmax
+from scipy.special import ndtri, softmax
 from sklearn.metrics import roc_auc_score
 
 from milviz._utils.arrays import Array, subsample
@@ -15,24 +16,17 @@ from milviz.data.bags import Bags
 from milviz.data.features import FeatureSpace
 from milviz.models.miki.blended_learner import BlendedLearner
 from milviz.models.miki.classifier import BagClassifier, fit_classifier
-from milviz.models.miki.embedding import embed, second_best
+from milviz.models.miki.embedding import embed
 from milviz.models.miki.learners import InstanceLearner
+from milviz.models.miki.parts import Parts
 from milviz.models.miki.prototypes import MAX_DEFAULT_PROTOTYPES
-from milviz.models.miki.views import (
-    MEAN_EVIDENCE,
-    POOLED_EVIDENCE,
-    TOP_INSTANCE,
-    ScoredBags,
-    pooled_evidence,
-    top_instance,
-)
+from milviz.models.miki.views import POOLED_EVIDENCE, TOP_INSTANCE, VIEWS, ScoredBags
 
 N_FOLDS, MAX_LANDMARKS = 3, 200
 LEAST_BAGS = 5  # of each class; held-out scores of fewer say nothing
 _MAX_BAGS, _MAX_INSTANCES, _ENOUGH_BAGS = 600, 20_000, 40
 _SHARPNESS = 10.0  # a view's share grows e-fold with each 0.1 of `_separation`
 _GOOD_AUC, _CLEAR_LEAD = 0.95, 0.2
-_SHARE_DOUBT, _LEAST_REACH, _REACH_GROWTH = 0.1, 1.0, 5.0
 _LEAD = 0.1  # in `_separation`
 
 
@@ -41,146 +35,94 @@ class Refit:
     """What it takes to repeat steps A, C and E on some of the training bags."""
 
     space: Callable[[Bags, Array], FeatureSpace]
+    parts: Parts
     start: str
     n_concepts: int
     gamma: float
-    views: tuple[str, ...]
     C: float
 
 
 class Calibration:
-    """The first view alone, times the slope that fits step E's own held-out margins.
-
-    These flatter, as the prototypes were chosen with the held-out bags' labels.
-    """
-
-    def __init__(self, learner: InstanceLearner) -> None:
-        self.learner = learner
-        self.notes: list[str] = []
-
-    def prepare(self, train: Bags, refit: Refit, progress: Progress) -> None:
-        """Work on the training bags that comes before step B."""
-
-    def applied(self, classifier: BagClassifier, held_out: Array, train: Bags) -> BagClassifier:
-        """``train`` has the training bags as the classifier will be shown any new bag."""
-        signed = (2.0 * self.learner.is_positive - 1) * held_out[:, 0]
-
-        def loss(slope: float) -> float:
-            return float(np.logaddexp(0, -slope * signed).sum() + slope**2 / 2)
-
-        slope = minimize_scalar(loss, bounds=(0.1, 20), method="bounded").x
-        return classifier.weighted(slope * np.eye(len(classifier.views))[0])
-
-    def shift(self, test_log_odds: Array, share: float) -> float:
-        """What to add to the log-odds where ``share`` of test is positive: by Bayes' rule."""
-        return float(logit(share) - logit(self.learner.is_positive.mean()))
-
-
-class OutOfFoldCalibration(Calibration):
     """Everything from scaling on is refitted without each fold, and that fold is then scored.
 
     These scores decide the single-instance model's share of the positiveness, each view's share
     of the blend, and the logistic regression that turns the blend into log-odds.
     """
 
-    learner: BlendedLearner
-    _folds: "Sequence[_Fold]" = ()
-
-    def prepare(self, train: Bags, refit: Refit, progress: Progress) -> None:
-        is_positive, seed = self.learner.is_positive, self.learner.seed
+    def __init__(
+        self, train: Bags, learner: InstanceLearner, refit: Refit, progress: Progress
+    ) -> None:
+        is_positive, seed = learner.is_positive, learner.seed
         sample = _sample(train, is_positive, seed)
         groups = None if train.groups is None else train.groups[sample]
         splits = bag_folds(is_positive[sample], groups, N_FOLDS, seed)
-        splits = [(sample[fitted], sample[held]) for fitted, held in splits]
         order = np.array([bag for _, held in splits for bag in held], dtype=int)
-        truth = is_positive[order]
-        if min(truth.sum(), (~truth).sum()) < LEAST_BAGS:
-            self.notes.append(
-                "Too few bags of one class could be held out to calibrate the probabilities, "
-                "so they may be too sure."
-            )
+        self.truth, self.weights = (
+            is_positive[sample][order],
+            _independence(groups, is_positive[sample])[order],
+        )
+        self.folds: list[_Fold] = []
+        self.single_share = 0.0
+        if min(self.truth.sum(), (~self.truth).sum()) < LEAST_BAGS:
+            self.truth, self.weights = is_positive, np.ones(len(train))
             return
-        folds = []
-        sizes = min(MAX_LANDMARKS, self.learner.map.rank), seed, self.learner.max_references
         for done, (fitted, held) in enumerate(splits):
             progress(done / len(splits), f"A. Calibration, fold {done + 1} of {len(splits)}")
-            folds.append(_Fold(train[fitted], is_positive[fitted], held, refit, sizes))
-        # Where both scorers do well, the sub-concepts' model keeps all the say: only it adapts.
-        scorers = np.vstack([fold.scorers(train) for fold in folds])
-        kernel, single = _separation(truth, scorers, _GOOD_AUC)
-        share = float(np.clip((single - kernel) / _CLEAR_LEAD, 0, 1))
-        self.learner.share_with_single(share)
-        self._folds, self._truth = folds, truth
-        independence = _independence(groups, is_positive[sample])
-        self._weights = independence[np.searchsorted(sample, order)]
+            self.folds.append(_Fold(train, learner, sample[fitted], sample[held], refit))
+        if isinstance(learner, BlendedLearner):
+            # Where both scorers do well, the sub-concepts' model keeps the say: only it adapts.
+            scorers = np.vstack([fold.scorers(train) for fold in self.folds])
+            kernel, single = _separation(self.truth, scorers, _GOOD_AUC)
+            self.single_share = float(np.clip((single - kernel) / _CLEAR_LEAD, 0, 1))
+            for each in (learner, *(fold.learner for fold in self.folds)):
+                each.single = replace(each.single, share=self.single_share)
 
-    def applied(self, classifier: BagClassifier, held_out: Array, train: Bags) -> BagClassifier:
-        if not self._folds:
-            return super().applied(classifier, held_out, train)
-        share, names = self.learner.single.share, tuple(view.name for view in classifier.views)
-        margins = np.vstack([fold.margins(train, share) for fold in self._folds])
-        shares = view_shares(names, _separation(self._truth, margins), share)
-        slope, offset = logistic_fit(margins @ shares, self._truth, self._weights)
-        return classifier.weighted(slope * shares, offset)
+    def applied(self, classifier: BagClassifier, margins: Array, train: Bags) -> BagClassifier:
+        """Step E's own held-out ``margins`` flatter, and serve only where there are no folds.
 
-    def shift(self, test_log_odds: Array, share: float) -> float:
-        """A shift of the keys moves all scores, so the test bags' mean probability has a say too.
-
-        It minimises (mean probability − share)² / its variance + (shift − Bayes')² / reach². The
-        reach is short at the training share, which nobody may have checked, and grows from there.
+        ``train`` has the training bags as the classifier will be shown any new bag.
         """
-        by_bayes = super().shift(test_log_odds, share)
-        if len(test_log_odds) == 0:
-            return by_bayes
-        variance = share * (1 - share) / len(test_log_odds) + _SHARE_DOUBT**2
-        steps = np.linspace(-3, 3, 601)
-        shifts = by_bayes + steps * (_LEAST_REACH + _REACH_GROWTH * abs(by_bayes))
-        means = np.array([expit(test_log_odds + shift).mean() for shift in shifts])
-        return float(shifts[np.argmin((means - share) ** 2 / variance + steps**2)])
+        if self.folds:
+            margins = np.vstack([fold.margins(train) for fold in self.folds])
+        # The chosen scorer's own view loses least under a shift, which no fold of training shows.
+        leads = {TOP_INSTANCE: 1 - self.single_share, POOLED_EVIDENCE: self.single_share}
+        lead = _LEAD * np.array([leads.get(view.name, 0) for view in classifier.views])
+        shares = softmax(_SHARPNESS * (_separation(self.truth, margins) + lead))
+        slope, offset = logistic_fit(margins @ shares, self.truth, self.weights)
+        return classifier.weighted(slope * shares, offset)
 
 
 class _Fold:
     def __init__(
-        self, train: Bags, is_positive: Array, held: Array, refit: Refit, sizes: tuple[int, ...]
+        self, train: Bags, whole: InstanceLearner, fitted: Array, held: Array, refit: Refit
     ) -> None:
-        space = refit.space(train, is_positive)
-        self._refit, self._space, self._held = refit, space, held
-        self._learner = BlendedLearner(space.transform(train), is_positive, *sizes)
-        _, _, self._fit = self._learner.start(refit.start, refit.n_concepts)
+        train, is_positive = train[fitted], whole.is_positive[fitted]
+        self._refit, self._space, self._held = refit, refit.space(train, is_positive), held
+        sizes = min(MAX_LANDMARKS, whole.map.rank), whole.seed, whole.max_references
+        self.learner: Any = type(whole)(
+            self._space.transform(train), is_positive, *sizes, whole.contrast
+        )
+        _, _, self._fit = self.learner.start(refit.start, refit.n_concepts)
 
     def scorers(self, bags: Bags) -> Array:
         """(held-out bags, 2) by the sub-concepts' model alone, and by the single-instance one."""
         held = self._space.transform(bags[self._held])
-        scores = self._learner.model(self._fit).scores(held.instances)
-        scored = ScoredBags(held, np.empty(0), scores, self._learner.map)
-        return np.column_stack([top_instance(scored), pooled_evidence(scored)])
+        scores = self.learner.model(self._fit).scores(held.instances)
+        scored = ScoredBags(held, np.empty(0), scores, self.learner.map)
+        return np.column_stack([VIEWS[name](scored) for name in (TOP_INSTANCE, POOLED_EVIDENCE)])
 
-    def margins(self, bags: Bags, single_share: float) -> Array:
+    def margins(self, bags: Bags) -> Array:
         """(held-out bags, views)"""
-        learner, fit, refit = self._learner, self._fit, self._refit
-        held = self._space.transform(bags[self._held])
-        learner.share_with_single(single_share)
-        train, gamma = learner.bags, refit.gamma / learner.scale
-        keys = train.bag_argmax(learner.rough_scores(fit).positiveness)[learner.is_positive]
-        prototypes = train.instances[subsample(keys, MAX_DEFAULT_PROTOTYPES, learner.seed)]
-        ours, theirs = (embed(each, prototypes, gamma) for each in (train, held))
+        learner, fit, refit, parts = self.learner, self._fit, self._refit, self._refit.parts
+        train, held = learner.bags, self._space.transform(bags[self._held])
+        ranked = parts.ranking(train, learner.rough_scores(fit).positiveness, learner.in_positive)
+        keys = subsample(ranked[: learner.is_positive.sum()], MAX_DEFAULT_PROTOTYPES, learner.seed)
+        gamma = refit.gamma / learner.scale
+        ours, theirs = (embed(each, train.instances[keys], gamma) for each in (train, held))
         classifier, _ = fit_classifier(
-            refit.views, learner, fit, ours, second_best(ours), np.ones(len(train)), refit.C
+            parts.views, learner, fit, ours, np.ones(len(train)), refit.C
         )
         return classifier.contributions(held, theirs, learner.model(fit))
-
-
-def view_shares(names: tuple[str, ...], separations: Array, single_share: float) -> Array:
-    """A softmax of the held-out separations, with a lead for the chosen scorer's own views.
-
-    These lose least under a shift, which folds of training bags cannot show.
-    """
-    leads = {
-        TOP_INSTANCE: 1 - single_share,
-        POOLED_EVIDENCE: single_share,
-        MEAN_EVIDENCE: single_share,
-    }
-    return softmax(_SHARPNESS * (separations + [_LEAD * leads.get(name, 0) for name in names]))
 
 
 def logistic_fit(margins: Array, truth: Array, weights: Array) -> tuple[float, float]:

@@ -17,21 +17,9 @@ def embed(bags: Bags, prototypes: Matrix, gamma: float) -> Array:
     return np.exp(-gamma * nearest)
 
 
-def no_ceilings(embedding: Array) -> Array:
-    return np.ones(embedding.shape[1])
-
-
-def second_best(embedding: Array) -> Array:
-    """Each prototype's similarity to the nearest bag but its own.
-
-    Its own bag matches it perfectly, as no new bag will. Where keys lie far apart, as in text, a
-    classifier would learn that perfect match and nothing else.
-    """
-    return np.partition(embedding, -2, axis=0)[-2].copy()
-
-
 def capped(embedding: Array) -> Array:
-    return np.minimum(embedding, second_best(embedding))
+    """Without each prototype's perfect match with its own bag, which no new bag will have."""
+    return np.minimum(embedding, np.partition(embedding, -2, axis=0)[-2])
 
 
 def pool_by_bag(bags: Bags, values: Callable[[slice], Array], pool: np.ufunc, into: Array) -> None:

@@ -1,6 +1,7 @@
-"""MIKI, steps A to E, as a scikit-learn estimator."""
+"""MIKI as a scikit-learn estimator. steps.py has the method."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -8,33 +9,25 @@ import numpy as np
 from scipy.special import expit
 from sklearn.utils.validation import check_is_fitted
 
-from milviz._utils.arrays import Array, stack_rows, to_dense
+from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
 from milviz._utils.folds import seed_of
-from milviz._utils.progress import Progress, part_of, silent
+from milviz._utils.progress import Progress, silent
 from milviz._utils.threads import own_threads
-from milviz.data.bags import Bags, BagsLike, as_bags, check_finite, joined
+from milviz.data.bags import Bags, BagsLike, as_bags, check_finite
 from milviz.data.features import FeatureSpace
-from milviz.data.large import in_parts, shortlist_note
-from milviz.data.order import Arranged, arranged
+from milviz.data.large import in_parts
 from milviz.models.base import BagEstimator, whole_test_bags
-from milviz.models.extent import Extent, OtherUnits
+from milviz.models.extent import Extent
 from milviz.models.miki import checks, large_bags
-from milviz.models.miki.calibration import Calibration, Refit
-from milviz.models.miki.classifier import fit_classifier
 from milviz.models.miki.embedding import embed
-from milviz.models.miki.learners import Fit, InstanceLearner
-from milviz.models.miki.notes import LONE_GROUP, notes_on
+from milviz.models.miki.marking import marked
+from milviz.models.miki.notes import notes_on
 from milviz.models.miki.parts import DEFAULT, PUBLISHED, Parts
-from milviz.models.miki.prototypes import (
-    MAX_DEFAULT_PROTOTYPES,
-    PrototypeOrigins,
-    choose_prototypes,
-)
-from milviz.models.miki.rounds import Round, run_rounds
-from milviz.models.miki.self_training import no_test_labels
+from milviz.models.miki.sides import Sides
+from milviz.models.miki.steps import Steps
 from milviz.models.miki.views import KEY_VIEWS
-from milviz.models.miki.weights import Weigher, normalised
+from milviz.models.miki.weights import Weigher
 
 
 class MIKI(BagEstimator):
@@ -48,7 +41,7 @@ class MIKI(BagEstimator):
     Parameters
     ----------
     expected_positive_share : the share of test bags that you expect to be positive; by default
-        the training share. It guides self-training, the test prototypes and the threshold.
+        it is estimated. It guides self-training, the test prototypes and the threshold.
     n_concepts : the most sub-concepts that key instances fall into.
     n_rounds : rounds of step B.
     start : "all", "witness", or "auto" to choose from the training labels.
@@ -76,6 +69,8 @@ class MIKI(BagEstimator):
     Attributes
     ----------
     classes_, positive_label_ : the two labels, sorted, and the positive one.
+    positive_share_, balance_ : the share of positive test bags; its estimate, with a range.
+    key_cut_ : the instance model's score that is a positiveness of 0; None in the paper's form.
     start_, start_scores_ : the start used, and the bag AUC of each start tried, which flatters.
     max_bag_size_ : the size of the shortlists, or None where all instances were learnt from.
     rounds_ : labels, scores, sub-concepts, candidates and instance weights of each round.
@@ -87,13 +82,6 @@ class MIKI(BagEstimator):
     extent_, test_distances_ : where the training bags lie, and how far off each test bag is.
     notes_ : sentences on approximations, fallbacks, and test bags outside the training bags.
     """
-
-    rounds_: tuple[Round, ...]
-    prototype_origins_: PrototypeOrigins
-    embedding_: Array
-    density_ratios_: Array
-    instance_factors_: Array
-    bag_weights_: Array
 
     def __init__(
         self,
@@ -166,61 +154,32 @@ class MIKI(BagEstimator):
         labels, positive = self._two_classes(train, y)
         given_weights = checks.checked_weights(sample_weight, train)
         self.__dict__.pop("classes_", None)  # a refit that fails must not leave half of each model
-        whole = self._checked_sides(train, test_bags)
+        check_finite(train, allow_missing=self.fill_missing)
+        whole = [train] if test_bags is None else [train, self._test_side(train, test_bags)]
         self.max_bag_size_ = size = large_bags.size_for(whole, self.max_bag_size)
-        ordered = self._arranged(whole, labels == positive)
-        widening = large_bags.Widening(whole, ordered, labels == positive)
-        sides, at = [each.bags for each in ordered], ordered[0].positions
-        is_positive, notes = labels[at] == positive, []
-        if (groups := sides[0].groups) is not None and (
-            min(len(set(groups[is_positive])), len(set(groups[~is_positive]))) < 2
-        ):
-            sides[0], notes = replace(sides[0], groups=None), [LONE_GROUP]
-        train, overall, progress = sides[0], progress, part_of(progress, 0, 0.4 if size else 1)
-        self.space_, self.n_features_in_ = self._space(train, is_positive), train.n_features
-        self.extent_ = Extent.fit(train, self.space_, size)
-        self.test_distances_ = self._test_distances(whole[1:])
-        both = self._joined(sides)
-        n_landmarks, n_references = large_bags.budget(size, self.max_landmarks)
-        parts, seed = self._parts, seed_of(self.random_state)
-        weigher = parts.weigher(self.relative, seed)
-
-        progress(0.05, "A. Kernel features of the instances")
-        learner = parts.learner(both, is_positive, n_landmarks, seed, n_references)
-        progress(0.2, "A. Instance model, and the choice of its start")
-        self.start_, self.start_scores_, fit = learner.start(self.start, self.n_concepts)
-        calibration = parts.calibration(learner)
-        refit = Refit(self._space, self.start_, self.n_concepts, self.gamma, parts.views, self.C)
-        calibration.prepare(train, refit, part_of(progress, 0.3, 0.5))
-        fits = self._fit_rounds(learner, fit, weigher, part_of(progress, 0.5, 0.8))
-        progress(0.8, "C. Embedding the bags")
-        self._fit_embedding(sides, both, learner.scale)
-        progress(0.9, "D. Bag weights")
-        given_weights = None if given_weights is None else given_weights[at]
-        self._fit_weights(train, is_positive, given_weights, weigher)
-        distances = self.test_distances_[ordered[-1].positions if whole[1:] else []]
-        notes += notes_on(sides, both, self.embedding_, distances, n_landmarks, self.space_.limit)
-        notes += shortlist_note("MIKI scored every instance, but learnt from", size, *whole)
-        positions = [each.positions for each in ordered]
-        del train, sides, ordered  # large bags need their memory
-        if size:
-            scoring = part_of(overall, 0.4, 0.95)
-            self.rounds_ = widening.rescored(self.rounds_, fits, learner, self.space_, scoring)
-        else:
-            self.rounds_ = widening.reordered(self.rounds_)
-        self.prototype_origins_ = widening.origins(self.prototype_origins_, self.rounds_[-1])
-        overall(0.95, "E. Classifier")
-        self._fit_classifier(learner, fits[-1], calibration, whole, at)
-        self._restore_order(positions)
-
-        self.notes_ = (*notes, *weigher.notes.values(), *learner.notes(), *calibration.notes)
+        checks.check_memory(whole, self.max_landmarks, size)
+        sides = Sides(whole, labels == positive, size)
+        self.space_ = self._space(sides.listed[0], sides.is_positive)
+        self.extent_ = Extent.fit(sides.listed[0], self.space_, size)
+        with _of_test_bags():
+            self.test_distances_ = self.extent_.distances(whole[1]) if whole[1:] else np.zeros(0)
+        self.n_features_in_, self.key_cut_ = train.n_features, None
+        steps = Steps(self, sides, self._parts)
+        del sides  # the steps may list other rows, and large bags need the memory
+        steps.take(given_weights, progress)
+        self.notes_ = tuple(notes_on(steps))
         self.classes_, self.positive_label_ = np.unique(labels), positive
         return self
 
+    @property
+    def positive_share_(self) -> float:
+        """The share of positive test bags, as stated or else as estimated. NaN with neither."""
+        return self.expected_positive_share or getattr(self.balance_, "share", np.nan)
+
     def positiveness(self, bags: BagsLike) -> list[Array]:
-        """For each bag, its instances' scores in [−1, 1]; above 0 leans towards a key."""
+        """For each bag, its instances' scores in [−1, 1]; above 0 marks a key."""
         bags = self._in_training_units(bags)
-        return bags.per_bag(self._positiveness(bags))
+        return bags.per_bag(self._judged(bags)[0])
 
     instance_scores = positiveness
 
@@ -237,155 +196,53 @@ class MIKI(BagEstimator):
     @property
     def _parts(self) -> Parts:
         parts = PUBLISHED if self.published else DEFAULT
-        if not self.self_training:
-            parts = replace(parts, test_labels=no_test_labels)
-        if not self.use_whole_bag:
-            parts = replace(parts, views=tuple(name for name in parts.views if name in KEY_VIEWS))
-        return parts
+        views = {
+            name: g for name, g in parts.views.items() if self.use_whole_bag or name in KEY_VIEWS
+        }
+        return replace(parts, views=views)
 
     def _space(self, bags: Bags, classes: Array) -> FeatureSpace:
-        return self._parts.bounds(super()._space(bags, classes), bags)
+        space = super()._space(bags, classes)
+        return space.bounded(bags) if self._parts.bounds else space
 
-    def _checked_sides(self, train: Bags, test_bags: BagsLike | None) -> list[Bags]:
-        """The training bags and any test bags."""
-        check_finite(train, allow_missing=self.fill_missing)
-        sides = [train]
-        try:
-            if test_bags is not None:
-                sides.append(as_bags(test_bags).without_labels().conformed_to(train.schema))
-                check_finite(sides[1], allow_missing=self.fill_missing)
-        except InputError as error:
-            raise InputError(f"Test bags: {error}") from None
-        return sides
-
-    def _test_distances(self, tests: list[Bags]) -> Array:
-        try:
-            return self.extent_.distances(tests[0]) if tests else np.zeros(0)
-        except OtherUnits as error:
-            raise OtherUnits(f"Test bags: {error}") from None
-
-    def _arranged(self, sides: list[Bags], is_positive: Array) -> list[Arranged]:
-        """What is learnt from."""
-        checks.check_memory(sides, self.max_landmarks, self.max_bag_size_)
-        known = zip(sides, (is_positive, None), strict=False)
-        return [arranged(bags, labels, self.max_bag_size_) for bags, labels in known]
-
-    def _restore_order(self, positions: list[Array]) -> None:
-        """Of the results for each bag."""
-        back = np.argsort(_across(positions))
-        self.embedding_, back = self.embedding_[back], back[: len(positions[0])]
-        self.density_ratios_ = self.density_ratios_[back]
-        self.instance_factors_ = self.instance_factors_[back]
-        self.bag_weights_ = self.bag_weights_[back]
-
-    def _joined(self, sides: list[Bags]) -> Bags:
-        """In the feature space."""
-        return joined([self.space_.transform(side) for side in sides])
-
-    def _fit_rounds(
-        self, learner: InstanceLearner, fit: Fit, weigher: Weigher, progress: Progress
-    ) -> list[Fit]:
-        """Step B, which refits step A."""
-        both, is_positive, parts = learner.bags, learner.is_positive, self._parts
-        share = self._test_share(is_positive)
-        n_expected = max(1, round((len(both) - len(is_positive)) * share))
-        self.rounds_, fits = run_rounds(
-            learner,
-            fit,
-            n_rounds=self.n_rounds,
-            n_candidates=(
-                self.n_train_prototypes or int(is_positive.sum()),
-                self.n_test_prototypes or n_expected,
-            ),
-            ranking=parts.ranking,
-            test_labels=lambda fit: parts.test_labels(
-                both, is_positive, learner.held_out(fit), share
-            ),
-            instance_weights=lambda keys: self._instance_weights(
-                weigher, both, learner.n_train, keys
-            ),
-            progress=progress,
-        )
-        self.instance_model_ = learner.model(fits[-1])
-        return fits
-
-    def _instance_weights(self, weigher: Weigher, both: Bags, n_train: int, keys: Array) -> Array:
-        if self.weigh_instances and both.n_instances > n_train:
-            return weigher.instance_weights(both.instances, n_train, keys)
-        return np.ones(n_train)
-
-    def _fit_embedding(self, sides: list[Bags], both: Bags, scale: float) -> None:
-        """Step C."""
-        origins = choose_prototypes(
-            self.rounds_[-1],
-            both,
-            len(sides[0]),
-            self.n_train_prototypes or MAX_DEFAULT_PROTOTYPES,
-            (self.n_test_prototypes or MAX_DEFAULT_PROTOTYPES) * self.use_test_prototypes,
-        )
-        rows = [
-            sides[int(is_test)].instances[[row - is_test * sides[0].n_instances]]
-            for row, is_test in zip(origins.rows, origins.is_test, strict=True)
-        ]
-        stacked = stack_rows(rows)
-        self.prototypes_ = stacked if both.is_sparse else to_dense(stacked)
-        self.prototype_origins_, self.gamma_ = origins, self.gamma / scale
-        self.embedding_ = embed(both, both.instances[origins.rows], self.gamma_)
-
-    def _fit_weights(
-        self, train: Bags, is_positive: Array, given: Array | None, weigher: Weigher
-    ) -> None:
-        """Step D."""
-        self.density_ratios_, self.instance_factors_ = np.ones((2, len(train)))
-        if given is not None:
-            self.bag_weights_ = normalised(given, self.max_weight)
-            return
-        if self.weigh_bags and len(self.embedding_) > len(train):
-            self.density_ratios_ = weigher.density_ratios(self.embedding_, len(train))
-            self.instance_factors_ = train.bag_max(self.rounds_[-1].instance_weights)
-        product = self.density_ratios_ * self.instance_factors_
-        self.bag_weights_ = weigher.bag_weights(product, is_positive, self.max_weight)
+    def _test_side(self, train: Bags, test_bags: BagsLike) -> Bags:
+        with _of_test_bags():
+            test = as_bags(test_bags).without_labels().conformed_to(train.schema)
+            check_finite(test, allow_missing=self.fill_missing)
+        return test
 
     def _bag_weights_under(
         self, train: Bags, test: Bags, relative: float, most: float | None
     ) -> Array:
         """Steps B3 and D again with other settings, on this fit's candidates and embedding."""
-        weigher = self._parts.weigher(relative, seed_of(self.random_state))
-        product = self.density_ratios_ * self.instance_factors_
+        weigher = Weigher(relative, seed_of(self.random_state), self._parts.tempers)
+        is_positive, keys = train.labels == self.positive_label_, self.rounds_[-1].candidates
+        product, cut = self.density_ratios_ * self.instance_factors_, train.n_instances
         if relative != self.relative:
-            whole = self._checked_sides(train, test)
-            ordered = self._arranged(whole, train.labels == self.positive_label_)
-            sides, listed = [each.bags for each in ordered], large_bags.listed_rows(whole, ordered)
-            keys = np.flatnonzero(np.isin(listed, self.rounds_[-1].candidates))
-            n_train = sides[0].n_instances
-            weights = self._instance_weights(weigher, self._joined(sides), n_train, keys)
-            embedding = self.embedding_[_across([each.positions for each in ordered])]
-            ratios = weigher.density_ratios(embedding, len(train))
-            product = ordered[0].restored(ratios * sides[0].bag_max(weights))
-        return weigher.bag_weights(product, train.labels == self.positive_label_, most)
+            whole, also = (
+                [train, self._test_side(train, test)],
+                [keys[keys < cut], keys[keys >= cut] - cut],
+            )
+            sides = Sides(whole, is_positive, self.max_bag_size_, also)
+            product = weigher.density_ratios(self.embedding_[sides.positions], len(train))
+            if self.weigh_instances:
+                rows, keys = (
+                    sides.scaled(self.space_).instances,
+                    np.flatnonzero(np.isin(sides.rows, keys)),
+                )
+                listed = sides.listed[0]
+                product *= listed.bag_max(weigher.instance_weights(rows, listed.n_instances, keys))
+            product = sides.restored(product)
+        return weigher.bag_weights(product, is_positive, most)
 
-    def _fit_classifier(
-        self,
-        learner: InstanceLearner,
-        fit: Fit,
-        calibration: Calibration,
-        whole: list[Bags],
-        positions: Array,
-    ) -> None:
-        """Step E. ``positions`` are those in ``whole`` of the learner's training bags."""
-        views, ceilings = self._parts.views, self._parts.ceilings(self.embedding_)
-        classifier, held_out = fit_classifier(
-            views, learner, fit, self.embedding_, ceilings, self.bag_weights_, self.C
-        )
-        scores = np.split(self.rounds_[-1].scores, [whole[0].n_instances])
-        train, *tests = map(self._deciding, whole, scores)
-        self.classifier_ = calibration.applied(classifier, held_out, train[positions])
-        log_odds = self._views(tests[0]).sum(axis=1) if tests else np.zeros(0)
-        shift = calibration.shift(log_odds, self._test_share(learner.is_positive))
-        self.classifier_ = replace(self.classifier_, offset=self.classifier_.offset + shift)
-
-    def _test_share(self, is_positive: Array) -> float:
-        return self.expected_positive_share or float(is_positive.mean())
+    @own_threads()
+    def _judged(self, bags: Bags) -> tuple[Array, Array]:
+        """Every instance's positiveness, and the bags' `_contributions`."""
+        scores = large_bags.scored([self.instance_model_], self.space_, bags)[0][0]
+        parts = self._contributions(bags, scores)
+        if self.key_cut_ is None:
+            return scores, parts
+        return marked(bags, scores, self.key_cut_, parts.sum(axis=1) > 0), parts
 
     @own_threads()
     def _contributions(self, bags: BagsLike, positiveness: Array | None = None) -> Array:
@@ -394,13 +251,10 @@ class MIKI(BagEstimator):
         Pass the instances' positiveness if it is known, to spare a pass over large bags.
         """
         check_is_fitted(self)
-        return self._views(self._deciding(as_bags(bags), positiveness))
-
-    def _deciding(self, bags: Bags, positiveness: Array | None) -> Bags:
-        if self.max_bag_size_ is None:
-            return bags
-        known = self._positiveness(bags) if positiveness is None else positiveness
-        return large_bags.deciding(bags, self.max_bag_size_, known)
+        bags = as_bags(bags)
+        if self.max_bag_size_ and positiveness is None:
+            return self._judged(bags)[1]
+        return self._views(large_bags.deciding(bags, self.max_bag_size_, positiveness))
 
     def _views(self, bags: Bags) -> Array:
         prototypes, found = self.space_.transform_rows(self.prototypes_), []
@@ -409,11 +263,10 @@ class MIKI(BagEstimator):
             found.append(self.classifier_.contributions(scaled, embedding, self.instance_model_))
         return np.vstack(found)
 
-    @own_threads()
-    def _positiveness(self, bags: Bags) -> Array:
-        return large_bags.scored([self.instance_model_], self.space_, bags)[0][0]
 
-
-def _across(positions: list[Array]) -> Array:
-    """Each side's positions, among the training bags followed by the test bags."""
-    return np.concatenate([own + i * len(positions[0]) for i, own in enumerate(positions)])
+@contextmanager
+def _of_test_bags() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"Test bags: {error}") from None

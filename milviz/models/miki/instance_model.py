@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import softmax
 
 from milviz._utils.arrays import Array, Matrix
+from milviz.models.contrast import KeyDirections
 from milviz.models.miki.kernel_machine import KernelMap, KernelSum
 from milviz.models.miki.negative_distance import NegativeDistance
 
@@ -69,7 +70,7 @@ class InstanceModel:
     """Margins for the negative class, each sub-concept that is left, and then ``single``."""
 
     kernel_part: KernelSum
-    negative_distance: NegativeDistance | None
+    negative_distance: NegativeDistance | KeyDirections | None
     slope: Array  # (margins,) of that distance
     intercept: Array  # (margins,)
     linear_part: Array | None = None  # (features, margins)

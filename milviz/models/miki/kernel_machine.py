@@ -14,7 +14,6 @@ from milviz.data.bags import Bags
 from milviz.models.miki.embedding import pool_by_bag
 
 MAX_HINGE_ROWS = 6000
-_HINGE_C = 10.0
 _JITTER = 1e-6
 
 
@@ -147,8 +146,8 @@ class HingeMachine:
     Above `MAX_HINGE_ROWS` the Gram matrix is too large, and the loss is the squared hinge.
     """
 
-    def __init__(self, features: Array, weights: Array, seed: int) -> None:
-        self.features, self._seed = features, seed
+    def __init__(self, features: Array, weights: Array, C: float, seed: int) -> None:
+        self.features, self._C, self._seed = features, C, seed
         self._rows = np.flatnonzero(weights > 0)
         self._weights, self._used = weights[self._rows], features[self._rows].astype(float)
         self._gram = self._used @ self._used.T if len(self._rows) <= MAX_HINGE_ROWS else None
@@ -161,7 +160,7 @@ class HingeMachine:
         if self._gram is None:
             linear = LinearSVC(dual=False, fit_intercept=False, tol=1e-2, random_state=self._seed)
             return linear.fit(self._used, is_member, sample_weight=self._weights).coef_[0]
-        svm = SVC(C=_HINGE_C, kernel="precomputed")
+        svm = SVC(C=self._C, kernel="precomputed")
         svm.fit(self._gram, is_member, sample_weight=self._weights)
         coef = svm.dual_coef_[0] @ self._used[svm.support_]
         coef[-1] += svm.intercept_[0]

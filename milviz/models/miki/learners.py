@@ -8,6 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 from milviz._utils.arrays import Array, mean_squared_distance, subsample
 from milviz.data.bags import Bags
+from milviz.models.contrast import KeyDirections
 from milviz.models.miki.instance_model import InstanceModel, Scores, likeliest_concept, positiveness
 from milviz.models.miki.kernel_machine import (
     MAX_HINGE_ROWS,
@@ -20,7 +21,7 @@ from milviz.models.miki.negative_distance import MAX_REFERENCE_ROWS, NegativeDis
 from milviz.models.miki.starts import STARTS, first_labels
 
 GAMMA = 2.0  # over the mean squared distance
-RIDGE = 1.0
+RIDGE, N_FOLDS = 1.0, 5
 WITNESS_LEAD = 0.05  # in AUC: where the starts tie in training, the witness copes better with shift
 GOOD_WITNESS = 0.9  # the AUC that earns that lead; below it, distance does not find the keys
 
@@ -46,12 +47,13 @@ class InstanceLearner:
     For each class it minimises ‖f‖²/2 + C Σ wᵢ max(0, 1 − tᵢ f(xᵢ)), with tᵢ = ±1 for members and
     others. It then relabels the instances of positive bags, each of which keeps a key, and repeats.
 
-    ``bags`` holds the training bags, then any test bags; ``is_positive`` covers the former.
+    ``bags`` holds the training bags, then any test bags; ``is_positive`` covers the former. A
+    ``contrast`` takes the place of the distance to the negative instances. Unless it
+    ``spans_test``, the kernel's landmarks are training instances.
     """
 
     AUTOMATIC_STARTS: tuple[str, ...] = ("all",)
     MAX_RELABELLINGS = 5
-    N_FOLDS = 10
 
     def __init__(
         self,
@@ -60,17 +62,24 @@ class InstanceLearner:
         max_landmarks: int,
         seed: int,
         max_references: int = MAX_REFERENCE_ROWS,
+        contrast: KeyDirections | None = None,
+        spans_test: bool = True,
     ) -> None:
-        self.max_references = max_references
+        self.max_references, self.contrast = max_references, contrast
         self.bags, self.is_positive, self.seed = bags, is_positive, seed
         self.n_train = int(bags.offsets[len(is_positive)])
         kinds = np.append(is_positive, np.full(len(bags) - len(is_positive), 2))
-        self.folds = spread_over_folds(kinds, bags.groups, self.N_FOLDS, seed)
+        self.folds = spread_over_folds(kinds, bags.groups, N_FOLDS, seed)
         self.in_positive = (kinds == 1)[bags.bag_of_instance]
-        self.negative_distance = NegativeDistance.fit(bags, kinds == 0, seed, max_references)
-        self.distances = self.negative_distance.from_other_groups(bags)
+        self.negative_distance: NegativeDistance | KeyDirections
+        if contrast:
+            self.negative_distance, self.distances = contrast, contrast.of(bags.instances)
+        else:
+            self.negative_distance = NegativeDistance.fit(bags, kinds == 0, seed, max_references)
+            self.distances = self.negative_distance.from_other_groups(bags)
         self.scale = mean_squared_distance(bags.instances[: self.n_train])
-        self.map = KernelMap(bags.instances[self._landmarks(max_landmarks)], GAMMA / self.scale)
+        rows = self._landmarks(bags if spans_test else bags[: len(is_positive)], max_landmarks)
+        self.map = KernelMap(bags.instances[rows], GAMMA / self.scale)
         self.features = self._features()
 
     def start(self, start: str, n_concepts: int) -> tuple[str, dict[str, float], Fit]:
@@ -83,7 +92,8 @@ class InstanceLearner:
         machine = self.machine(np.pad(np.ones(self.n_train), (0, n_test)))
         fits, aucs = {}, {}
         for name in self.AUTOMATIC_STARTS if start == "auto" else (start,):
-            labels = first_labels(train, self.is_positive, distances, name, n_concepts, self.seed)
+            bar = -np.inf if name == "all" else distances[~self.in_positive[: self.n_train]].max()
+            labels = first_labels(train, self.is_positive, distances, bar, n_concepts, self.seed)
             fits[name] = self.fit(machine, np.pad(labels, (0, n_test)))
             tops = self.bags.bag_max(positiveness(fits[name].held_out))[:n_bags]
             aucs[name] = float(roc_auc_score(self.is_positive, tops))
@@ -93,7 +103,9 @@ class InstanceLearner:
 
     def machine(self, weights: Array) -> Machine:
         """A learner for these instance weights; a weight of 0 leaves a row out."""
-        return HingeMachine(self.features, weights, self.seed)
+        # Among many features a large C learns the start's labels by heart, and none is corrected.
+        C = float(np.clip(20 / self.bags.n_features, 1, 10))
+        return HingeMachine(self.features, weights, C, self.seed)
 
     def fit(self, machine: Machine, labels: Array) -> Fit:
         """Steps A2 to A5. Only instances of positive training bags are relabelled."""
@@ -141,10 +153,10 @@ class InstanceLearner:
         labels[tops] = likeliest_concept(margins[tops])
         return labels
 
-    def _landmarks(self, most: int) -> Array:
+    def _landmarks(self, bags: Bags, most: int) -> Array:
         """All rows if there is room; else each bag's likeliest key, and others at random."""
-        keys = subsample(self.bags.bag_argmax(self.distances), most // 2, self.seed)
-        others = np.setdiff1d(np.arange(self.bags.n_instances), keys)
+        keys = subsample(bags.bag_argmax(self.distances[: bags.n_instances]), most // 2, self.seed)
+        others = np.setdiff1d(np.arange(bags.n_instances), keys)
         return np.union1d(keys, subsample(others, most - len(keys), self.seed))
 
 

@@ -1,50 +1,36 @@
-"""The parts that fill MIKI's steps: the paper's, and ours. docs/miki.md explains each departure."""
+"""What fills MIKI's steps: the paper's parts, and ours. docs/miki.md explains each departure."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from milviz._utils.arrays import Array
-from milviz.data.bags import Bags
-from milviz.data.features import FeatureSpace
 from milviz.models.miki.blended_learner import BlendedLearner
-from milviz.models.miki.calibration import Calibration, OutOfFoldCalibration
-from milviz.models.miki.embedding import no_ceilings, second_best
 from milviz.models.miki.learners import InstanceLearner
 from milviz.models.miki.rounds import by_positiveness, tops_first
-from milviz.models.miki.self_training import confident_test_labels, no_test_labels
-from milviz.models.miki.views import PROTOTYPES, VIEWS
-from milviz.models.miki.weights import BalancedWeigher, Weigher
+from milviz.models.miki.views import POOLED_EVIDENCE, PROTOTYPES, TOP_INSTANCE, WHOLE_BAG
 
 
 @dataclass(frozen=True)
 class Parts:
-    bounds: Callable[[FeatureSpace, Bags], FeatureSpace]
     learner: type[InstanceLearner]  # A
-    test_labels: Callable[..., tuple[Array, Array]]  # B1
-    ranking: Callable[..., Array]  # B2
-    ceilings: Callable[[Array], Array]  # C
-    weigher: type[Weigher]  # B3 and D
-    views: tuple[str, ...]  # E
-    calibration: type[Calibration]
+    ranking: Callable[..., Array]  # B
+    views: dict[str, float]  # E, each with the γ of its kernel if it has one
+    bounds: bool = False  # cuts back values far outside training's
+    contrasts: bool = False  # A may look along directions
+    self_trains: bool = False  # B
+    tempers: bool = False  # the weights of B and D
+    marks: bool = False  # a positiveness of 0 parts the keys from the rest
 
 
-PUBLISHED = Parts(
-    bounds=lambda space, train: space,
-    learner=InstanceLearner,
-    test_labels=no_test_labels,
-    ranking=by_positiveness,
-    ceilings=no_ceilings,
-    weigher=Weigher,
-    views=(PROTOTYPES,),
-    calibration=Calibration,
-)
+PUBLISHED = Parts(InstanceLearner, by_positiveness, {PROTOTYPES: 0.7})
+_VIEWS = {PROTOTYPES: 3.0, TOP_INSTANCE: 0, POOLED_EVIDENCE: 0, WHOLE_BAG: 0.7}
 DEFAULT = Parts(
-    bounds=FeatureSpace.bounded,
-    learner=BlendedLearner,
-    test_labels=confident_test_labels,
-    ranking=tops_first,
-    ceilings=second_best,
-    weigher=BalancedWeigher,
-    views=tuple(VIEWS),
-    calibration=OutOfFoldCalibration,
+    BlendedLearner,
+    tops_first,
+    _VIEWS,
+    bounds=True,
+    contrasts=True,
+    self_trains=True,
+    tempers=True,
+    marks=True,
 )

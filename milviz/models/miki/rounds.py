@@ -48,12 +48,13 @@ def run_rounds(
     n_rounds: int,
     n_candidates: tuple[int, int],
     ranking: Callable[[Bags, Array, Array], Array],
-    test_labels: Callable[[Fit], tuple[Array, Array]],
+    taught: Callable[[Fit], tuple[Array, Array]] | None,
     instance_weights: Callable[[Array], Array],
     progress: Progress,
 ) -> tuple[tuple[Round, ...], list[Fit]]:
     """``fit`` is the first round's step A, and ``n_candidates`` are of training and of test.
 
+    ``taught`` gives labels and weights for the test instances.
     Gives the rounds, and the step A of each.
     """
     n_train = learner.n_train
@@ -63,7 +64,9 @@ def run_rounds(
         share, name = number / n_rounds, f"round {number + 1} of {n_rounds}"
         if rounds:
             progress(share, f"A. Instance model, {name}")
-            labels, weights = test_labels(fit)
+            labels, weights = (
+                taught(fit) if taught else np.zeros((2, len(fit.labels) - n_train), int)
+            )
             machine = learner.machine(np.append(rounds[-1].instance_weights, weights))
             fit = learner.fit(machine, fit.classes[np.append(fit.labels[:n_train], labels)])
         progress(share + 0.5 / n_rounds, f"B. Candidates and instance weights, {name}")

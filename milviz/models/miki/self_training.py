@@ -3,46 +3,30 @@
 import numpy as np
 
 from milviz._utils.arrays import Array
-from milviz.data.bags import Bags
-from milviz.models.miki.instance_model import Scores
+from milviz.models.miki.learners import Fit, InstanceLearner
 
 # Of the test bags expected to be positive, by their share. Where they are rare, more of the top
 # bags are false alarms.
 CONFIDENT_POSITIVES = {0.0: 0.4, 0.5: 0.8}
-CONFIDENT_NEGATIVES = 0.5
-BACKGROUND = 0.6  # of each test bag's instances
-GUARD = 0.7  # a test key must outscore this share of the negative training bags
+BACKGROUND = 0.75  # of a test bag's instances, at most
 
 
-def no_test_labels(
-    bags: Bags, is_positive: Array, scores: Scores, share: float
-) -> tuple[Array, Array]:
-    """As published: test instances are scored, and never learnt from."""
-    n_rows = bags.n_instances - bags.offsets[len(is_positive)]
-    return np.zeros(n_rows, dtype=int), np.zeros(n_rows)
+def taught_by_test(learner: InstanceLearner, fit: Fit, share: float) -> tuple[Array, Array]:
+    """The top instance of the most positive bags is a key, where ``share`` are positive.
 
-
-def confident_test_labels(
-    bags: Bags, is_positive: Array, scores: Scores, share: float
-) -> tuple[Array, Array]:
-    """The top instance of the most positive test bags is a key; the least positive are negative.
-
-    So is the lower half of every test bag. Otherwise, where all instances of one site score high,
-    the model would learn that site as a kind of key. ``scores`` are held-out ones, and ``share``
-    of the test bags are expected to be positive.
+    In every bag, what ranks lower than a training key tends to is background. Otherwise, where
+    all instances of one site score high, the model would learn that site as a kind of key.
     """
-    n_bags, owners, values = len(is_positive), bags.bag_of_instance, scores.positiveness
-    tops = bags.bag_max(values)
-    ranked = n_bags + np.argsort(-tops[n_bags:], kind="stable")
+    bags, scores, n_bags = learner.bags, learner.held_out(fit), len(learner.is_positive)
+    values, owners = scores.positiveness, bags.bag_of_instance
+    key_shares = (np.bincount(owners, fit.labels > 0) / bags.sizes)[:n_bags][learner.is_positive]
+    lowest = min(BACKGROUND, 1 - np.quantile(key_shares, 0.75)) * bags.sizes[owners]
+    labels, weights = np.zeros(len(values), dtype=int), np.zeros(len(values))
+    weights[np.lexsort((values, owners))] = (
+        np.arange(len(values)) - bags.offsets[owners] + 1 <= lowest
+    )
+    tops = bags.bag_argmax(values)[n_bags:]
     trusted = np.interp(share, list(CONFIDENT_POSITIVES), list(CONFIDENT_POSITIVES.values()))
-    positive = ranked[: int(trusted * len(ranked) * share)]
-    negative = ranked[::-1][: int(CONFIDENT_NEGATIVES * len(ranked) * (1 - share))]
-    # The test side may hold far fewer positives than expected, or far more.
-    bar = np.quantile(tops[:n_bags][~is_positive], GUARD)
-    keys = bags.bag_argmax(values)[positive[tops[positive] > bar]]
-    is_taught = np.isin(owners, negative[tops[negative] <= bar])
-    place = np.arange(bags.n_instances) - bags.offsets[owners]
-    is_taught[np.lexsort((values, owners))[place + 1 <= BACKGROUND * bags.sizes[owners]]] = True
-    labels = np.zeros(bags.n_instances, dtype=int)
-    labels[keys], is_taught[keys] = scores.concepts[keys], True
-    return labels[bags.offsets[n_bags] :], is_taught[bags.offsets[n_bags] :].astype(float)
+    keys = tops[np.argsort(-values[tops], kind="stable")[: int(trusted * share * len(tops))]]
+    labels[keys], weights[keys] = scores.concepts[keys], 1
+    return labels[learner.n_train :], weights[learner.n_train :]

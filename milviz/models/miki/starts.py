@@ -12,13 +12,11 @@ _MAX_CLUSTERED_ROWS = 5000
 
 
 def first_labels(
-    bags: Bags, is_positive: Array, distances: Array, start: str, n_concepts: int, seed: int
+    bags: Bags, is_positive: Array, distances: Array, bar: float, n_concepts: int, seed: int
 ) -> Array:
-    """``all`` clusters every instance of the positive bags; ``witness`` each one's farthest."""
-    if start == "all":
-        rows = np.flatnonzero(is_positive[bags.bag_of_instance])
-    else:
-        rows = bags.bag_argmax(distances)[is_positive]
+    """Clusters each positive bag's farthest instance, its witness, and any beyond the ``bar``."""
+    is_beyond = is_positive[bags.bag_of_instance] & (distances > bar)
+    rows = np.union1d(bags.bag_argmax(distances)[is_positive], np.flatnonzero(is_beyond))
     labels = np.zeros(bags.n_instances, dtype=int)
     labels[rows] = 1 + cluster(bags.instances[rows], n_concepts, seed)
     return labels

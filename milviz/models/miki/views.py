@@ -40,7 +40,7 @@ def pooled_evidence(scored: ScoredBags) -> Array:
 
 
 def mean_evidence(scored: ScoredBags) -> Array:
-    """Σ max(0, evidence) / size, for data in which a long bag is no likelier to be positive."""
+    """Σ max(0, evidence) / size. Only saved runs of earlier releases have this view."""
     return pooled_evidence(scored) / np.sqrt(scored.bags.sizes)
 
 

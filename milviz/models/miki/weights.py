@@ -5,30 +5,29 @@ import numpy as np
 from milviz._utils.arrays import Array, Matrix
 from milviz.models.density_ratio import ULSIF
 
-FLOOR = 0.05
+FLOOR, TEMPERED_FLOOR = 0.05, 0.7
+MAX_ROWS = 500  # a side, to fit a ratio on
 _WIDTHS = (0.15, 0.25, 0.4, 0.7, 1.2, 2.5)
 
 
 class Weigher:
     """Density ratios p_test / p_train by uLSIF, with mean 1 after a floor.
 
-    Rows are training's, then test's. ``notes`` says where weights of 1 had to do.
+    Rows are training's, then test's. ``notes`` says where weights of 1 had to do. If
+    ``tempers``, instance weights have a higher floor, and each class keeps its share of the weight.
     """
 
-    INSTANCE_FLOOR = FLOOR
-    MAX_ROWS = 1000  # a side, to fit a ratio on
-
-    def __init__(self, relative: float, seed: int) -> None:
-        self.relative, self.seed = relative, seed
+    def __init__(self, relative: float, seed: int, tempers: bool) -> None:
+        self.relative, self.seed, self.tempers = relative, seed, tempers
         self.notes: dict[str, str] = {}
 
     def instance_weights(self, rows: Matrix, n_train: int, candidates: Array) -> Array:
         """B3: key candidates come to resemble the test side's, and separately the others."""
         others = np.setdiff1d(np.arange(rows.shape[0]), candidates)
-        weights = np.empty(n_train)
+        weights, floor = np.empty(n_train), TEMPERED_FLOOR if self.tempers else FLOOR
         for what, group in (("key candidates", candidates), ("negative candidates", others)):
             train, test = group[group < n_train], group[group >= n_train]
-            weights[train] = self._ratio(what, rows, train, test, self.INSTANCE_FLOOR)
+            weights[train] = self._ratio(what, rows, train, test, floor)
         return weights
 
     def density_ratios(self, embedding: Array, n_train: int) -> Array:
@@ -38,7 +37,10 @@ class Weigher:
 
     def bag_weights(self, product: Array, is_positive: Array, most: float | None) -> Array:
         """D: W = W⁰ · the bag's largest instance weight, scaled to mean 1."""
-        return normalised(product, most)
+        weights = np.empty(len(product))
+        for members in (is_positive, ~is_positive) if self.tempers else [slice(None)]:
+            weights[members] = normalised(product[members], most)
+        return weights
 
     def _ratio(self, what: str, rows: Matrix, train: Array, test: Array, floor: float) -> Array:
         if len(train) == 0:
@@ -46,24 +48,11 @@ class Weigher:
         rng = np.random.default_rng(self.seed)
         model = ULSIF(
             widths=_WIDTHS, relative=self.relative, standardize=False, random_state=self.seed
-        ).fit(*(rows[rng.permutation(side)[: self.MAX_ROWS]] for side in (train, test)))
+        ).fit(*(rows[rng.permutation(side)[:MAX_ROWS]] for side in (train, test)))
         self.notes.pop(what, None)
         if model.fallback_:
             self.notes[what] = f"The weights of {what} are all 1, because {model.fallback_}."
         return normalised(np.maximum(normalised(model.predict(rows[train])), floor))
-
-
-class BalancedWeigher(Weigher):
-    """Each class keeps its training share of the weight."""
-
-    INSTANCE_FLOOR = 0.4  # so that a sub-concept that shrinks is still recognised
-    MAX_ROWS = 500
-
-    def bag_weights(self, product: Array, is_positive: Array, most: float | None) -> Array:
-        weights = np.empty(len(product))
-        for members in (is_positive, ~is_positive):
-            weights[members] = normalised(product[members], most)
-        return weights
 
 
 def normalised(weights: Array, most: float | None = None) -> Array:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from milviz.experiment import controls
+from milviz.experiment import controls, design
 from milviz.ui import running, state, widgets
 
 _COLUMNS = 4
@@ -12,6 +12,22 @@ _COLUMNS = 4
 
 def settings_panel() -> None:
     settings = state.workspace().setup.settings
+    with st.container(horizontal=True, vertical_alignment="center"):
+        widgets.kept(
+            st.segmented_control,
+            "Form of MIKI",
+            "published",
+            design.form_of(state.workspace().setup),
+            lambda form: state.change_settings(published=form == controls.FORMS[True]),
+            options=list(controls.FORMS.values()),
+            required=True,
+            label_visibility="collapsed",
+            width="content",
+            help="The manual lists each departure, and what it is worth.",
+        )
+        st.caption(
+            "To cite the paper's method, run it as published. milviz's form departs from it."
+        )
     with st.expander("Settings", key="miki-settings", icon=":material/tune:"):
         with st.container(width=460):
             widgets.setting(controls.EXPECTED_SHARE)

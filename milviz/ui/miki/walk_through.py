@@ -20,7 +20,8 @@ _STEPS = {
         r"S(x) = \max_{k \ge 1} \left( \Pr{}^k(x) - \Pr{}^0(x) \right)",
         "Positiveness is near 1 when some sub-concept is far likelier than the negative class, "
         "and near −1 when the negative class is.",
-        "The model also sees how far an instance lies from all negative bags.",
+        "The model also sees how far an instance lies from all negative bags, and the scale is "
+        "moved so that 0 parts the keys from the rest.",
     ),
     "B. Prototypes": (
         r"D = \operatorname{top}_{n_{tr}}(S_{train}) \cup \operatorname{top}_{n_{te}}(S_{test})",
@@ -37,7 +38,7 @@ _STEPS = {
     "C. Embedding": (
         r"v_{ij} = \max_{x \in X_i} e^{-\gamma \lVert x - D_j \rVert^2}",
         "A bag becomes one vector: for each prototype, the similarity of its nearest instance.",
-        "Step E caps a bag's similarity to its own prototype, which no new bag could match.",
+        "This step is as published.",
     ),
     "D. Bag weights": (
         r"W_i = \frac{p_{test}(v_i)}{p_{train}(v_i)} \cdot \max_{x \in X_i} w(x)",
@@ -48,7 +49,7 @@ _STEPS = {
     "E. Classifier": (
         r"\min_f \sum_i W_i \left( f(v_i) - y_i \right)^2 + \frac{1}{C} \lVert f \rVert^2",
         "A weighted SVM learns the bags' labels from their vectors, and scores the test bags.",
-        "Its margin is blended with the top positiveness and with three views of the whole bag, "
+        "Its margin is blended with the top positiveness and with two views of the whole bag, "
         "each by how well it ranks held-out training bags.",
     ),
 }

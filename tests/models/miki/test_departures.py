@@ -11,12 +11,12 @@ from milviz import MIKI, Bags
 from milviz.data.features import FeatureSpace
 from milviz.models.miki import views
 from milviz.models.miki.blended_learner import BlendedLearner
-from milviz.models.miki.calibration import OutOfFoldCalibration, logistic_fit, view_shares
+from milviz.models.miki.calibration import logistic_fit
 from milviz.models.miki.instance_model import Scores, SingleInstance, positiveness
 from milviz.models.miki.kernel_machine import KernelMap
 from milviz.models.miki.negative_distance import NegativeDistance
 from milviz.models.miki.rounds import tops_first
-from milviz.models.miki.self_training import confident_test_labels
+from milviz.models.miki.self_training import taught_by_test
 from tests.toys import easy_bags
 
 
@@ -24,30 +24,29 @@ def sized(*sizes):
     return Bags.from_arrays([np.zeros((size, 1)) for size in sizes])
 
 
-def taught(test_tops, share, negative_top=0.0):
-    """Test bags of three instances, the top one last; "·" is not learnt from."""
-    rows = [[0.9], [negative_top], *([top - 0.1, top - 0.2, top] for top in test_tops)]
-    values = np.concatenate(rows)
+def taught(test_tops, share, training_keys=(1, 0, 0, 0)):
+    """Test bags of four instances, the top one last; "·" is not learnt from."""
+    rows = [[0.9] * 4, [0.0] * 4, *([top - 0.2, top - 0.3, top - 0.1, top] for top in test_tops)]
+    values, bags = np.concatenate(rows), sized(*map(len, rows))
     scores = Scores(values, np.full(len(values), 2))
-    found = confident_test_labels(sized(*map(len, rows)), np.array([True, False]), scores, share)
-    marks = np.where(found[1] == 1, found[0].astype(str), "·")
-    return " ".join("".join(bag) for bag in marks.reshape(-1, 3))
+    learner = SimpleNamespace(
+        bags=bags, is_positive=np.array([True, False]), n_train=8, held_out=lambda _: scores
+    )
+    fit = SimpleNamespace(labels=np.pad(training_keys, (0, len(values) - 4)))
+    labels, weights = taught_by_test(learner, fit, share)
+    marks = np.where(weights == 1, labels.astype(str), "·")
+    return " ".join("".join(bag) for bag in marks.reshape(-1, 4))
 
 
-def test_self_training_takes_keys_negative_bags_and_each_bags_background():
+def test_self_training_takes_keys_and_as_much_background_as_training_bags_have():
     tops = [0.8, -0.5, 0.6, -0.7, 0.4, -0.1]
-    assert taught(tops, share=0.5) == "·02 ·0· ·02 000 ·0· ·0·"  # ⌊0.8·3⌋ keys, ⌊0.5·3⌋ negatives
-    assert taught(tops, share=0.35) == "·02 ·0· ·0· 000 ·0· ·0·"
+    assert taught(tops, 0.5) == "0002 000· 0002 000· 000· 000·"  # ⌊0.8 · 3⌋ keys
+    assert taught(tops, 0.35, (1, 1, 1, 0)) == "·0·2 ·0·· ·0·· ·0·· ·0·· ·0··"
 
 
 @pytest.mark.parametrize(("share", "n_keys"), [(0.1, 4), (0.25, 15), (0.5, 40), (0.9, 72)])
 def test_self_training_trusts_fewer_top_bags_where_positives_are_rare(share, n_keys):
     assert taught(np.linspace(0.5, 1, 101), share).count("2") == n_keys
-
-
-def test_self_training_does_not_go_against_the_training_bags():
-    assert "2" not in taught([0.3, 0.2, 0.1, 0.0], share=0.5, negative_top=0.5)
-    assert "000" not in taught([0.9, 0.8, 0.7, 0.6], share=0.5, negative_top=0.5)
 
 
 def test_self_training_learns_a_kind_of_key_that_training_hardly_has():
@@ -82,22 +81,11 @@ def test_positiveness_mixes_in_the_single_instance_margin():
 def test_the_kept_model_gives_the_scores_that_were_learnt(n_features):
     bags, y = easy_bags(0, n_features=n_features)
     learner = BlendedLearner(Bags.from_arrays(bags), y == 1, max_landmarks=100, seed=0)
-    learner.share_with_single(0.5)
+    learner.single = replace(learner.single, share=0.5)
     fit = learner.start("auto", 3)[2]
     exact, rough = learner.exact_scores(fit), learner.rough_scores(fit)
     np.testing.assert_allclose(exact.positiveness, rough.positiveness, atol=1e-4)
     np.testing.assert_allclose(exact.evidence, rough.evidence, atol=1e-4)
-
-
-@pytest.mark.parametrize(("n_features", "is_wide"), [(128, False), (129, True)])
-def test_only_on_wide_data_do_sub_concepts_rank_beyond_the_kernels_reach(n_features, is_wide):
-    bags, y = easy_bags(0, n_features=n_features)
-    means = np.array([bag.mean(axis=0) for bag in bags])
-    towards_keys = means[y == 1].mean(axis=0) - means[y == 0].mean(axis=0)
-    learner = BlendedLearner(Bags.from_arrays(bags), y == 1, max_landmarks=100, seed=0)
-    model = learner.model(learner.start("auto", 3)[2])
-    background, *concepts, _ = towards_keys @ model.linear_part
-    assert (background < 0 < max(concepts)) if is_wide else not model.linear_part[:, :-1].any()
 
 
 def test_an_instance_of_negative_evidence_counts_in_no_view_of_the_whole_bag():
@@ -116,8 +104,8 @@ def test_the_log_odds_are_the_sum_of_the_views():
     classifier = miki.classifier_
     by_prototypes, by_top = classifier.views
     machine, expected = by_prototypes.machine, []
-    for row, scores in zip(miki.embedding_[30:], miki.positiveness(test), strict=True):
-        row = np.minimum(row, classifier.ceilings)
+    for row, bag in zip(miki.embedding_[30:], test, strict=True):
+        scores = miki.instance_model_.scores(miki.space_.transform_rows(bag)).positiveness
         pairs = zip(machine.landmarks, machine.coef[:, 0], strict=True)
         value = sum(
             coef * np.exp(-machine.gamma * sum((row - other) ** 2)) for other, coef in pairs
@@ -142,28 +130,12 @@ def test_the_blend_follows_what_tells_the_classes_apart():
     assert faint < 0.4 and faint_share > 0.5
 
 
-def test_the_chosen_scorers_view_leads_until_another_separates_better():
-    names, e = tuple(views.VIEWS), np.e
-    np.testing.assert_allclose(view_shares(names, np.ones(5), 0) * (4 + e), [1, e, 1, 1, 1])
-    np.testing.assert_allclose(view_shares(names, np.ones(5), 1) * (3 + 2 * e), [1, 1, e, e, 1])
-    assert view_shares(names, np.array([1, 1, 1, 1, 1.2]), 1).argmax() == 4
-
-
 def test_calibration_finds_a_known_line_and_none_in_noise():
     rng = np.random.default_rng(0)
     margins, draws, weights = rng.normal(size=5000), rng.random(5000), np.ones(5000)
     line = logistic_fit(margins, draws < expit(2 * margins - 1), weights)
     assert line == pytest.approx((2, -1), abs=0.15)
     assert logistic_fit(margins, draws < 0.2, weights) == pytest.approx((0.05, logit(0.2)), abs=0.1)
-
-
-def test_a_stated_share_moves_the_threshold_by_bayes_rule_and_then_by_the_test_bags():
-    shift = OutOfFoldCalibration(SimpleNamespace(is_positive=np.arange(10) < 5)).shift
-    assert shift(np.zeros(0), 0.1) == pytest.approx(logit(0.1))
-    too_high = np.linspace(0, 8, 200)
-    assert expit(too_high + shift(too_high, 0.1)).mean() == pytest.approx(0.1, abs=0.02)
-    clear = np.repeat([-6.0, 6], [160, 40])  # unstated, a share of ½ must not overrule these
-    assert abs(shift(clear, 0.5)) < 1
 
 
 def test_a_group_is_measured_against_the_other_groups():

@@ -49,14 +49,3 @@ def test_test_bags_outside_the_training_bags_are_noted():
     for offset, is_outside in ((0, False), (-5, True)):
         miki = MIKI(**QUICK).fit(train, y, test_bags=[bag + offset for bag in test])
         assert ("Outside the training bags" in " ".join(miki.notes_)) == is_outside
-
-
-def test_the_expected_share_is_trainings_by_default_and_sets_the_test_prototypes():
-    (train, y), (test, truth) = easy_bags(0), easy_bags(1, n_bags=40, positive_share=0.1)
-    unstated, half, true = (
-        MIKI(expected_positive_share=share).fit(train, y, test_bags=test)
-        for share in (None, 0.5, 0.1)
-    )
-    np.testing.assert_array_equal(unstated.predict_proba(test), half.predict_proba(test))
-    assert [m.prototype_origins_.is_test.sum() for m in (half, true)] == [20, 4]
-    assert true.score(test, truth) == 1

@@ -81,7 +81,7 @@ def published_miki(train, y, test):
     ours, theirs = np.split(np.array(embedded), [len(train)])
     bag_weights = ratio(ours, theirs) * [max(part) for part in weights.reshape(-1, SIZE)]  # D
     bag_weights /= bag_weights.mean()
-    gamma = 3 / scale_of(ours)  # E: the 1 added to the kernel is the intercept
+    gamma = 0.7 / scale_of(ours)  # E: the 1 added to the kernel is the intercept
     system = kernel(ours, ours, gamma) + 1 + np.diag(1 / (4 * bag_weights))
     margins = (kernel(theirs, ours, gamma) + 1) @ np.linalg.solve(system, 2 * y - 1)
     return labels, scores, keys, bag_weights, margins
@@ -93,16 +93,18 @@ def test_published_miki_is_the_papers_five_steps(seed):
     ours, theirs = (arranged(Bags.from_arrays(side)) for side in (train, test))  # seeds go by order
     train, test, y = list(ours.bags), list(theirs.bags), y[ours.positions]
     labels, scores, keys, bag_weights, margins = published_miki(train, y, test)
-    miki = MIKI(published=True, n_concepts=K, n_rounds=N_ROUNDS, scaling="none")
+    miki = MIKI(
+        published=True, n_concepts=K, n_rounds=N_ROUNDS, scaling="none", expected_positive_share=0.5
+    )
     last = miki.fit(train, y, test_bags=test).rounds_[-1]
     np.testing.assert_array_equal(last.labels, labels)
     np.testing.assert_allclose(last.scores, scores, atol=0.01)
     assert sorted(miki.prototype_origins_.rows) == keys
     np.testing.assert_allclose(miki.bag_weights_, bag_weights, atol=1e-6)
     log_odds = miki.decision_function(test)
-    slope = log_odds @ margins / (margins @ margins)
+    slope, offset = np.polyfit(margins, log_odds, 1)  # the calibration
     assert slope > 0
-    np.testing.assert_allclose(log_odds / slope, margins, atol=1e-3)
+    np.testing.assert_allclose((log_odds - offset) / slope, margins, atol=1e-3)
 
 
 def test_the_change_of_loss_on_many_rows_is_noted(monkeypatch):

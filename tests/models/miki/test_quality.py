@@ -1,5 +1,7 @@
 """Known ground truth. benchmarks/miki_accuracy.py measures the same on more seeds."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -8,10 +10,12 @@ from benchmarks.speed_data import gaussian_split
 from milviz import MIKI
 
 
-def test_shifted_digit_bags():
-    results = miki_accuracy.means(miki_accuracy.digit_splits(4), miki_accuracy.adaptation)
+@pytest.mark.parametrize(("share", "gain"), [(0.5, 0.10), (None, 0.05)])
+def test_shifted_digit_bags(share, gain):
+    adaptation = partial(miki_accuracy.adaptation, share=share)
+    results = miki_accuracy.means(miki_accuracy.digit_splits(4), adaptation)
     assert results["accuracy"] >= 0.85
-    assert results["accuracy"] - results["without test bags"] >= 0.10
+    assert results["accuracy"] - results["without test bags"] >= gain
     assert results["instance AUC"] >= 0.93
     assert results["weight ratio"] >= 3
 

@@ -14,7 +14,7 @@ from milviz.models.miki.kernel_machine import (
     spread_over_folds,
 )
 from milviz.models.miki.negative_distance import NegativeDistance
-from milviz.models.miki.weights import BalancedWeigher
+from milviz.models.miki.weights import Weigher
 from tests.toys import easy_bags
 
 
@@ -60,7 +60,7 @@ def test_weights_move_the_published_learner(rng):
     features, targets = KernelMap(rows, 0.1).features(rows, 1.0), rng.choice([-1, 1], (60, 1))
     for favoured in (-1, 1):
         weights = np.where(targets[:, 0] == favoured, 5, 0.05)
-        assert (np.sign(HingeMachine(features, weights, 0).fit(targets)[1]) == favoured).all()
+        assert (np.sign(HingeMachine(features, weights, 10, 0).fit(targets)[1]) == favoured).all()
 
 
 def test_negative_distance_leaves_out_an_instances_own_bag(rng):
@@ -87,7 +87,7 @@ def test_folds_keep_groups_whole(rng):
 @pytest.mark.parametrize("most", [None, 1.0, 2.5])
 def test_final_weights_keep_each_class_share_under_clipping(rng, most):
     product, is_positive = rng.lognormal(0, 2, 50), np.arange(50) < 15
-    weights = BalancedWeigher(0, 0).bag_weights(product, is_positive, most)
+    weights = Weigher(0, 0, tempers=True).bag_weights(product, is_positive, most)
     np.testing.assert_allclose([weights[:15].mean(), weights[15:].mean()], 1)
     assert weights.max() <= (most or np.inf) + 1e-12
 
@@ -95,7 +95,7 @@ def test_final_weights_keep_each_class_share_under_clipping(rng, most):
 @pytest.mark.parametrize("published", [False, True])
 def test_the_fitted_parts_agree_with_each_other(published):
     (train, y), (test, _) = easy_bags(0), easy_bags(1, n_bags=20)
-    miki = MIKI(published=published).fit(train, y, test_bags=test)
+    miki = MIKI(published=published, expected_positive_share=0.5).fit(train, y, test_bags=test)
     last, origins = miki.rounds_[-1], miki.prototype_origins_
     np.testing.assert_allclose(
         last.scores, np.concatenate(miki.positiveness(train + test)), 0, 1e-9

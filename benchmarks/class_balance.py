@@ -1,0 +1,73 @@
+"""MIKI where half of the training bags are positive, and the test side's share differs.
+
+python -m benchmarks.class_balance [--jobs 2]
+"""
+
+import argparse
+from collections.abc import Iterator
+
+import numpy as np
+from joblib import Parallel, delayed
+from sklearn.metrics import roc_auc_score
+
+from benchmarks.datasets import CLASSIC
+from benchmarks.measuring import FIRST_SEED, seeds
+from benchmarks.miki_accuracy import digit_splits
+from benchmarks.real_tasks import review_split, spoken_split
+from benchmarks.shift_accuracy import classic_split
+from milviz import MIKI
+from milviz.data.labels import positive_class
+from milviz.data.split import Split
+
+SHARES = (0.1, 0.3, 0.5, 0.85)
+
+
+def thinned(split: Split, share: float) -> Split:
+    """With as many of its test bags as that share allows."""
+    truth = split.test.labels == positive_class(split.train, np.asarray(split.train.labels))
+    count = min(truth.sum() / share, (~truth).sum() / (1 - share))
+    rng, wanted = np.random.default_rng(FIRST_SEED), ((truth, share), (~truth, 1 - share))
+    kept = [rng.permutation(np.flatnonzero(among))[: round(count * p)] for among, p in wanted]
+    return Split(split.train, split.test[np.concatenate(kept)])
+
+
+def families(share: float) -> Iterator[tuple[str, list[Split]]]:
+    yield "Digit bags", list(digit_splits(8, test_positive_share=share))
+    ways = [(digit, back) for digit in range(10) for back in (False, True)]
+    yield "Spoken digits", [spoken_split(*way, FIRST_SEED, share) for way in ways]
+    reviews = (review_split(name, back) for name in ("TF-IDF", "MiniLM") for back in (False, True))
+    yield "Reviews", [thinned(split, share) for split in reviews]
+    yield "Classic", [thinned(classic_split(n, s), share) for n in CLASSIC for s in seeds(2)]
+
+
+def measure(split: Split, share: float) -> list[float]:
+    train, test = split.train, split.test
+    untold, told = (
+        MIKI(expected_positive_share=s).fit(train, test_bags=test) for s in (None, share)
+    )
+    plain, estimate = MIKI().fit(train), untold.balance_
+    return [
+        *(model.score(test) for model in (untold, plain, told)),
+        *(roc_auc_score(test.labels, m.decision_function(test)) for m in (untold, plain)),
+        estimate.share,
+        estimate.low <= share <= estimate.high,
+        estimate.can_tell,
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--jobs", type=int, default=-1)
+    parallel, rows = Parallel(parser.parse_args().jobs), {}
+    for share in SHARES:
+        for name, splits in families(share):
+            found = np.mean(parallel(delayed(measure)(split, share) for split in splits), axis=0)
+            cells = [*(f"{x:.3f}" for x in found[:5]), *(f"{x:.0%}" for x in found[5:])]
+            rows[name, share] = f"| {name}, {share:.0%} | {' | '.join(cells)} |"
+    print("| Truly positive | Accuracy | without test bags | share stated | AUC ", end="")
+    print("| without test bags | Estimate | Range covers | Can tell |\n|---|" + "---:|" * 8)
+    print(*(rows[key] for key in sorted(rows)), sep="\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,199 @@
+"""MIKI's five steps, in their order. Each fills some of the estimator's fitted attributes."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+
+from milviz._utils.arrays import Array, to_dense
+from milviz._utils.folds import seed_of
+from milviz._utils.progress import Progress, part_of
+from milviz.models import contrast
+from milviz.models.miki import large_bags, marking, share
+from milviz.models.miki.calibration import Calibration, Refit
+from milviz.models.miki.classifier import fit_classifier
+from milviz.models.miki.embedding import embed
+from milviz.models.miki.kernel_machine import spread_over_folds
+from milviz.models.miki.learners import Fit
+from milviz.models.miki.negative_distance import distance_to_negatives
+from milviz.models.miki.parts import Parts
+from milviz.models.miki.prototypes import MAX_DEFAULT_PROTOTYPES, PrototypeOrigins, prototype_rows
+from milviz.models.miki.rounds import run_rounds
+from milviz.models.miki.self_training import taught_by_test
+from milviz.models.miki.sides import Sides
+from milviz.models.miki.weights import Weigher, normalised
+
+_GOOD_CONTRAST, _CONTRAST_LEAD = 0.85, 0.1  # in AUC
+
+
+class Steps:
+    """``miki`` has the settings and the feature space. Rows and bags here are the listed ones."""
+
+    def __init__(self, miki: Any, sides: Sides, parts: Parts) -> None:
+        self.miki, self.sides, self.parts = miki, sides, parts
+        self.seed, self.adapts = seed_of(miki.random_state), len(sides.whole) > 1
+        self.weigher = Weigher(miki.relative, self.seed, parts.tempers)
+
+    def take(self, given_weights: Array | None, progress: Progress) -> None:
+        quick = part_of(progress, 0, 0.5 if self.sides.size else 0.95)
+        first = self.a_instance_model(part_of(quick, 0, 0.5))
+        self.b_prototypes(first, part_of(quick, 0.5, 0.8))
+        quick(0.8, "C. Embedding the bags")
+        self.c_embedding()
+        quick(0.9, "D. Bag weights")
+        self.d_bag_weights(given_weights)
+        rounds = self.sides.widened(
+            self.rounds, self.models, self.miki.space_, part_of(progress, 0.5, 0.95)
+        )
+        progress(0.95, "E. Classifier")
+        self.mark_keys(rounds, self.e_classifier(rounds[-1].scores))
+
+    def a_instance_model(self, progress: Progress) -> Fit:
+        """Learn which instances are keys, and of which sub-concept, from the training bags."""
+        miki = self.miki
+        progress(0.05, "A. Kernel features of the instances")
+        found = self._contrast() if self.parts.contrasts else None
+        train, is_positive = self.sides.listed[0], self.sides.is_positive
+        n_landmarks, n_references = large_bags.budget(self.sides.size, miki.max_landmarks)
+        given = self.sides.scaled(miki.space_), is_positive, n_landmarks, self.seed, n_references
+        self.learner = self.parts.learner(*given, found)
+        progress(0.3, "A. Instance model, and the choice of its start")
+        miki.start_, miki.start_scores_, fit = self.learner.start(miki.start, miki.n_concepts)
+        miki.balance_ = share.first_balance(self.learner, fit) if self.adapts else None
+        self.share = miki.expected_positive_share
+        if miki.balance_ and miki.balance_.can_tell:
+            self.share = self.share or miki.balance_.share
+        elif self.adapts and not self.share:  # the model of the training bags alone does no harm
+            del self.learner
+            self.learner = self.parts.learner(*given, found, spans_test=False)
+            miki.start_, miki.start_scores_, fit = self.learner.start(miki.start, miki.n_concepts)
+        space = miki._space if found is None else lambda *_: miki.space_  # where the contrast lies
+        refit = Refit(space, self.parts, miki.start_, miki.n_concepts, miki.gamma, miki.C)
+        self.calibration = Calibration(train, self.learner, refit, part_of(progress, 0.6, 1))
+        return fit
+
+    def b_prototypes(self, first: Fit, progress: Progress) -> None:
+        """In rounds: take each side's likeliest keys, reweight the instances, and refit step A."""
+        miki, learner, is_positive = self.miki, self.learner, self.sides.is_positive
+        both, known = learner.bags, self.share
+        teaches = bool(self.adapts and known and self.parts.self_trains and miki.self_training)
+        n_test = (len(both) - len(is_positive)) * (known or is_positive.mean())
+
+        def instance_weights(keys: Array) -> Array:
+            if self.adapts and miki.weigh_instances:
+                return self.weigher.instance_weights(both.instances, learner.n_train, keys)
+            return np.ones(learner.n_train)
+
+        n_candidates = (
+            miki.n_train_prototypes or int(is_positive.sum()),
+            miki.n_test_prototypes or max(1, round(n_test)),
+        )
+        self.rounds, fits = run_rounds(
+            learner,
+            first,
+            n_rounds=miki.n_rounds,
+            n_candidates=n_candidates,
+            ranking=self.parts.ranking,
+            taught=partial(taught_by_test, learner, share=known) if teaches else None,
+            instance_weights=instance_weights,
+            progress=progress,
+        )
+        self.fit, self.models = fits[-1], list(map(learner.model, fits))
+        miki.instance_model_ = self.models[-1]
+        if teaches and len(fits) > 1 and miki.balance_.can_tell:
+            miki.balance_ = share.last_balance(learner, self.fit)
+
+    def c_embedding(self) -> None:
+        """Describe each bag by its similarity to every prototype."""
+        miki, both = self.miki, self.learner.bags
+        self.prototypes = prototype_rows(
+            self.rounds[-1],
+            miki.n_train_prototypes or MAX_DEFAULT_PROTOTYPES,
+            (miki.n_test_prototypes or MAX_DEFAULT_PROTOTYPES) * miki.use_test_prototypes,
+        )
+        rows = self.sides.instances(self.prototypes)
+        miki.prototypes_ = rows if both.is_sparse else to_dense(rows)
+        miki.gamma_ = miki.gamma / self.learner.scale
+        self.embedding = embed(both, both.instances[self.prototypes], miki.gamma_)
+        miki.embedding_ = self.sides.restored(self.embedding)
+
+    def d_bag_weights(self, given: Array | None) -> None:
+        """Weigh each training bag by how test-like it is."""
+        miki, sides = self.miki, self.sides
+        ratios, factors = np.ones((2, sides.n_train))
+        if self.adapts and miki.weigh_bags and given is None:
+            ratios = self.weigher.density_ratios(self.embedding, sides.n_train)
+            factors = sides.listed[0].bag_max(self.rounds[-1].instance_weights)
+        self.weights = self.weigher.bag_weights(
+            ratios * factors, sides.is_positive, miki.max_weight
+        )
+        if given is not None:
+            self.weights = normalised(given[sides.positions[: sides.n_train]], miki.max_weight)
+        miki.density_ratios_, miki.instance_factors_, miki.bag_weights_ = map(
+            sides.restored, (ratios, factors, self.weights)
+        )
+
+    def e_classifier(self, scores: Array) -> Array:
+        """Fit the classifier, calibrate it, and set its threshold. Gives every bag's log-odds."""
+        miki, sides, parts = self.miki, self.sides, self.parts
+        classifier, held_out = fit_classifier(
+            parts.views, self.learner, self.fit, self.embedding, self.weights, miki.C
+        )
+        own = np.split(scores, [sides.whole[0].n_instances])
+        seen = list(map(large_bags.deciding, sides.whole, [sides.size] * 2, own))
+        train = seen[0][sides.positions[: sides.n_train]]
+        miki.classifier_ = classifier = self.calibration.applied(classifier, held_out, train)
+        log_odds = np.concatenate([miki._views(bags).sum(axis=1) for bags in seen])
+        shift = share.threshold_shift(
+            log_odds[sides.n_train :],
+            miki.expected_positive_share,
+            miki.balance_,
+            sides.is_positive,
+        )
+        miki.classifier_ = replace(classifier, offset=classifier.offset + shift)
+        return log_odds + shift
+
+    def mark_keys(self, rounds: list[Any], log_odds: Array) -> None:
+        """Rescale the scores so that 0 parts keys from the rest. The paper's stay as they are."""
+        miki, sides = self.miki, self.sides
+        if self.parts.marks:
+            is_called = log_odds > 0
+            labels = np.append(sides.is_positive, is_called[sides.positions[sides.n_train :]])
+            held_out = self.learner.held_out(self.fit).positiveness
+            miki.key_cut_ = cut = marking.key_cut(self.learner.bags, held_out, labels)
+            own = np.split(rounds[-1].scores, [sides.whole[0].n_instances])
+            calls = np.split(is_called, [sides.n_train])
+            last = np.concatenate(list(map(marking.marked, sides.whole, own, [cut] * 2, calls)))
+            scores = [*(marking.rescaled(each.scores, cut) for each in rounds[:-1]), last]
+            rounds = [replace(each, scores=s) for each, s in zip(rounds, scores, strict=True)]
+        miki.rounds_, rows = tuple(rounds), sides.rows[self.prototypes]
+        concepts, values = self.rounds[-1].concepts[self.prototypes], rounds[-1].scores[rows]
+        miki.prototype_origins_ = PrototypeOrigins(
+            rows, *sides.places(rows), concepts, values.astype(float)
+        )
+
+    def _contrast(self) -> contrast.KeyDirections | None:
+        """Where directions find held-out keys and distance does not. Those keys join the lists."""
+        sides, space, train = self.sides, self.miki.space_, self.sides.whole[0]
+        if not contrast.suits_contrast(train, sides.is_positive):
+            return None
+        listed, is_positive = space.transform(sides.listed[0]), sides.is_positive
+        distances = distance_to_negatives(listed, ~is_positive, self.seed)
+        bar = roc_auc_score(is_positive, listed.bag_max(distances)) + _CONTRAST_LEAD
+        if bar > 1:
+            return None
+        folds = spread_over_folds(is_positive, listed.groups, contrast.N_FOLDS, self.seed)
+        listed, is_positive = (
+            listed[sides.restored(np.arange(len(listed)))],
+            sides.restored(is_positive),
+        )
+        found, values = contrast.fit_contrast(
+            sides.whole, listed, space, is_positive, sides.restored(folds)
+        )
+        if roc_auc_score(is_positive, train.bag_max(values[0])) < max(bar, _GOOD_CONTRAST):
+            return None
+        best = list(map(large_bags.best_rows, sides.whole, values))
+        self.sides = Sides(sides.whole, is_positive, sides.size, best)
+        return found

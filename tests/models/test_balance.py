@@ -1,0 +1,82 @@
+"""The share of positive test bags, where the truth is known."""
+
+import numpy as np
+import pytest
+
+import milviz
+from benchmarks.miki_honesty import noise_bags
+from milviz import MIKI
+from milviz.analysis.summary import share_sentence
+from milviz.data.split import Shift
+from milviz.models.balance import ADAPTED, NO_SHIFT, Balance, estimate_balance
+from milviz.models.miki.share import threshold_shift
+from milviz.samples.digits import Digits
+from milviz.samples.generator import generate
+
+Y = np.arange(200) < 100
+
+
+def estimated(seed, share, gap, doubt=NO_SHIFT, units=(200, 200)):
+    rng = np.random.default_rng(seed)
+    train, test = (rng.normal(size=200) + gap * y for y in (Y, rng.random(200) < share))
+    return estimate_balance(train, Y, test, doubt, units)
+
+
+@pytest.mark.parametrize("share", [0.1, 0.5, 0.85])
+def test_without_a_shift_the_estimate_is_right_and_its_range_covers(share):
+    found = [estimated(seed, share, gap=3) for seed in range(60)]
+    assert np.mean([each.share for each in found]) == pytest.approx(share, abs=0.02)
+    assert sum(each.low < share < each.high for each in found) >= 54
+    assert all(each.can_tell for each in found)
+
+
+def test_doubt_and_few_groups_widen_the_range_and_noise_tells_nothing():
+    widths = [
+        each.high - each.low
+        for each in (
+            estimated(0, 0.5, 4),
+            estimated(0, 0.5, 4, ADAPTED),
+            estimated(0, 0.5, 4, ADAPTED, (8, 8)),
+        )
+    ]
+    assert widths == sorted(widths)
+    assert not any(estimated(seed, 0.3, gap=0).can_tell for seed in range(20))
+
+
+def test_the_threshold_moves_only_as_far_as_the_range_demands():
+    log_odds = np.linspace(-7, 3, 101)  # 30 are called positive
+    for low, high, called in ((0.2, 0.4, 30), (0.5, 0.9, 50), (0.0, 0.1, 10)):
+        shift = threshold_shift(log_odds, None, Balance(low, low, high, True), Y)
+        assert (log_odds + shift > 1e-9).sum() == called
+    assert threshold_shift(log_odds, None, Balance(0.7, 0.5, 0.9, False), Y) == 0
+    assert threshold_shift(np.zeros(0), 0.1, None, Y) == pytest.approx(np.log(1 / 9))
+    assert (log_odds + 9 + threshold_shift(log_odds + 9, 0.1, None, Y) > 0).sum() == 13
+
+
+@pytest.mark.parametrize("share", [0.1, 0.85])
+def test_untold_miki_finds_the_share_and_does_no_harm(share):
+    found = []
+    for seed in range(3):
+        split = generate(Digits(), Shift(seed=seed, test_positive_share=share), 200)
+        adapted, plain = (MIKI().fit(split.train, test_bags=t) for t in (split.test, None))
+        found.append([adapted.positive_share_, adapted.score(split.test), plain.score(split.test)])
+    estimate, accuracy, unadapted = np.mean(found, axis=0)
+    assert abs(estimate - share) < 0.15 and accuracy > max(unadapted - 0.02, 0.8)
+
+
+def test_where_it_cannot_be_told_the_instance_model_is_that_of_training_alone():
+    train, test = noise_bags(0, False), noise_bags(1, False)
+    run = milviz.fit_run(
+        train, test, weigh_instances=False, weigh_bags=False, use_test_prototypes=False
+    )
+    assert "cannot be told" in " ".join(run.notes) and "cannot be told" in share_sentence(run)
+    np.testing.assert_allclose(
+        run.model.decision_function(test), MIKI().fit(train).decision_function(test), atol=1e-3
+    )
+
+
+def test_a_stated_share_wins(plane_run):
+    run = milviz.fit_run("plane", expected_positive_share=0.1)
+    assert run.model.positive_share_ == 0.1 and run.prototypes.is_test.sum() == 12
+    assert (run.bag_scores("test") > 0.5).mean() < 0.2 < (plane_run.bag_scores("test") > 0.5).mean()
+    assert "uses your 10%" in share_sentence(run) and "In training, 50%" in share_sentence(run)
