@@ -7,6 +7,7 @@ import argparse
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 from joblib import Parallel, delayed
 from sklearn.metrics import roc_auc_score
 
@@ -49,8 +50,8 @@ def measure(split: Split, share: float) -> list[float]:
     return [
         *(model.score(test) for model in (untold, plain, told)),
         *(roc_auc_score(test.labels, m.decision_function(test)) for m in (untold, plain)),
-        estimate.share,
-        estimate.low <= share <= estimate.high,
+        estimate.share if estimate.can_tell else np.nan,
+        estimate.low <= share <= estimate.high if estimate.can_tell else np.nan,
         estimate.can_tell,
     ]
 
@@ -61,8 +62,8 @@ def main() -> None:
     parallel, rows = Parallel(parser.parse_args().jobs), {}
     for share in SHARES:
         for name, splits in families(share):
-            found = np.mean(parallel(delayed(measure)(split, share) for split in splits), axis=0)
-            cells = [*(f"{x:.3f}" for x in found[:5]), *(f"{x:.0%}" for x in found[5:])]
+            found = pd.DataFrame(parallel(delayed(measure)(s, share) for s in splits)).mean()
+            cells = [*(f"{x:.3f}" for x in found[:5]), *(f"{x:.0%}" * (x >= 0) for x in found[5:])]
             rows[name, share] = f"| {name}, {share:.0%} | {' | '.join(cells)} |"
     print("| Truly positive | Accuracy | without test bags | share stated | AUC ", end="")
     print("| without test bags | Estimate | Range covers | Can tell |\n|---|" + "---:|" * 8)

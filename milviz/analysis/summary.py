@@ -46,7 +46,7 @@ def share_sentence(run: Run) -> str:
     span = f"{found.low:.0%} to {found.high:.0%}"
     if not found.can_tell:
         used = f"MIKI uses your {stated:.0%}" if stated else "MIKI keeps training's threshold"
-        return f"{training} The test side's share cannot be told ({span}), so {used}."
+        return f"{training} The test side's share cannot be told, so {used}."
     used = f", and uses your {stated:.0%}" if stated else ""
     return f"{training} MIKI estimates {found.share:.0%} in test (plausibly {span}){used}."
 

@@ -8,7 +8,7 @@ import numpy as np
 from milviz._utils.arrays import Array
 
 _BAR, _CLEAR_OF_NEGATIVES = 0.115, 0.98
-_LEAST_GAP = 0.55  # between the shares of the two training classes that pass the bar
+_LEAST_GAP = 0.65  # between the shares of the two training classes that pass the bar
 _FADING = 0.65, 0.95
 _DRAWS = 20_000
 
@@ -32,7 +32,8 @@ ADAPTED = Doubt(0.15, (0.6, 1.15))
 class Balance:
     """The posterior's median, and the range that holds 95% of it.
 
-    ``can_tell`` is False where the scores part the training classes too poorly to count by.
+    ``can_tell`` is False where the scores part the training classes too poorly to count by. The
+    share is then training's.
     """
 
     share: float
@@ -53,6 +54,9 @@ def estimate_balance(
     low, high = np.median(negatives), np.median(positives)
     bar = max(low + _BAR * (high - low), np.quantile(negatives, _CLEAR_OF_NEGATIVES))
 
+    if np.mean(positives > bar) - np.mean(negatives > bar) < _LEAST_GAP:
+        return Balance(float(is_positive.mean()), 0.0, 1.0, False)
+
     def counts(scores: Array, worth: float) -> Array:
         return worth * np.array([(scores > bar).sum(), (scores <= bar).sum()])
 
@@ -68,5 +72,4 @@ def estimate_balance(
     likelihoods = counts(test, units[1] / len(test)) @ np.log([rates, 1 - rates])
     below = np.cumsum(np.exp(likelihoods - likelihoods.max()))
     share, low, high = np.interp([0.5, 0.025, 0.975], below / below[-1], shares).tolist()
-    gap = np.mean(positives > bar) - np.mean(negatives > bar)
-    return Balance(share, low, high, bool(gap >= _LEAST_GAP))
+    return Balance(share, low, high, True)

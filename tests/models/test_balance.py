@@ -24,7 +24,7 @@ def estimated(seed, share, gap, doubt=NO_SHIFT, units=(200, 200)):
 
 @pytest.mark.parametrize("share", [0.1, 0.5, 0.85])
 def test_without_a_shift_the_estimate_is_right_and_its_range_covers(share):
-    found = [estimated(seed, share, gap=3) for seed in range(60)]
+    found = [estimated(seed, share, gap=4) for seed in range(60)]
     assert np.mean([each.share for each in found]) == pytest.approx(share, abs=0.02)
     assert sum(each.low < share < each.high for each in found) >= 54
     assert all(each.can_tell for each in found)

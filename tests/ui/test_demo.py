@@ -29,7 +29,7 @@ def test_the_eight_step_demo(new_tab, tmp_path):
     # 3. Four answers, each above its figure.
     for name in ("shift", "keys", "ablation", "structure"):
         tab.chart(f"answer-{name}")
-    for words in ("key instances shifted", "are true keys", "MIKI helps", "Structure"):
+    for words in ("key instances shifted", "are true keys", "with adaptation", "Structure"):
         assert words in tab.text()
 
     # 4. Click a bag's only key. Without it, the score falls.

@@ -25,9 +25,10 @@ def sentence(
     (p, size), (background_p, background_size) = keys, background
     if blind_auc is not None:
         picks = "differs" if p <= LEVEL else "does not clearly differ"
+        few = ", on very few independent bags" * (blind_auc > 0.8)
         first = (
             f"{CANNOT_TELL}: the scorer finds keys no better than chance (held-out AUC "
-            f"{two_places(blind_auc)}). What it picks {picks} between the sides"
+            f"{two_places(blind_auc)}{few}). What it picks {picks} between the sides"
         )
     elif p > LEVEL:
         first = _NO_SHIFT

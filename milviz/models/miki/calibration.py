@@ -119,9 +119,7 @@ class _Fold:
         keys = subsample(ranked[: learner.is_positive.sum()], MAX_DEFAULT_PROTOTYPES, learner.seed)
         gamma = refit.gamma / learner.scale
         ours, theirs = (embed(each, train.instances[keys], gamma) for each in (train, held))
-        classifier, _ = fit_classifier(
-            parts.views, learner, fit, ours, np.ones(len(train)), refit.C
-        )
+        classifier, _ = fit_classifier(parts, learner, fit, ours, np.ones(len(train)), refit.C)
         return classifier.contributions(held, theirs, learner.model(fit))
 
 

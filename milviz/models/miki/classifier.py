@@ -1,15 +1,16 @@
 """Step E: the classifier of bags, a weighted sum of one margin for each view of a bag."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from milviz._utils.arrays import Array, mean_squared_distance, subsample
 from milviz.data.bags import Bags
+from milviz.models.miki.embedding import capped
 from milviz.models.miki.instance_model import InstanceModel
 from milviz.models.miki.kernel_machine import FoldedRidge, KernelMap, KernelSum
 from milviz.models.miki.learners import Fit, InstanceLearner
+from milviz.models.miki.parts import Parts
 from milviz.models.miki.views import VIEWS, ScoredBags
 
 MAX_BAG_LANDMARKS = 1000
@@ -35,7 +36,7 @@ class View:
 class BagClassifier:
     views: tuple[View, ...]
     offset: float = 0.0  # log-odds for the class balance
-    ceilings: Array | float = 1.0  # the most that it sees of each similarity; older runs have some
+    ceilings: Array | float = 1.0  # the most that it sees of each similarity
 
     def contributions(self, bags: Bags, embedding: Array, model: InstanceModel) -> Array:
         """(bags, views and any offset); a row's sum is the bag's log-odds of being positive."""
@@ -47,11 +48,11 @@ class BagClassifier:
     def weighted(self, factors: Array, offset: float = 0.0) -> "BagClassifier":
         pairs = zip(self.views, factors.tolist(), strict=True)
         views = tuple(replace(view, weight=view.weight * factor) for view, factor in pairs)
-        return BagClassifier(views, offset)
+        return replace(self, views=views, offset=offset)
 
 
 def fit_classifier(
-    gammas: Mapping[str, float],
+    parts: Parts,
     learner: InstanceLearner,
     fit: Fit,
     embedding: Array,
@@ -60,14 +61,16 @@ def fit_classifier(
 ) -> tuple[BagClassifier, Array]:
     """A classifier whose views have a spread of 1, and their (bags, views) held-out margins.
 
-    ``gammas`` names the views, each with its γ over the mean squared distance between bags.
     A row goes to a least-squares SVM with a Gaussian kernel, which minimises
     Σ Wᵢ (f(vᵢ) − yᵢ)² + ‖f‖²/C for y = ±1. A number is cut at the training share of positives.
     Both come from held-out instance scores, which are like those that new bags will have.
     """
     is_positive, n_bags = learner.is_positive, len(weights)
+    ceilings = capped(embedding).max(axis=0) if parts.caps else 1.0
     scores = learner.held_out(fit).first(learner.n_train)
-    scored = ScoredBags(learner.bags[:n_bags], embedding[:n_bags], scores, learner.map)
+    scored = ScoredBags(
+        learner.bags[:n_bags], np.minimum(embedding[:n_bags], ceilings), scores, learner.map
+    )
 
     def fitted(name: str) -> tuple[View, Array]:
         rows = VIEWS[name](scored)
@@ -75,7 +78,9 @@ def fit_classifier(
             threshold, spread = np.quantile(rows, 1 - is_positive.mean()), max(rows.std(), 0.01)
             return View(name, None, threshold, 1 / spread), (rows - threshold) / spread
         landmarks = rows[subsample(np.arange(n_bags), MAX_BAG_LANDMARKS, learner.seed)]
-        kernel_map = KernelMap(landmarks, gammas[name] / max(mean_squared_distance(rows), 1e-9))
+        kernel_map = KernelMap(
+            landmarks, parts.views[name] / max(mean_squared_distance(rows), 1e-9)
+        )
         machine = FoldedRidge(
             kernel_map.features(rows, 1.0), weights, learner.folds[:n_bags], 1 / C
         )
@@ -84,5 +89,5 @@ def fit_classifier(
         view = View(name, kernel_map.as_sum(coef), -coef[-1, 0], 1 / spread)
         return view, held_out[:, 0] / spread
 
-    views, margins = zip(*map(fitted, gammas), strict=True)
-    return BagClassifier(views), np.column_stack(margins)
+    views, margins = zip(*map(fitted, parts.views), strict=True)
+    return BagClassifier(views, ceilings=ceilings), np.column_stack(margins)

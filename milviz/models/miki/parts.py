@@ -14,10 +14,11 @@ from milviz.models.miki.views import POOLED_EVIDENCE, PROTOTYPES, TOP_INSTANCE, 
 class Parts:
     learner: type[InstanceLearner]  # A
     ranking: Callable[..., Array]  # B
-    views: dict[str, float]  # E, each with the γ of its kernel if it has one
+    views: dict[str, float]  # E, each with any γ, over the mean squared distance between bags
     bounds: bool = False  # cuts back values far outside training's
     contrasts: bool = False  # A may look along directions
     self_trains: bool = False  # B
+    caps: bool = False  # E sees no bag's perfect match with its own prototype
     tempers: bool = False  # the weights of B and D
     marks: bool = False  # a positiveness of 0 parts the keys from the rest
 
@@ -31,6 +32,7 @@ DEFAULT = Parts(
     bounds=True,
     contrasts=True,
     self_trains=True,
+    caps=True,
     tempers=True,
     marks=True,
 )

@@ -1,7 +1,5 @@
 """The share of positive test bags: what the user states, or else what step A's scores tell."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.special import logit
 
@@ -30,7 +28,7 @@ def first_balance(learner: InstanceLearner, fit: Fit) -> Balance:
 
 def last_balance(learner: InstanceLearner, fit: Fit) -> Balance:
     """After self-training, which has raised the test side's keys."""
-    return replace(_balance(learner, positiveness(fit.held_out), balance.ADAPTED), can_tell=True)
+    return _balance(learner, positiveness(fit.held_out), balance.ADAPTED)
 
 
 def threshold_shift(

@@ -103,7 +103,8 @@ class Steps:
         self.fit, self.models = fits[-1], list(map(learner.model, fits))
         miki.instance_model_ = self.models[-1]
         if teaches and len(fits) > 1 and miki.balance_.can_tell:
-            miki.balance_ = share.last_balance(learner, self.fit)
+            last = share.last_balance(learner, self.fit)
+            miki.balance_ = last if last.can_tell else miki.balance_
 
     def c_embedding(self) -> None:
         """Describe each bag by its similarity to every prototype."""
@@ -139,7 +140,7 @@ class Steps:
         """Fit the classifier, calibrate it, and set its threshold. Gives every bag's log-odds."""
         miki, sides, parts = self.miki, self.sides, self.parts
         classifier, held_out = fit_classifier(
-            parts.views, self.learner, self.fit, self.embedding, self.weights, miki.C
+            parts, self.learner, self.fit, self.embedding, self.weights, miki.C
         )
         own = np.split(scores, [sides.whole[0].n_instances])
         seen = list(map(large_bags.deciding, sides.whole, [sides.size] * 2, own))

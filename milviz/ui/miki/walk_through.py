@@ -38,7 +38,7 @@ _STEPS = {
     "C. Embedding": (
         r"v_{ij} = \max_{x \in X_i} e^{-\gamma \lVert x - D_j \rVert^2}",
         "A bag becomes one vector: for each prototype, the similarity of its nearest instance.",
-        "This step is as published.",
+        "Step E caps a bag's similarity to its own prototype, which no new bag could match.",
     ),
     "D. Bag weights": (
         r"W_i = \frac{p_{test}(v_i)}{p_{train}(v_i)} \cdot \max_{x \in X_i} w(x)",
