@@ -110,7 +110,7 @@ def test_a_new_kind_of_key_is_unlike_training():
     train, _, test = plane(120, train_mix=(50, 50, 0, 0), test_mix=(50, 0, 0, 50))
     result = shift_test(train, None, test)
     kinds = test.columns[CONCEPT][result.test_keys.rows[result.unlike]]
-    assert len(kinds) > result.unlike_by_chance(train) and np.mean(kinds == "south") > 0.8
+    assert sum(kinds != "south") <= result.unlike_by_chance(train) < sum(kinds == "south") / 2
     assert (result.differences.names[0], result.differences.effects[0] < 0) == ("y", True)
 
 

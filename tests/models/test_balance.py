@@ -44,10 +44,10 @@ def test_doubt_and_few_groups_widen_the_range_and_noise_tells_nothing():
 
 
 def test_the_threshold_moves_only_as_far_as_the_range_demands():
-    log_odds = np.linspace(-7, 3, 101)  # 30 are called positive
+    log_odds = np.linspace(-6.95, 2.95, 100)  # 30 are called positive
     for low, high, called in ((0.2, 0.4, 30), (0.5, 0.9, 50), (0.0, 0.1, 10)):
         shift = threshold_shift(log_odds, None, Balance(low, low, high, True), Y)
-        assert (log_odds + shift > 1e-9).sum() == called
+        assert (log_odds + shift > 0).sum() == called
     assert threshold_shift(log_odds, None, Balance(0.7, 0.5, 0.9, False), Y) == 0
     assert threshold_shift(np.zeros(0), 0.1, None, Y) == pytest.approx(np.log(1 / 9))
     assert (log_odds + 9 + threshold_shift(log_odds + 9, 0.1, None, Y) > 0).sum() == 13
@@ -70,9 +70,28 @@ def test_where_it_cannot_be_told_the_instance_model_is_that_of_training_alone():
         train, test, weigh_instances=False, weigh_bags=False, use_test_prototypes=False
     )
     assert "cannot be told" in " ".join(run.notes) and "cannot be told" in share_sentence(run)
+    ours, plain = (m.instance_model_ for m in (run.model, MIKI().fit(train)))
     np.testing.assert_allclose(
-        run.model.decision_function(test), MIKI().fit(train).decision_function(test), atol=1e-3
+        ours.margins(test.instances), plain.margins(test.instances), atol=1e-3
     )
+
+
+@pytest.mark.parametrize("published", [False, True])
+def test_where_it_cannot_be_told_only_the_default_form_flattens_the_weights(published):
+    train = noise_bags(0, False)
+    miki = MIKI(published=published).fit(train, test_bags=noise_bags(1, False))
+    members = train.labels == train.labels[0]
+    expected = (miki.density_ratios_ * miki.instance_factors_)[members] ** (
+        1 if published else 0.25
+    )
+    found = miki.bag_weights_[members]
+    assert not miki.balance_.can_tell and np.ptp(expected) > 0.01
+    np.testing.assert_allclose(found / found.mean(), expected / expected.mean())
+
+
+@pytest.mark.parametrize("log_odds", [[-3.0], [3.0], [3.0, 4.0]])
+def test_a_few_test_bags_keep_their_own_calls(log_odds):
+    assert threshold_shift(np.array(log_odds), None, Balance(0.5, 0.1, 0.9, True), Y) == 0
 
 
 def test_a_stated_share_wins(plane_run):

@@ -57,10 +57,8 @@ class Calibration:
         groups = None if train.groups is None else train.groups[sample]
         splits = bag_folds(is_positive[sample], groups, N_FOLDS, seed)
         order = np.array([bag for _, held in splits for bag in held], dtype=int)
-        self.truth, self.weights = (
-            is_positive[sample][order],
-            _independence(groups, is_positive[sample])[order],
-        )
+        self.truth = is_positive[sample][order]
+        self.weights = _independence(groups, is_positive[sample])[order]
         self.folds: list[_Fold] = []
         self.single_share = 0.0
         if min(self.truth.sum(), (~self.truth).sum()) < LEAST_BAGS:

@@ -52,12 +52,7 @@ class BagClassifier:
 
 
 def fit_classifier(
-    parts: Parts,
-    learner: InstanceLearner,
-    fit: Fit,
-    embedding: Array,
-    weights: Array,
-    C: float,
+    parts: Parts, learner: InstanceLearner, fit: Fit, embedding: Array, weights: Array, C: float
 ) -> tuple[BagClassifier, Array]:
     """A classifier whose views have a spread of 1, and their (bags, views) held-out margins.
 

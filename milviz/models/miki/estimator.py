@@ -219,21 +219,16 @@ class MIKI(BagEstimator):
         is_positive, keys = train.labels == self.positive_label_, self.rounds_[-1].candidates
         product, cut = self.density_ratios_ * self.instance_factors_, train.n_instances
         if relative != self.relative:
-            whole, also = (
-                [train, self._test_side(train, test)],
-                [keys[keys < cut], keys[keys >= cut] - cut],
-            )
+            whole = [train, self._test_side(train, test)]
+            also = [keys[keys < cut], keys[keys >= cut] - cut]
             sides = Sides(whole, is_positive, self.max_bag_size_, also)
             product = weigher.density_ratios(self.embedding_[sides.positions], len(train))
             if self.weigh_instances:
-                rows, keys = (
-                    sides.scaled(self.space_).instances,
-                    np.flatnonzero(np.isin(sides.rows, keys)),
-                )
-                listed = sides.listed[0]
+                rows, listed = sides.scaled(self.space_).instances, sides.listed[0]
+                keys = np.flatnonzero(np.isin(sides.rows, keys))
                 product *= listed.bag_max(weigher.instance_weights(rows, listed.n_instances, keys))
             product = sides.restored(product)
-        return weigher.bag_weights(product, is_positive, most)
+        return weigher.bag_weights(product, is_positive, most, self.balance_)
 
     @own_threads()
     def _judged(self, bags: Bags) -> tuple[Array, Array]:

@@ -1,7 +1,6 @@
 """Step A: learn the instances' labels, 0 for negative and 1..K for the sub-concepts."""
 
 from dataclasses import dataclass, replace
-from typing import Protocol
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
@@ -20,15 +19,10 @@ from milviz.models.miki.kernel_machine import (
 from milviz.models.miki.negative_distance import MAX_REFERENCE_ROWS, NegativeDistance
 from milviz.models.miki.starts import STARTS, first_labels
 
-GAMMA = 2.0  # over the mean squared distance
-RIDGE, N_FOLDS = 1.0, 5
+RIDGE, N_FOLDS = 0.3, 5
 WITNESS_LEAD = 0.05  # in AUC: where the starts tie in training, the witness copes better with shift
 GOOD_WITNESS = 0.9  # the AUC that earns that lead; below it, distance does not find the keys
-
-
-class Machine(Protocol):
-    def fit(self, targets: Array) -> tuple[Array, Array]:
-        """Coefficients of the features, and the margins by which the rows are relabelled."""
+Machine = FoldedRidge | HingeMachine  # `fit` gives coefficients, and the margins to relabel by
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +47,7 @@ class InstanceLearner:
     """
 
     AUTOMATIC_STARTS: tuple[str, ...] = ("all",)
+    GAMMA = 2.0  # over the mean squared distance
     MAX_RELABELLINGS = 5
 
     def __init__(
@@ -79,7 +74,7 @@ class InstanceLearner:
             self.distances = self.negative_distance.from_other_groups(bags)
         self.scale = mean_squared_distance(bags.instances[: self.n_train])
         rows = self._landmarks(bags if spans_test else bags[: len(is_positive)], max_landmarks)
-        self.map = KernelMap(bags.instances[rows], GAMMA / self.scale)
+        self.map = KernelMap(bags.instances[rows], self.GAMMA / self.scale)
         self.features = self._features()
 
     def start(self, start: str, n_concepts: int) -> tuple[str, dict[str, float], Fit]:
@@ -167,7 +162,7 @@ class HeldOutLearner(InstanceLearner):
     mostly confirms it. f also sees an instance's distance to the negative instances.
     """
 
-    AUTOMATIC_STARTS = STARTS
+    AUTOMATIC_STARTS, GAMMA = STARTS, 1.3
     MAX_RELABELLINGS = 2  # more of them wear rare sub-concepts away
 
     def machine(self, weights: Array) -> Machine:

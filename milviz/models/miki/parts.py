@@ -1,7 +1,7 @@
 """What fills MIKI's steps: the paper's parts, and ours. docs/miki.md explains each departure."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from milviz._utils.arrays import Array
 from milviz.models.miki.blended_learner import BlendedLearner
@@ -15,24 +15,15 @@ class Parts:
     learner: type[InstanceLearner]  # A
     ranking: Callable[..., Array]  # B
     views: dict[str, float]  # E, each with any γ, over the mean squared distance between bags
-    bounds: bool = False  # cuts back values far outside training's
-    contrasts: bool = False  # A may look along directions
-    self_trains: bool = False  # B
-    caps: bool = False  # E sees no bag's perfect match with its own prototype
-    tempers: bool = False  # the weights of B and D
-    marks: bool = False  # a positiveness of 0 parts the keys from the rest
+    bounds: bool = True  # cuts back values far outside training's
+    contrasts: bool = True  # A may look along directions
+    self_trains: bool = True  # B
+    caps: bool = True  # E sees no bag's perfect match with its own prototype
+    tempers: bool = True  # the weights of B and D
+    marks: bool = True  # a positiveness of 0 parts the keys from the rest
 
 
-PUBLISHED = Parts(InstanceLearner, by_positiveness, {PROTOTYPES: 0.7})
+_NO_DEPARTURE = {field.name: False for field in fields(Parts) if field.default is True}
 _VIEWS = {PROTOTYPES: 3.0, TOP_INSTANCE: 0, POOLED_EVIDENCE: 0, WHOLE_BAG: 0.7}
-DEFAULT = Parts(
-    BlendedLearner,
-    tops_first,
-    _VIEWS,
-    bounds=True,
-    contrasts=True,
-    self_trains=True,
-    caps=True,
-    tempers=True,
-    marks=True,
-)
+PUBLISHED = Parts(InstanceLearner, by_positiveness, {PROTOTYPES: 0.7}, **_NO_DEPARTURE)
+DEFAULT = Parts(BlendedLearner, tops_first, _VIEWS)

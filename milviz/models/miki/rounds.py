@@ -46,7 +46,7 @@ def run_rounds(
     fit: Fit,
     *,
     n_rounds: int,
-    n_candidates: tuple[int, int],
+    n_candidates: Callable[[], tuple[int, int]],
     ranking: Callable[[Bags, Array, Array], Array],
     taught: Callable[[Fit], tuple[Array, Array]] | None,
     instance_weights: Callable[[Array], Array],
@@ -73,8 +73,8 @@ def run_rounds(
         found = learner.exact_scores(fit) if number == n_rounds - 1 else learner.rough_scores(fit)
         scores, concepts = found.positiveness, fit.classes[found.concepts]
         ranked = ranking(learner.bags, scores, learner.in_positive)
-        train, test = ranked[ranked < n_train], ranked[ranked >= n_train]
-        candidates = np.union1d(train[: n_candidates[0]], test[: n_candidates[1]])
+        is_test, (ours, theirs) = ranked >= n_train, n_candidates()
+        candidates = np.union1d(ranked[~is_test][:ours], ranked[is_test][:theirs])
         labels = fit.classes[fit.labels[:n_train]]
         rounds.append(Round(labels, scores, concepts, candidates, instance_weights(candidates)))
         fits.append(fit)

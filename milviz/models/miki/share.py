@@ -26,9 +26,10 @@ def first_balance(learner: InstanceLearner, fit: Fit) -> Balance:
     return _balance(learner, positiveness(margins), balance.UNADAPTED)
 
 
-def last_balance(learner: InstanceLearner, fit: Fit) -> Balance:
-    """After self-training, which has raised the test side's keys."""
-    return _balance(learner, positiveness(fit.held_out), balance.ADAPTED)
+def recounted(earlier: Balance, learner: InstanceLearner, fit: Fit) -> Balance:
+    """After a round of self-training, which has raised the test side's keys."""
+    later = _balance(learner, positiveness(fit.held_out), balance.ADAPTED)
+    return later if earlier.can_tell and later.can_tell else earlier
 
 
 def threshold_shift(
@@ -45,7 +46,10 @@ def threshold_shift(
         ends = np.array([estimate.low, estimate.high])
     else:
         return shift
-    return float(np.clip(shift, *-np.quantile(log_odds, 1 - ends.clip(0, 1))))
+    ranked = np.r_[np.inf, np.sort(log_odds)[::-1], -np.inf]
+    least, most = ends.clip(0, 1) * len(log_odds)
+    cuts = (ranked[:-1] + ranked[1:]) / 2  # cut k calls k bags positive
+    return float(np.clip(shift, -cuts[int(least)], -cuts[int(np.ceil(most))]))
 
 
 def _balance(learner: InstanceLearner, scores: Array, doubt: Doubt) -> Balance:

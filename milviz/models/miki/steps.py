@@ -1,7 +1,6 @@
 """MIKI's five steps, in their order. Each fills some of the estimator's fitted attributes."""
 
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -62,10 +61,8 @@ class Steps:
         progress(0.3, "A. Instance model, and the choice of its start")
         miki.start_, miki.start_scores_, fit = self.learner.start(miki.start, miki.n_concepts)
         miki.balance_ = share.first_balance(self.learner, fit) if self.adapts else None
-        self.share = miki.expected_positive_share
-        if miki.balance_ and miki.balance_.can_tell:
-            self.share = self.share or miki.balance_.share
-        elif self.adapts and not self.share:  # the model of the training bags alone does no harm
+        self.knows_share = self.adapts and (miki.expected_positive_share or miki.balance_.can_tell)
+        if self.adapts and not self.knows_share:  # the training bags' own model does no harm
             del self.learner
             self.learner = self.parts.learner(*given, found, spans_test=False)
             miki.start_, miki.start_scores_, fit = self.learner.start(miki.start, miki.n_concepts)
@@ -77,34 +74,39 @@ class Steps:
     def b_prototypes(self, first: Fit, progress: Progress) -> None:
         """In rounds: take each side's likeliest keys, reweight the instances, and refit step A."""
         miki, learner, is_positive = self.miki, self.learner, self.sides.is_positive
-        both, known = learner.bags, self.share
-        teaches = bool(self.adapts and known and self.parts.self_trains and miki.self_training)
-        n_test = (len(both) - len(is_positive)) * (known or is_positive.mean())
+        both, n_test = learner.bags, len(learner.bags) - len(is_positive)
+        teaches = self.knows_share and self.parts.self_trains and miki.self_training
 
         def instance_weights(keys: Array) -> Array:
             if self.adapts and miki.weigh_instances:
                 return self.weigher.instance_weights(both.instances, learner.n_train, keys)
             return np.ones(learner.n_train)
 
-        n_candidates = (
-            miki.n_train_prototypes or int(is_positive.sum()),
-            miki.n_test_prototypes or max(1, round(n_test)),
-        )
+        def taught(fit: Fit) -> tuple[Array, Array]:
+            if fit is not first:  # only downwards: a higher share would confirm itself
+                later = share.recounted(miki.balance_, learner, fit)
+                miki.balance_ = min(miki.balance_, later, key=lambda each: each.share)
+            return taught_by_test(learner, fit, miki.positive_share_)
+
+        def n_candidates() -> tuple[int, int]:
+            n_keys = n_test * miki.positive_share_ if self.adapts else 0
+            n_train = miki.n_train_prototypes or int(is_positive.sum())
+            return n_train, miki.n_test_prototypes or max(1, round(n_keys))
+
         self.rounds, fits = run_rounds(
             learner,
             first,
             n_rounds=miki.n_rounds,
             n_candidates=n_candidates,
             ranking=self.parts.ranking,
-            taught=partial(taught_by_test, learner, share=known) if teaches else None,
+            taught=taught if teaches else None,
             instance_weights=instance_weights,
             progress=progress,
         )
         self.fit, self.models = fits[-1], list(map(learner.model, fits))
         miki.instance_model_ = self.models[-1]
-        if teaches and len(fits) > 1 and miki.balance_.can_tell:
-            last = share.last_balance(learner, self.fit)
-            miki.balance_ = last if last.can_tell else miki.balance_
+        if teaches and len(fits) > 1:
+            miki.balance_ = share.recounted(miki.balance_, learner, self.fit)
 
     def c_embedding(self) -> None:
         """Describe each bag by its similarity to every prototype."""
@@ -128,7 +130,7 @@ class Steps:
             ratios = self.weigher.density_ratios(self.embedding, sides.n_train)
             factors = sides.listed[0].bag_max(self.rounds[-1].instance_weights)
         self.weights = self.weigher.bag_weights(
-            ratios * factors, sides.is_positive, miki.max_weight
+            ratios * factors, sides.is_positive, miki.max_weight, miki.balance_
         )
         if given is not None:
             self.weights = normalised(given[sides.positions[: sides.n_train]], miki.max_weight)
@@ -147,12 +149,8 @@ class Steps:
         train = seen[0][sides.positions[: sides.n_train]]
         miki.classifier_ = classifier = self.calibration.applied(classifier, held_out, train)
         log_odds = np.concatenate([miki._views(bags).sum(axis=1) for bags in seen])
-        shift = share.threshold_shift(
-            log_odds[sides.n_train :],
-            miki.expected_positive_share,
-            miki.balance_,
-            sides.is_positive,
-        )
+        stated, test = miki.expected_positive_share, log_odds[sides.n_train :]
+        shift = share.threshold_shift(test, stated, miki.balance_, sides.is_positive)
         miki.classifier_ = replace(classifier, offset=classifier.offset + shift)
         return log_odds + shift
 
@@ -186,13 +184,9 @@ class Steps:
         if bar > 1:
             return None
         folds = spread_over_folds(is_positive, listed.groups, contrast.N_FOLDS, self.seed)
-        listed, is_positive = (
-            listed[sides.restored(np.arange(len(listed)))],
-            sides.restored(is_positive),
-        )
-        found, values = contrast.fit_contrast(
-            sides.whole, listed, space, is_positive, sides.restored(folds)
-        )
+        order = sides.restored(np.arange(len(listed)))
+        listed, is_positive = listed[order], is_positive[order]
+        found, values = contrast.fit_contrast(sides.whole, listed, space, is_positive, folds[order])
         if roc_auc_score(is_positive, train.bag_max(values[0])) < max(bar, _GOOD_CONTRAST):
             return None
         best = list(map(large_bags.best_rows, sides.whole, values))

@@ -3,9 +3,11 @@
 import numpy as np
 
 from milviz._utils.arrays import Array, Matrix
+from milviz.models.balance import Balance
 from milviz.models.density_ratio import ULSIF
 
 FLOOR, TEMPERED_FLOOR = 0.05, 0.7
+_FLATTENING = 0.25
 MAX_ROWS = 500  # a side, to fit a ratio on
 _WIDTHS = (0.15, 0.25, 0.4, 0.7, 1.2, 2.5)
 
@@ -35,9 +37,13 @@ class Weigher:
         train, test = np.split(np.arange(len(embedding)), [n_train])
         return self._ratio("bags", embedding, train, test, FLOOR)
 
-    def bag_weights(self, product: Array, is_positive: Array, most: float | None) -> Array:
+    def bag_weights(
+        self, product: Array, is_positive: Array, most: float | None, balance: Balance | None
+    ) -> Array:
         """D: W = W⁰ · the bag's largest instance weight, scaled to mean 1."""
         weights = np.empty(len(product))
+        if self.tempers and balance and not balance.can_tell:
+            product = product**_FLATTENING  # among unclear keys, full weights only add variance
         for members in (is_positive, ~is_positive) if self.tempers else [slice(None)]:
             weights[members] = normalised(product[members], most)
         return weights

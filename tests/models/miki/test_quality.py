@@ -13,7 +13,7 @@ from milviz import MIKI
 @pytest.mark.parametrize(("share", "gain"), [(0.5, 0.10), (None, 0.05)])
 def test_shifted_digit_bags(share, gain):
     adaptation = partial(miki_accuracy.adaptation, share=share)
-    results = miki_accuracy.means(miki_accuracy.digit_splits(4), adaptation)
+    results = miki_accuracy.means(miki_accuracy.digit_splits(8), adaptation)
     assert results["accuracy"] >= 0.85
     assert results["accuracy"] - results["without test bags"] >= gain
     assert results["instance AUC"] >= 0.93

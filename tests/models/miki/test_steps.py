@@ -87,7 +87,7 @@ def test_folds_keep_groups_whole(rng):
 @pytest.mark.parametrize("most", [None, 1.0, 2.5])
 def test_final_weights_keep_each_class_share_under_clipping(rng, most):
     product, is_positive = rng.lognormal(0, 2, 50), np.arange(50) < 15
-    weights = Weigher(0, 0, tempers=True).bag_weights(product, is_positive, most)
+    weights = Weigher(0, 0, tempers=True).bag_weights(product, is_positive, most, None)
     np.testing.assert_allclose([weights[:15].mean(), weights[15:].mean()], 1)
     assert weights.max() <= (most or np.inf) + 1e-12
 
