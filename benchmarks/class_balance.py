@@ -12,24 +12,14 @@ from joblib import Parallel, delayed
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.datasets import CLASSIC
-from benchmarks.measuring import FIRST_SEED, seeds
+from benchmarks.measuring import FIRST_SEED, seeds, thinned
 from benchmarks.miki_accuracy import digit_splits
 from benchmarks.real_tasks import review_split, spoken_split
 from benchmarks.shift_accuracy import classic_split
 from milviz import MIKI
-from milviz.data.labels import positive_class
 from milviz.data.split import Split
 
 SHARES = (0.1, 0.3, 0.5, 0.85)
-
-
-def thinned(split: Split, share: float) -> Split:
-    """With as many of its test bags as that share allows."""
-    truth = split.test.labels == positive_class(split.train, np.asarray(split.train.labels))
-    count = min(truth.sum() / share, (~truth).sum() / (1 - share))
-    rng, wanted = np.random.default_rng(FIRST_SEED), ((truth, share), (~truth, 1 - share))
-    kept = [rng.permutation(np.flatnonzero(among))[: round(count * p)] for among, p in wanted]
-    return Split(split.train, split.test[np.concatenate(kept)])
 
 
 def families(share: float) -> Iterator[tuple[str, list[Split]]]:

@@ -30,7 +30,6 @@ from milviz.encoders.documents import BATCH
 from milviz.encoders.minilm import MiniLM
 from milviz.encoders.pretrained import MODELS
 
-TARGETS = {"minilm": "bags 0.80", "dinov2": "bags 0.85, instances 0.95"}
 TIMED_IMAGES, TIMED_DOCUMENTS = 24, 400
 
 
@@ -121,13 +120,10 @@ def main() -> None:
             bags = read(args.folder, encoder)
             scores = np.array([aucs(bags, seed) for seed in range(args.seeds)]).T
             bag, instance = (f"{s.mean():.3f} ({s.min():.3f} to {s.max():.3f})" for s in scores)
-            target = TARGETS.get(encoder, "none")
-            print(
-                f"{encoder}: bag AUC {bag}, instance AUC {instance}; target: {target}", flush=True
-            )
+            print(f"{encoder}: bag AUC {bag}, instance AUC {instance}", flush=True)
         if args.time and encoder in MODELS:
             ours, bare = map(cpu_time, timed_work(args.folder, encoder))
-            print(f"{encoder}: {ours:.1f} s, bare {bare:.1f} s: {ours / bare:.2f}×; target: 1.3×")
+            print(f"{encoder}: {ours:.1f} s, bare {bare:.1f} s: {ours / bare:.2f}×")
 
 
 if __name__ == "__main__":

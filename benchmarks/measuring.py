@@ -22,6 +22,7 @@ from milviz.data.split import Split
 
 FIRST_SEED = 1000  # defaults are chosen on lower seeds
 ACCURACY, AUC, INSTANCE_AUC, BRIER = range(4)
+OTHER_SHARES, AT_OTHER_SHARES = (0.1, 0.85), slice(4, None)
 UNADAPTED = "MIKI, without test bags"
 FORMS: dict[str, dict[str, Any]] = {
     "MIKI": {},
@@ -38,8 +39,17 @@ def seeds(count: int) -> range:
     return range(FIRST_SEED, FIRST_SEED + count)
 
 
+def thinned(split: Split, share: float) -> Split:
+    """With as many of its test bags as that share allows."""
+    truth = split.test.labels == positive_class(split.train, np.asarray(split.train.labels))
+    count = min(truth.sum() / share, (~truth).sum() / (1 - share))
+    rng, wanted = np.random.default_rng(FIRST_SEED), ((truth, share), (~truth, 1 - share))
+    kept = [rng.permutation(np.flatnonzero(among))[: round(count * p)] for among, p in wanted]
+    return Split(split.train, split.test[np.concatenate(kept)])
+
+
 def measure_seeds(splits: Sequence[Split], methods: Sequence[str], jobs: int) -> Array:
-    """(seeds, methods, 4) for one split a seed, in parallel."""
+    """(seeds, methods, figures) for one split a seed, in parallel."""
     pairs = zip(splits, seeds(len(splits)), strict=True)
     work = (delayed(measure_all)(split, seed, methods) for split, seed in pairs)
     return np.array(Parallel(jobs)(work))
@@ -48,9 +58,9 @@ def measure_seeds(splits: Sequence[Split], methods: Sequence[str], jobs: int) ->
 def measure_all(
     split: Split, seed: int, methods: Iterable[str] = METHODS, **settings: Any
 ) -> Array:
-    """(methods, 4) accuracy, AUC, instance AUC and Brier score; NaN where there is none.
+    """(methods, figures) accuracy, AUC, instance AUC and Brier score; NaN where there is none.
 
-    ``settings`` are for MIKI.
+    Then the accuracy with each of `OTHER_SHARES` positive in test. ``settings`` are for MIKI.
     """
     content, rows = split.train.fingerprint + split.test.fingerprint, []
     for method in methods:
@@ -66,9 +76,10 @@ def _measure(method: str, split: Split, content: str, seed: int, settings: dict)
     train, test = split.train, split.test
     positive = positive_class(train, np.asarray(train.labels))
     y, truth = train.labels == positive, test.labels == positive
+    adapts = method in FORMS and method != UNADAPTED
     if method in FORMS:
         model = MIKI(random_state=seed, **FORMS[method], **settings)
-        model.fit(train, y, test_bags=None if method == UNADAPTED else test)
+        model.fit(train, y, test_bags=test if adapts else None)
     else:
         model = ESTIMATORS[method](random_state=seed).fit(train, y)
     scores, by_instance, brier = model.decision_function(test), np.nan, np.nan
@@ -76,4 +87,10 @@ def _measure(method: str, split: Split, content: str, seed: int, settings: dict)
         by_instance = roc_auc_score(test.instance_labels, np.hstack(model.instance_scores(test)))
     if method in FORMS:
         brier = np.mean((model.predict_proba(test)[:, 1] - truth) ** 2)
-    return [np.mean((scores > 0) == truth), roc_auc_score(truth, scores), by_instance, brier]
+    found = [np.mean((scores > 0) == truth), roc_auc_score(truth, scores), by_instance, brier]
+    for share in OTHER_SHARES:
+        test = thinned(split, share).test
+        if adapts:
+            model.fit(train, y, test_bags=test)
+        found.append(np.mean((model.decision_function(test) > 0) == (test.labels == positive)))
+    return found

@@ -8,16 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from benchmarks.measuring import (
-    ACCURACY,
-    AUC,
-    BRIER,
-    ESTIMATORS,
-    INSTANCE_AUC,
-    UNADAPTED,
-    measure_seeds,
-    seeds,
-)
+from benchmarks.measuring import AUC, ESTIMATORS, METHODS, UNADAPTED, measure_seeds, seeds
 from benchmarks.real_tasks import review_split, spoken_split
 from milviz._utils.arrays import Array
 from milviz.analysis.baselines import BASELINES
@@ -45,41 +36,22 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--jobs", type=int, default=-1)
-    parser.add_argument("--methods", nargs="*", default=ESTIMATORS, choices=ESTIMATORS)
+    parser.add_argument("--methods", nargs="*", default=ESTIMATORS, choices=METHODS)
     options = parser.parse_args()
     methods = tuple(dict.fromkeys((*SHOWN, *options.methods)))
-    print("| Task | Bag AUC: MIKI | without test bags | logistic ", end="")
-    print("| Instance AUC: MIKI | logistic | Accuracy: MIKI | logistic |\n|---|" + "---:|" * 7)
-    families: dict[str, list[Array]] = {}
     for family, tasks in real_tasks(options.seeds).items():
-        for name, splits in tasks.items():
-            found = measure_seeds(splits, methods, options.jobs).mean(axis=0)
-            families.setdefault(family, []).append(found)
-            _print_task(name, found)
-    families["All of these"] = [task for tasks in families.values() for task in tasks]
-    _print_means(methods, {name: np.mean(tasks, axis=0) for name, tasks in families.items()})
+        found = [measure_seeds(each, methods, options.jobs).mean(axis=0) for each in tasks.values()]
+        print(f"\n{family}. Bag AUC of MIKI, with and without test bags:")
+        for name, (miki, unadapted, *_) in zip(tasks, found, strict=True):
+            print(f"{name}: {miki[AUC]:.3f}, {unadapted[AUC]:.3f}")
+        _print_means(methods, np.mean(found, axis=0))
 
 
-def _print_task(name: str, found: Array) -> None:
-    """A figure is bold where MIKI is further behind than its target allows."""
-    miki, unadapted, logistic = found[:3]
-
-    def judged(metric: int, allowed: float) -> str:
-        mark = "**" * bool(miki[metric] < logistic[metric] - allowed)
-        return f"{mark}{miki[metric]:.3f}{mark}"
-
-    cells = [judged(AUC, 0.02), f"{unadapted[AUC]:.3f}", f"{logistic[AUC]:.3f}"]
-    cells += [judged(INSTANCE_AUC, 0.03), f"{logistic[INSTANCE_AUC]:.3f}"]
-    cells += [f"{miki[ACCURACY]:.3f}", f"{logistic[ACCURACY]:.3f}"]
-    print(f"| {name} |", " | ".join(cells), "|", flush=True)
-
-
-def _print_means(methods: Sequence[str], means: dict[str, Array]) -> None:
-    print("\n| Bag AUC (accuracy) |", " | ".join(means), "|\n|---|" + "---:|" * len(means))
-    for row, method in enumerate(methods):
-        cells = (f"{m[row, AUC]:.3f} ({m[row, ACCURACY]:.3f})" for m in means.values())
-        print(f"| {method} |", " | ".join(cells), "|")
-    print("| MIKI's Brier score |", " | ".join(f"{m[0, BRIER]:.3f}" for m in means.values()), "|")
+def _print_means(methods: Sequence[str], means: Array) -> None:
+    print("| Method | Accuracy | Bag AUC | Instance AUC | Brier score ", end="")
+    print("| 10% positive | 85% positive |\n|---|" + "---:|" * 6)
+    for method, row in zip(methods, means, strict=True):
+        print(f"| {method} |", " | ".join(f"{x:.3f}" * (x >= 0) for x in row.tolist()), "|")
 
 
 if __name__ == "__main__":

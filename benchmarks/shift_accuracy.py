@@ -12,7 +12,7 @@ import numpy as np
 from scipy import stats
 
 from benchmarks.datasets import CLASSIC, load
-from benchmarks.measuring import ACCURACY, AUC, METHODS, measure_seeds, seeds
+from benchmarks.measuring import ACCURACY, AT_OTHER_SHARES, AUC, METHODS, measure_seeds, seeds
 from milviz._utils.arrays import Array
 from milviz.data.split import Shift, Split
 from milviz.experiment import design
@@ -77,8 +77,8 @@ def _print_table(title: str, methods: Sequence[str], columns: Columns) -> None:
     figures = np.array(list(columns.values()))  # (sets, seeds, rows, metrics)
     accuracy, auc = figures[..., ACCURACY], figures[..., AUC]
     print(f"{title}: test accuracy, the mean of {figures.shape[1]} seeds.\n")
-    print("| Method |", " | ".join(columns), "| Mean | Minus MIKI (95%) | Mean AUC |")
-    print("|---|" + "---:|" * (len(columns) + 3))
+    print("| Method |", " | ".join(columns), "| Mean | Minus MIKI (95%) | Mean AUC ", end="")
+    print("| 10% positive | 85% positive |\n|---|" + "---:|" * (len(columns) + 5))
     by_set = accuracy.mean(axis=1)
     by_set = np.vstack([by_set, by_set.mean(axis=0)]).round(3)
     for row, name in enumerate(methods):
@@ -86,6 +86,7 @@ def _print_table(title: str, methods: Sequence[str], columns: Columns) -> None:
         gaps = (accuracy[..., row] - accuracy[..., 0]).ravel()
         half = stats.t.ppf(0.975, len(gaps) - 1) * stats.sem(gaps)
         cells += [f"{gaps.mean():+.3f} ± {half:.3f}" if row else "", f"{auc[..., row].mean():.3f}"]
+        cells += [f"{x:.3f}" for x in figures[:, :, row, AT_OTHER_SHARES].mean(axis=(0, 1))]
         print(f"| {name} |", " | ".join(cells), "|")
     print(flush=True)
 

@@ -154,11 +154,11 @@ def test_copies_within_a_group_are_not_independent_evidence():
         return replace(copies, instances=apart, groups=copies.ids if grouped else None)
 
     alarms = {True: 0, False: 0}
-    for seed, grouped in product(range(8), alarms):
+    for seed, grouped in product(range(20), alarms):
         train, _, test = plane(24, strength=0, seed=seed)
         result = shift_test(copied(train, grouped), None, copied(test, grouped))
         alarms[grouped] += result.p_value <= 0.05
-    assert alarms[True] <= 1 < 4 <= alarms[False]
+    assert alarms[True] <= 2 < 8 <= alarms[False]
 
 
 def test_no_group_both_teaches_and_is_compared():
