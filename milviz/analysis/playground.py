@@ -22,7 +22,7 @@ PRESET_SAMPLE = "plane"
 _EVEN = (25, 25, 25, 25)
 PRESETS = {
     "MIKI wins": (
-        Shift(strength=0.75, drift=1.0),
+        Shift(strength=0.9, drift=1.0),
         "The test keys lie where training has few, and have moved. The test bags show MIKI where.",
     ),
     "It adds nothing": (

@@ -1,5 +1,7 @@
 """The share of positive test bags, where the truth is known."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -99,3 +101,10 @@ def test_a_stated_share_wins(plane_run):
     assert run.model.positive_share_ == 0.1 and run.prototypes.is_test.sum() == 12
     assert (run.bag_scores("test") > 0.5).mean() < 0.2 < (plane_run.bag_scores("test") > 0.5).mean()
     assert "uses your 10%" in share_sentence(run) and "In training, 50%" in share_sentence(run)
+
+
+def test_there_is_a_test_prototype_for_each_bag_of_the_share_that_is_shown():
+    folder = Path(__file__).parents[2] / "sample_data"
+    train, test = (milviz.read_bags(folder / f"plane_{side}.csv") for side in ("training", "test"))
+    run = milviz.fit_run(train, test)
+    assert run.prototypes.is_test.sum() == round(run.model.positive_share_ * len(test))

@@ -46,16 +46,16 @@ def run_rounds(
     fit: Fit,
     *,
     n_rounds: int,
-    n_candidates: Callable[[], tuple[int, int]],
+    n_candidates: Callable[[Fit, bool], tuple[int, int]],
     ranking: Callable[[Bags, Array, Array], Array],
     taught: Callable[[Fit], tuple[Array, Array]] | None,
     instance_weights: Callable[[Array], Array],
     progress: Progress,
 ) -> tuple[tuple[Round, ...], list[Fit]]:
-    """``fit`` is the first round's step A, and ``n_candidates`` are of training and of test.
+    """``fit`` is the first round's step A. Gives the rounds, and the step A of each.
 
+    ``n_candidates`` gives training's and test's, from a round's step A and whether it is the last.
     ``taught`` gives labels and weights for the test instances.
-    Gives the rounds, and the step A of each.
     """
     n_train = learner.n_train
     rounds: list[Round] = []
@@ -70,10 +70,11 @@ def run_rounds(
             machine = learner.machine(np.append(rounds[-1].instance_weights, weights))
             fit = learner.fit(machine, fit.classes[np.append(fit.labels[:n_train], labels)])
         progress(share + 0.5 / n_rounds, f"B. Candidates and instance weights, {name}")
-        found = learner.exact_scores(fit) if number == n_rounds - 1 else learner.rough_scores(fit)
+        is_last = number == n_rounds - 1
+        found = learner.exact_scores(fit) if is_last else learner.rough_scores(fit)
         scores, concepts = found.positiveness, fit.classes[found.concepts]
         ranked = ranking(learner.bags, scores, learner.in_positive)
-        is_test, (ours, theirs) = ranked >= n_train, n_candidates()
+        is_test, (ours, theirs) = ranked >= n_train, n_candidates(fit, is_last)
         candidates = np.union1d(ranked[~is_test][:ours], ranked[is_test][:theirs])
         labels = fit.classes[fit.labels[:n_train]]
         rounds.append(Round(labels, scores, concepts, candidates, instance_weights(candidates)))

@@ -83,12 +83,13 @@ class Steps:
             return np.ones(learner.n_train)
 
         def taught(fit: Fit) -> tuple[Array, Array]:
-            if fit is not first:  # only downwards: a higher share would confirm itself
-                later = share.recounted(miki.balance_, learner, fit)
-                miki.balance_ = min(miki.balance_, later, key=lambda each: each.share)
             return taught_by_test(learner, fit, miki.positive_share_)
 
-        def n_candidates() -> tuple[int, int]:
+        def n_candidates(fit: Fit, is_last: bool) -> tuple[int, int]:
+            if teaches and fit is not first:
+                later = share.recounted(miki.balance_, learner, fit)
+                if is_last or later.share < miki.balance_.share:  # a rise would confirm itself
+                    miki.balance_ = later
             n_keys = n_test * miki.positive_share_ if self.adapts else 0
             n_train = miki.n_train_prototypes or int(is_positive.sum())
             return n_train, miki.n_test_prototypes or max(1, round(n_keys))
@@ -105,8 +106,6 @@ class Steps:
         )
         self.fit, self.models = fits[-1], list(map(learner.model, fits))
         miki.instance_model_ = self.models[-1]
-        if teaches and len(fits) > 1:
-            miki.balance_ = share.recounted(miki.balance_, learner, self.fit)
 
     def c_embedding(self) -> None:
         """Describe each bag by its similarity to every prototype."""
