@@ -22,31 +22,28 @@ Work = Callable[[], object]
 def main() -> None:
     musk, elephant = _scaled("Musk2"), _scaled("Elephant")
     small, large = _gaussian_bags(200, 50, 100), _gaussian_bags(400, 50, 100)
-    print("| Work | Measured against | Ratio | Target |\n|---|---|---:|---|")
+    print("| Work | Measured against | Ratio |\n|---|---|---:|")
     all_instances = "`rbf_kernel` on all the instances"
     for name, bags in (("Musk2", musk), ("20,000 × 100", large)):
         ratio = _seconds(_clique(bags)) / _seconds(_rbf(bags))
-        _print_row(f"`clique_kernel` on {name}", all_instances, ratio, "at most 0.8")
+        _print_row(f"`clique_kernel` on {name}", all_instances, ratio)
     _print_row(
         "Peak memory of `clique_kernel` on 20,000 instances",
         "itself on 10,000",
         _peak_bytes(_clique(large)) / _peak_bytes(_clique(small)),
-        "well under 4",
     )
     for name, kernel in (("`rbf_kernel`", rbf_kernel), ("bare NumPy", gaussian_kernel)):
         by_pairs = _seconds(partial(_pair_by_pair, elephant, kernel), repeats=1)
         ratio = by_pairs / _seconds(_clique(elephant), repeats=7)
         work = f"One {name} call for each pair of Elephant's bags"
-        _print_row(work, "`clique_kernel`", ratio, "at least 15")
+        _print_row(work, "`clique_kernel`", ratio)
     ratio = _seconds(partial(graph_kernel, musk, gamma=_gamma(musk))) / _seconds(_rbf(musk))
-    _print_row("`graph_kernel` on Musk2", all_instances, ratio, "at most 4")
+    _print_row("`graph_kernel` on Musk2", all_instances, ratio)
     edges = edge_features(musk, None)
     edge_term = partial(_edge_term, gamma=default_edge_gamma(edges))
     fourfold = [np.tile(features, (4, 1)) for features in edges]
     ratio = _seconds(partial(edge_term, fourfold)) / _seconds(partial(edge_term, edges))
-    _print_row(
-        "The edge term on 4 times Musk2's edges", "itself on Musk2", ratio, "about 4, not 16"
-    )
+    _print_row("The edge term on 4 times Musk2's edges", "itself on Musk2", ratio)
 
 
 def _scaled(name: str) -> Bags:
@@ -98,8 +95,8 @@ def _peak_bytes(work: Work) -> int:
     return peak
 
 
-def _print_row(work: str, against: str, ratio: float, target: str) -> None:
-    print(f"| {work} | {against} | {ratio:.2f} | {target} |", flush=True)
+def _print_row(work: str, against: str, ratio: float) -> None:
+    print(f"| {work} | {against} | {ratio:.2f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -16,21 +16,21 @@ from milviz.models.miki import MIKI
 
 
 def main() -> None:
-    print("| Work | Measured against | Ratio | Target |\n|---|---|---:|---|")
+    print("| Work | Measured against | Ratio |\n|---|---|---:|")
     ratio = _ulsif_speedup()
-    print(f"| PyPI's `densratio`, 1,000 + 1,000 rows | `ULSIF` | {ratio:.1f} | at least 10 |")
+    print(f"| PyPI's `densratio`, 1,000 + 1,000 rows | `ULSIF` | {ratio:.1f} |")
     small, _, small_accuracy = _in_own_process(12_000)
     train, _ = gaussian_split(12_000)
     labels = np.asarray(train.labels)[train.bag_of_instance]
     svc = timeit.timeit(lambda: SVC().fit(train.instances, labels), number=1)
     print(
         f"| MIKI on 12,000 × 100 a side (accuracy {small_accuracy:.2f}) | one RBF `SVC` on the "
-        f"training side | {small / svc:.2f} | at most 1 |"
+        f"training side | {small / svc:.2f} |"
     )
     large, peak, accuracy = _in_own_process(120_000)
     print(
         f"| MIKI on 120,000 × 100 a side (accuracy {accuracy:.2f}, peak {peak:.2f} GB) | itself on "
-        f"12,000 | {large / small:.1f} | at most 12, under 2 GB |"
+        f"12,000 | {large / small:.1f} |"
     )
 
 
