@@ -22,7 +22,8 @@ from milviz._utils.progress import Progress, silent
 from milviz._utils.words import counted
 from milviz.analysis.baselines import BASELINES
 from milviz.data.features import SCALINGS
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.controls import FORM_COLUMN
+from milviz.experiment.design import Dataset, Setup, form_of
 from milviz.io.spreadsheet import safe_csv, unescape
 from milviz.models.miki import MIKI
 from milviz.models.miki.checks import check_settings
@@ -60,6 +61,9 @@ class Batch(ABC):
 
     def prepare(self) -> None:  # noqa: B027
         """Work that all cells share, done before they are sent to other processes."""
+
+    @abstractmethod
+    def setup_of(self, cell: Cell) -> Setup: ...
 
     @abstractmethod
     def measure(self, cell: Cell) -> Figures: ...
@@ -114,12 +118,12 @@ class Batch(ABC):
 
     def table(self, done: Results) -> pd.DataFrame:
         """A row for each of this batch's cells that is done, in their order."""
+        forms = {cell: form_of(self.setup_of(cell)) for cell in self.cells if cell in done}
         rows = [
-            (self.varied, *cell, *map(done[cell].get, self.columns), self.fingerprint)
-            for cell in self.cells
-            if cell in done
+            (self.varied, *cell, *map(done[cell].get, self.columns), self.fingerprint, form)
+            for cell, form in forms.items()
         ]
-        names = ["varied", "value", "seed", *self.columns, "fingerprint"]
+        names = ["varied", "value", "seed", *self.columns, "fingerprint", FORM_COLUMN]
         return pd.DataFrame(rows, columns=names)
 
     def resume(self, path: Path) -> Results:
@@ -143,7 +147,7 @@ class Batch(ABC):
         next(rows)
         for row in filter(None, rows):
             try:
-                _, value, seed, *figures, fingerprint = row
+                _, value, seed, *figures, fingerprint, _ = row
                 numbers = [float(figure or "nan") for figure in figures]
                 done[unescape(value), int(seed)] = dict(zip(self.columns, numbers, strict=True))
             except ValueError:

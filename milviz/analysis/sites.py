@@ -97,8 +97,11 @@ class Sites(Batch):
     def common_setup(self) -> Setup:
         return Setup(positive=self.setup.positive, settings=self.setup.settings)
 
+    def setup_of(self, cell: Cell) -> Setup:
+        return replace(self.setup, test_site=cell[0])
+
     def measure(self, cell: Cell) -> Figures:
-        run = Run.fit(self.dataset, replace(self.setup, test_site=cell[0]))
+        run = Run.fit(self.dataset, self.setup_of(cell))
         unadapted, miki = with_and_without_test_bags(run, n_seeds=1 if self.is_brief else N_SEEDS)
         found = Comparison.of(run, [replace(unadapted, name=UNADAPTED), miki])
         found = add_baselines(found, run, self.baselines if found.metrics else ())

@@ -131,8 +131,11 @@ class Sweep(Batch):
             return replace(self.setup, shift=replace(shift, strength=value), settings=settings)
         return replace(self.setup, shift=shift, settings=settings | {self.varied: value})
 
+    def setup_of(self, cell: Cell) -> Setup:
+        return self.setup_for(_parsed(cell[0]), cell[1])
+
     def measure(self, cell: Cell) -> Figures:
-        setup = self.setup_for(_parsed(cell[0]), cell[1])
+        setup = self.setup_of(cell)
         run = Run.fit(self.dataset, setup, design.make_split(self.dataset, setup, self.concepts))
         scores = run.bag_scores("test"), refit(run, **NO_WEIGHTS), refit(run, adapt=False)
         forms = [Method(name, STAGE, "", each) for name, each in zip(FORMS, scores, strict=True)]

@@ -18,11 +18,11 @@ from milviz.cli.runs import (
     say_if_chance,
 )
 from milviz.cli.stopping import silent_children
+from milviz.experiment.controls import FORM_COLUMN
 
 if TYPE_CHECKING:
     from milviz.analysis.batch import Batch, Results
 
-_FORM = "form of MIKI"
 _COMPARED = ("metrics.csv", "method_scores.csv", "instance_scores.csv")
 
 
@@ -110,7 +110,7 @@ def _compare(args: argparse.Namespace) -> None:
         with draft() as files:
             tables = comparison.metrics_table(), comparison.scores_table(), instances.table()
             for name, table in zip(_COMPARED, tables, strict=True):
-                files.add_csv(args.out / name, table.assign(**{_FORM: run.form}))
+                files.add_csv(args.out / name, table.assign(**{FORM_COLUMN: run.form}))
     say_if_chance(run)
     print_what_ran(dataset, setup, split)
     print(verdict.ablation_sentence(comparison))
@@ -159,7 +159,7 @@ def _sites(args: argparse.Namespace) -> None:
     found = SiteResults(sites, _resumed(sites, rows, args, table))
     if args.out:
         with draft() as files:
-            files.add_csv(table, found.table().assign(**{_FORM: form_of(sites.setup)}))
+            files.add_csv(table, found.table().assign(**{FORM_COLUMN: form_of(sites.setup)}))
     print_what_ran(sites.dataset, sites.setup)
     print(found.sentence)
     print(f"Each figure is {found.metric}, with its 95% interval.")

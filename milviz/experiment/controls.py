@@ -34,6 +34,7 @@ PUBLISHED = Control(
     "Run MIKI as in the paper, without milviz's departures from it.",
 )
 FORMS = {False: "milviz's MIKI", True: "MIKI as published"}
+FORM_COLUMN = "form of MIKI"
 MAIN = (
     Control(
         "n_concepts",

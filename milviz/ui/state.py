@@ -23,7 +23,7 @@ T = TypeVar("T")
 
 OPENING_SAMPLE = "plane"
 # A weaker shift shows no clear gain, and a stronger one deserves a warning on its weights.
-OPENING_SETUP = Setup(Shift(strength=0.55, drift=1.0, background=0.25, seed=4))
+OPENING_SETUP = Setup(Shift(strength=0.5, drift=1.0, background=0.25, seed=6))
 ABOUT_THE_DATA = (*design.DATA_SETTINGS, "expected_positive_share")
 
 

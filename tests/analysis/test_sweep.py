@@ -152,6 +152,19 @@ def test_a_file_refuses_another_sweep(saved, changes):
     assert saved.read_bytes() == before
 
 
+def test_each_row_names_the_form_of_miki_that_it_ran():
+    sweep = replace(SWEEP, varied="published", values=(False, True), n_repeats=1)
+    table = sweep.table(dict.fromkeys(sweep.cells, row(1)))
+    assert list(table["form of MIKI"]) == ["milviz's MIKI", "MIKI as published"]
+
+
+def test_a_file_of_an_earlier_miki_is_not_continued(saved):
+    lines = saved.read_text().splitlines()
+    saved.write_text("".join(line.rpartition(",")[0] + "\n" for line in lines))
+    with pytest.raises(InputError, match="another version of milviz"):
+        SWEEP.resume(saved)
+
+
 @pytest.mark.parametrize(("keeps_rows", "cause"), [(False, "not a sweep's"), (True, "Line 4")])
 def test_other_content_is_left_alone(saved, keeps_rows, cause):
     content = saved.read_bytes() * keeps_rows + b"my,notes\n"
