@@ -22,7 +22,7 @@ from milviz.ui.worker import Job
 T = TypeVar("T")
 
 OPENING_SAMPLE = "plane"
-# A weaker shift shows no clear gain, and a stronger one deserves a warning on its weights.
+# Picked to show a clear gain from adaptation with no warning on the weights. Many seeds do not.
 OPENING_SETUP = Setup(Shift(strength=0.5, drift=1.0, background=0.25, seed=6))
 ABOUT_THE_DATA = (*design.DATA_SETTINGS, "expected_positive_share")
 
