@@ -14,15 +14,16 @@ import pandas as pd
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, listing
 from milviz._utils.words import counted
-from milviz.io.column import Column
+from milviz.io.column import Column, clean_text
 from milviz.io.numbers import is_number
 from milviz.io.questions import Question
-from milviz.io.roles import ID_NAMES, INDEX_NAME, NAMES, name_key, suggested_role
+from milviz.io.roles import ID_NAMES, INDEX_NAME, NAMES, name_key, name_words, suggested_role
 from milviz.io.table import Table
 from milviz.io.values import SIDES, id_values, label_values
 
 _OWNERS = set(NAMES["group"])
-_BAG_NAMES = {*NAMES["bag"], "filename", "file", "path", *NAMES["bag-like"]} - _OWNERS
+_FILE_NAMES = ("file", "filename", "path", "filepath", "slidepath", "imagepath")
+_BAG_NAMES = {*NAMES["bag"], *NAMES["bag-like"], *_FILE_NAMES} - _OWNERS
 _KEY_NAMES = {*_BAG_NAMES, *_OWNERS, *ID_NAMES}
 
 
@@ -31,9 +32,9 @@ class _Doubt(NamedTuple):
 
     is_not_chosen: bool
     is_row_index: bool
-    misses_most: bool
+    is_beginning: bool  # it holds only how the bags' names begin
     is_unnamed: bool  # neither named as bags are, nor as the column that it is looked up in
-    n_missed: int
+    misses_most: bool
 
 
 class _Match(NamedTuple):
@@ -47,8 +48,8 @@ class _Match(NamedTuple):
 def joined(table: Table, chosen_bag: Any = None) -> Table:
     """``table`` with the columns of its side tables, and notes on what matched.
 
-    A table is matched by the bags' names, or by a column that another has brought: slide →
-    patient → label.
+    A table is matched by the bags' names, by how they begin, or by a column that another has
+    brought: slide → patient → label.
     """
     if not table.side_tables:
         return table
@@ -63,7 +64,7 @@ def joined(table: Table, chosen_bag: Any = None) -> Table:
     waiting = {name: _with_sides_as_rows(name, frame) for name, frame in table.side_tables.items()}
     while found := {n: m for n in waiting if (m := _match(waiting[n], known, chosen_bag))}:
         # The surest first: numbered patients must not be taken for numbered slides.
-        name = min(found, key=lambda n: (*found[n].doubt[1:4], not _has_labels(waiting[n])))
+        name = min(found, key=lambda n: (*found[n].doubt[1:], not _has_labels(waiting[n])))
         frame, match = waiting.pop(name), found[name]
         matches.append(match)
         notes.append(_report(name, frame[match.key], match, own[table.names[at]]))
@@ -84,6 +85,9 @@ def joined(table: Table, chosen_bag: Any = None) -> Table:
             raise InputError(f"No column of {labelled[0]} {said}.")
         notes.append(f"Passed over, since no column {said}: {listing(waiting, 4)}.")
     table = replace(table, notes=notes, roles=table.roles | {at: "bag"}).with_columns(added)
+    for match in (match for match in matches if match.doubt.is_beginning):
+        if np.bincount(match.rows + 1)[1:].max() > 1 and match.key in added:
+            table.roles.setdefault(table.names.index(match.key), "group")
     keys = [match.key for match in matches if match.key == chosen_bag]
     if matches and table.names[at] in ("bag", "file") and at in table.beside:  # named by its file
         keys.append(matches[0].key)
@@ -110,20 +114,26 @@ def _has_labels(names: Any) -> bool:
 
 
 def _with_sides_as_rows(name: str, frame: pd.DataFrame) -> pd.DataFrame:
-    """A split given by a file's name, or as a column for each side, as a column of sides."""
-    sides = [column for column in frame if column.lower() in SIDES]
-    if len(sides) < 2:
-        words = SIDES.keys() & re.split(r"[^a-z]+", posixpath.basename(name).lower())
-        return frame.assign(split=min(words)) if len(words) == 1 and "split" not in frame else frame
-    parts = []
-    for side in sides:
-        if set(flags := frame[side].str.lower()) <= {"true", "false", "0", "1"}:
-            part = frame[flags.isin(["true", "1"])].drop(columns=sides)
-        else:  # a column of names, perhaps with train_label beside it
-            own = {c: c[len(side) + 1 :] or "bag" for c in frame if re.match(rf"{side}(_|$)", c)}
-            part = frame.loc[frame[side] != "", list(own)].rename(columns=own)
-        parts.append(part.assign(split=side.lower()))
-    return pd.concat(parts, ignore_index=True).fillna("")
+    """A split given by a file's name, or by columns for each side, as one column of sides."""
+    columns = [column for column in frame if not INDEX_NAME.fullmatch(column)]
+    of_side: dict[str, dict[str, str]] = {}  # side → column → its name without the side
+    for column in columns:
+        if len(found := SIDES.keys() & (words := name_words(column))) == 1:
+            rest = "_".join(word for word in words if word not in SIDES)
+            of_side.setdefault(min(found), {})[column] = rest or "bag"
+    bare = {side: c for side, own in of_side.items() for c in own if own[c] in ("bag", "is")}
+    flags = frame[list(bare.values())].apply(lambda cells: cells.str.lower())
+    if len(bare) > 1 and flags.isin(["true", "false", "0", "1"]).all(axis=None):
+        others = frame.drop(columns=flags.columns)
+        parts = {side: others[flags[bare[side]].isin(["true", "1"])] for side in bare}
+    elif len(bare) > 1 or 1 < len(of_side) <= len(columns) == sum(map(len, of_side.values())):
+        parts = {side: frame[list(own)].rename(columns=own) for side, own in of_side.items()}
+        parts = {side: part[(part != "").any(axis=1)] for side, part in parts.items()}
+    else:
+        found = SIDES.keys() & name_words(posixpath.basename(name))
+        return frame.assign(split=min(found)) if len(found) == 1 and "split" not in frame else frame
+    rows = [part.loc[:, ~part.columns.duplicated()].assign(split=s) for s, part in parts.items()]
+    return pd.concat(rows, ignore_index=True).fillna("")
 
 
 def _loose(name: str) -> str:
@@ -133,30 +143,39 @@ def _loose(name: str) -> str:
 
 def owners_of(cells: Array, names: Array) -> Array:
     """For each cell, the first of the names that it gives, perhaps as ``slides/a.svs``; or -1."""
-    exact = {name: i for i, name in reversed(list(enumerate(names))) if name}
+    exact = {clean_text(name): i for i, name in reversed(list(enumerate(names))) if name}
     counts = Counter(map(_loose, exact))
     loose = {_loose(name): i for name, i in exact.items() if counts[_loose(name)] == 1}
-    codes, values = pd.factorize(cells)
-    taken, found = {exact.get(value) for value in values}, []
-    for cell in values:
+    column = Column(cells)
+    taken, found = {exact.get(value) for value in column.values}, []
+    for cell in column.values:
         name = posixpath.basename(cell.replace("\\", "/"))
         stem, ending = posixpath.splitext(name)
         stems = () if ending[1:].strip("0").isdigit() else (stem, stem.removesuffix(".ome"))
         hits = [exact[form] for form in (cell, name, *stems) if form in exact]
         near = () if hits else (loose.get(_loose(form), -1) for form in (cell, name, *stems))
         found.append([*hits, *(i for i in near if i >= 0 and i not in taken), -1][0])
-    return np.array(found, dtype=int)[codes]
+    return np.array(found, dtype=int)[column.codes]
+
+
+def _beginnings(names: Array, cells: Array) -> Array:
+    """For each name, the longest cell that it begins with, as a slide's does with its patient's."""
+    known, found = {_loose(cell) for cell in cells}, []
+    for name in names:
+        starts = [name[: gap.start()] for gap in re.finditer(r"[\W_]", name)]
+        found.append(next((start for start in starts[::-1] if _loose(start) in known), ""))
+    return np.array(found, dtype=object)
 
 
 def _match(frame: pd.DataFrame, known: dict[str, Array], chosen: Any) -> _Match | None:
     """The best column of keys. Where several are as good and disagree, the user is asked."""
     keys = [key for key in frame.columns[:200] if len(frame) and not _has_labels([key])]
     found = [match for key in keys for match in _matches(frame[key], known, key == chosen)]
-    best = min(found, key=lambda match: match.doubt, default=None)
+    best = min(found, key=lambda match: (match.doubt, (match.rows < 0).sum()), default=None)
     if best is None or (best.doubt.is_row_index and not _KEY_NAMES.isdisjoint(map(name_key, keys))):
         return None
     ties = [match for match in found if match.doubt == best.doubt]
-    for other in (match for match in ties if (match.rows != best.rows).any()):
+    for other in (m for m in ties if ((m.rows != best.rows) & (m.rows >= 0)).any()):
         if other.key == best.key:
             raise InputError(
                 f"Column {best.key!r} could mean {best.through!r} or {other.through!r}. Head it "
@@ -180,21 +199,27 @@ def _matches(column: pd.Series, known: dict[str, Array], is_chosen: bool) -> Ite
         if k and not (is_same or (is_owner and word in ID_NAMES)):
             continue
         owners = owners_of(cells, names)
+        is_key = is_named or (column.is_unique and not is_number(cells[0]))
+        if is_beginning := not k and is_key and not is_index and owners.max() < 0:
+            names = _beginnings(names, cells)
+            owners = owners_of(cells, names)
         first_row = {names[i]: row for row, i in reversed(list(enumerate(owners))) if i >= 0}
         rows = np.array([first_row.get(name, -1) for name in names])
         count, most = int((rows >= 0).sum()), min(len(cells), len(names))
         if count and (is_named or not is_number(cells[0]) or 2 * len(first_row) > most):
-            is_unnamed = not (is_same or word in _BAG_NAMES)
-            doubt = _Doubt(
-                not is_chosen, is_index, 2 * count < most, is_unnamed, len(names) - count
-            )
+            misses_most = 2 * count < most
+            # A `slide` of 1, 2, 1, 2 counts each patient's slides, and names no file.
+            is_count = misses_most and (owners >= 0).sum() > len(first_row)
+            is_unnamed = is_count or not (is_same or word in _BAG_NAMES)
+            doubt = _Doubt(not is_chosen, is_index, is_beginning, is_unnamed, misses_most)
             yield _Match(doubt, key, through, owners, rows)
 
 
 def _report(name: str, keys: pd.Series, match: _Match, ids: Array) -> str:
     """What matched, and what on each side found no partner."""
     said = f"{name} describes {(match.rows >= 0).sum():,} of the {counted(len(ids), 'bag')}"
-    said += f", by its column {match.key!r}."
+    how = ", with which their names begin" if match.doubt.is_beginning else ""
+    said += f", by its column {match.key!r}{how}."
     if len(lacking := ids[match.rows < 0]):
         said += f" It lacks {listing(lacking, 4)}."
     if len(spare := keys[match.owners < 0].unique()):
@@ -207,7 +232,8 @@ def _bring(
 ) -> dict[str, str]:
     """Add the columns with one value a bag to ``known``. Gives each other one → a bag with two."""
     varying, is_used = {}, match.owners >= 0
-    for column in (c for c in frame if c != match.key and not INDEX_NAME.fullmatch(c)):
+    columns = [c for c in frame if c != match.key or match.doubt.is_beginning]
+    for column in (c for c in columns if not INDEX_NAME.fullmatch(c)):
         cells = frame[column].to_numpy(object)
         meanings = _meanings(cells)
         if len(odd := np.flatnonzero((meanings != meanings[match.rows[match.owners]]) & is_used)):

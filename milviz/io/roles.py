@@ -76,6 +76,11 @@ def name_key(name: str) -> str:
     return re.sub(r"[\s_.\-]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
+def name_words(name: str) -> list[str]:
+    """``scanDate 2`` has the words ``scan``, ``date`` and ``2``."""
+    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+
+
 def suggested_role(name: str) -> str | None:
     """A key of `NAMES`, or the role in a header's tag."""
     return split_tag(name)[1] or _ROLE_OF_NAME.get(name_key(name))

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 from milviz import InputError, read_bags
+from milviz.io.join import owners_of
 from milviz.io.questions import Question
 from tests.io.files import hdf5, npy, npz, said, saved, zipped
 from tests.io.study import Study
@@ -402,3 +403,40 @@ def test_a_covariate_is_not_taken_for_the_label_unasked():
         read_bags(s.files() | {"t.csv": s.table(slide=s.ids, sex=sex, months=s.rng.random(s.n))})
     with pytest.raises(Question, match="'status', 'subtype'"):
         read_bags(s.files() | {"t.csv": s.table(slide=s.ids, subtype=s.labels, status=status)})
+
+
+@pytest.mark.parametrize(
+    ("names", "labels"), [("{}", "{} Label"), ("{}_slide_path", "{}_label"), ("id{}", "label{}")]
+)
+def test_the_sides_may_head_their_columns_in_any_words(names, labels):
+    s, columns = Study(0), {}
+    for side, own in (("Training", ~s.is_test), ("Test", s.is_test)):
+        columns[names.format(side)] = pd.Series([f"/data/{i}.h5" for i in np.array(s.ids)[own]])
+        columns[labels.format(side)] = pd.Series(np.array(s.labels)[own])
+    s.check(read_bags(s.files() | {"t.csv": s.csv(pd.DataFrame(columns))}), split=True)
+
+
+@pytest.mark.parametrize("key", ["patient", "submitter"])
+def test_a_slides_name_may_begin_with_its_patients(key):
+    s = Study(0)
+    patients = [f"P{y}-{10 ** (i % 3)}" for i, y in enumerate(s.y)]  # P0-1 does not begin P0-10
+    s.ids = [f"{patient}-{i}.DX" for i, patient in enumerate(patients)]
+    clinic = dict(zip(patients, s.labels, strict=True))
+    table = s.table(**{key: list(clinic)}, label=list(clinic.values()))
+    assert s.check(read_bags(s.files() | {"t.csv": table})).groups.tolist() == patients
+
+
+def test_the_column_that_names_the_bags_beats_one_that_covers_more():
+    s, numbers = numbered(0)
+    names = [name if i < 8 else f"lost {i}" for i, name in enumerate(s.ids)]
+    bags = read_bags(s.files() | {"t.csv": s.table(slide=names, rank=numbers, label=s.labels)})
+    found = {name: y for name, y in zip(bags.ids, bags.labels, strict=True) if y is not None}
+    assert found == dict(zip(s.ids[:8], s.labels, strict=False))
+    table = s.table(tube=["lost", *s.ids[1:]], rank=numbers, label=s.labels)
+    with pytest.raises(Question, match="'tube'"):
+        read_bags(s.files() | {"t.csv": table})
+
+
+def test_names_match_in_either_unicode_form():
+    names = np.array([unicodedata.normalize("NFD", name) for name in ("é", "É")], dtype=object)
+    assert owners_of(np.array(["É.jpg", "é", "e"], dtype=object), names).tolist() == [1, 0, -1]
