@@ -14,6 +14,7 @@ from sklearn.metrics import roc_auc_score
 
 import milviz
 from benchmarks.datasets import DATA, load
+from benchmarks.measuring import auc_inside
 from milviz._utils.folds import bag_folds
 from milviz.analysis.baselines import BASELINES
 from milviz.data.bags import Bags
@@ -38,12 +39,12 @@ def shifts() -> Iterator[tuple[str, Bags, Bags]]:
 
 
 def on_shift(train: Bags, test: Bags, key: str, seed: int) -> list[float]:
-    """The bag AUC and the instance AUC."""
+    """The bag AUC and the AUC inside positive bags."""
     model = BASELINES[key].estimator(random_state=seed).fit(train)
     scores = np.concatenate(model.instance_scores(test))
     return [
         roc_auc_score(test.labels, model.decision_function(test)),
-        roc_auc_score(test.instance_labels, scores),
+        auc_inside(test, scores),
     ]
 
 
@@ -65,7 +66,7 @@ def main() -> None:
     print("|---|" + "---:|" * len(options.keys))
     tasks: dict[str, Callable[[str, int], list[float]]] = {}
     for name, train, test in shifts():
-        tasks[f"{name}: bag / instance AUC"] = partial(on_shift, train, test)
+        tasks[f"{name}: AUC of bags / inside positive bags"] = partial(on_shift, train, test)
     for name in SETS:
         tasks[f"{name}: 10-fold accuracy"] = partial(cross_validated, load(name))
     for name, measure in tasks.items():

@@ -20,6 +20,7 @@ from PIL import Image
 from sklearn.metrics import roc_auc_score
 
 import milviz
+from benchmarks.measuring import auc_inside
 from milviz._utils.arrays import Array
 from milviz._utils.progress import silent
 from milviz.data.bags import Bags
@@ -59,7 +60,7 @@ def aucs(bags: Bags, seed: int) -> tuple[float, float]:
     run = milviz.fit_run(bags, random_state=seed)
     return (
         roc_auc_score(run.truth(run.test), run.bag_scores("test")),
-        roc_auc_score(run.test.instance_labels, run.on_side("test", run.positiveness)),
+        auc_inside(run.test, run.on_side("test", run.positiveness)),
     )
 
 
@@ -120,7 +121,7 @@ def main() -> None:
             bags = read(args.folder, encoder)
             scores = np.array([aucs(bags, seed) for seed in range(args.seeds)]).T
             bag, instance = (f"{s.mean():.3f} ({s.min():.3f} to {s.max():.3f})" for s in scores)
-            print(f"{encoder}: bag AUC {bag}, instance AUC {instance}", flush=True)
+            print(f"{encoder}: bag AUC {bag}, AUC inside positive bags {instance}", flush=True)
         if args.time and encoder in MODELS:
             ours, bare = map(cpu_time, timed_work(args.folder, encoder))
             print(f"{encoder}: {ours:.1f} s, bare {bare:.1f} s: {ours / bare:.2f}×")

@@ -17,11 +17,13 @@ from sklearn.metrics import roc_auc_score
 from milviz import MIKI
 from milviz._utils.arrays import Array
 from milviz.analysis.baselines import BASELINES
+from milviz.analysis.instance_scores import ranking_inside
+from milviz.data.bags import Bags
 from milviz.data.labels import positive_class
 from milviz.data.split import Split
 
 FIRST_SEED = 1000  # defaults are chosen on lower seeds
-ACCURACY, AUC, INSTANCE_AUC, BRIER = range(4)
+ACCURACY, AUC, AUC_INSIDE, BRIER = range(4)
 OTHER_SHARES, AT_OTHER_SHARES = (0.1, 0.85), slice(4, None)
 UNADAPTED = "MIKI, without test bags"
 FORMS: dict[str, dict[str, Any]] = {
@@ -37,6 +39,12 @@ METHODS = (*FORMS, *ESTIMATORS)
 
 def seeds(count: int) -> range:
     return range(FIRST_SEED, FIRST_SEED + count)
+
+
+def auc_inside(bags: Bags, instance_scores: Array) -> float:
+    """The mean AUC of instances within each positive bag. One pooled over bags would flatter."""
+    is_positive = bags.labels == positive_class(bags, np.asarray(bags.labels))
+    return ranking_inside(bags, is_positive, instance_scores).auc
 
 
 def thinned(split: Split, share: float) -> Split:
@@ -58,7 +66,7 @@ def measure_seeds(splits: Sequence[Split], methods: Sequence[str], jobs: int) ->
 def measure_all(
     split: Split, seed: int, methods: Iterable[str] = METHODS, **settings: Any
 ) -> Array:
-    """(methods, figures) accuracy, AUC, instance AUC and Brier score; NaN where there is none.
+    """(methods, figures) accuracy, AUC, `auc_inside` and Brier score; NaN where there is none.
 
     Then the accuracy with each of `OTHER_SHARES` positive in test. ``settings`` are for MIKI.
     """
@@ -84,7 +92,7 @@ def _measure(method: str, split: Split, content: str, seed: int, settings: dict)
         model = ESTIMATORS[method](random_state=seed).fit(train, y)
     scores, by_instance, brier = model.decision_function(test), np.nan, np.nan
     if test.instance_labels is not None:
-        by_instance = roc_auc_score(test.instance_labels, np.hstack(model.instance_scores(test)))
+        by_instance = auc_inside(test, np.hstack(model.instance_scores(test)))
     if method in FORMS:
         brier = np.mean((model.predict_proba(test)[:, 1] - truth) ** 2)
     found = [np.mean((scores > 0) == truth), roc_auc_score(truth, scores), by_instance, brier]

@@ -7,7 +7,7 @@ from joblib import Parallel, delayed
 from sklearn.metrics import roc_auc_score
 
 from benchmarks import datasets
-from benchmarks.measuring import seeds
+from benchmarks.measuring import auc_inside, seeds
 from benchmarks.shift_accuracy import classic_split
 from milviz.data.split import Shift, Split
 from milviz.models.miki import MIKI
@@ -38,10 +38,12 @@ def classic_splits(name: str, count: int) -> Iterator[Split]:
 def adaptation(split: Split, share: float | None = None) -> dict[str, float]:
     train, test = split.train, split.test
     miki = MIKI(expected_positive_share=share).fit(train, test_bags=test)
+    positiveness = np.hstack(miki.positiveness(test))
     results = {
         "accuracy": miki.score(test, test.labels),
         "without test bags": MIKI().fit(train).score(test, test.labels),
-        "instance AUC": roc_auc_score(test.instance_labels, np.hstack(miki.positiveness(test))),
+        "AUC inside positive bags": auc_inside(test, positiveness),
+        "pooled AUC": roc_auc_score(test.instance_labels, positiveness),
     }
     if split.train_concepts is not None:
         shrinking, growing = (miki.bag_weights_[split.train_concepts == k].mean() for k in (0, 2))

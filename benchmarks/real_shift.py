@@ -48,7 +48,7 @@ def main() -> None:
 
 
 def _print_means(methods: Sequence[str], means: Array) -> None:
-    print("| Method | Accuracy | Bag AUC | Instance AUC | Brier score ", end="")
+    print("| Method | Accuracy | Bag AUC | AUC inside positive bags | Brier score ", end="")
     print("| 10% positive | 85% positive |\n|---|" + "---:|" * 6)
     for method, row in zip(methods, means, strict=True):
         print(f"| {method} |", " | ".join(f"{x:.3f}" * (x >= 0) for x in row.tolist()), "|")

@@ -48,12 +48,13 @@ def measured(arguments: list[str | Path], code: Path, cap: float | None) -> tupl
 
 def quality(results: Path, keys: Path) -> str:
     bags = pd.read_csv(results / "predictions.csv")
-    rows = pd.read_csv(results / "scores.csv", usecols=["side", "positiveness"])
-    instances = roc_auc_score(np.load(keys), rows.positiveness[rows.side == "test"])
+    rows = pd.read_csv(results / "scores.csv", usecols=["side", "bag", "positiveness"])
+    slides = rows[rows.side == "test"].assign(is_key=np.load(keys)).groupby("bag")
+    inside = [roc_auc_score(s.is_key, s.positiveness) for _, s in slides if s.is_key.any()]
     return (
         f"accuracy {(bags.prediction == bags.label).mean():.3f}, "
         f"bag AUC {roc_auc_score(bags.label == 'tumour', bags.score):.3f}, "
-        f"instance AUC {instances:.3f}"
+        f"AUC inside positive bags {np.mean(inside):.3f}"
     )
 
 

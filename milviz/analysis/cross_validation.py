@@ -202,6 +202,11 @@ class CrossValidation(Batch):
             self.by_fold(done), self.titles, *of_bags, self.marked(protocol), is_whole
         )
 
+    def whole_repeats(self, done: Results) -> list[int]:
+        """Those, counted from 1, of which every fold is done."""
+        unfinished = {repeat for cell, (repeat, *_) in self._by_cell.items() if cell not in done}
+        return [r for r in range(1, len(self.folds.repeats) + 1) if r not in unfinished]
+
     def by_fold(self, done: Results) -> pd.DataFrame:
         """A row for each method, repeat and fold."""
         rows = [

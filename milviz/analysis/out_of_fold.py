@@ -1,6 +1,6 @@
 """A method's out-of-fold scores as a run, so that the analyses of errors can take them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -22,17 +22,20 @@ _SUREST = 1e-12
 class OutOfFold(Run):
     """Every bag trained some fold's model, and is a test bag of another. No model is kept.
 
-    It takes the first repeat, since a mean over repeats would be an ensemble, which flatters.
+    It is of one repeat, since a mean over repeats would be an ensemble, which flatters.
     """
 
     made_by: Recipe
 
     @classmethod
-    def of(cls, plan: CrossValidation, done: Results, key: str) -> "OutOfFold":
-        scores = plan.by_bag(done).query("method == @key and repeat == 1")
+    def of(cls, plan: CrossValidation, done: Results, key: str, repeat: int) -> "OutOfFold":
+        scores = plan.by_bag(done).query("method == @key and repeat == @repeat")
         train, setup = plan.bags, plan.setup.with_method(key)
         test = train[scores["bag"].map(train.position_of).to_numpy(int)]
         log_odds = logit(scores["score"].to_numpy().clip(_SUREST, 1 - _SUREST))
+        recipe = plan.recipe(key)
+        if len(plan.folds.repeats) > 1:
+            recipe = replace(recipe, folds=f"repeat {repeat} of {recipe.folds}")
         return cls(
             dataset=plan.dataset,
             setup=setup,
@@ -44,7 +47,7 @@ class OutOfFold(Run):
             positiveness=np.zeros(train.n_instances + test.n_instances),
             test_distances=np.full(len(test), np.nan),
             versions={},
-            made_by=plan.recipe(key),
+            made_by=recipe,
         )
 
     @cached_property

@@ -1,6 +1,5 @@
 """Choosing a method by cross-validation on the training bags."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -18,6 +17,7 @@ from milviz._utils.folds import seed_of
 from milviz._utils.progress import Progress, silent
 from milviz.data.bags import Bags
 from milviz.data.order import folds_of
+from milviz.models.base import SharedArguments
 from milviz.models.methods import METHODS
 from milviz.models.one_fit import probabilities
 from milviz.models.tuning import N_FOLDS, Fold
@@ -51,17 +51,11 @@ class Choice:
         return max(merits, key=merits.__getitem__, default="MIKI")
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
-class Auto(BaseEstimator):
+class Auto(SharedArguments, BaseEstimator):
     """It only chooses: a run then fits the winner. Every candidate takes these arguments."""
 
     TITLE = "Automatic choice"
     DESCRIPTION = "Cross-validates a few methods on the training bags, and fits the best."
-
-    scaling: str = "auto"
-    categorical: Sequence[int | str] | None = None
-    fill_missing: bool = False
-    random_state: Any = 0
 
     def candidate(self, key: str) -> Any:
         return METHODS[key].estimator(**self.get_params())

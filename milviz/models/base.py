@@ -1,6 +1,8 @@
 """The contract that MIKI, the graph methods and every baseline keep."""
 
 import traceback
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -23,12 +25,22 @@ _RECODED = (
 )
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
+class SharedArguments:
+    """What every method takes, as `MIKI` describes it."""
+
+    scaling: str = "auto"
+    categorical: Sequence[int | str] | None = None
+    fill_missing: bool = False
+    random_state: Any = 0
+
+
 class BagEstimator(ClassifierMixin, BaseEstimator):
     """A scikit-learn classifier whose samples are bags.
 
-    A subclass takes ``scaling``, ``categorical``, ``fill_missing`` and ``random_state``, and has
-    ``fit(bags, y=None, *, progress)``, which sets the attributes below, ``decision_function(bags)``
-    and ``instance_scores(bags)``. One for two classes only also takes ``positive_label``.
+    A subclass takes the `SharedArguments`, and has ``fit(bags, y=None, *, progress)``, which sets
+    the attributes below, ``decision_function(bags)`` and ``instance_scores(bags)``. One for two
+    classes only also takes ``positive_label``.
     """
 
     TITLE: ClassVar[str]  # its name in tables and figures

@@ -49,14 +49,19 @@ def test_too_many_folds_or_no_method_is_refused_and_can_be_taken_back(app):
     assert "Over 3 folds" in said(started(with_methods(app, "size")))
 
 
-def test_every_bags_score_opens_on_errors(app):
+def test_every_bags_score_opens_on_errors_for_each_repeat(app):
     labelled(app.number_input, "Repeats").set_value(2)
     started(settle(app)).button(key="cv-errors-size").click()
     app = go_to(settle(app), "errors")
-    plan = CrossValidation(app.session_state["workspace"].dataset, Setup(), baselines=("size",))
-    scores = plan.by_bag(plan.run({}))
-    n_wrong = ((scores["score"] > 0.5) != scores["label"]).sum()
-    assert f"Bag size alone is wrong on {n_wrong} of 24 labelled" in said(app)
-    assert "clinic, in 2 × 5 folds" in " ".join(charts(app)["confusion"]["layout"]["meta"]["lines"])
+    dataset = app.session_state["workspace"].dataset
+    plan = CrossValidation(dataset, Setup(), baselines=("size",), n_repeats=2)
+    for repeat, scores in plan.by_bag(plan.run({})).groupby("repeat"):
+        labelled(app.selectbox, "Repeat").set_value(repeat)
+        n_wrong = ((scores["score"] > 0.5) != scores["label"]).sum()
+        assert f"Bag size alone is wrong on {n_wrong} of 24 labelled" in said(settle(app))
+        shown = app.session_state["workspace"].shown.bag_scores("test")
+        assert shown == pytest.approx(scores["score"].to_numpy())
+        caption = " ".join(charts(app)["confusion"]["layout"]["meta"]["lines"])
+        assert f"clinic, in repeat {repeat} of 2 × 5 folds" in caption
     labelled(app.button, "Back to the run").click()
     assert "out-of-fold" not in said(settle(app))

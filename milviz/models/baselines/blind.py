@@ -1,7 +1,5 @@
 """Baselines that never look at an instance. What they reach is no credit to any other method."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -17,7 +15,7 @@ from milviz.data.labels import checked_labels
 from milviz.data.large import shortlist, shortlist_size
 from milviz.io.bag_columns import as_texts, covariates
 from milviz.io.values import DATE
-from milviz.models.base import BagEstimator
+from milviz.models.base import BagEstimator, SharedArguments
 from milviz.models.extent import Extent
 
 Columns = dict[str, Array]  # name → one value for each bag
@@ -79,18 +77,10 @@ class Additive(NamedTuple):
         return self.parts(columns).sum(axis=1) + self.intercept
 
 
-class _Fitted(BagEstimator):
+class Blind(SharedArguments, BagEstimator):
+    """Its margins are log-odds."""
+
     terms_: Any  # an `Additive`
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class Blind(_Fitted):
-    """Its margins are log-odds. The arguments are those that every method takes."""
-
-    scaling: str = "auto"
-    categorical: Sequence[int | str] | None = None
-    fill_missing: bool = False
-    random_state: Any = 0
 
     @staticmethod
     def columns(bags: Bags) -> Columns:

@@ -14,7 +14,7 @@ from milviz._utils.threads import own_threads
 from milviz.data.bags import Bags, BagsLike, as_bags, check_finite
 from milviz.data.large import in_parts, shortlist, shortlist_note, shortlist_size
 from milviz.data.order import arranged
-from milviz.models.base import BagEstimator
+from milviz.models.base import BagEstimator, SharedArguments
 from milviz.models.extent import Extent
 from milviz.models.tuning import Fold, HeldOut, Tuner
 
@@ -31,7 +31,7 @@ class _Fitted(BagEstimator):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class TunedBaseline(_Fitted):
+class TunedBaseline(SharedArguments, _Fitted):
     """A subclass gives its grid, `_fits` and `_margins`.
 
     These see scaled bags. Everything is refitted inside each fold.
@@ -46,10 +46,6 @@ class TunedBaseline(_Fitted):
     MAX_TUNING_INSTANCES: ClassVar[int] = 50_000
 
     positive_label: Any = None
-    scaling: str = "auto"
-    categorical: Sequence[int | str] | None = None
-    fill_missing: bool = False
-    random_state: Any = 0
 
     def _fits(self, bags: Bags, is_positive: Array, gammas: Grid, costs: Grid) -> Iterator[Any]:
         """The terms of a fitted model for each γ, and within it for each cost."""

@@ -16,7 +16,7 @@ from milviz._utils.threads import own_threads
 from milviz.data.bags import Bags, BagsLike, as_bags
 from milviz.data.labels import checked_labels
 from milviz.data.order import arranged
-from milviz.models.base import BagEstimator
+from milviz.models.base import BagEstimator, SharedArguments
 from milviz.models.extent import Extent
 from milviz.models.graphs.bag_kernel import NORMALISATIONS, BagKernel
 from milviz.models.graphs.distances import measurable
@@ -49,7 +49,7 @@ class _Fitted(BagEstimator):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class BagKernelClassifier(_Fitted):
+class BagKernelClassifier(SharedArguments, _Fitted):
     """An SVM on a kernel between bags. A subclass says what it reads from inside a bag.
 
     Parameters
@@ -74,11 +74,7 @@ class BagKernelClassifier(_Fitted):
     gamma: float | None = None
     C: float | None = None
     normalisation: str = "auto"
-    scaling: str = "auto"
-    categorical: Sequence[int | str] | None = None
-    fill_missing: bool = False
     max_exact_instances: int = 30_000
-    random_state: Any = 0
 
     def _structure(self, scaled: Bags) -> Structure:
         return Structure()

@@ -7,7 +7,6 @@ from milviz._utils.words import counted
 from milviz.analysis.batch import Results
 from milviz.analysis.cross_validation import USUAL_FOLDS, CrossValidation
 from milviz.analysis.fold_statistics import MEASURES
-from milviz.analysis.out_of_fold import OutOfFold
 from milviz.experiment.design import Dataset
 from milviz.export import write_up
 from milviz.figures.cross_validation import fold_scores
@@ -100,11 +99,10 @@ def _results(plan: CrossValidation, done: Results) -> None:
 
 
 def _errors_buttons(plan: CrossValidation, done: Results) -> None:
-    first_repeat = plan.cells[: len(plan.folds.repeats[0])]
-    if not all(cell in done for cell in first_repeat):
+    if not plan.whole_repeats(done):
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("Every bag's score, on the Errors page:", width="content")
         for key, title in plan.titles.items():
             if st.button(title, key=f"cv-errors-{key}", icon=":material/arrow_forward:"):
-                out_of_fold.open_on_errors(OutOfFold.of(plan, done, key))
+                out_of_fold.open_on_errors(plan, done, key)

@@ -16,7 +16,7 @@ def test_shifted_digit_bags(share, gain):
     results = miki_accuracy.means(miki_accuracy.digit_splits(8), adaptation)
     assert results["accuracy"] >= 0.85
     assert results["accuracy"] - results["without test bags"] >= gain
-    assert results["instance AUC"] >= 0.93
+    assert results["pooled AUC"] >= 0.93
     assert results["weight ratio"] >= 3
 
 
@@ -30,7 +30,7 @@ def test_no_harm_without_a_shift():
 def test_real_text(real_data):
     results = miki_accuracy.means(miki_accuracy.text_splits(3), miki_accuracy.adaptation)
     assert results["accuracy"] >= 0.85
-    assert results["instance AUC"] >= 0.95
+    assert results["pooled AUC"] >= 0.95
 
 
 @pytest.mark.slow
