@@ -1,7 +1,6 @@
 """From step E's margins to log-odds: how much each view counts, and how sure the sum may be."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,13 +11,11 @@ from milviz._utils.arrays import Array, subsample
 from milviz._utils.folds import bag_folds
 from milviz._utils.progress import Progress
 from milviz.data.bags import Bags
-from milviz.data.features import FeatureSpace
 from milviz.models.log_odds import independence, logistic_fit
 from milviz.models.miki.blended_learner import BlendedLearner
 from milviz.models.miki.classifier import BagClassifier, fit_classifier
 from milviz.models.miki.embedding import embed
 from milviz.models.miki.learners import InstanceLearner
-from milviz.models.miki.parts import Parts
 from milviz.models.miki.prototypes import MAX_DEFAULT_PROTOTYPES
 from milviz.models.miki.views import POOLED_EVIDENCE, TOP_INSTANCE, VIEWS, ScoredBags
 
@@ -30,18 +27,6 @@ _GOOD_AUC, _CLEAR_LEAD = 0.95, 0.2
 _LEAD = 0.1  # in `_separation`
 
 
-@dataclass(frozen=True)
-class Refit:
-    """What it takes to repeat steps A, C and E on some of the training bags."""
-
-    space: Callable[[Bags, Array], FeatureSpace]
-    parts: Parts
-    start: str
-    n_concepts: int
-    gamma: float
-    C: float
-
-
 class Calibration:
     """Everything from scaling on is refitted without each fold, and that fold is then scored.
 
@@ -50,7 +35,7 @@ class Calibration:
     """
 
     def __init__(
-        self, train: Bags, learner: InstanceLearner, refit: Refit, progress: Progress
+        self, miki: Any, train: Bags, learner: InstanceLearner, progress: Progress
     ) -> None:
         is_positive, seed = learner.is_positive, learner.seed
         sample = _sample(train, is_positive, seed)
@@ -66,7 +51,7 @@ class Calibration:
             return
         for done, (fitted, held) in enumerate(splits):
             progress(done / len(splits), f"A. Calibration, fold {done + 1} of {len(splits)}")
-            self.folds.append(_Fold(train, learner, sample[fitted], sample[held], refit))
+            self.folds.append(_Fold(miki, train, learner, sample[fitted], sample[held]))
         if isinstance(learner, BlendedLearner):
             # Where both scorers do well, the sub-concepts' model keeps the say: only it adapts.
             scorers = np.vstack([fold.scorers(train) for fold in self.folds])
@@ -92,15 +77,17 @@ class Calibration:
 
 class _Fold:
     def __init__(
-        self, train: Bags, whole: InstanceLearner, fitted: Array, held: Array, refit: Refit
+        self, miki: Any, train: Bags, whole: InstanceLearner, fitted: Array, held: Array
     ) -> None:
         train, is_positive = train[fitted], whole.is_positive[fitted]
-        self._refit, self._space, self._held = refit, refit.space(train, is_positive), held
+        self._miki, self._held = miki, held
+        # Directions lie in the whole fit's space.
+        self._space = miki.space_ if whole.contrast else miki._space(train, is_positive)
         sizes = min(MAX_LANDMARKS, whole.map.rank), whole.seed, whole.max_references
         self.learner: Any = type(whole)(
             self._space.transform(train), is_positive, *sizes, whole.contrast
         )
-        _, _, self._fit = self.learner.start(refit.start, refit.n_concepts)
+        _, _, self._fit = self.learner.start(miki.start_, miki.n_concepts)
 
     def scorers(self, bags: Bags) -> Array:
         """(held-out bags, 2) by the sub-concepts' model alone, and by the single-instance one."""
@@ -111,13 +98,13 @@ class _Fold:
 
     def margins(self, bags: Bags) -> Array:
         """(held-out bags, views)"""
-        learner, fit, refit, parts = self.learner, self._fit, self._refit, self._refit.parts
+        learner, fit, miki, parts = self.learner, self._fit, self._miki, self._miki._parts
         train, held = learner.bags, self._space.transform(bags[self._held])
         ranked = parts.ranking(train, learner.rough_scores(fit).positiveness, learner.in_positive)
         keys = subsample(ranked[: learner.is_positive.sum()], MAX_DEFAULT_PROTOTYPES, learner.seed)
-        gamma = refit.gamma / learner.scale
+        gamma = miki.gamma / learner.scale
         ours, theirs = (embed(each, train.instances[keys], gamma) for each in (train, held))
-        classifier, _ = fit_classifier(parts, learner, fit, ours, np.ones(len(train)), refit.C)
+        classifier, _ = fit_classifier(parts, learner, fit, ours, np.ones(len(train)), miki.C)
         return classifier.contributions(held, theirs, learner.model(fit))
 
 

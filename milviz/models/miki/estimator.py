@@ -173,7 +173,7 @@ class MIKI(BagEstimator):
         with _of_test_bags():
             self.test_distances_ = self.extent_.distances(whole[1]) if whole[1:] else np.zeros(0)
         self.n_features_in_, self.key_cut_ = train.n_features, None
-        steps = Steps(self, sides, self._parts)
+        steps = Steps(self, sides)
         del sides  # the steps may list other rows, and large bags need the memory
         steps.take(given_weights, progress)
         self.notes_ = tuple(notes_on(steps))

@@ -10,7 +10,6 @@ from milviz.data.bags import Bags
 from milviz.models.contrast import KeyDirections
 from milviz.models.miki.instance_model import InstanceModel, Scores, likeliest_concept, positiveness
 from milviz.models.miki.kernel_machine import (
-    MAX_HINGE_ROWS,
     FoldedRidge,
     HingeMachine,
     KernelMap,
@@ -129,14 +128,6 @@ class InstanceLearner:
     def model(self, fit: Fit) -> InstanceModel:
         return InstanceModel(self.map.as_sum(fit.coef), None, np.zeros(0), fit.coef[-1])
 
-    def notes(self) -> list[str]:
-        if self.n_train <= MAX_HINGE_ROWS:
-            return []
-        return [
-            f"With over {MAX_HINGE_ROWS:,} training instances, the published instance model "
-            "minimised the squared hinge loss with C = 1, as the hinge loss would take too long."
-        ]
-
     def _features(self) -> Array:
         return self.map.features(self.bags.instances, 1.0)
 
@@ -171,9 +162,6 @@ class HeldOutLearner(InstanceLearner):
     def model(self, fit: Fit) -> InstanceModel:
         plain = super().model(fit)
         return replace(plain, negative_distance=self.negative_distance, slope=fit.coef[-2])
-
-    def notes(self) -> list[str]:
-        return []
 
     def _features(self) -> Array:
         return self.map.features(self.bags.instances, self.distances, 1.0)

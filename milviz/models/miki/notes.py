@@ -8,6 +8,7 @@ from milviz._utils.arrays import to_dense
 from milviz._utils.words import counted
 from milviz.data.large import shortlist_note
 from milviz.models.miki.embedding import capped
+from milviz.models.miki.kernel_machine import MAX_HINGE_ROWS
 from milviz.models.miki.steps import Steps
 from milviz.models.support import outside_sentence, support
 
@@ -47,7 +48,12 @@ def notes_on(steps: Steps) -> Iterator[str]:
     )
     if learner.contrast:
         yield "Keys were sought along directions in which only positive and test bags vary."
-    yield from (*steps.weigher.notes.values(), *learner.notes())
+    yield from steps.weigher.notes.values()
+    if miki.published and learner.n_train > MAX_HINGE_ROWS:
+        yield (
+            f"With over {MAX_HINGE_ROWS:,} training instances, the published instance model "
+            "minimised the squared hinge loss with C = 1, as the hinge loss would take too long."
+        )
     if not steps.calibration.folds:
         yield (
             "Too few bags of one class could be held out to calibrate the probabilities, so they "

@@ -11,15 +11,14 @@ from milviz._utils.folds import seed_of
 from milviz._utils.progress import Progress, part_of
 from milviz.models import contrast
 from milviz.models.miki import large_bags, marking, share
-from milviz.models.miki.calibration import Calibration, Refit
+from milviz.models.miki.calibration import Calibration
 from milviz.models.miki.classifier import fit_classifier
 from milviz.models.miki.embedding import embed
 from milviz.models.miki.kernel_machine import spread_over_folds
 from milviz.models.miki.learners import Fit
 from milviz.models.miki.negative_distance import distance_to_negatives
-from milviz.models.miki.parts import Parts
 from milviz.models.miki.prototypes import MAX_DEFAULT_PROTOTYPES, PrototypeOrigins, prototype_rows
-from milviz.models.miki.rounds import run_rounds
+from milviz.models.miki.rounds import Round, renumbered
 from milviz.models.miki.self_training import far_keys, taught_by_test
 from milviz.models.miki.sides import Sides
 from milviz.models.miki.weights import Weigher, normalised
@@ -30,10 +29,10 @@ _GOOD_CONTRAST, _CONTRAST_LEAD = 0.85, 0.1  # in AUC
 class Steps:
     """``miki`` has the settings and the feature space. Rows and bags here are the listed ones."""
 
-    def __init__(self, miki: Any, sides: Sides, parts: Parts) -> None:
-        self.miki, self.sides, self.parts = miki, sides, parts
+    def __init__(self, miki: Any, sides: Sides) -> None:
+        self.miki, self.sides, self.parts = miki, sides, miki._parts
         self.seed, self.adapts = seed_of(miki.random_state), len(sides.whole) > 1
-        self.weigher = Weigher(miki.relative, self.seed, parts.tempers)
+        self.weigher = Weigher(miki.relative, self.seed, self.parts.tempers)
 
     def take(self, given_weights: Array | None, progress: Progress) -> None:
         quick = part_of(progress, 0, 0.5 if self.sides.size else 0.95)
@@ -69,45 +68,28 @@ class Steps:
             del self.learner
             self.learner = self.parts.learner(*given, found, spans_test=False)
             miki.start_, miki.start_scores_, fit = self.learner.start(miki.start, miki.n_concepts)
-        space = miki._space if found is None else lambda *_: miki.space_  # where the contrast lies
-        refit = Refit(space, self.parts, miki.start_, miki.n_concepts, miki.gamma, miki.C)
-        self.calibration = Calibration(train, self.learner, refit, part_of(progress, 0.6, 1))
+        self.calibration = Calibration(miki, train, self.learner, part_of(progress, 0.6, 1))
         return fit
 
-    def b_prototypes(self, first: Fit, progress: Progress) -> None:
+    def b_prototypes(self, fit: Fit, progress: Progress) -> None:
         """In rounds: take each side's likeliest keys, reweight the instances, and refit step A."""
-        miki, learner, is_positive = self.miki, self.learner, self.sides.is_positive
-        both, n_test = learner.bags, len(learner.bags) - len(is_positive)
-
-        def instance_weights(keys: Array) -> Array:
+        miki, learner, n_train = self.miki, self.learner, self.learner.n_train
+        rounds, fits, weights = [], [], np.ones(n_train)
+        for number in range(1, miki.n_rounds + 1):
+            progress(
+                (number - 1) / miki.n_rounds, f"B. Prototypes, round {number} of {miki.n_rounds}"
+            )
+            is_last = number == miki.n_rounds
+            if fits:
+                fit = self._refitted(fit, weights, is_last)
+            found = learner.exact_scores(fit) if is_last else learner.rough_scores(fit)
+            keys = self._candidates(found.positiveness)
             if self.adapts and miki.weigh_instances:
-                return self.weigher.instance_weights(both.instances, learner.n_train, keys)
-            return np.ones(learner.n_train)
-
-        def taught(fit: Fit) -> tuple[Array, Array]:
-            known = miki.positive_share_ if self.knows_share else 0
-            return taught_by_test(learner, fit, known, self.far)
-
-        def n_candidates(fit: Fit, is_last: bool) -> tuple[int, int]:
-            if self.teaches and fit is not first:
-                later = share.recounted(miki.balance_, learner, fit)
-                # A rise would confirm itself, unless it comes from far keys.
-                if is_last or self.far or later.share < miki.balance_.share:
-                    miki.balance_ = later
-            n_keys = n_test * miki.positive_share_ if self.adapts else 0
-            n_train = miki.n_train_prototypes or int(is_positive.sum())
-            return n_train, miki.n_test_prototypes or max(1, round(n_keys))
-
-        self.rounds, fits = run_rounds(
-            learner,
-            first,
-            n_rounds=miki.n_rounds,
-            n_candidates=n_candidates,
-            ranking=self.parts.ranking,
-            taught=taught if self.teaches else None,
-            instance_weights=instance_weights,
-            progress=progress,
-        )
+                weights = self.weigher.instance_weights(learner.bags.instances, n_train, keys)
+            labels, concepts = fit.classes[fit.labels[:n_train]], fit.classes[found.concepts]
+            rounds.append(Round(labels, found.positiveness, concepts, keys, weights))
+            fits.append(fit)
+        self.rounds, fits = renumbered(rounds, fits)
         self.fit, self.models = fits[-1], list(map(learner.model, fits))
         miki.instance_model_ = self.models[-1]
 
@@ -157,7 +139,7 @@ class Steps:
         miki.classifier_ = replace(classifier, offset=classifier.offset + shift)
         return log_odds + shift
 
-    def mark_keys(self, rounds: list[Any], log_odds: Array) -> None:
+    def mark_keys(self, rounds: list[Round], log_odds: Array) -> None:
         """Rescale the scores so that 0 parts keys from the rest. The paper's stay as they are."""
         miki, sides = self.miki, self.sides
         if self.parts.marks:
@@ -175,6 +157,35 @@ class Steps:
         miki.prototype_origins_ = PrototypeOrigins(
             rows, *sides.places(rows), concepts, values.astype(float)
         )
+
+    def _refitted(self, fit: Fit, weights: Array, is_last: bool) -> Fit:
+        """Step A under new weights, with what the test instances teach. It recounts the share."""
+        miki, learner = self.miki, self.learner
+        labels, taught = np.zeros((2, len(fit.labels) - learner.n_train), int)
+        if self.teaches:
+            known = miki.positive_share_ if self.knows_share else 0
+            labels, taught = taught_by_test(learner, fit, known, self.far)
+        labels = fit.classes[np.append(fit.labels[: learner.n_train], labels)]
+        fit = learner.fit(learner.machine(np.append(weights, taught)), labels)
+        if self.teaches:
+            later = share.recounted(miki.balance_, learner, fit)
+            # A rise would confirm itself, unless it comes from far keys.
+            if is_last or self.far or later.share < miki.balance_.share:
+                miki.balance_ = later
+        return fit
+
+    def _candidates(self, scores: Array) -> Array:
+        """One for each positive training bag, and each test bag that is expected to be positive."""
+        miki, learner = self.miki, self.learner
+        ranked = self.parts.ranking(learner.bags, scores, learner.in_positive)
+        n_keys = len(self.sides.whole[1]) * miki.positive_share_ if self.adapts else 0
+        ours = ranked[ranked < learner.n_train][
+            : miki.n_train_prototypes or learner.is_positive.sum()
+        ]
+        theirs = ranked[ranked >= learner.n_train][
+            : miki.n_test_prototypes or max(1, round(n_keys))
+        ]
+        return np.union1d(ours, theirs)
 
     def _contrast(self) -> contrast.KeyDirections | None:
         """Where directions find held-out keys and distance does not. Those keys join the lists."""

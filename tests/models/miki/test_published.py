@@ -7,7 +7,7 @@ from sklearn.svm import SVC
 
 from milviz import MIKI, ULSIF, Bags
 from milviz.data.order import arranged
-from milviz.models.miki import kernel_machine, learners
+from milviz.models.miki import kernel_machine, notes
 from tests.toys import easy_bags
 
 K, SIZE, N_ROUNDS = 2, 4, 2
@@ -110,7 +110,7 @@ def test_published_miki_is_the_papers_five_steps(seed):
 def test_the_change_of_loss_on_many_rows_is_noted(monkeypatch):
     train, y = easy_bags(0)
     assert "hinge" not in " ".join(MIKI(published=True).fit(train, y).notes_)
-    for module in (kernel_machine, learners):
+    for module in (kernel_machine, notes):
         monkeypatch.setattr(module, "MAX_HINGE_ROWS", 100)
     miki = MIKI(published=True).fit(train, y)
     assert "squared hinge loss" in " ".join(miki.notes_) and miki.score(train, y) == 1
