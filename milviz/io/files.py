@@ -18,6 +18,7 @@ from typing import IO, Any
 from zlib import crc32
 
 from milviz._utils.errors import InputError, listing
+from milviz.io import foreign
 from milviz.io.limits import MAX_FILE_BYTES, MAX_FILES, Allowance, megabytes
 from milviz.io.results import result_kind
 
@@ -38,11 +39,7 @@ _SIGNATURES = {
     b"GIF89a": "picture",
     b"II*\0": "picture",
     b"MM\0*": "picture",
-    b"\xd0\xcf\x11\xe0": "xls",
-    b"%PDF-": "pdf",
-    **dict.fromkeys([b"HDF5-based Julia", b"Julia data file"], "julia"),
     **{bytes([0x80, protocol]): "pickle" for protocol in (2, 3, 4, 5)},
-    **dict.fromkeys([b"7z\xbc\xaf", b"Rar!\x1a"], "other archive"),
 }
 _CLUTTER = re.compile(r"(\.|~\$).*|__MACOSX|Thumbs\.db|desktop\.ini")
 _UNPACKERS: dict[str, Any] = {"gzip": gzip.open, "bzip2": bz2.open, "xz": lzma.open}
@@ -90,6 +87,11 @@ class File:
         return self.path is not None and self.path.stat().st_size == self.size
 
     @property
+    def full_name(self) -> str:
+        """With the folder that was given, whose name may tell the format."""
+        return str(self.path) if self.is_plain else self.name
+
+    @property
     def stem(self) -> str:
         return PurePosixPath(self.name).stem
 
@@ -122,17 +124,19 @@ class File:
         with blamed_on(self.name), self.open() as stream:
             if result_kind(stream):
                 return "result"
-        head = self.read(512)
+        head = self.read(foreign.HEAD_BYTES)
         kind = next((kind for start, kind in _SIGNATURES.items() if head.startswith(start)), "text")
         if kind == "zip":
             return self._zip_kind()
         if head[124:128] in (b"\0\x01IM", b"\x01\0MI"):
             return "matlab"
-        if kind in ("text", "matlab") and self._is_hdf5():
+        if kind in ("text", "matlab") and b"Julia" not in head[:16] and self._is_hdf5():
             return "hdf5" if kind == "text" else "matlab 7.3"
         if head[8:12] == b"WEBP" or (head[:2] == b"BM" and head[6:10] == bytes(4)):
             return "picture"
-        return "other archive" if head[257:263] in (b"ustar\0", b"ustar ") else kind
+        if kind == "picture" and foreign.has_foreign_ending(self.name):  # a scanner's own TIFF
+            return "foreign"
+        return "foreign" if kind == "text" and foreign.is_foreign(self.full_name, head) else kind
 
     def _is_hdf5(self) -> bool:
         """Its signature may follow a user block of 512 bytes, or of twice that, and so on."""
@@ -157,8 +161,8 @@ class File:
             return "excel"
         if any(name.endswith("/data.pkl") for name in names):
             return "pickle"  # as torch.save writes
-        if "mimetype" in names and "content.xml" in names:
-            return "xls"
+        if "mimetype" in names or "[Content_Types].xml" in names:
+            return "foreign"  # an office document
         is_npz = names and all(name.endswith(".npy") and "/" not in name for name in names)
         return "npz" if is_npz else "zip"
 

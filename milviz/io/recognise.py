@@ -21,6 +21,7 @@ from milviz.io.layouts.one_file import (
     read_alone,
     read_arrays,
     read_rows,
+    refusal,
 )
 from milviz.io.layouts.table_parts import stacked
 from milviz.io.layouts.variables import table_of_variables
@@ -28,20 +29,12 @@ from milviz.io.layouts.vectors import as_vector, is_numbers
 from milviz.io.roles import Format, names_features, names_positions, suggested_role
 from milviz.io.table import Table
 
-_REFUSED = {
-    "pickle": "is a Python pickle, which can run code and is never loaded. Save the arrays as "
-    ".npy, .npz or HDF5",
-    "xls": "is an old Excel or an OpenDocument file, or has a password. Save it as .xlsx or CSV",
-    "other archive": "is an archive that milviz does not open. Unpack it first",
-    "julia": "is a Julia JLD file. In Julia, write a table with an instance a row by CSV.write, "
-    "or the matrix, the bag ids and the labels by HDF5.h5write",
-    "pdf": "is a PDF, not a table",
-    "picture": "is a picture. Pictures need a table that names them, one instance a row",
-}
 _PAPERWORK = re.compile(
     r"(.*/)?((readme|licen[cs]e|copying|process_list|_(success|logs?|config|(common_)?metadata"
-    r"|committed|started))[^/]*|.*\.(md|rst|py|ipynb|m|r|sh|ya?ml|toml|ini|cfg|log|geojson|xml))"
+    r"|committed|started))[^/]*|.*\.(md|rst|py|ipynb|m|r|sh|ya?ml|toml|ini|cfg|log|geojson|xml"
+    r"|pdf|docx?|pptx?|html?)|zarr\.json)"
 )
+_UNREAD = ("foreign", "pickle")
 _A_FILE_EACH = "one file of features for each bag"
 _OF_LABELS = re.compile(r"(?i)label|split|annotation|truth|target")
 
@@ -68,6 +61,9 @@ def recognise(files: list[File], form: Format) -> Table | Bags:
     else:
         own = (names[file] for file in names if file.stem == first.stem or len(names) == 1)
         table = read_alone(first, form, next(own, None))
+    unread = [file for file in files if file.kind in _UNREAD and not _is_paperwork(file)]
+    if len(unread) > max(len(data), table.n_rows // 2):  # the table only lists scans or slides
+        raise refusal(unread[0])
     if passed:
         notes.append(f"Passed over, as no part of the bags: {listing(passed, 4)}.")
     table.notes += notes
@@ -86,13 +82,14 @@ def _is_one_slide(variables: dict[str, Any]) -> bool:
 
 def _data_among(files: list[File]) -> dict[File, None]:
     """Without logs and settings. JSON is settings, unless it holds the instances or the labels."""
-    data = [file for file in files if file.kind not in _REFUSED]
-    data = [file for file in data if not _is_paperwork(file)] or data
+    files = [file for file in files if not _is_paperwork(file)] or files
+    data = [file for file in files if file.kind not in (*_UNREAD, "picture")]
     has_arrays = any(file.kind in ARRAYS for file in data)
-    pickles = [file for file in files if file.kind == "pickle" and not has_arrays]
-    if pickles or not data:
-        refused = (pickles or files)[0]
-        raise InputError(f"{refused.name} {_REFUSED[refused.kind]}.")
+    has_tables = any(file.kind not in ARRAYS for file in data)
+    for file in sorted(files, key=lambda file: file.kind == "picture"):
+        is_labels = file.kind in _UNREAD and not has_tables and _OF_LABELS.search(file.stem)
+        if not data or is_labels or (file.kind == "pickle" and not has_arrays):
+            raise refusal(file)
     if has_arrays or not max(data, key=lambda file: file.size).name.lower().endswith(".json"):
         data = [f for f in data if _OF_LABELS.search(f.stem) or f.name[-5:].lower() != ".json"]
     return dict.fromkeys(data)

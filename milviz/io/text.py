@@ -10,6 +10,7 @@ from milviz.io.questions import Question
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 # A table has too few words to tell these apart, so the user is shown a line in each.
 _OTHERS = ("cp1251", "cp1252", "cp1250", "cp1253", "gbk", "shift_jis", "cp949", "mac_roman")
+_NO_TEXT = "This is not text, and in no format that milviz knows. Save it as CSV, .npz or HDF5."
 _PADDING = re.compile(rb'(?<=[^\d\0.,;\s])\0+(?=[",;\t\r\n])')  # as fixed-width exports leave
 
 
@@ -31,9 +32,9 @@ def as_utf8(data: bytes, encoding: str | None = None) -> tuple[bytes, list[str]]
     except UnicodeError:
         raise _which_encoding(data, encoding) from None
     if b"\0" in data and b"\0" in (data := _PADDING.sub(b"", data)):
+        line = _line_at(data, data.index(0))
         raise InputError(
-            f"Line {_line_at(data, data.index(0)):,} holds zero bytes: the file is damaged, or is "
-            "in no format that milviz reads."
+            f"Line {line:,} holds zero bytes: it is damaged." if line > 1 else _NO_TEXT
         )
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
@@ -51,7 +52,7 @@ def _line_at(data: bytes, offset: int) -> int:
 def _which_encoding(data: bytes, tried: str) -> InputError:
     words = re.search(rb"\w{0,20}[\x80-\xff][^\n\r,;\t]{0,30}", data)
     if words is None or b"\0" in data[:2000]:
-        return InputError("The file is cut short, or is in no format that milviz reads.")
+        return InputError(_NO_TEXT)
     return Question(
         f"Line {_line_at(data, words.start()):,} is not {tried} text. Which encoding is it in?",
         "encoding",

@@ -13,6 +13,16 @@ from milviz.io.layouts.matlab import with_objects
 from milviz.io.layouts.numpy_files import checked_sparse
 from milviz.io.roles import suggested_role
 
+_TO_ANNDATA = "Save it as AnnData (.h5ad), with each cell's sample in obs"
+# Formats inside HDF5, by the members or attributes that a group of theirs has.
+_FOREIGN = {
+    ("pandas_type",): "a pandas HDF store. Save the frame as Parquet or CSV",
+    ("row_attrs", "col_attrs"): f"a loom file. {_TO_ANNDATA}",
+    ("barcodes", "indptr"): f"a matrix of Cell Ranger's. {_TO_ANNDATA}",
+    ("assays", "cell.names"): f"an h5Seurat file. {_TO_ANNDATA}",
+    ("model_weights",): "a Keras model, not data",
+}
+
 
 def read_hdf5(file: File, notes: list[str]) -> dict[str, Any]:
     data = file.open() if file.is_plain else io.BytesIO(file.read())
@@ -33,8 +43,9 @@ class _Reader:
         self.opaque: list[str] = []
 
     def group(self, group: Any, depth: int) -> dict[str, Any]:
-        if "pandas_type" in group.attrs:
-            raise InputError("This is a pandas HDF store. Save the frame as Parquet or CSV.")
+        for signs, said in _FOREIGN.items():
+            if all(sign in group.attrs or sign in group for sign in signs):
+                raise InputError(f"This is {said}.")
         members = _attributes(group)
         for name in group:
             link = group.get(name, getlink=True)

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from milviz._utils.errors import InputError
+from milviz.io import foreign
 from milviz.io.files import File, blamed_on
 from milviz.io.layouts.arff import is_arff, read_arff
 from milviz.io.layouts.c45 import parse_names, read_c45
@@ -47,6 +48,23 @@ def naming(file: File, notes: list[str]) -> Iterator[None]:
         said = str(error) if str(error).startswith(file.name) else f"{file.name}: {error}"
         error.args = (" ".join([said, *notes]),)
         raise
+
+
+def refusal(file: File) -> InputError:
+    """For a file whose format holds no table that milviz reads."""
+    said = {
+        "pickle": foreign.PICKLE,
+        "picture": "a picture. Pictures need a table that names them, one instance a row",
+    }.get(file.kind) or foreign.advice(file.full_name, file.read(foreign.HEAD_BYTES))
+    return InputError(f"{file.name} is {said}.")
+
+
+def _text_of(file: File, form: Format) -> tuple[bytes, list[str]]:
+    if file.kind not in ("text", "result"):
+        raise refusal(file)
+    if said := foreign.advice_on_text(file.read(foreign.HEAD_BYTES)):
+        raise InputError(f"{file.name} is {said}.")
+    return as_utf8(file.read_text(), form.encoding)
 
 
 def read_arrays(file: File, notes: list[str]) -> dict[str, Any]:
@@ -89,7 +107,7 @@ def read_alone(file: File, form: Format, names: list[Attribute] | None = None) -
     with naming(file, []):
         if file.kind != "text":
             return with_vectors_spread(read_rows(file, form))
-        data, notes = as_utf8(file.read_text(), form.encoding)
+        data, notes = _text_of(file, form)
         if is_arff(data):
             table = read_arff(data, file.allowance)
         elif _JSON.match(data):
@@ -113,7 +131,7 @@ def read_rows(file: File, form: Format, *, all_text: bool = False) -> Table:
             return read_frame(read_parquet(file), "Parquet")
         if file.kind == "excel":
             return read_excel(file, form, all_text=all_text)
-        data, notes = as_utf8(file.read_text(), form.encoding)
+        data, notes = _text_of(file, form)
         if is_arff(data):
             raise InputError("It does not belong with the other files. Open it on its own.")
         if _JSON.match(data):
