@@ -13,7 +13,7 @@ from milviz.data.bags import Bags
 from milviz.data.labels import class_names
 from milviz.io import read_table
 from milviz.io.column import Column
-from milviz.io.join import owners_of
+from milviz.io.finding import owners_of
 from milviz.io.roles import ID_NAMES, INDEX_NAME, NAMES, name_key, origin_of, suggested_role
 
 _HEADERS = {
@@ -83,7 +83,7 @@ class ScoreTable:
             self.table.columns[0]
         ]
         owners = {name: owners_of(self.table[name].to_numpy(object), test.ids) for name in free}
-        counts = {name: len(set(owners[name]) - {-1}) for name in free}
+        counts = {name: len({i for i in owners[name] if i >= 0}) for name in free}
 
         def doubt(name: str) -> tuple[bool, ...]:
             key, cells = name_key(name), Column(self.table[name].to_numpy(object))

@@ -7,9 +7,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 import numpy as np
-import pandas as pd
 
 from milviz._utils.arrays import Array
+from milviz.io.column import Column, clean_text
+from milviz.io.roles import name_words
 from milviz.io.values import SIDES
 
 SEVERAL = -2  # in place of a position, where a cell fits several names
@@ -17,7 +18,7 @@ SEVERAL = -2  # in place of a position, where a cell fits several names
 
 def side_named(name: str) -> str:
     """``train`` for ``seg_train`` or ``trainLabels.csv``; blank unless one side is named."""
-    words = SIDES.keys() & map(str.lower, re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name))
+    words = SIDES.keys() & name_words(name)
     return words.pop() if len(words) == 1 else ""
 
 
@@ -29,11 +30,12 @@ def owners_of(
     A name may be a path. Where a cell fits the ends of several, its row's ``hints`` may name the
     folder or side of one.
     """
-    first = {name: i for i, name in reversed(list(enumerate(names))) if name}
-    codes, values = pd.factorize(cells)
-    exact, loose = _index(first, str), _index(first, _loose)
+    first = {clean_text(name): i for i, name in reversed(list(enumerate(names))) if name}
+    column = Column(cells)
+    codes, values = column.codes, column.values
+    exact, near = _index(first, str), _index(first, loose)
     taken = {first.get(value) for value in values}
-    fits = [exact(cell) or [i for i in loose(cell) if i not in taken] for cell in values]
+    fits = [exact(cell) or [i for i in near(cell) if i not in taken] for cell in values]
     owners = np.array([SEVERAL if fit[1:] else [*fit, -1][0] for fit in fits], dtype=int)[codes]
     for row in np.flatnonzero(owners == SEVERAL):
         said = _words(hints(row))
@@ -68,7 +70,7 @@ def _ends(path: str) -> list[str]:
     return ["/".join(parts[i:]) for i in range(len(parts))]
 
 
-def _loose(name: str) -> str:
+def loose(name: str) -> str:
     """As a name survives Windows, macOS and spreadsheets: in any case, and 007 as 7."""
     name = unicodedata.normalize("NFKC", name).casefold()
     return re.sub(r"(^|/)0*(\d+)(\.0+)?$", r"\1\2", name)

@@ -2,8 +2,6 @@
 
 import posixpath
 import re
-import unicodedata
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -14,7 +12,8 @@ import pandas as pd
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, listing
 from milviz._utils.words import counted
-from milviz.io.column import Column, clean_text
+from milviz.io.column import Column
+from milviz.io.finding import SEVERAL, loose, owners_of, side_named
 from milviz.io.numbers import is_number
 from milviz.io.questions import Question
 from milviz.io.roles import ID_NAMES, INDEX_NAME, NAMES, name_key, name_words, suggested_role
@@ -61,12 +60,18 @@ def joined(table: Table, chosen_bag: Any = None) -> Table:
             own[table.names[j]] = column.texts[bag.first_rows]
     known, matches = dict(own), []
     of_rows: dict[str, Array] = {}
+    listed_as = np.full(len(bag.values), "", dtype=object)
     waiting = {name: _with_sides_as_rows(name, frame) for name, frame in table.side_tables.items()}
-    while found := {n: m for n in waiting if (m := _match(waiting[n], known, chosen_bag))}:
+    while found := {n: m for n in waiting if (m := _match(n, waiting[n], known, chosen_bag))}:
         # The surest first: numbered patients must not be taken for numbered slides.
         name = min(found, key=lambda n: (*found[n].doubt[1:], not _has_labels(waiting[n])))
         frame, match = waiting.pop(name), found[name]
+        if len(unclear := frame[match.key][match.owners == SEVERAL]):
+            raise InputError(f"{unclear.iloc[0]!r} in {name} fits several bags. Add its folder.")
         matches.append(match)
+        if match.through == table.names[at] and not match.doubt.is_beginning:
+            spelt = np.append(frame[match.key].to_numpy(object), "")[match.rows]
+            listed_as = np.where(listed_as == "", spelt, listed_as)
         notes.append(_report(name, frame[match.key], match, own[table.names[at]]))
         varying = _bring(name, frame, match, known, own)
         if varying and (fitted := _for_instances(frame[list(varying)], match, table, bag)):
@@ -85,6 +90,7 @@ def joined(table: Table, chosen_bag: Any = None) -> Table:
             raise InputError(f"No column of {labelled[0]} {said}.")
         notes.append(f"Passed over, since no column {said}: {listing(waiting, 4)}.")
     table = replace(table, notes=notes, roles=table.roles | {at: "bag"}).with_columns(added)
+    table.listed_as = listed_as
     for match in (match for match in matches if match.doubt.is_beginning):
         if np.bincount(match.rows + 1)[1:].max() > 1 and match.key in added:
             table.roles.setdefault(table.names.index(match.key), "group")
@@ -130,47 +136,25 @@ def _with_sides_as_rows(name: str, frame: pd.DataFrame) -> pd.DataFrame:
         parts = {side: frame[list(own)].rename(columns=own) for side, own in of_side.items()}
         parts = {side: part[(part != "").any(axis=1)] for side, part in parts.items()}
     else:
-        found = SIDES.keys() & name_words(posixpath.basename(name))
-        return frame.assign(split=min(found)) if len(found) == 1 and "split" not in frame else frame
+        side = side_named(posixpath.basename(name))
+        return frame.assign(split=side) if side and "split" not in frame else frame
     rows = [part.loc[:, ~part.columns.duplicated()].assign(split=s) for s, part in parts.items()]
     return pd.concat(rows, ignore_index=True).fillna("")
 
 
-def _loose(name: str) -> str:
-    """As a name survives Windows and spreadsheets: in any case, and 007 as 7."""
-    return re.sub(r"^0*(\d+)(\.0+)?$", r"\1", unicodedata.normalize("NFKC", name).casefold())
-
-
-def owners_of(cells: Array, names: Array) -> Array:
-    """For each cell, the first of the names that it gives, perhaps as ``slides/a.svs``; or -1."""
-    exact = {clean_text(name): i for i, name in reversed(list(enumerate(names))) if name}
-    counts = Counter(map(_loose, exact))
-    loose = {_loose(name): i for name, i in exact.items() if counts[_loose(name)] == 1}
-    column = Column(cells)
-    taken, found = {exact.get(value) for value in column.values}, []
-    for cell in column.values:
-        name = posixpath.basename(cell.replace("\\", "/"))
-        stem, ending = posixpath.splitext(name)
-        stems = () if ending[1:].strip("0").isdigit() else (stem, stem.removesuffix(".ome"))
-        hits = [exact[form] for form in (cell, name, *stems) if form in exact]
-        near = () if hits else (loose.get(_loose(form), -1) for form in (cell, name, *stems))
-        found.append([*hits, *(i for i in near if i >= 0 and i not in taken), -1][0])
-    return np.array(found, dtype=int)[column.codes]
-
-
 def _beginnings(names: Array, cells: Array) -> Array:
     """For each name, the longest cell that it begins with, as a slide's does with its patient's."""
-    known, found = {_loose(cell) for cell in cells}, []
+    known, found = {loose(cell) for cell in cells}, []
     for name in names:
         starts = [name[: gap.start()] for gap in re.finditer(r"[\W_]", name)]
-        found.append(next((start for start in starts[::-1] if _loose(start) in known), ""))
+        found.append(next((start for start in starts[::-1] if loose(start) in known), ""))
     return np.array(found, dtype=object)
 
 
-def _match(frame: pd.DataFrame, known: dict[str, Array], chosen: Any) -> _Match | None:
+def _match(name: str, frame: pd.DataFrame, known: dict[str, Array], chosen: Any) -> _Match | None:
     """The best column of keys. Where several are as good and disagree, the user is asked."""
     keys = [key for key in frame.columns[:200] if len(frame) and not _has_labels([key])]
-    found = [match for key in keys for match in _matches(frame[key], known, key == chosen)]
+    found = [match for key in keys for match in _matches(name, frame, key, known, key == chosen)]
     best = min(found, key=lambda match: (match.doubt, (match.rows < 0).sum()), default=None)
     if best is None or (best.doubt.is_row_index and not _KEY_NAMES.isdisjoint(map(name_key, keys))):
         return None
@@ -186,9 +170,11 @@ def _match(frame: pd.DataFrame, known: dict[str, Array], chosen: Any) -> _Match 
     return best
 
 
-def _matches(column: pd.Series, known: dict[str, Array], is_chosen: bool) -> Iterator[_Match]:
+def _matches(
+    title: str, frame: pd.DataFrame, key: str, known: dict[str, Array], is_chosen: bool
+) -> Iterator[_Match]:
     """A row index, or a measurement, can equal numbered bags by chance."""
-    key, cells = str(column.name), column.to_numpy(object)
+    column, cells = frame[key], frame[key].to_numpy(object)
     word = name_key(key)
     is_named = is_chosen or word in _KEY_NAMES or word.endswith("id")
     is_index = bool(INDEX_NAME.fullmatch(key) and (np.diff(Column(cells).numbers()) == 1).all())
@@ -198,7 +184,7 @@ def _matches(column: pd.Series, known: dict[str, Array], is_chosen: bool) -> Ite
         is_same |= is_owner and word in _OWNERS
         if k and not (is_same or (is_owner and word in ID_NAMES)):
             continue
-        owners = owners_of(cells, names)
+        owners = owners_of(cells, names, lambda row: [*title.split("/"), *frame.iloc[row]])
         is_key = is_named or (column.is_unique and not is_number(cells[0]))
         if is_beginning := not k and is_key and not is_index and owners.max() < 0:
             names = _beginnings(names, cells)

@@ -40,6 +40,7 @@ class Table:
     first_index : of sparse text, 0 or 1.
     is_bag_by_bag : each bag was stored apart, as a file or an array.
     order : the positions of the bags in the order wanted, if not that of the rows.
+    listed_as : each bag's name as a joined table spells it; blank where none lists the bag.
     locate : row → where the user finds it, such as ``line 7``.
     reread : a column of ``matrix`` as the file spells it, which matters for ids such as 1.10.
     side_tables : name → a table of texts that describes the bags, and is yet to be joined.
@@ -61,6 +62,7 @@ class Table:
     first_index: int | None = None
     is_bag_by_bag: bool = False
     order: Array | None = None
+    listed_as: Array | None = None
     notes: list[str] = field(default_factory=list)
     locate: Callable[[int], str] = lambda row: f"row {row + 1:,}"
     reread: Callable[[int], Column] | None = None

@@ -1,9 +1,11 @@
-"""A table for each side is one data set with its own split."""
+"""Tables for each side, and names that the sides or classes share."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from milviz import read_bags
+from milviz.io.finding import SEVERAL, owners_of
 
 
 def side(*bags):
@@ -34,3 +36,11 @@ def test_the_names_of_the_tables_give_the_split(names):
 def test_sides_that_each_number_their_bags_share_none():
     bags = read_bags({"train.csv": as_csv(side(1, 2, 3)), "test.csv": as_csv(side(1, 2))})
     assert bags.ids.tolist() == ["train/1", "train/2", "train/3", "test/1", "test/2"]
+
+
+def test_a_cell_names_the_path_that_it_ends_in_or_that_ends_in_it():
+    names = np.array(["train/ill/1", "train/well/1", "test/ill/007", "2020/15"], dtype=object)
+    expected = {"D:\\set\\train\\ill\\1.png": 0, "Well/1": 1, "7": 2, "1": SEVERAL, "2021/15": -1}
+    cells = np.array(list(expected), dtype=object)
+    assert owners_of(cells, names).tolist() == list(expected.values())
+    assert owners_of(cells, names, lambda row: ["train.csv", "well"])[3] == 1
