@@ -27,8 +27,7 @@ from milviz.data.bags import Bags
 from milviz.data.originals import Encoder
 from milviz.encoders.choosing import ENCODERS
 from milviz.encoders.dinov2 import DINOv2
-from milviz.encoders.documents import BATCH
-from milviz.encoders.minilm import MiniLM
+from milviz.encoders.minilm import BATCH, MiniLM
 from milviz.encoders.pretrained import MODELS
 
 TIMED_IMAGES, TIMED_DOCUMENTS = 24, 400

@@ -9,6 +9,7 @@ from sklearn.preprocessing import StandardScaler
 
 from milviz._utils.arrays import Array, Matrix, stack_rows, subsample, to_dense
 from milviz._utils.errors import InputError
+from milviz.data import tokens
 from milviz.data.schema import Schema
 from milviz.data.split import Split
 
@@ -87,7 +88,7 @@ def word_contrast(
     from sklearn.feature_extraction.text import CountVectorizer
 
     sizes = len(texts_a), len(texts_b)
-    vectorizer = CountVectorizer(token_pattern=r"(?u)\b\w+\b", binary=True)
+    vectorizer = CountVectorizer(analyzer=tokens.words, binary=True)
     try:
         present = vectorizer.fit_transform([*texts_a, *texts_b])
         words = list(vectorizer.get_feature_names_out())

@@ -18,8 +18,8 @@ _FLAGS: dict[str, tuple[str, Any, str]] = {
     "encoder": (
         "NAME",
         str,
-        "tfidf or minilm for documents, texture or dinov2 for images. Naming minilm or dinov2 "
-        "downloads it once (about 85 MB)",
+        "tfidf, minilm or multilingual for documents, texture or dinov2 for images. Naming minilm "
+        "or dinov2 downloads it once (about 85 MB), as does naming multilingual (458 MB)",
     ),
     "model_folder": ("DIR", str, "a copy of the pretrained model, in place of the download"),
     "patch_size": ("PIXELS", int, "a patch's side (default 28, or more for large images)"),

@@ -1,31 +1,37 @@
 """Sentences as features: TF-IDF, reduced by a truncated SVD."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 
 from milviz._utils.arrays import Array, Matrix
 from milviz._utils.errors import InputError
+from milviz.data.tokens import words
 
 MAX_WORDS = 20_000
 MAX_DIMENSIONS = 64
-_WORD = r"(?u)\b\w+\b"
 
 
 @dataclass(frozen=True, eq=False)
 class TextModel:
-    """A fitted map from text to unit vectors, held as plain arrays so that it can be saved."""
+    """A fitted map from text to unit vectors, held as plain arrays so that it can be saved.
+
+    ``knows_scripts`` is False in a model saved when text was cut by the rules of English alone. New
+    text is cut in the same way, since the model's words fit no other.
+    """
 
     words: tuple[str, ...]
     idf: Array  # (words,)
     components: Array  # (dimensions, words)
+    knows_scripts: bool = True
 
     @classmethod
     def fit(cls, texts: Array) -> "TextModel":
         from sklearn.feature_extraction.text import TfidfVectorizer
         from sklearn.utils.extmath import randomized_svd
 
-        vectorizer = TfidfVectorizer(token_pattern=_WORD, max_features=MAX_WORDS)
+        vectorizer = TfidfVectorizer(analyzer=words, max_features=MAX_WORDS)
         try:
             tfidf = vectorizer.fit_transform(sorted(texts))  # the SVD draws by position
         except ValueError:
@@ -45,7 +51,8 @@ class TextModel:
         from sklearn.feature_extraction.text import CountVectorizer
         from sklearn.preprocessing import normalize
 
-        counts = CountVectorizer(token_pattern=_WORD, vocabulary=self.words).transform(texts)
+        cut = words if self.knows_scripts else lambda text: re.findall(r"\w+", text.lower())
+        counts = CountVectorizer(analyzer=cut, vocabulary=self.words).transform(texts)
         return normalize(counts.multiply(self.idf).tocsr())
 
     def transform(self, texts: Array) -> Array:

@@ -21,7 +21,7 @@ from milviz._utils.places import writing_to
 from milviz.data.originals import Encoder
 
 MAX_CACHE_BYTES = 2 * 2**30
-_RECIPE = 2  # raise it when an encoder's output, or the form of an entry, changes
+_RECIPE = 3  # raise it when an encoder's output, or the form of an entry, changes
 
 
 def cache_folder() -> Path:

@@ -9,7 +9,7 @@ from milviz.data.originals import Encoder
 from milviz.encoders.pretrained import MODELS
 
 # The first of each kind is its default, and needs no download.
-ENCODERS = {"documents": ("tfidf", "minilm"), "images": ("texture", "dinov2")}
+ENCODERS = {"documents": ("tfidf", "minilm", "multilingual"), "images": ("texture", "dinov2")}
 
 
 def kind_of_encoder(name: str) -> str:

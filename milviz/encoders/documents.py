@@ -6,29 +6,24 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sentencex import get_sentence_boundaries
 
-from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, listing
-from milviz._utils.memory import require_memory
 from milviz._utils.progress import Progress, silent
 from milviz._utils.words import counted
 from milviz.data.bags import Bags, text_array
-from milviz.data.originals import Document, Encoder
+from milviz.data.originals import Document
 from milviz.data.text_model import TextModel
-from milviz.encoders.cache import feature_cache
 from milviz.encoders.choosing import choose
 from milviz.encoders.folders import is_paperwork, is_table, rows_of_files
-from milviz.encoders.minilm import MAX_TOKENS, MiniLM
-from milviz.encoders.pretrained import MODELS
+from milviz.encoders.minilm import sentence_vectors
 from milviz.encoders.rows import Rows, checked_options, table_in
+from milviz.encoders.sentences import sentence_spans
 from milviz.io.column import cell_text
-from milviz.io.files import File, blamed_on, gather
+from milviz.io.files import File, gather
 from milviz.io.questions import Question
 from milviz.io.roles import NAMES, name_key, suggested_role
 from milviz.io.text import as_utf8
 
-BATCH = 32
 _BETWEEN_ROWS = "\n\n"
 
 
@@ -47,7 +42,8 @@ def read_documents(
     ----------
     source : a table or frame with a document in each row; or text files, in a folder for each
         class or beside a table of labels. A path, a zip, or a dict of file name → bytes.
-    encoder : ``"tfidf"``, the default, or ``"minilm"``, which is downloaded when first named.
+    encoder : ``"tfidf"``, the default, or one that is downloaded when first named:
+        ``"minilm"`` for English, or ``"multilingual"``.
     like : training bags, whose encoder and roles are used.
     model_folder : a copy of the pretrained model, in place of the download.
     progress : called with the share done and the step. It cancels by raising.
@@ -56,7 +52,8 @@ def read_documents(
     options = checked_options(roles, "documents")
     chosen = choose("documents", encoder, model_folder, like)
     rows, texts = document_rows(source, options, like)
-    spans = [sentence_spans(text) for text in texts]
+    theirs = like and like.schema.text_model
+    spans = [sentence_spans(text, not theirs or theirs.knows_scripts) for text in texts]
     has_words = np.array([bool(each) for each in spans])
     if not has_words.any():
         raise InputError("The documents hold no words.")
@@ -76,15 +73,11 @@ def read_documents(
         progress(0, "Weighing the words")
         is_test = np.zeros(len(described), bool) if described.is_test is None else described.is_test
         is_training = np.repeat(~is_test[described.bag_of_instance], counts) | is_test.all()
-        names = like.schema.text_model if like else TextModel.fit(sentences[is_training])
+        names = theirs or TextModel.fit(sentences[is_training])
         features = names.transform(sentences)
     else:
-        features = _pretrained(sentences, chosen, encoder is not None, progress)
+        features = sentence_vectors(sentences, chosen, encoder is not None, progress, rows.notes)
         names = [f"{chosen.name} {j + 1}" for j in range(features.shape[1])]
-        if long := sum(len(sentence.split()) > MAX_TOKENS for sentence in sentences):
-            rows.notes.append(
-                f"Only the first {MAX_TOKENS} tokens were read of {counted(long, 'long sentence')}."
-            )
     originals = {
         name: _document([texts[i] for i in part], [spans[i] for i in part])
         for name, part in zip(described.ids, described.per_bag(order), strict=True)
@@ -97,44 +90,12 @@ def read_documents(
     )
 
 
-def sentence_spans(text: str) -> list[list[int]]:
-    """Where each sentence starts and ends, without the space around it. Each has a word."""
-    spans = []
-    for found in get_sentence_boundaries("en", text):
-        start, end = found["start_index"], found["end_index"]
-        part = text[start:end]
-        if any(map(str.isalnum, part)):
-            spans.append([end - len(part.lstrip()), start + len(part.rstrip())])
-    return spans
-
-
 def _document(passages: list[str], spans: list[list[list[int]]]) -> Document:
     placed, start = [], 0
     for passage, within in zip(passages, spans, strict=True):
         placed += [[start + a, start + b] for a, b in within]
         start += len(passage) + len(_BETWEEN_ROWS)
     return Document(_BETWEEN_ROWS.join(passages), placed)
-
-
-def _pretrained(
-    sentences: Array, encoder: Encoder, may_download: bool, progress: Progress
-) -> Array:
-    said = f"Encoding {counted(len(sentences), 'sentence')}"
-    require_memory(len(sentences) * 384 * 16, said, "Read fewer documents at once.")
-    with feature_cache(encoder) as cache:
-        keys = {sentence: cache.key(sentence.encode()) for sentence in sentences}
-        vectors: dict[str, Any] = {sentence: cache.get(key) for sentence, key in keys.items()}
-        absent = sorted((sentence for sentence in keys if vectors[sentence] is None), key=len)
-        if absent:
-            folder = MODELS[encoder.name].folder(encoder, may_download, progress)
-            with blamed_on(f"The model in {folder}"):
-                model = MiniLM(folder)
-        for start in range(0, len(absent), BATCH):
-            progress(start / len(absent), said)
-            batch = absent[start : start + BATCH]
-            vectors.update(zip(batch, model(batch), strict=True))
-            cache.put({keys[sentence]: vectors[sentence] for sentence in batch})
-    return np.array([vectors[sentence] for sentence in sentences])
 
 
 def document_rows(

@@ -129,6 +129,19 @@ MODELS = {
         extra="text",
         modules=("onnxruntime", "tokenizers", "huggingface_hub"),
     ),
+    "multilingual": Model(
+        name="multilingual",
+        repository="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+        revision="e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+        files={
+            "model.safetensors": "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
+            "tokenizer.json": "2c3387be76557bd40970cec13153b3bbf80407865484b209e655e5e4729076b8",
+            "config.json": "6300193cb75e01cf80c96decef7187dfb33094d97cc1490b7ead6ff134476e4e",
+        },
+        size=479_723_763,
+        extra="text",
+        modules=("safetensors", "tokenizers", "huggingface_hub"),
+    ),
     "dinov2": Model(
         name="dinov2",
         repository="facebook/dinov2-small",

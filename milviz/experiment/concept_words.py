@@ -1,11 +1,16 @@
 """Naming a cluster of sentences by its words."""
 
 import numpy as np
+import regex
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 
 from milviz._utils.arrays import Array
+from milviz.data import tokens
 
 N_WORDS = 3
-_WORD = r"[^\W\d_]{3,}+(?!['’]t\b)"  # not the “don” of “don't”
+_NEGATED = regex.compile(r"(?i)\b\w+n['’]t\b")  # it would leave the “don” of “don't”
+# Shorter words mostly serve grammar, as do those in hiragana alone. A syllable's sign counts more.
+_TELLING = regex.compile(r"(?!\p{Hiragana}+$)([\p{L}\p{M}]{3,}|[\p{Han}\p{Hangul}\p{Katakana}]\w)")
 
 
 def names_by_words(texts: Array, rows: Array, own_names: Array) -> dict[str, str]:
@@ -14,10 +19,8 @@ def names_by_words(texts: Array, rows: Array, own_names: Array) -> dict[str, str
     ``own_names`` has the cluster of each of ``rows``. A cluster keeps its own name if no word
     recurs in it, or if another has the same words.
     """
-    from sklearn.feature_extraction.text import CountVectorizer
-
     names = {name: name for name in np.unique(own_names).tolist()}
-    counter = CountVectorizer(binary=True, stop_words="english", token_pattern=_WORD)
+    counter = CountVectorizer(binary=True, analyzer=_telling_words)
     try:
         has_word = counter.fit_transform(texts)
     except ValueError:  # no words at all
@@ -32,3 +35,8 @@ def names_by_words(texts: Array, rows: Array, own_names: Array) -> dict[str, str
         if best and (by_words := ", ".join(words[best])) not in names.values():
             names[name] = by_words
     return names
+
+
+def _telling_words(text: str) -> list[str]:
+    words = tokens.words(_NEGATED.sub("", text))
+    return [word for word in words if word not in ENGLISH_STOP_WORDS and _TELLING.fullmatch(word)]

@@ -49,6 +49,7 @@ def to_arrays(bags: Bags) -> dict[str, Array]:
         "names": schema.names,
         "categories": list(schema.categories.items()),
         "words": model and model.words,
+        "knows_scripts": model and model.knows_scripts,
         "image_shape": schema.image_shape,
         "columns": list(bags.columns),
         "notes": bags.notes,
@@ -129,7 +130,8 @@ def _schema(described: dict[str, Any], arrays: dict[str, Array]) -> Schema:
     if words := described["words"]:
         idf, components = (arrays[name].astype(float) for name in ("idf", "text_components"))
         _require(idf.shape == components.shape[1:] == (len(words),), "text_components")
-        model = TextModel(tuple(map(str, words)), idf, components)
+        knows_scripts = bool(described.get("knows_scripts"))
+        model = TextModel(tuple(map(str, words)), idf, components, knows_scripts)
     names, image = described["names"], described["image_shape"]
     schema = Schema(
         int(described["n_features"]),

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from milviz import InputError, read_documents
-from milviz.encoders.documents import sentence_spans
+from milviz.encoders.sentences import sentence_spans
 from milviz.encoders.sources import kind_of
 from milviz.io.questions import Question
 from tests.browser import ROOT

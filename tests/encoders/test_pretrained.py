@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,8 @@ from PIL import Image
 from milviz import InputError, read_documents, read_images
 from milviz._utils.progress import silent
 from milviz.data.originals import Encoder
-from milviz.encoders import documents
+from milviz.encoders.bert import Bert
+from milviz.encoders.minilm import MiniLM
 from milviz.encoders.pretrained import MODELS
 from tests.encoders.raw import images, noise, saved
 
@@ -41,7 +43,7 @@ def test_minilm_knows_meaning_and_padding_changes_nothing(minilm, monkeypatch, t
     monkeypatch.setenv("MILVIZ_FEATURE_CACHE", str(tmp_path / "other"))
     alone = read_documents({"a.txt": b"The soup was tasty."}, like=minilm)
     assert np.allclose(alone[0], soup, atol=1e-5)
-    monkeypatch.setattr(documents, "MiniLM", None)  # the cache answers
+    monkeypatch.setattr("milviz.encoders.minilm.MiniLM", None)  # the cache answers
     assert np.array_equal(read_documents({"b.txt": b"The soup was tasty."}, "minilm")[0], alone[0])
 
 
@@ -50,6 +52,39 @@ def test_minilm_gives_the_reference_vectors(minilm, real_data):
     expected = np.load(real_data / "shift" / "reviews_minilm.npy")[1].astype(float)
     found = read_documents(texts.to_frame(), "minilm")[0][0]
     assert np.allclose(found, expected / np.linalg.norm(expected), atol=1e-3)
+
+
+def test_a_sentence_is_cut_by_its_tokens_and_noted_also_from_the_cache(minilm):
+    fits, long = "a " * 254, "a " * 254 + "zebra"  # a token more opens and closes each
+    texts = pd.DataFrame({"text": [fits, long, "好" * 300]})
+    for bags in (read_documents(texts, "minilm"), read_documents(texts, "minilm")):
+        assert "missed the end of 2 sentences" in " ".join(bags.notes)
+        assert np.allclose(bags[0], bags[1], atol=1e-5)
+    assert "missed" not in " ".join(minilm.notes)
+
+
+@pytest.mark.slow
+def test_bert_in_numpy_agrees_with_onnx_runtime(minilm):
+    from huggingface_hub import hf_hub_download
+
+    for name in ("config.json", "model.safetensors"):
+        path = hf_hub_download("sentence-transformers/all-MiniLM-L6-v2", name)
+    model = MiniLM(MODELS["minilm"].folder(Encoder("minilm"), False, silent))
+    model.network = Bert(Path(path).parent)
+    assert np.allclose(model(list(minilm.texts))[0], minilm.instances, atol=1e-5)
+
+
+@pytest.mark.slow
+def test_multilingual_finds_each_sentences_translation(minilm):
+    texts = [
+        "The battery dies fast. The soup was tasty. The train is late.",
+        "电池很快就没电了。汤很好喝。火车晚点了。",
+        "बैटरी जल्दी खत्म हो जाती है। सूप स्वादिष्ट था। ट्रेन देर से चल रही है।",
+        "البطارية تنفد بسرعة. كان الحساء لذيذا. القطار متأخر.",
+    ]
+    english, *others = read_documents(pd.DataFrame({"text": texts}), "multilingual")
+    for other in others:
+        assert np.array_equal(english @ other.T > 0.6, np.eye(3))
 
 
 def test_only_naming_an_encoder_downloads_it(minilm, monkeypatch, capsys):

@@ -22,6 +22,7 @@ _LACKED: dict[str, dict[str, Any]] = {
     "FileBags": {"sites": None, "originals": {}},
     "SmallRows": {"were_in_memory": True},
     "Schema": {"encoder": None},
+    "TextModel": {"knows_scripts": False},
     "Photograph": {"in_microns": False},
     "Dataset": {"test_name": "", "test_reading": {}},
     "Setup": {"test_site": None, "method": "MIKI", "scores": None},

@@ -11,10 +11,10 @@ from streamlit.delta_generator import DeltaGenerator
 from milviz._utils.errors import InputError
 from milviz._utils.words import counted
 from milviz.encoders.choosing import ENCODERS
-from milviz.encoders.documents import sentence_spans
 from milviz.encoders.images import Preview, preview_patches
 from milviz.encoders.patches import MAX_OVERLAP, MIN_PATCH
 from milviz.encoders.pretrained import MODELS
+from milviz.encoders.sentences import sentence_spans
 from milviz.encoders.sources import Outline
 from milviz.experiment.design import Dataset
 from milviz.figures import theme
@@ -29,6 +29,7 @@ TAB_KEY, FILES_TAB = "bags-source", "Your files"
 _ABOUT = {
     "tfidf": "Weighs the words of your training text. No download.",
     "minilm": "A pretrained model of the meaning of English sentences.",
+    "multilingual": "The same for about 50 languages, and slower.",
     "texture": "Colour, edges and local patterns. No download.",
     "dinov2": "A pretrained model of images. About a second an image.",
 }
@@ -165,8 +166,9 @@ def _encoder_buttons(source: Source, is_ready: bool) -> None:
                 width="stretch",
             )
             st.caption(literal(about))
-            if model and not is_missing and not model.is_on_disk and paths.are_open():
-                _model_folder(source)
+    models = [MODELS[name] for name in names if name in MODELS]
+    if paths.are_open() and any(model.is_installed and not model.is_on_disk for model in models):
+        _model_folder(source)
 
 
 def _encode(source: Source, encoder: str) -> None:
