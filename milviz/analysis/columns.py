@@ -13,6 +13,7 @@ from milviz._utils.errors import check_choice
 from milviz.data.bags import Bags, text_array
 from milviz.data.labels import class_names
 from milviz.data.split import CONCEPT, Split
+from milviz.experiment.cell_types import cell_type_columns
 from milviz.io.numbers import MISSING as MISSING_WORDS
 from milviz.io.roles import origin_of
 
@@ -86,9 +87,10 @@ def column(split: Split, name: str) -> Column:
     codes, cells = pd.factorize(np.concatenate(parts, dtype=object if is_mixed else None))
     numbers = pd.to_numeric(cells, errors="coerce").astype(float)
     is_number = np.isfinite(numbers)
-    # Sites, groups and ids are names, even if they are numbers.
+    # Sites, groups, ids and cell types are names, even if they are numbers.
     is_own = any(name in map(_own_name, bags.columns) for bags in split.sides.values())
-    if name == SIZE or (is_own and is_number.sum() > _FEW_NUMBERS):
+    is_measured = is_own and name not in cell_type_columns(split.train)
+    if name == SIZE or (is_measured and is_number.sum() > _FEW_NUMBERS):
         others = {str(cell).lower().lstrip("-") for cell in cells[~is_number]}
         if others <= MISSING_WORDS | {"inf"}:
             order, values = pd.factorize(np.where(is_number, numbers, np.nan), sort=True)

@@ -13,6 +13,7 @@ from milviz.data.features import FeatureSpace
 from milviz.data.large import shortlist_size
 from milviz.data.order import arranged
 from milviz.data.split import BACKGROUND, CONCEPT, Split
+from milviz.experiment.cell_types import cell_types
 from milviz.experiment.concept_words import names_by_words
 from milviz.models.miki.negative_distance import distance_to_negatives
 from milviz.models.miki.starts import cluster
@@ -92,6 +93,12 @@ def known_concepts(split: Split) -> Array | None:
     return text_array([*split.train.columns[CONCEPT], *of_test])
 
 
+def known_kinds(split: Split) -> Array | None:
+    """(rows,) what clusters are named after: the data's sub-concepts, or else its cell types."""
+    known = known_concepts(split)
+    return cell_types(split) if known is None else known
+
+
 def concept_order(split: Split) -> list[str]:
     """The data's own sub-concepts, in the order that gives each its colour."""
     known = known_concepts(split)
@@ -102,11 +109,11 @@ def concept_order(split: Split) -> list[str]:
 def cluster_names(split: Split, rows: Array, own_names: Array) -> dict[str, str]:
     """What to show for each cluster that a method found. ``own_names`` has each row's cluster.
 
-    A cluster is named after the data's sub-concepts that it holds, or else by its words. Failing
-    both it keeps its own name.
+    A cluster is named after the `known_kinds` that it holds, or else by its words. Failing both it
+    keeps its own name.
     """
     names = {name: name for name in np.unique(own_names).tolist()}
-    if (known := known_concepts(split)) is not None:
+    if (known := known_kinds(split)) is not None:
         for name in names:
             members = rows[(own_names == name) & (known[rows] != "")]
             names[name] = _mixture(known[members], members >= split.train.n_instances) or name

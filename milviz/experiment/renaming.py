@@ -8,7 +8,7 @@ import pandas as pd
 from milviz._utils.errors import InputError, listing
 from milviz.data.bags import Bags, text_array
 from milviz.data.split import BACKGROUND, CONCEPT, Split
-from milviz.experiment.concepts import MIKI_CONCEPT, concept_order
+from milviz.experiment.concepts import MIKI_CONCEPT, concept_order, known_kinds
 
 MAX_NAME = 60  # letters
 
@@ -40,10 +40,9 @@ def _keys(split: Split, found: Mapping[str, int]) -> dict[str, str]:
     A name that is made from the data's own changes with them, so it is kept under its number.
     """
     keys, first = {name: name for name in own_names(split)}, _first_names(split)
+    is_from_data = known_kinds(split) is not None
     for name, number in found.items():
-        keys.setdefault(
-            name, MIKI_CONCEPT.format(number) if CONCEPT in split.train.columns else name
-        )
+        keys.setdefault(name, MIKI_CONCEPT.format(number) if is_from_data else name)
     return {name: first.get(name, key) for name, key in keys.items()}
 
 

@@ -9,8 +9,8 @@ from sklearn.metrics import silhouette_score
 
 from milviz._utils.arrays import Array, Matrix, squared_distances
 from milviz.analysis.contrast import row_contrast
-from milviz.data.split import CONCEPT, Split
-from milviz.experiment.concepts import known_concepts
+from milviz.data.split import Split
+from milviz.experiment.concepts import known_kinds
 from milviz.models.miki.starts import cluster
 
 _MOST_CONCEPTS = 5
@@ -47,8 +47,9 @@ def concept_shares(
 
 def _hint(split: Split, members: Array, others: Array) -> str:
     """A few words on a cluster: what the data calls most of it, or what it has more of."""
-    if all(CONCEPT in bags.columns for bags in split.sides.values()):
-        shares = pd.Series(known_concepts(split)).iloc[members].value_counts(normalize=True)
+    known = known_kinds(split)
+    if known is not None and known[members].all():
+        shares = pd.Series(known[members]).value_counts(normalize=True)
         if shares.iloc[0] >= _MAJORITY:
             return f"{'mostly ' * (len(shares) > 1)}{shares.index[0]}"
         if shares.iloc[:2].sum() >= _MAJORITY:
