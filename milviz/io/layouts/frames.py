@@ -16,7 +16,14 @@ from milviz.io.column import Column, cell_text
 from milviz.io.files import File, blamed_on
 from milviz.io.limits import check_shape
 from milviz.io.numbers import is_number
-from milviz.io.roles import ID_NAMES, ROLES, name_key, names_positions, suggested_role
+from milviz.io.roles import (
+    ID_NAMES,
+    ROLES,
+    name_key,
+    names_features,
+    names_positions,
+    suggested_role,
+)
 from milviz.io.table import Table
 from milviz.io.values import SIDES
 
@@ -29,7 +36,7 @@ def read_frame(frame: pd.DataFrame, layout: str = "pandas frame") -> Table:
     index = [name for name in frame.index.names if name is not None and name not in frame]
     frame = frame.reset_index(index).reset_index(drop=True)
     has_header = list(frame.columns) != list(range(frame.shape[1]))
-    frame, bag = _with_a_row_an_instance(frame)
+    frame, bag = _with_a_row_an_instance(_with_tags_shown(frame))
     named = [(cell_text(name) * has_header, cells) for name, cells in frame.items()]
     named = [part for name, cells in named for part in _spread(name, cells, {*frame.columns})]
     cells = {
@@ -68,6 +75,27 @@ def _first(cells: Any) -> Any:
     if getattr(cells, "dtype", np.dtype(object)).kind != "O":
         return None
     return next((c for c in cells if (len(c) if _is_list(c) else cell_text(c))), None)
+
+
+def _with_tags_shown(frame: pd.DataFrame) -> pd.DataFrame:
+    """Beside a whole text, lists of words, spans or codes describe it, and are no instances."""
+    texts = (_first(cells) for name, cells in frame.items() if suggested_role(str(name)) == "text")
+    if not any(isinstance(text, str) and len(text) > 30 for text in texts):
+        return frame
+
+    def holds_tags(name: str, cells: pd.Series) -> bool:
+        if not _is_list(first := _first(cells)) or names_features(name):
+            return False
+        are_codes = isinstance(first[0], int | np.integer) and cells.str.len().nunique() > 1
+        return are_codes or isinstance(first[0], str | dict)
+
+    tags = [name for name, cells in frame.items() if holds_tags(str(name), cells)]
+    shown = frame.assign(**{name: frame[name].map(_listed) for name in tags})
+    return shown.rename(columns={name: f"{name} [display]" for name in tags})
+
+
+def _listed(cell: Any) -> str:
+    return "; ".join(map(str, cell)) if _is_list(cell) else cell_text(cell)
 
 
 def _with_a_row_an_instance(frame: pd.DataFrame) -> tuple[pd.DataFrame, str | None]:
