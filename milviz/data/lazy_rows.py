@@ -13,6 +13,7 @@ from milviz._utils.memory import require_memory
 from milviz.data.pieces import Piece
 
 LARGE_CELLS = 2**25  # instances × features; 134 MB in single precision
+MANY_INSTANCES = 2**18  # however few their features, since each meets hundreds of landmarks
 LARGE_BAG = 256  # instances, on average
 
 
@@ -94,7 +95,8 @@ class LazyRows:
 
 
 def is_large(n_bags: int, n_instances: int, n_features: int) -> bool:
-    return n_instances * n_features > LARGE_CELLS and n_instances > LARGE_BAG * n_bags
+    is_much = n_instances * n_features > LARGE_CELLS or n_instances > MANY_INSTANCES
+    return is_much and n_instances > LARGE_BAG * n_bags
 
 
 def bag_after_bag(parts: Sequence[Matrix]) -> Matrix:

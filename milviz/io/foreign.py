@@ -60,6 +60,17 @@ _TEXTS = {
     "%%MatrixMarket": f"a Matrix Market file. {_ARRAYS}, with a bag id for each row",
     "version https://git-lfs": "only a pointer to a file in Git LFS. Fetch that with git lfs pull",
 }
+# R's objects of single cells, by the name of a slot or a package that they hold.
+_R_OBJECTS = {
+    b"active.ident": "a Seurat object. In R, export it as AnnData: "
+    'zellkonverter::writeH5AD(Seurat::as.SingleCellExperiment(x), "cells.h5ad")',
+    b"flowCore": "a Bioconductor flowSet or flowFrame. In R, export it as FCS files: "
+    'flowCore::write.flowSet(x, "folder"), or write.FCS for one frame',
+    b"S4Vectors": "a Bioconductor object. In R, export a SingleCellExperiment as AnnData: "
+    'zellkonverter::writeH5AD(x, "cells.h5ad"). Any other, as a table by write.csv',
+    b"Biobase": "a Bioconductor object. In R, export it as a table with an instance a row: "
+    'write.csv(cbind(pData(x), t(exprs(x))), "cells.csv")',
+}
 _database = cache(MagicDb)
 
 
@@ -88,6 +99,12 @@ def advice_on_text(head: bytes) -> str | None:
     """The same for a text that is no table."""
     start = head[:400].decode("latin-1")
     return next((said for pattern, said in _TEXTS.items() if re.match(pattern, start)), None)
+
+
+def advice_on_r(data: bytes) -> str | None:
+    """The same for R's own format, where a name follows its length. Parsing would take minutes."""
+    found = (name for name in _R_OBJECTS if len(name).to_bytes(4, "big") + name in data)
+    return next(map(_R_OBJECTS.get, found), None)
 
 
 def _described(head: bytes) -> str:

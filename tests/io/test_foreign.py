@@ -104,3 +104,18 @@ def test_scans_beside_their_labels_and_labels_beside_features_are_named():
     features = {f"s{i}.npy": npy(array) for i, array in enumerate(ARRAYS)}
     with pytest.raises(InputError, match=r"labels\.sav is an SPSS"):
         read_bags({"labels.sav": SPSS, **features})
+
+
+@pytest.mark.parametrize("ending", [".rds", ".RData"])
+def test_rs_objects_of_single_cells_get_a_way_to_export_them(ending, tmp_path):
+    import rdata
+
+    write, path = rdata.write_rds if ending == ".rds" else rdata.write_rda, tmp_path / f"x{ending}"
+    for mark, words in {
+        "active.ident": "Seurat object.*writeH5AD",
+        "S4Vectors": "Bioconductor object.*writeH5AD",
+        "flowCore": "flowSet.*FCS",
+    }.items():
+        write(path, {"cells": {mark: np.ones(2)}})
+        with pytest.raises(InputError, match=words):
+            read_bags(path)

@@ -95,6 +95,8 @@ def _read_r(file: File) -> dict[str, Any]:
         return value.rename(columns=str) if isinstance(value, pd.DataFrame) else np.asarray(value)
 
     data = file.read()
+    if said := foreign.advice_on_r(data):
+        raise InputError(f"{file.name} holds {said}.")
     read = rdata.read_rda if data.startswith(b"RD") else rdata.read_rds
     with warnings.catch_warnings(), blamed_on(file.name):
         warnings.simplefilter("ignore")  # of classes that are read as the plain lists they are
