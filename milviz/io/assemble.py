@@ -209,8 +209,8 @@ def _put_leaks_aside(plan: Plan, bags: Bags) -> bool:
     for place, (why, is_certain) in find_leaks(bags).items():
         j = columns[place]
         # Many public cell arrays end each bag's matrix in a column of instance labels.
-        is_keys = j == columns[-1] and why == MARKS_KEYS and not plan.table.has_header
-        is_keys = is_keys and not bags.is_sparse and key_flags(plan.table.column(j)) is not None
+        is_last = j == columns[-1] and not (plan.table.has_header or bags.is_sparse)
+        is_keys = why == MARKS_KEYS and (is_certain or is_last) and _marks_keys(plan, j)
         is_alone = len(plan.columns(*FEATURE_ROLES, "text")) == 1
         is_asked = j in plan.chosen or (j in plan.firm and not plan.table.is_declared)
         if (is_certain or is_keys) and not (is_asked or is_alone):
@@ -218,6 +218,12 @@ def _put_leaks_aside(plan: Plan, bags: Bags) -> bool:
         else:
             plan.give(j, plan.roles[j], f"{why}, {KEPT} (display=, --display)")
     return len(plan.set_aside) > before
+
+
+def _marks_keys(plan: Plan, j: int) -> bool:
+    """Whether it is the positive one of its two values that some bags lack."""
+    is_key = key_flags(plan.table.column(j), plan.bag.codes)
+    return is_key is not None and not np.bincount(plan.bag.codes, is_key).all()
 
 
 def _with_text(bags: Bags, like: Bags | None) -> Bags:

@@ -6,8 +6,7 @@ import pandas as pd
 from milviz._utils.arrays import Array
 from milviz.data.bags import Bags, text_array
 from milviz.data.split import CONCEPT
-from milviz.io.guess import FOLD_NAME
-from milviz.io.roles import name_key, origin_of
+from milviz.io.roles import FOLD_NAME, name_key, origin_of
 from milviz.io.values import SIDES, spelling_key
 
 

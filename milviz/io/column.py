@@ -8,8 +8,11 @@ import numpy as np
 import pandas as pd
 
 from milviz._utils.arrays import Array
-from milviz.io.numbers import decimal_marks, is_missing, parse_number
+from milviz.io.numbers import decimal_marks, parse_number
 from milviz.io.spreadsheet import unescape
+
+# Fewer than the cells that lack a number: None, - and missing are names of classes.
+_ABSENT = frozenset({"", "?", "na", "n/a", "nan", "null", "<na>", "#n/a"})
 
 
 def clean_text(text: str) -> str:
@@ -81,8 +84,13 @@ class Column:
         return not self.is_numeric or not (self.numbers() % 1 > 0).any()
 
     @cached_property
+    def is_known(self) -> Array:
+        """For each of `values`, whether it names something."""
+        return np.array([value.lower() not in _ABSENT for value in self.values], dtype=bool)
+
+    @property
     def n_classes(self) -> int:
-        return sum(not is_missing(value) for value in self.values)
+        return int(self.is_known.sum())
 
     @cached_property
     def first_rows(self) -> Array:

@@ -1,4 +1,4 @@
-"""Which column groups the bags, going by its values: an id that a few bags each share."""
+"""The rules for ids with one value in each bag: a group if a few bags each share them."""
 
 import re
 from collections.abc import Mapping
@@ -6,22 +6,61 @@ from typing import TypeVar
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binom, chi2, poisson
+from scipy.stats import binom, poisson
 
 from milviz._utils.arrays import Array
 from milviz.io.column import Column
-from milviz.io.numbers import is_missing
-from milviz.io.roles import ID_NAME, suggested_role
-from milviz.io.values import DATE
+from milviz.io.leaks import ENOUGH_BAGS
+from milviz.io.plan import Plan
+from milviz.io.roles import may_name_id, names_covariate, suggested_role
+from milviz.io.values import holds_dates, label_values, side_values
 
 Key = TypeVar("Key")
 
-IS_SHARED_ID = "holds ids that a few bags each share, and those bags stay on one side of a split"
 _LEAST_IDS = 10  # fewer values are sites, stages or the like
 _CHANCE = 0.001
-_CODE = re.compile(r"(?i)(.*[\s_.\-])?(pid|mrn|code|nr|no|number)")
-_AGE = re.compile(r"(?i)(.*[\s_.\-])?age([\s_.\-].*)?")  # it can settle the label as an id does
 _CLEAR, _WORDS, _NUMBERS = range(3)  # how surely a column is an id
+
+
+def find_group(plan: Plan) -> None:
+    table, bag, label = plan.table, plan.bag, plan.column("label")
+    for j in plan.named("group"):
+        column = table.column(j)
+        is_label = label is not None and np.array_equal(column.codes, table.column(label).codes)
+        is_label = is_label and len(bag.values) >= ENOUGH_BAGS
+        if plan.column("group") is None and column.is_constant_within(bag) and not is_label:
+            plan.give(j, "group", "was taken as the group of each bag")
+    if plan.column("group") is None and plan.like is None:
+        columns = [j for j in _left(plan) if not table.beside.get(j)]
+        cells = {j: (table.names[j], table.column(j).texts[bag.first_rows]) for j in columns}
+        if (j := likely_group(cells, _training_labels(plan) if cells else None)) is not None:
+            why = "holds ids that a few bags each share, and those bags stay on one side of a split"
+            plan.put_aside(j, why, "group")
+
+
+def find_ids_of_bags(plan: Plan) -> None:
+    """Other ids are no features. Where whole numbers may be ids or measurements, the user says."""
+    table, n_bags = plan.table, len(plan.bag.values)
+    for j in (j for j in _left(plan) if j not in table.beside and plan.bag.rows_a_value >= 1.5):
+        column, name = table.column(j), table.names[j]
+        if column.n_classes < min(_LEAST_IDS, max(ENOUGH_BAGS, n_bags)) or not _may_be_id(
+            name, column
+        ):
+            continue
+        if may_name_id(name):
+            plan.put_aside(j, "is named like an id")
+        elif not column.is_numeric and column.n_classes == n_bags:
+            plan.put_aside(j, "has another value in each bag")
+        elif column.is_numeric and table.has_header and not plan.like and _may_be_serial(column):
+            is_shared = column.n_classes < n_bags and plan.column("group") is None
+            said = f"Column {name!r} may be an id or a measurement. Say which."
+            raise plan.question(said, "group" if is_shared else "display", [j], "numeric")
+
+
+def _left(plan: Plan) -> list[int]:
+    """The columns without a role that have exactly one value in each bag."""
+    free = (j for j in plan.of_bags if j not in plan.roles)
+    return [j for j in free if plan.table.column(j).is_constant_within(plan.bag)]
 
 
 def likely_group(columns: Mapping[Key, tuple[str, Array]], labels: Array | None) -> Key | None:
@@ -40,38 +79,40 @@ def likely_group(columns: Mapping[Key, tuple[str, Array]], labels: Array | None)
     return best
 
 
+def _may_be_id(name: str, column: Column) -> bool:
+    is_other = suggested_role(name) in ("site", "display", "text", "label", "label-like")
+    is_prose = np.mean([len(value.split()) for value in column.values]) >= 4
+    is_measured = not column.is_discrete or (names_covariate(name) and not may_name_id(name))
+    return not (is_other or is_prose or is_measured or holds_dates(column, as_numbers=False))
+
+
 def _doubt(name: str, column: Column, labels: Array | None) -> int | None:
-    is_known = np.array([not is_missing(value) for value in column.values])
-    values, counts = column.values[is_known], np.bincount(column.codes)[is_known]
+    values, counts = column.values[column.is_known], np.bincount(column.codes)[column.is_known]
     n_ids, n_bags = len(values), counts.sum()
     is_shared = n_ids >= _LEAST_IDS and 1 < n_bags / n_ids <= 1 + n_ids / 2
-    if not (is_shared and 4 * counts.max() <= n_bags and column.is_discrete):
+    if not (is_shared and 4 * counts.max() <= n_bags and _may_be_id(name, column)):
         return None
-    if suggested_role(name) in ("site", "display", "text", "label", "label-like"):
-        return None
-    if all(map(DATE.fullmatch, values)) or np.mean([len(v.split()) for v in values]) >= 4:
-        return None
-    if ID_NAME.fullmatch(name) or _CODE.fullmatch(name):
+    if may_name_id(name):
         return _CLEAR
-    if _AGE.fullmatch(name):
-        return None
     if not column.is_numeric:
         return _CLEAR if all(re.search(r"\d", value) for value in values) else _WORDS
-    numbers = np.array(column.parsed)[is_known]
-    is_id = _repeats_unlike_a_measurement(numbers, counts) or _settles(column, labels)
-    return _NUMBERS if is_id else None
+    numbers = np.array(column.parsed)[column.is_known]
+    return _NUMBERS if _repeats_beyond_chance(numbers, counts) or _settles(column, labels) else None
 
 
-def _repeats_unlike_a_measurement(numbers: Array, counts: Array) -> bool:
-    """Ages repeat by chance. Ids repeat though their range is vast, or more evenly than chance."""
-    steps = np.diff(np.sort(numbers)).clip(1, 2**53).astype(np.int64)
+def _may_be_serial(column: Column) -> bool:
+    """Serial numbers start near 0 or have no gaps, and codes are long. Ages are none of these."""
+    numbers = np.unique(column.numbers()[column.is_known[column.codes]])
+    low, span = numbers[0], np.ptp(numbers)
+    return bool(low >= 0 and (4 * low <= span or span < len(numbers) or low >= 10_000))
+
+
+def _repeats_beyond_chance(numbers: Array, counts: Array) -> bool:
+    """Ages repeat by chance. Ids repeat though their range is vast."""
+    step = np.gcd.reduce(np.diff(np.sort(numbers)).clip(1, 2**53).astype(np.int64))
     low, high = np.quantile(numbers, [0.25, 0.75])  # where a measurement is densest
-    step, n_bags = np.gcd.reduce(steps), counts.sum()
-    pairs, by_chance = counts @ (counts - 1) / 2, n_bags**2 / 2 / (1 + (high - low) / step)
-    if pairs > poisson.isf(_CHANCE, 3 * by_chance):
-        return True
-    places = 1 + np.ptp(numbers) / step
-    return bool(chi2.cdf(counts @ counts * places / n_bags - n_bags, places - 1) < _CHANCE)
+    by_chance = counts.sum() ** 2 / 2 / (1 + (high - low) / step)
+    return bool(counts @ (counts - 1) / 2 > poisson.isf(_CHANCE, 3 * by_chance))
 
 
 def _settles(column: Column, labels: Array | None) -> bool:
@@ -83,3 +124,16 @@ def _settles(column: Column, labels: Array | None) -> bool:
     n_odd = len(frame) - frame.value_counts().groupby("value").max().sum()
     rarer = 1 - frame["label"].value_counts(normalize=True).max()
     return bool(20 * n_odd <= n_repeats and binom.cdf(n_odd, n_repeats, rarer) < _CHANCE)
+
+
+def _training_labels(plan: Plan) -> Array | None:
+    """For each bag, and None for a test bag."""
+    if (j := plan.column("label")) is None:
+        return None
+    column, rows = plan.table.column(j), plan.bag.first_rows
+    labels = np.array(label_values(column, []), dtype=object)[column.codes[rows]]
+    if (j := plan.column("split")) is not None:
+        column = plan.table.column(j)
+        if sides := side_values(column, plan.table.names[j]):
+            labels[np.array(sides)[column.codes[rows]] == "test"] = None
+    return labels

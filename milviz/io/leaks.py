@@ -80,6 +80,7 @@ def _giving_away(bags: Bags, targets: Array, what: str) -> dict[int, Leak]:
     members = [np.flatnonzero(codes == code) for code in range(len(classes))]
     sample = np.concatenate([own[:: len(own) // _BAGS_A_CLASS + 1] for own in members])
     truth, is_enough = codes[sample], len(sample) >= max(ENOUGH_BAGS, 2 * len(classes))
+    n_groups = len(sample) if bags.groups is None else max(ENOUGH_BAGS, len({*bags.groups[sample]}))
     columns, (low, high, mean, variance) = _summaries(bags, sample)
     least, most = low.min(axis=0), high.max(axis=0)
     is_of_bag = (low == high).all(axis=0) & (least < most)
@@ -107,7 +108,8 @@ def _giving_away(bags: Bags, targets: Array, what: str) -> dict[int, Leak]:
             return Leak(f"is a copy of {what}", True) if is_enough or is_same else None
         if not is_enough:
             return None
-        if is_of_bag[k] and _errors(values, truth, is_of_bag.sum()) is not None:
+        is_few = 2 * len(set(values)) <= n_groups  # else it may only tell the patients apart
+        if is_of_bag[k] and is_few and _errors(values, truth, is_of_bag.sum()) is not None:
             why = f"has one value in each bag, which all but gives {what} away"
             return Leak(why, not is_flag[k] or (is_flag & is_of_bag & is_own).sum() < _MANY_FLAGS)
         n_tried = 2 * (is_flag if is_flag[k] else has_marks).sum()
@@ -128,7 +130,7 @@ def _errors(values: Array, truth: Array, n_tried: int) -> int | None:
     counts = np.zeros((len(distinct), truth.max() + 1))
     np.add.at(counts, (codes, truth), 1)
     errors = len(truth) - counts.max(axis=1).sum()
-    if 4 * errors > len(truth) - counts.sum(axis=0).max() or 2 * len(counts) > len(truth):
+    if 4 * errors > len(truth) - counts.sum(axis=0).max():
         return None
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(truth)
     freedom = (counts.shape[0] - 1) * (counts.shape[1] - 1)

@@ -11,15 +11,19 @@ class Question(InputError):
     Attributes
     ----------
     candidates : each possible answer, the likeliest first → a few of the values that it gives.
+    otherwise : another option, which the same answer may be given to.
     """
 
-    def __init__(self, text: str, option: str, candidates: Mapping[str, Sequence[str]]) -> None:
-        self.text, self.option = text, option
+    def __init__(
+        self, text: str, option: str, candidates: Mapping[str, Sequence[str]], otherwise: str = ""
+    ) -> None:
+        self.text, self.option, self.otherwise = text, option, otherwise
         self.candidates = {name: list(values) for name, values in candidates.items()}
         said = (
             f"{text} Choose among {listing(candidates, 12)}" if len(candidates) > 1 else text[:-1]
         )
-        super().__init__(f"{said} ({option}=, --{option.replace('_', '-')}).")
+        hints = (f"({o}=, --{o.replace('_', '-')})" for o in (option, otherwise) if o)
+        super().__init__(f"{said} {' or '.join(hints)}.")
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return type(self), (self.text, self.option, self.candidates)
+        return type(self), (self.text, self.option, self.candidates, self.otherwise)

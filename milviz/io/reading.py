@@ -12,7 +12,6 @@ from milviz.data.bags import Bags
 from milviz.io.assemble import assemble, finished
 from milviz.io.files import gather, unpacked
 from milviz.io.following import as_one_bag, widened_like
-from milviz.io.guess import give_roles
 from milviz.io.join import joined
 from milviz.io.layouts.frames import read_frame
 from milviz.io.layouts.one_file import read_rows
@@ -20,6 +19,7 @@ from milviz.io.leaks import KEPT, find_leaks
 from milviz.io.plan import Plan
 from milviz.io.recognise import recognise
 from milviz.io.roles import ROLES, Format, SetAside, origin_of
+from milviz.io.rules import give_roles
 from milviz.io.table import Table
 
 OneColumn: TypeAlias = str | int | None

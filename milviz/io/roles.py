@@ -33,31 +33,41 @@ FORMAT_OPTIONS = ("header", "decimal", "encoding", "sheet", "mpp")
 
 
 def _with_ids(words: str) -> tuple[str, ...]:
-    endings = ("", "id", "ids", "name", "no", "nr", "num", "number", "index", "idx")
+    endings = ("", "id", "ids", "name", "no", "nr", "num", "number", "index", "idx", "code")
     return tuple(word + ending for word in words.split() for ending in endings)
 
 
-_OWNERS = (*_with_ids("patient subject case participant donor group"), "groups", "patients")
+_OWNERS = (
+    *_with_ids("patient subject case participant donor animal mouse"),
+    *("mrn", "pid", "patients", *_with_ids("group"), "groups"),
+)
 # Names in the form that `name_key` gives, the likeliest first.
 NAMES = {
     "bag": ("bags", "idbag", *_with_ids("bag milbag")),
-    "bag-like": _with_ids("slide wsi molecule mol compound document doc article image video scan")
+    "bag-like": _with_ids(
+        "slide wsi molecule mol compound document doc article image video scan recording biopsy "
+        "specimen sample"
+    )
     + _OWNERS,
     "label": (
         *("baglabel", "baglabels", "bagclass", "label", "labels", "class", "classlabel"),
         *("slidelabel", "target", "targets", "groundtruth", "truelabel", "truth"),
     ),
-    "label-like": ("diagnosis", "outcome", "y", "active", "activity", "response", "status"),
+    "label-like": (
+        *("diagnosis", "outcome", "y", "active", "activity", "response", "condition", "disease"),
+        "status",
+    ),
     "instance": _with_ids("instance inst conformation conformer patch tile"),
     "instance_label": (
         *("instancelabel", "instancelabels", "instlabel", "instanceclass", "patchlabel"),
         *("tilelabel", "iskey", "keyinstance", "instlabels", "patchlabels", "slicelabels", "yinst"),
+        "key",
     ),
     "split": ("split", "istest", "istrain", "traintest", "trainortest"),
     "group": _OWNERS,
     "site": _with_ids(
         "site sites hospital centre center medicalcenter medicalcentre clinic institution "
-        "institute laboratory lab speaker scanner cohort domain dataprovider"
+        "institute laboratory lab speaker scanner cohort domain dataprovider batch"
     ),
     "text": ("text", "sentence", "paragraph", "passage", "review", "message", "tweet"),
     "display": ("concept", "subconcept", "comment", "comments", "note", "notes", "remarks"),
@@ -65,7 +75,16 @@ NAMES = {
 ID_NAMES = ("id", "ids", "name", "names")
 FEATURE_NAMES = ("features", "feats", "x", "data", "instances", "embeddings", "bags")
 INDEX_NAME = re.compile(r"column 1|unnamed: ?\d+|index|level_0|row|rownames?|#|\.\.\.1", re.I)
-ID_NAME = re.compile(r"(?i:(.*[\s_.\-])?(id|idx|uid|uuid)|id[\s_.\-].*)|.*[a-z](Id|ID)")
+FOLD_NAME = re.compile(r"split|(cv|k)?fold\d*")
+# These four match a name's words, joined by spaces.
+_ID = re.compile(r"(.* )?(id|idx|uid|uuid|barcode)|id .*|file( ?name)?|path|accession")
+_CODE = re.compile(r"(.* )?(name|no|nr|num|number|code|index)")
+_DATE = re.compile(r"(.* )?(\w*date|datum|fecha|dob|timestamp|datetime)( .*)?|.* (at|on)")
+_COVARIATE = re.compile(
+    r"(.* )?(sex|gender|age|weight|height|bmi|dose|size|count|days|months|years)( .*)?|n .*"
+)
+_PLACE = "coords?|coordinate|pos|position|loc|location|tile|patch|pixel|px|centroid|center|centre"
+_ACROSS = re.compile(rf"({_PLACE}|)(x|col|column)({_PLACE}|)")
 _ROLE_OF_NAME = {name: role for role, names in reversed(NAMES.items()) for name in names}
 _TAG = re.compile(rf"(.*?) ?\[({'|'.join(ROLES)}|sparse \d+)\]", re.DOTALL)
 
@@ -84,6 +103,41 @@ def name_words(name: str) -> list[str]:
 def suggested_role(name: str) -> str | None:
     """A key of `NAMES`, or the role in a header's tag."""
     return split_tag(name)[1] or _ROLE_OF_NAME.get(name_key(name))
+
+
+def names_id(name: str) -> bool:
+    is_named = suggested_role(name) in ("bag", "instance")
+    return is_named or bool(_ID.fullmatch(" ".join(name_words(name))))
+
+
+def may_name_id(name: str) -> bool:
+    """Also ``cell_no``, though ``copy_number`` shows that the values must bear it out."""
+    return names_id(name) or bool(_CODE.fullmatch(" ".join(name_words(name))))
+
+
+def names_date(name: str) -> bool:
+    return bool(_DATE.fullmatch(" ".join(name_words(name))))
+
+
+def names_covariate(name: str) -> bool:
+    """Something measured of a whole bag, which is no id and seldom what is to be predicted."""
+    return bool(_COVARIATE.fullmatch(" ".join(name_words(name))))
+
+
+def is_plain_name(name: str) -> bool:
+    """Whether a header gives no hint that its column is anything but a feature."""
+    is_hint = suggested_role(name) is not None and name.lower() != "y"
+    is_count = INDEX_NAME.fullmatch(name) or FOLD_NAME.fullmatch(name_key(name))
+    return not (is_hint or is_count or may_name_id(name) or names_date(name))
+
+
+def position_columns(keys: list[str]) -> list[int]:
+    """Where x and y, or a grid's column and row, are among more than two names."""
+    for match in filter(None, map(_ACROSS.fullmatch, keys if len(keys) > 2 else ())):
+        y, z = (match[1] + axis + match[3] for axis in ("y" if match[2] == "x" else "row", "z"))
+        if y in keys and z not in keys:
+            return [keys.index(match[0]), keys.index(y)]
+    return []
 
 
 def names_features(name: str) -> bool:

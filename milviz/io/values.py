@@ -10,16 +10,31 @@ import numpy as np
 from milviz._utils.arrays import Array
 from milviz.data.labels import guess_positive, is_positive_evident
 from milviz.io.column import Column
-from milviz.io.numbers import parse_number
+from milviz.io.numbers import is_missing, parse_number
 from milviz.io.roles import name_key
 
 SIDES = {
     **dict.fromkeys(["train", "training", "val", "valid", "validation", "dev"], False),
     **dict.fromkeys(["test", "testing"], True),
 }
-DATE = re.compile(r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})([ T]\d.*)?")
-_ABSENT = frozenset({"", "?", "na", "n/a", "nan", "null", "<na>", "#n/a"})
+_MONTH = r"(jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*\.?"
+DATE = re.compile(
+    r"(?i)(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2}"
+    rf"|\d\d?\.?[- /]?{_MONTH}[- /]?(\d\d){{1,2}}|{_MONTH} \d\d?,? \d{{4}})(,?[ T]\d.*)?"
+    r"|\d\d?:\d\d(:\d\d)?"
+)
+# From 1990 to 2040: in Excel's days, as 20240305, and in Unix's seconds.
+_DATE_NUMBERS = ((32_874, 51_136), (19_900_101, 20_400_101), (631_152_000, 2_208_988_800))
 _WHOLE_FLOAT = re.compile(r"-?\d+\.0+|-?\d\.\d+e\+\d\d", re.IGNORECASE)
+
+
+def holds_dates(column: Column, *, as_numbers: bool) -> bool:
+    if column.is_numeric:
+        numbers = column.numbers()[~np.isnan(column.numbers())] if as_numbers else np.empty(0)
+        ranges = _DATE_NUMBERS if len(numbers) else ()
+        return any(low <= numbers.min() and numbers.max() <= high for low, high in ranges)
+    known = [value for value in column.values[:1000] if not is_missing(value)]
+    return 10 * sum(not DATE.fullmatch(value) for value in known) <= len(known)
 
 
 def spelling_key(text: str) -> str:
@@ -48,7 +63,7 @@ def tidy_values(column: Column, notes: list[str], *, verbatim: bool = False) -> 
     """For each distinct value: None if it is absent, else its commonest spelling."""
     if verbatim:
         return [value or None for value in column.values]
-    tidy = [None if value.lower() in _ABSENT else value for value in column.values]
+    tidy = np.where(column.is_known, column.values, None).tolist()
     counts = np.bincount(column.codes)
     for same in lookalikes(column.values):
         usual = tidy[max(same, key=lambda i: (counts[i], -len(str(column.values[i]).encode()), i))]
@@ -64,7 +79,7 @@ def label_values(column: Column, notes: list[str], *, verbatim: bool = False) ->
     """For each distinct value its label: booleans or numbers if all are, else text; or None."""
     if verbatim:
         return tidy_values(column, notes, verbatim=True)
-    texts = [None if value.lower() in _ABSENT else value for value in column.values]
+    texts = np.where(column.is_known, column.values, None).tolist()
     known = [text for text in texts if text is not None]
     if all(text.lower() in ("true", "false") for text in known):
         return [text and text.lower() == "true" for text in texts]

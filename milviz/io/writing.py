@@ -20,11 +20,10 @@ from milviz.data.bags import Bags, BagsLike, as_bags
 from milviz.data.labels import is_absent, labels_of
 from milviz.io import npz_format
 from milviz.io.column import Column
-from milviz.io.guess import is_plain_name, position_columns
 from milviz.io.leaks import find_leaks
 from milviz.io.pictures import EMBEDDED
 from milviz.io.reading import read_bags
-from milviz.io.roles import name_key
+from milviz.io.roles import is_plain_name, name_key, position_columns
 from milviz.io.spreadsheet import safe_csv
 from milviz.io.structure import counting_columns
 from milviz.io.values import id_values, label_values, lookalikes
@@ -90,11 +89,10 @@ def _csv_blocks(bags: Bags) -> Iterator[bytes]:
     doubtful.update(position_columns([*map(name_key, names), *["text"] * has_own_text]))
     if not bags.is_sparse:
         doubtful.update(counting_columns(rows, bags.bag_of_instance))
-        firsts = rows[bags.offsets[:-1]]  # a whole number for each bag could pass for a group's id
-        suspects = np.flatnonzero((firsts == rows[bags.offsets[1:] - 1]).all(axis=0))
-        if bags.groups is None and bags.n_instances > len(bags):
-            ids = firsts[:, suspects]
-            doubtful.update(suspects[(ids % 1 == 0).all(axis=0) & (ids != ids[0]).any(axis=0)])
+        firsts = rows[bags.offsets[:-1]]  # a number for each bag could pass for an id or a date
+        is_even = (firsts == rows[bags.offsets[1:] - 1]) | np.isnan(firsts)
+        if bags.n_instances > len(bags):
+            doubtful.update(np.flatnonzero(is_even.all(axis=0) & (firsts != firsts[0]).any(axis=0)))
     tags = {
         j: " [numeric]" for j, name in enumerate(names) if j in doubtful or not is_plain_name(name)
     }

@@ -283,10 +283,10 @@ def test_an_id_that_could_be_the_slides_or_the_patients_is_refused():
 @pytest.mark.parametrize("other", ["id", "patient_id"])
 def test_a_name_like_an_id_does_not_settle_which_column_names_the_files(other):
     s, numbers = numbered(1)
-    files = s.files() | {"t.csv": s.table(sample=s.ids, label=s.labels, **{other: numbers})}
+    files = s.files() | {"t.csv": s.table(tube=s.ids, label=s.labels, **{other: numbers})}
     with pytest.raises(Question, match="bag="):
         read_bags(files)
-    s.check(read_bags(files, bag="sample"))
+    s.check(read_bags(files, bag="tube"))
 
 
 def test_names_match_after_a_spreadsheet_has_changed_them():

@@ -111,7 +111,8 @@ def _is_a_bag_each(table: Table, parts: list[Table], owner: np.ndarray, files: l
         if n_pairs == codes.max() + 1 or n_pairs == len(files) > 2:
             return n_pairs > codes.max() + 1
     elif not (all if len(files) > 2 else any)(
-        len(structure.find_bag_and_label(part, list(range(len(part.names))))) > 1 for part in parts
+        any("label" in order for order in structure.usual_orders(part, [*range(len(part.names))]))
+        for part in parts
     ):
         return True
     raise InputError(
