@@ -30,6 +30,7 @@ def own_folders(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MILVIZ_WORKSPACE", str(tmp_path_factory.mktemp("workspace")))
         patch.setenv("MILVIZ_FEATURE_CACHE", str(tmp_path_factory.mktemp("features")))
+        patch.setenv("BROWSER_PATH", "absent")  # or each command would start one for its figures
         base = tmp_path_factory.getbasetemp()
         of_all_workers = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "findings"
         of_all_workers.mkdir(exist_ok=True)

@@ -11,7 +11,7 @@ from milviz._utils.places import writing_to
 from milviz._utils.words import two_places
 from milviz.cli.output import status_line
 from milviz.cli.ownership import Written, check_folder
-from milviz.cli.paper import check_paper, write_paper
+from milviz.cli.paper import add_paper_arguments, check_paper, write_paper
 from milviz.cli.results import draft
 from milviz.cli.runs import (
     add_run_arguments,
@@ -42,6 +42,7 @@ def add_commands(commands: Any) -> None:
         parser.late_help = _baselines_help
         parser.set_defaults(handler=handler)
         add_run_arguments(parser)
+        add_paper_arguments(parser, by_default=name != "sweep")  # its --out is no folder
         choices = f"all, none, or some of those below, separated by commas (default: {baselines})"
         parser.add_argument("--baselines", default=baselines, metavar="NAMES", help=choices)
         parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")

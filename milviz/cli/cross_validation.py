@@ -7,7 +7,7 @@ from typing import Any
 from milviz._utils.errors import InputError
 from milviz.cli.comparing import resumed
 from milviz.cli.ownership import check_folder
-from milviz.cli.paper import check_paper, write_paper
+from milviz.cli.paper import add_paper_arguments, check_paper, write_paper
 from milviz.cli.results import draft
 from milviz.cli.runs import add_run_arguments, load_experiment
 from milviz.models.methods import FITTED
@@ -20,6 +20,7 @@ def add_command(commands: Any) -> None:
     parser = commands.add_parser("cv", help=summary, description=summary)
     parser.set_defaults(handler=_cross_validate)
     add_run_arguments(parser)
+    add_paper_arguments(parser, by_default=True)
     flag = parser.add_argument
     names = f"some of {', '.join(FITTED)}, separated by commas (default: MIKI,size)"
     flag("--methods", default="MIKI,size", metavar="NAMES", help=names)

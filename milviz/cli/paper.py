@@ -17,19 +17,26 @@ if TYPE_CHECKING:
     import pandas as pd
     import plotly.graph_objects as go
 
+FOLDER = "paper"
 
-def add_paper_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--paper",
-        type=Path,
-        metavar="DIR",
-        help="also write every table as CSV, Markdown and LaTeX, every figure as SVG, PNG and PDF "
-        "(with Chrome or Chromium), and a paragraph of methods",
+
+def add_paper_arguments(parser: argparse.ArgumentParser, *, by_default: bool = False) -> None:
+    """Drawing takes seconds for each figure, so a command that has many waits to be asked."""
+    about = (
+        "write every figure as SVG, PNG and PDF (with Chrome or Chromium), every table as CSV, "
+        "Markdown and LaTeX, and a paragraph of methods"
     )
+    about += f" (default: a folder {FOLDER!r} in --out)" * by_default
+    flag = parser.add_mutually_exclusive_group().add_argument
+    flag("--paper", type=Path, metavar="DIR", help=about)
+    if by_default:
+        flag("--no-paper", dest="paper_by_default", action="store_false", help="write none of them")
 
 
 def check_paper(args: argparse.Namespace) -> None:
-    """Before the long work."""
+    """Settles ``args.paper``, before the long work."""
+    if getattr(args, "paper_by_default", False) and args.out and not args.paper:
+        args.paper = args.out / FOLDER
     if args.paper:
         check_folder(args.paper, [])
 
@@ -64,7 +71,7 @@ def write_paper(
         for name, content in contents.items():
             files.add(folder / f"{command}-{name}", content)
         files.remove(folder / name for name in earlier if _is_outdated(written, name))
-    print(f"\n{methods}\n\nTables, figures and these methods are written to {folder}")
+    say(f"Figures, tables and a paragraph of methods for print are in {folder}.")
 
 
 def _is_outdated(written: Written, name: str) -> bool:

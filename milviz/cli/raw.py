@@ -69,9 +69,9 @@ def check_pictures(bags: "Bags", args: argparse.Namespace) -> None:
 
 
 def add_pictures(
-    files: Draft, run: "Run", args: argparse.Namespace, bags: "Bags | None" = None
+    files: Draft, run: "Run", args: argparse.Namespace, applied: "Run | None" = None
 ) -> None:
-    """Of new bags, or else of the run's test bags."""
+    """Of the test bags: those that the run was ``applied`` to, or else its own."""
     if not (args.overlays or args.geojson):
         return
     from milviz.export.geojson import file_stems, geojson
@@ -79,12 +79,10 @@ def add_pictures(
     from milviz.figures.overlays import overlay
     from milviz.figures.theme import sign
 
-    made_by = f"{'Data:' if bags is None else 'Scored by the run on'} {run.recipe.caption}"
-    if bags is None:
-        bags, scores = run.test, run.bag_scores("test")
-        positiveness = run.on_side("test", run.positiveness)
-    else:
-        positiveness, scores = run.judged(bags)
+    made_by = f"{'Data:' if applied is None else 'Scored by the run on'} {run.recipe.caption}"
+    shown = applied or run
+    bags, scores = shown.test, shown.bag_scores("test")
+    positiveness = shown.on_side("test", shown.positiveness)
     stems = file_stems(bags)
     files.remove(outdated_pictures(run, args.overlays, args.geojson))
     with status_line("Writing a file for each bag") as progress:

@@ -2,6 +2,7 @@
 
 import argparse
 import errno
+import shlex
 import sys
 from dataclasses import replace
 from functools import partial
@@ -14,7 +15,7 @@ from milviz._utils.words import counted
 from milviz.cli import raw
 from milviz.cli.output import say, status_line
 from milviz.cli.ownership import Written, check_folder
-from milviz.cli.paper import add_paper_argument, check_paper, write_paper
+from milviz.cli.paper import FOLDER, add_paper_arguments, check_paper, write_paper
 from milviz.cli.reading import add_reading_arguments, read_from_arguments, reading_options
 from milviz.cli.results import Draft, draft
 from milviz.experiment.controls import CONTROLS, changed
@@ -34,6 +35,7 @@ def add_commands(commands: Any) -> None:
         "run", help="fit a method and write predictions, scores, the saved run and a report"
     )
     add_run_arguments(run)
+    add_paper_arguments(run)
     about = f"{', '.join(FITTED)} (default: MIKI)"
     run.add_argument("--method", choices=FITTED, metavar="NAME", help=about)
     add_score_arguments(run.add_argument)
@@ -53,6 +55,7 @@ def add_commands(commands: Any) -> None:
     predict.add_argument("file", metavar="FILE")
     predict.add_argument("--out", metavar="CSV", help="by default, standard output")
     add_reading_arguments(predict)
+    add_paper_arguments(predict)
     raw.add_picture_arguments(predict)
     predict.set_defaults(handler=_predict)
 
@@ -79,7 +82,6 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
         flag = "--" + control.name.replace("_", "-")
         group.add_argument(flag, dest=control.name, help=control.help, **how)
     add_reading_arguments(parser)
-    add_paper_argument(parser)
 
 
 def add_score_arguments(flag: Any) -> None:
@@ -206,6 +208,9 @@ def _run(args: argparse.Namespace) -> None:
     print(f"Written to {folder}")
     if args.paper:
         _write_paper(run, args.paper)
+    elif not args.no_report:
+        words = ["milviz", "run", folder / SAVED_RUN, "--out", folder, "--paper", folder / FOLDER]
+        say(f"For figures as SVG, PNG and PDF, and tables for print: {shlex.join(map(str, words))}")
 
 
 def _write_paper(run: "Run", folder: Path) -> None:
@@ -287,6 +292,7 @@ def _predict(args: argparse.Namespace) -> None:
     from milviz.export.saving import load_run
     from milviz.io import safe_csv
 
+    check_paper(args)
     if args.out:
         check_folder(Path(args.out).parent, {Path(args.out).name: "predictions.csv"})
     run = load_run(args.run)
@@ -294,11 +300,11 @@ def _predict(args: argparse.Namespace) -> None:
     raw.check_pictures(bags, args)
     with status_line() as progress:
         progress(0, "Predicting")
-        table = run.predict(bags)
+        table = (applied := run.applied_to(bags)).predict()
     with draft(run.fingerprint) as files:
         if args.out:
             files.add_csv(Path(args.out), table)
-        raw.add_pictures(files, run, args, bags)
+        raw.add_pictures(files, run, args, applied)
     if (chance := run.findings.get("chance")) and chance.is_chance:
         say(chance.sentence)
     say(*bags.notes)
@@ -306,3 +312,19 @@ def _predict(args: argparse.Namespace) -> None:
         print(f"Positive class: {run.positive}\nMethod: {run.form}\nWritten to {args.out}")
     else:  # a column names the positive class
         sys.stdout.write(safe_csv(table).decode("utf-8-sig").replace("\r\n", "\n"))
+    if args.paper:
+        _write_paper_on_new_bags(run, applied, Path(args.file).resolve().name, args.paper)
+
+
+def _write_paper_on_new_bags(run: "Run", applied: "Run", name: str, folder: Path) -> None:
+    from milviz import figures
+    from milviz.export import write_up
+
+    drawn = [figures.bag_scores]
+    if {0, 1} <= set(applied.truth(applied.test)):
+        drawn += [figures.confusion_matrix, figures.precision_recall, figures.calibration_curve]
+    new_bags = f"{counted(len(applied.test), 'bag')} of {name}"
+    made_by = f"{new_bags}, scored by the run on {run.recipe.caption}"
+    said = made_by, write_up.of_run(run, applied_to=new_bags)
+    tables = {"predictions": applied.predict()}
+    write_paper(folder, "predict", tables, (draw(applied) for draw in drawn), *said)

@@ -187,30 +187,36 @@ class Run:
 
     def predict(self, bags: BagsLike | None = None) -> pd.DataFrame:
         """A row for each of the bags, by default the test bags: id, prediction and score."""
-        if bags is None:
-            bags, scores, distances = self.test, self.bag_scores("test"), self.test_distances
-            positiveness = self.on_side("test", self.positiveness)
-        else:
-            bags = as_bags(bags)
-            if len(design.classes_of(self.dataset)) > 2:
-                positive = design.positive_classes(self.dataset, self.setup)
-                bags = design.merge_classes(bags, positive)
-            extent = self.model.extent_
-            distances = np.full(len(bags), np.nan) if extent is None else extent.distances(bags)
-            positiveness, scores = self.judged(bags)
-        table = frames.predictions(bags, self.labels_for(scores), scores, positiveness)
-        more = {frames.DISTANCE: distances, "positive class": self.positive, "method": self.form}
-        return table.assign(**more)
+        if bags is not None:
+            return self.applied_to(bags).predict()
+        scores, positiveness = self.bag_scores("test"), self.on_side("test", self.positiveness)
+        table = frames.predictions(self.test, self.labels_for(scores), scores, positiveness)
+        more = {"positive class": self.positive, "method": self.form}
+        return table.assign(**{frames.DISTANCE: self.test_distances}, **more)
+
+    def applied_to(self, bags: BagsLike) -> "Run":
+        """With these as its test bags, and no refit. Only they are scored."""
+        bags, extent = as_bags(bags), self.model.extent_
+        if len(design.classes_of(self.dataset)) > 2:
+            bags = design.merge_classes(bags, design.positive_classes(self.dataset, self.setup))
+        distances = np.full(len(bags), np.nan) if extent is None else extent.distances(bags)
+        positiveness, parts = self.judged(bags)
+        return replace(
+            self,
+            split=Split(self.train, bags),
+            contributions=np.vstack([np.full((len(self.train), parts.shape[1]), np.nan), parts]),
+            positiveness=np.append(np.full(self.n_train_rows, np.nan), positiveness),
+            test_distances=distances,
+            findings={name: found for name, found in self.findings.items() if name == "choice"},
+        )
 
     def judged(self, bags: BagsLike) -> tuple[Array, Array]:
-        """Of any bags: every instance's positiveness, and each bag's score."""
+        """Of any bags: every instance's positiveness, and their `contributions`."""
         if not self.offers("new bags"):
             raise InputError("This run holds your model's scores, and cannot score new bags.")
         if self.calibration:
-            positiveness, parts = self.calibration.judged(self.model, as_bags(bags))
-        else:
-            positiveness, parts = self.miki._judged(as_bags(bags))
-        return positiveness, expit(parts.sum(axis=1))
+            return self.calibration.judged(self.model, as_bags(bags))
+        return self.miki._judged(as_bags(bags))
 
     def contributions_of(self, bags: BagsLike) -> Array:
         """Of any bags, as `contributions`."""

@@ -48,7 +48,7 @@ _CHOICE = (
 )
 
 
-def of_run(run: Run, comparison: Comparison | None = None) -> str:
+def of_run(run: Run, comparison: Comparison | None = None, applied_to: str = "") -> str:
     """With the methods of ``comparison``, or else the baselines that the run has found."""
     recipe, comparison = run.recipe, comparison or run.findings.get("baselines")
     sizes = f"{counted(len(run.train), 'training bag')} and {counted(len(run.test), 'test bag')}"
@@ -59,6 +59,8 @@ def of_run(run: Run, comparison: Comparison | None = None) -> str:
         protocol.append(_bootstrap(comparison.unit))
     if InstanceScores.of(run).is_measurable:
         protocol.append(HOW_MEASURED)
+    if applied_to:
+        protocol.append(f"The fitted model then scored the {applied_to}, with no refit.")
     others = [method.key for method in comparison.of_kind(BASELINE)] if comparison else []
     return paragraph(recipe, " ".join(protocol), [run.key, *others], run.versions)
 

@@ -101,7 +101,7 @@ def test_run_and_compare_share_a_folder_and_every_result_is_known_as_one(here):
     assert milviz_does("compare of-d/run.milviz --baselines mean-logistic --out of-d")
     assert all(path.read_bytes() == data for path, data in before.items() if path.name[0] != ".")
     assert milviz_does(f"sweep d {QUICK} --values 0 --repeats 1 --jobs 1 --out of-d/runs.csv")
-    results = list((here / "of-d").glob("[!.]*"))
+    results = list((here / "of-d").glob("[!.]*.*"))
     assert len(results) == 10
     for path in results:
         with path.open("rb") as stream:
@@ -113,7 +113,7 @@ def test_results_among_the_data_change_nothing(here):
     flags = "--out photos/predictions.csv --overlays photos/good --geojson photos"
     for _ in range(2):
         assert milviz_does(f"predict of-photos/run.milviz photos {flags}")
-        assert milviz_does(f"run d --out d/results {QUICK} --no-report")
+        assert milviz_does(f"run d --out d/results {QUICK} --no-report --paper d/paper")
     assert milviz.read_images("photos").fingerprint == first.fingerprint
     assert milviz_does(f"run photos --out again {QUICK} --no-report")
     for now, then in (("again", "of-photos"), ("d/results", "of-d")):

@@ -1,5 +1,6 @@
 """`--paper`: tables, figures and methods for print."""
 
+import io
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -9,18 +10,18 @@ from PIL import Image
 
 import milviz
 from milviz.cli import main
+from milviz.figures import files
 from milviz.io.results import result_kind
 from tests.analysis.cases import three_sites
 from tests.browser import CHROMIUM
-from tests.toys import HOSTILE, hostile_csv
+from tests.toys import HOSTILE, clinic, hostile_csv
 
 QUICK = ["--n-rounds", "1", "--n-concepts", "2", "--start", "all"]
 
 
 @pytest.fixture(autouse=True)
-def without_a_browser(tmp_path, monkeypatch):
+def hostile_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("BROWSER_PATH", str(tmp_path / "absent"))
     Path("hostile.csv").write_bytes(hostile_csv())
     table = pd.read_csv("hostile.csv").drop(columns="sentence")
     table["is_key"] = (table["label"] == HOSTILE[1]) & (table["instance"] == HOSTILE[0])
@@ -43,8 +44,8 @@ def written(folder="print"):
 
 def test_without_a_browser_nothing_is_lost_and_each_command_replaces_its_own(capsys):
     assert hostile("run", *QUICK, "--no-report", "--out", "out") == 0
-    said = capsys.readouterr()
-    assert "need Chrome or Chromium" in said.err and "Zhang and Zhou, 2017" in said.out
+    assert "need Chrome or Chromium" in capsys.readouterr().err
+    assert "Zhang and Zhou, 2017" in Path("print/run-methods.txt").read_text("utf-8")
     tables = [
         "instance_metrics",
         "keys",
@@ -79,6 +80,29 @@ def test_sites_write_theirs():
     assert main(["sites", *both, *QUICK, "--baselines", "none"]) == 0
     assert {"sites-results.tex", "sites-figures.html"} < set(written())
     assert "Each site was the test side" in Path("print/sites-methods.txt").read_text("utf-8")
+
+
+def test_a_folder_of_results_has_them_unasked_unless_they_are_declined():
+    clinic(0, 20, size=4).to_csv("bags.csv", index=False)
+    command = ["cv", "bags.csv", "--methods", "size", "--folds", "2", "--jobs", "1", "--out", "o"]
+    assert main([*command, "--no-paper"]) == 0 and not Path("o/paper").exists()
+    assert main(command) == 0
+    assert {"cv-results.tex", "cv-methods.txt", "cv-figures.html"} < set(written("o/paper"))
+
+
+@pytest.mark.parametrize("dropped", [[], ["label"]])
+def test_predict_draws_the_new_bags_and_keeps_its_output_a_table(dropped, monkeypatch, capsys):
+    milviz.fit_run(milviz.read_bags(clinic(0, 20, size=4)), method="size").save("fit.milviz")
+    clinic(1, 14, size=4).drop(columns=dropped).to_csv("new.csv", index=False)
+    drawn = []
+    monkeypatch.setattr(files, "image_files", lambda named, *_: drawn.extend(named.values()) or {})
+    assert main(["predict", "fit.milviz", "new.csv", "--paper", "print"]) == 0
+    printed = pd.read_csv(io.StringIO(capsys.readouterr().out))
+    assert printed.equals(pd.read_csv("print/predict-predictions.csv")) and len(printed) == 14
+    assert len(drawn) == (1 if dropped else 4)
+    scores = sorted(score for trace in drawn[0].data for score in trace.x)
+    assert scores == pytest.approx(sorted(printed["score"]), abs=1e-3)
+    assert "scored the 14 bags of new.csv" in Path("print/predict-methods.txt").read_text("utf-8")
 
 
 @pytest.mark.skipif(CHROMIUM is None, reason="no Chromium")
