@@ -14,6 +14,7 @@ class Encoder:
     weights : the SHA-256 of a pretrained model's weights; empty for the other encoders.
     patch_size, overlap : for images, a patch's side in pixels and the share of it that overlaps.
     levels : black and white of the images that have more than 8 bits, if there are any.
+    is_rounded : those are rounded to 8 bits, as they were for runs that were saved earlier.
     model_folder : where the user keeps the model, if it was not downloaded.
     """
 
@@ -23,6 +24,7 @@ class Encoder:
     overlap: float = 0.0
     levels: tuple[float, float] | None = field(default=None, compare=False)
     model_folder: str | None = field(default=None, compare=False)
+    is_rounded: bool = field(default=False, compare=False)
 
     def __str__(self) -> str:
         said = self.name + (f" (weights {self.weights[:8]})" if self.weights else "")

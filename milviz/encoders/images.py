@@ -21,6 +21,7 @@ from milviz.encoders.cache import feature_cache
 from milviz.encoders.choosing import choose
 from milviz.encoders.dinov2 import DINOv2
 from milviz.encoders.folders import Finder, is_paperwork, is_table, rows_of_files
+from milviz.encoders.marks import read_masks
 from milviz.encoders.masks import split_off_masks
 from milviz.encoders.patches import MAX_PATCHES, Grid, check_patching, default_patch_size
 from milviz.encoders.pretrained import MODELS
@@ -51,8 +52,8 @@ def read_images(
     like : training bags, whose encoder, patches and roles are used.
     patch_size : a patch's side in pixels. By default 28, or a multiple of it for large images.
     overlap : the share of its side that a patch has in common with the next, from 0 to 0.9.
-    masks : a folder of masks named after their images; False for none. By default those in a
-        folder called ``masks`` or ``ground_truth``. A patch that touches its mask is a key.
+    masks : a folder of masks named after their images; False for none. By default they are
+        found by their names and their pixels. A patch that touches a mask's mark is a key.
     model_folder : a copy of the pretrained model, in place of the download.
     progress : called with the share done and the step. It cancels by raising.
     roles : as in `read_bags`. ``picture`` names each image's file, and ``instance_label`` its
@@ -82,11 +83,14 @@ def read_images(
     with feature_cache(chosen) as known:
         for done, (name, file, grid) in enumerate(zip(described.ids, files, grids, strict=True)):
             progress(0.02 + 0.98 * done / len(files), said)
-            mask = photographs.read_mask(mask_of[file], file) if file in mask_of else None
-            image = photographs.read_image(file, chosen.levels)
-            key = known.key(repr(image.size).encode() + image.tobytes())
+            mask = read_masks(mask_of[file], file) if file in mask_of else None
+            pixels = photographs.read_pixels(file, chosen.levels)
+            image = photographs.as_image(pixels)
+            if chosen.is_rounded or chosen.levels is None:  # as the training images were
+                pixels = np.asarray(image)
+            key = known.key(repr(image.size).encode() + pixels.tobytes())
             if (values := known.get(key)) is None:
-                values = load()(image, grid, chosen.patch_size).astype(np.float32)
+                values = load()(pixels, grid, chosen.patch_size).astype(np.float32)
                 known.put({key: values})
             features.append(values.reshape(len(grid), -1))
             keys.append(None if mask is None else _touching(mask, grid))
@@ -125,7 +129,9 @@ def preview_patches(
 ) -> Preview:
     """Decodes only image number ``which``, and encodes none."""
     check_patching(patch_size, overlap)
-    files, mask_of = split_off_masks(_images_in(gather(source)), None, [])
+    found = gather(source)
+    needs_classes = not any(map(is_table, found))
+    files, mask_of = split_off_masks(_images_in(found), None, [], needs_classes=needs_classes)
     sizes, _ = _headers(files, [], silent)
     encoder = _with_patches(Encoder(""), sizes, patch_size, overlap)
     grids = [_grid(file, size, encoder) for file, size in zip(files, sizes, strict=True)]
@@ -137,7 +143,7 @@ def preview_patches(
     for box in boxes:
         pen.rectangle(box, outline=(255, 255, 255, 150))
     pen.rectangle(boxes[len(grid.ys) // 2 * len(grid.xs) + len(grid.xs) // 2], None, "cyan", 3)
-    counts = len(grid), len(files), len(mask_of), sum(map(len, grids))
+    counts = len(grid), len(files), sum(map(len, mask_of.values())), sum(map(len, grids))
     return Preview(file.name, picture, encoder.patch_size or 0, *counts)
 
 
@@ -153,13 +159,14 @@ def _images_in(files: list[File]) -> list[File]:
 
 def image_rows(
     source: Any, masks: Any, options: Mapping[str, Any], like: Bags | None
-) -> tuple[list[File], dict[File, File], Rows]:
+) -> tuple[list[File], dict[File, list[File]], Rows]:
     notes: list[str] = []
     files = [f for f in gather(source, notes) if photographs.is_image(f) or not is_paperwork(f)]
     pictures = _images_in(files)
-    images, mask_of = split_off_masks(pictures, masks, notes)
     others = [file for file in files if not photographs.is_image(file)]
     tables = [file for file in others if is_table(file) or file.name.lower().endswith("labels.txt")]
+    needs_classes = not tables and like is None
+    images, mask_of = split_off_masks(pictures, masks, notes, needs_classes=needs_classes)
     if unread := [file.name for file in others if file not in tables]:
         notes.append(f"These files are no images that milviz reads: {listing(unread)}.")
     images, rows = rows_of_files(images, tables, options, keep_all=like is not None)
@@ -170,7 +177,7 @@ def image_rows(
         for image, name in zip(images, rows.frame[column], strict=True):
             if name and (mask := finder.find(name)) is None:
                 raise InputError(f"Column {column!r} names the mask {name!r}, which is not there.")
-            mask_of |= {image: mask} if name and mask else {}
+            mask_of |= {image: [mask]} if name and mask else {}
     rows.notes += notes
     return images, mask_of, rows
 
@@ -179,17 +186,15 @@ def _headers(
     files: list[File], notes: list[str], progress: Progress
 ) -> tuple[list[tuple[int, int]], list[File]]:
     """Each image's upright size, and the images of more than 8 bits."""
-    sizes, deep, stacks = [], [], []
+    headers = {}
     for done, file in enumerate(files):
         progress(done / len(files), "Checking the images")
-        with blamed_on(file.name):
-            image = photographs.opened(file)
-            sizes.append(photographs.upright_size(image))
-            deep += [file] * photographs.is_deep(file)
-            stacks += [file.name] * (image.format != "MPO" and getattr(image, "is_animated", False))
-    if stacks:
+        headers[file] = photographs.header(file)
+    if stacks := [file.name for file in files if headers[file].has_more_pages]:
         notes.append(f"Only the first page was read of {listing(stacks)}.")
-    return sizes, deep
+    if many := [file.name for file in files if headers[file].n_channels > 3]:
+        notes.append(f"Only the first three channels were read of {listing(many)}.")
+    return [headers[file].size for file in files], [f for f in files if headers[f].is_deep]
 
 
 def _note_on_depth(count: int, levels: tuple[float, float] | None) -> str:
@@ -225,7 +230,8 @@ def _loaded(encoder: Encoder, may_download: bool, progress: Progress) -> Callabl
         return texture.texture
     folder = MODELS[encoder.name].folder(encoder, may_download, progress)
     with blamed_on(f"The model in {folder}"):
-        return DINOv2(folder)
+        model = DINOv2(folder)
+    return lambda pixels, *patches: model(photographs.as_image(pixels), *patches)
 
 
 def _touching(mask: Array, grid: Grid) -> Array:
@@ -247,7 +253,9 @@ def _instance_labels(
             f"patches have no labels: {listing(bags.ids[unknown], 4)}."
         )
         return None
-    notes.append(f"Found {counted(has_mask.sum(), 'mask')}. A patch that touches one is a key.")
+    notes.append(
+        f"Found masks for {counted(has_mask.sum(), 'image')}. A patch that touches one is a key."
+    )
     return np.concatenate(
         [np.zeros(len(grid), bool) if k is None else k for k, grid in zip(keys, grids, strict=True)]
     )

@@ -20,19 +20,30 @@ FEATURE_NAMES = (
 )
 
 
-def texture(image: Image.Image, grid: Grid, patch_size: int) -> Array:
+def texture(pixels: Array, grid: Grid, patch_size: int) -> Array:
+    """``pixels`` are as `read_pixels` gives them."""
     from skimage.feature import local_binary_pattern, multiscale_basic_features
 
     scale = min(1, MAX_SIDE / patch_size)
-    image = image.resize((max(4, round(image.width * scale)), max(4, round(image.height * scale))))
-    red, green, blue = np.moveaxis(np.asarray(image, dtype=np.float32) / 255, -1, 0)
-    grey = np.asarray(image.convert("L"))
+    width, height = (max(4, round(side * scale)) for side in grid.size)
+    colours, grey = _resized(pixels, (width, height))
+    red, green, blue = colours / 255
     filtered = multiscale_basic_features(grey, sigma_min=_SCALES[0], sigma_max=_SCALES[-1])
     maps = np.stack([red - green, (red + green) / 2 - blue, *np.moveaxis(filtered, -1, 0)])
-    codes = local_binary_pattern(grey, 8, 1, method="uniform")
+    steps = grey if grey.dtype == np.uint8 else np.rint(grey * 2**20).astype(np.int64)
+    codes = local_binary_pattern(steps, 8, 1, method="uniform")
     patterns = codes == np.arange(_PATTERNS)[:, None, None]
     rows = [
         [*(pool(row, axis=(-2, -1)) for pool in _POOLS.values()), counted.mean(axis=(-2, -1))]
         for row, counted in zip(grid.rows(maps), grid.rows(patterns), strict=True)
     ]
     return np.vstack([np.vstack(parts).T for parts in rows])
+
+
+def _resized(pixels: Array, size: tuple[int, int]) -> tuple[Array, Array]:
+    """Red, green and blue to 255; and grey, as bytes or as floats to 1."""
+    if pixels.dtype == np.uint8:
+        image = Image.fromarray(pixels).resize(size)
+        return np.moveaxis(np.asarray(image, np.float32), -1, 0), np.asarray(image.convert("L"))
+    colours = np.array([Image.fromarray(pixels[..., i]).resize(size) for i in range(3)])
+    return colours, (0.299 * colours[0] + 0.587 * colours[1] + 0.114 * colours[2]) / 255

@@ -3,12 +3,18 @@
 import io
 
 import numpy as np
+import tifffile
 from PIL import Image
 
 
 def saved(pixels, form="PNG", **options):
     image = pixels if isinstance(pixels, Image.Image) else Image.fromarray(pixels)
     image.save(stream := io.BytesIO(), form, **options)
+    return stream.getvalue()
+
+
+def tiff(values, **options):
+    tifffile.imwrite(stream := io.BytesIO(), values, **options)
     return stream.getvalue()
 
 

@@ -23,6 +23,7 @@ _LACKED: dict[str, dict[str, Any]] = {
     "SmallRows": {"were_in_memory": True},
     "Schema": {"encoder": None},
     "TextModel": {"knows_scripts": False},
+    "Encoder": {"is_rounded": True},
     "Photograph": {"in_microns": False},
     "Dataset": {"test_name": "", "test_reading": {}},
     "Setup": {"test_site": None, "method": "MIKI", "scores": None},

@@ -1,0 +1,112 @@
+"""What a mask marks, and whether a picture looks like a mask at all."""
+
+from enum import IntEnum
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from milviz._utils.arrays import Array
+from milviz._utils.errors import InputError
+from milviz.io import photographs
+from milviz.io.files import File, blamed_on
+
+_NOISE = 32  # of 255: how far JPEG moves a flat colour
+
+
+class Look(IntEnum):
+    PHOTOGRAPH = 0
+    GREY = 1  # a photograph, or a map of probabilities
+    BLURRED = 2  # grey on much black: a blurred mask, or a scan
+    MASK = 3
+
+
+def read_masks(files: list[File], of: File) -> Array:
+    """(height, width) booleans for an image: True where any of its masks has a mark."""
+    image = photographs.header(of)
+    width, height = image.size
+    marked = np.zeros((height, width), bool)
+    for file in files:
+        mask, marks = photographs.header(file), _marks(_strength(file), _is_jpeg(file))
+        if mask.size == image.size[::-1] != image.size:  # drawn on the pixels as they are stored
+            marks = photographs.turned(marks, image.orientation)
+        if abs(marks.shape[1] * height - marks.shape[0] * width) > max(image.size):
+            raise InputError(
+                f"The mask {file.name} is {mask.size[0]} × {mask.size[1]} pixels, but {of.name} is "
+                f"{width} × {height}."
+            )
+        marked |= np.asarray(Image.fromarray(marks).resize(image.size, Image.Resampling.NEAREST))
+    return marked
+
+
+def look_of(file: File) -> Look:
+    """A mask has flat marks on a flat ground. A photograph's pixels differ from the next."""
+    strength = _strength(file)
+    top, ground = strength.max(), np.mean(strength == 0)
+    if strength.min() == top:
+        return Look.MASK if top in (0, 1, 255) else Look.BLURRED
+    is_flat = ground > 0.2 or len(np.unique(strength)) <= 16
+    is_flat = is_flat and not _is_smeared(strength, strength > 0)
+    # Soft edges and JPEG's noise leave two levels, with little between them.
+    faint, full = np.mean(strength < top / 4), np.mean(strength > top * 0.85)
+    has_two_levels = top > 3 * _NOISE and ground > faint / 2 and full > (1 - faint) / 2
+    if is_flat or has_two_levels:
+        return Look.MASK
+    if np.ptp(photographs.read_pixels(file), axis=2).any():
+        return Look.PHOTOGRAPH
+    return Look.BLURRED if ground > 0.5 else Look.GREY
+
+
+def _is_jpeg(file: File) -> bool:
+    return file.read(2) == b"\xff\xd8"
+
+
+def _strength(file: File) -> Array:
+    """(height, width), upright: how far each pixel lies from the background, which is 0."""
+    if photographs.header(file).is_deep:
+        planes = np.nan_to_num(photographs.deep_planes(file))
+        are_shares = planes.max() <= 1 and (planes % 1).any()
+        return _from_background(np.rint(planes * 255) if are_shares else planes)
+    with blamed_on(file.name):
+        image = ImageOps.exif_transpose(photographs.opened(file))
+        *colours, alpha = map(np.asarray, image.convert("RGBA").split())
+    brightest = np.maximum.reduce(colours)
+    if alpha.min() <= alpha.max() // 2:  # one that is nearly opaque hides nothing
+        coloured = np.where(alpha > 0, np.minimum(brightest, alpha), 0)
+        return coloured if coloured.any() and not brightest[alpha > 0].all() else alpha
+    if image.mode == "P" and not np.ptp(colours, axis=(1, 2)).any() and np.ptp(image):
+        return np.asarray(image)  # numbers, with a palette that shows them all alike
+    return _from_background(np.array(colours))
+
+
+def _from_background(planes: Array) -> Array:
+    """The background is black; or where nothing is, the colour that most of the rim has."""
+    brightest = planes.max(axis=0)
+    if brightest.min() == 0 or not np.ptp(planes):
+        return brightest
+    rim = np.hstack([planes[:, 0], planes[:, -1], planes[:, :, 0], planes[:, :, -1]])
+    colours, counts = np.unique(rim, axis=1, return_counts=True)
+    ground = colours[:, counts.argmax(), None, None]
+    return (np.maximum(planes, ground) - np.minimum(planes, ground)).max(axis=0)
+
+
+def _marks(strength: Array, is_jpeg: bool) -> Array:
+    """Faint pixels are marks where they lie flat, as numbered objects do, and not as a blur."""
+    half = strength.max() / 2
+    faint = (strength > 0) & (strength <= half)
+    is_soft = half > _NOISE and (is_jpeg or _is_smeared(strength, faint))
+    return strength > (half if is_soft else 0)
+
+
+def _is_smeared(strength: Array, among: Array) -> bool:
+    """Whether most of some pixels run into other levels, and are no small numbered objects."""
+    from skimage.measure import label
+
+    padded = np.pad(strength, 1)
+    left, right, up, down = padded[1:-1, :-2], padded[1:-1, 2:], padded[:-2, 1:-1], padded[2:, 1:-1]
+    is_flat = ((left == strength) | (right == strength)) & ((up == strength) | (down == strength))
+    meets_another = np.any([(each != strength) & (each > 0) for each in (left, right, up, down)], 0)
+    if np.sum(among & meets_another & ~is_flat) <= among.sum() / 2:
+        return False
+    # An object's number is found in one place. A blur's level is found in many.
+    numbers, codes = np.unique(np.where(among, strength, 0), return_inverse=True)
+    return bool(label(codes).max() > min(1.5 * len(numbers), 0.75 * among.sum()))
