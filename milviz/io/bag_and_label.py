@@ -144,7 +144,7 @@ def find_label(plan: Plan) -> None:
     for j in plan.named("label") + plan.named("label-like"):  # arrays call both kinds `labels`
         if j in table.beside and _varies_as_flags(table.column(j), bag):
             plan.give(j, "instance_label")
-    plain = [j for j in plan.named("label") if table.column(j).is_discrete or j in plan.of_bags]
+    plain = plan.named("label")
     hinted = [j for j in plan.named("label-like") if _bears_out_its_name(plan, j)]
     unnamed = _classes(plan)
     worded = [j for j in unnamed if _LABEL_WORDS & {*name_words(table.names[j])}]
@@ -155,7 +155,7 @@ def find_label(plan: Plan) -> None:
     elif at is not None and plan.like is None:
         _check_classes(plan, at, [*plain, *hinted, *unnamed])
     others = plain + hinted + worded
-    if at is not None and table.has_header and not suggested_role(table.names[at]):  # one of many
+    if at in plan.chosen and table.has_header and table.keys[at] not in NAMES["label"]:  # of many
         others += [j for j in unnamed if not names_covariate(table.names[j])]
     for j in (j for j in dict.fromkeys(others) if j not in plan.roles and j not in table.beside):
         is_keys = _varies_as_flags(table.column(j), bag) and j not in plan.of_bags
@@ -182,8 +182,8 @@ def _choose(
     if plain:
         is_label = "label" in table.keys[plain[0]]
         found = [j for j in plain if not is_label or table.keys[j] == table.keys[plain[0]]]
-        if not fits_as_label(table.column(plain[0]), plan.bag):  # perhaps the instances' own
-            found = [j for j in plain + hinted if j in plan.of_bags or j == plain[0]]
+        if plain[0] not in plan.of_bags:  # perhaps the instances' own
+            found = plain[:1] + [j for j in plain + hinted + rivals if j in plan.of_bags]
     elif hinted and table.keys[hinted[0]] != "status":  # of the disease, or of the patient?
         found = hinted
     else:
@@ -193,7 +193,9 @@ def _choose(
     at, others = found[0], [j for j in found[1:] if table.column(j).n_classes > 1]
     if others:
         raise plan.question("Several columns could be the bag's label.", "label", [at, *others])
-    if (names_covariate(table.names[at]) or table.keys[at] in _VAGUE) and at not in plain + worded:
+    is_odd = names_covariate(table.names[at]) or table.keys[at] in _VAGUE
+    is_odd = is_odd or not (at in table.beside or _are_few(plan, at))
+    if is_odd and at not in plain + hinted + worded and plan.like is None:
         said = f"No column is named as the label, and only {table.names[at]!r} could be it."
         raise plan.question(f"{said} Name the label, or give it another role.", "label", [at])
     said = "was taken as the bag's label"
@@ -214,8 +216,11 @@ def _classes(plan: Plan) -> list[int]:
     fitting = [j for j in found if fits_as_label(table.column(j), bag)]
     if len(beside) == 1:  # arrays of one class, or of one bag a class
         fitting += [j for j in found if j in beside and table.column(j).n_classes <= 2]
-    few = [j for j in fitting if table.column(j).n_classes <= max(3, len(bag.values) // 3)]
-    return list(dict.fromkeys(few or [j for j in fitting if j in beside]))
+    return list(dict.fromkeys([j for j in fitting if _are_few(plan, j)] or fitting))
+
+
+def _are_few(plan: Plan, j: int) -> bool:
+    return plan.table.column(j).n_classes <= max(3, len(plan.bag.values) // 3)
 
 
 def _has_class_without_keys(plan: Plan, j: int) -> bool:

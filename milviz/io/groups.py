@@ -40,21 +40,22 @@ def find_group(plan: Plan) -> None:
 
 def find_ids_of_bags(plan: Plan) -> None:
     """Other ids are no features. Where whole numbers may be ids or measurements, the user says."""
-    table, n_bags = plan.table, len(plan.bag.values)
-    for j in (j for j in _left(plan) if j not in table.beside and plan.bag.rows_a_value >= 1.5):
+    table, bag, group = plan.table, plan.bag, plan.column("group")
+    n_ids = {len(bag.values), len(bag.values if group is None else table.column(group).values)}
+    for j in (j for j in _left(plan) if j not in table.beside and bag.rows_a_value >= 1.5):
         column, name = table.column(j), table.names[j]
-        if column.n_classes < min(_LEAST_IDS, max(ENOUGH_BAGS, n_bags)) or not _may_be_id(
-            name, column
-        ):
+        is_twin = column.n_classes in n_ids and column.n_classes >= ENOUGH_BAGS
+        is_shared = _is_shared(Column(column.texts[bag.first_rows]))
+        may_ask = column.is_numeric and table.has_header and plan.like is None
+        if not ((is_twin or is_shared) and _may_be_id(name, column)):
             continue
         if may_name_id(name):
             plan.put_aside(j, "is named like an id")
-        elif not column.is_numeric and column.n_classes == n_bags:
-            plan.put_aside(j, "has another value in each bag")
-        elif column.is_numeric and table.has_header and not plan.like and _may_be_serial(column):
-            is_shared = column.n_classes < n_bags and plan.column("group") is None
-            said = f"Column {name!r} may be an id or a measurement. Say which."
-            raise plan.question(said, "group" if is_shared else "display", [j], "numeric")
+        elif is_twin and not column.is_numeric:
+            plan.put_aside(j, "has another value in each bag or group")
+        elif may_ask and (is_twin or group is None) and _may_be_serial(column):
+            said = f"Column {name!r} may be an id or a measurement. Give it one of those roles."
+            raise plan.question(said, "display" if is_twin else "group", [j], "numeric")
 
 
 def _left(plan: Plan) -> list[int]:
@@ -86,11 +87,16 @@ def _may_be_id(name: str, column: Column) -> bool:
     return not (is_other or is_prose or is_measured or holds_dates(column, as_numbers=False))
 
 
+def _is_shared(column: Column) -> bool:
+    """Whether a cell for each bag has many values, which a few bags each share."""
+    counts = np.bincount(column.codes)[column.is_known]
+    n_ids, n_bags = len(counts), counts.sum()
+    return n_ids >= _LEAST_IDS and 1 < n_bags / n_ids <= 1 + n_ids / 2 and 4 * max(counts) <= n_bags
+
+
 def _doubt(name: str, column: Column, labels: Array | None) -> int | None:
     values, counts = column.values[column.is_known], np.bincount(column.codes)[column.is_known]
-    n_ids, n_bags = len(values), counts.sum()
-    is_shared = n_ids >= _LEAST_IDS and 1 < n_bags / n_ids <= 1 + n_ids / 2
-    if not (is_shared and 4 * counts.max() <= n_bags and _may_be_id(name, column)):
+    if not (_is_shared(column) and _may_be_id(name, column)):
         return None
     if may_name_id(name):
         return _CLEAR

@@ -112,7 +112,8 @@ def names_id(name: str) -> bool:
 
 def may_name_id(name: str) -> bool:
     """Also ``cell_no``, though ``copy_number`` shows that the values must bear it out."""
-    return names_id(name) or bool(_CODE.fullmatch(" ".join(name_words(name))))
+    is_named = names_id(name) or suggested_role(name) == "bag-like"
+    return is_named or bool(_CODE.fullmatch(" ".join(name_words(name))))
 
 
 def names_date(name: str) -> bool:

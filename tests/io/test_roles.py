@@ -188,3 +188,44 @@ def test_pictures_come_only_from_their_own_folder_or_zip(tmp_path):
         assert bags.pictures[1:].tolist() == [None] * 3 and said(bags, "lacks 3 pictures")
         picture = Image.open(io.BytesIO(bags.pictures[0]))
         assert picture.size == (128, 128) and picture.getpixel((0, 0)) == (255, 0, 0)
+
+
+def test_the_specimen_is_the_bag_and_its_patient_the_group():
+    frame = STUDY[["slide", "patient", "diagnosis", "x"]].rename(columns={"slide": "specimen"})
+    assert roles(read_bags(frame)) == {"specimen": "bag", "patient": "group", "diagnosis": "label"}
+    with pytest.raises(InputError, match=r"'tube', 'patient' \(bag="):
+        read_bags(frame.rename(columns={"specimen": "tube"}))
+    with pytest.raises(InputError, match=r"'specimen', 'patient' \(bag="):
+        read_bags(frame.assign(specimen=BAG % 2))  # counted afresh for each patient
+
+
+@pytest.mark.parametrize(
+    ("name", "dates"),
+    [
+        ("when", [f"{day + 1:02}.03.2024" for day in BAG]),
+        ("when", [f"{day + 1} Mar 24" for day in range(30)]),
+        ("when", 45_356 + 3 * BAG),
+        ("when", 20_240_301 + BAG),
+        ("Scan date", 45_356 + RNG.random(30) * 99),
+    ],
+)
+def test_a_date_is_neither_a_feature_nor_the_bag(name, dates):
+    frame = PLAIN.rename(columns={"bag": "tube"})
+    frame.insert(0, name, dates)
+    bags = read(frame.to_csv(index=False))
+    assert roles(bags) == {name: "display", "tube": "bag", "label": "label"}
+
+
+@pytest.mark.parametrize("classes", [("None", "Severe"), ("-", "+"), ("missing", "present")])
+@pytest.mark.parametrize("name", ["diagnosis", "finding"])
+def test_a_class_may_be_spelt_like_a_missing_number(name, classes):
+    frame = PLAIN.drop(columns="label").assign(**{name: np.array(classes)[BAG % 2]})
+    assert read(frame.to_csv(index=False)).labels.tolist() == [*classes] * 5
+
+
+@pytest.mark.parametrize("name", ["key", "in_lesion"])
+def test_a_column_that_marks_the_keys_is_the_instance_label(name):
+    is_key = (BAG % 2 == 1) & (np.arange(30) % 3 == 0)
+    bags = read_bags(PLAIN.assign(**{name: is_key * 1}))
+    assert bags.instance_labels.tolist() == is_key.tolist() and bags.feature_names == ("a",)
+    assert read_bags(PLAIN.assign(**{name: ~is_key * 2 + BAG % 3})).instance_labels is None

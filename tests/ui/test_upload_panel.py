@@ -227,3 +227,25 @@ def test_an_answer_may_be_a_column_of_the_table_of_labels(app):
     button(app, "Use **two** as the bag").click().run()
     bags = dataset(app).bags
     assert dict(zip(bags.ids, bags.labels, strict=True)) == {"0": 0, "1": 0, "2": 1}
+
+
+def test_a_test_label_in_another_spelling_is_refused_at_once(app):
+    drop(app, 0, {"study.csv": study()})
+    drop(app, 1, {"test.csv": study(1, classes=("benign", "tumor"))})
+    assert dataset(app).test is None and "'tumor'" in app.error[0].value.replace("\\", "")
+
+
+def test_a_test_file_that_loaded_has_its_own_editor(app):
+    drop(app, 0, {"study.csv": study()})
+    drop(app, 1, {"test.csv": study(1).replace("label", "finding")})
+    assert dataset(app).test.labels is None
+    role_box(app, "finding").set_value("label").run()
+    assert set(dataset(app).test.labels) == {"benign", "tumour"}
+
+
+@pytest.mark.parametrize("answer", ["as a feature", "for display only"])
+def test_numbers_that_may_be_ids_are_asked_about(app, answer):
+    frame = pd.read_csv(io.StringIO(study())).assign(ref=np.repeat(np.arange(12) ** 2, 2))
+    drop(app, 0, {"study.csv": frame.to_csv(index=False)})
+    button(app, f"Use **ref** {answer}").click().run()
+    assert ("ref" in dataset(app).bags.feature_names) == (answer == "as a feature")

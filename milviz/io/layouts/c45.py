@@ -19,6 +19,8 @@ def parse_names(text: str) -> list[Attribute] | None:
     entries = [entry.removesuffix(".") for entry in entries if entry]
     if len(entries) < 3 or ":" in entries[0] or not all(":" in entry for entry in entries[1:]):
         return None
+    if any(re.search(r"\b\d\d?:\d\d\b|T\d\d:\d\d", entry) for entry in entries):  # times of day
+        return None
     attributes = []
     for entry in entries[1:]:
         name, rest = (part.strip() for part in entry.split(":", 1))

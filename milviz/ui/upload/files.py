@@ -8,6 +8,7 @@ from typing import Any
 
 from milviz._utils.errors import InputError
 from milviz.data.bags import Bags
+from milviz.data.labels import truth_of
 from milviz.encoders.sources import RAW_OPTIONS
 from milviz.experiment import design
 from milviz.experiment.design import Dataset
@@ -155,10 +156,12 @@ def names_of(used: list[Source]) -> tuple[str, ...]:
     return tuple(source.name for source in used) * all(source.is_one_file for source in used)
 
 
-def refusal_of(training: Bags) -> InputError | None:
-    """Why these bags cannot be trained on, if they cannot."""
+def refusal_of(training: Bags, test: Bags | None = None) -> InputError | None:
+    """Why these bags cannot be trained on, or the test bags scored, if they cannot."""
     try:
-        design.classes_of(Dataset("", training))
+        classes = design.classes_of(Dataset("", training))
+        if test is not None:
+            truth_of(test, classes, classes[0])
     except InputError as error:
         return error
     return None
@@ -193,8 +196,8 @@ def _attempt(source: Source, training: Attempt | None) -> Attempt:
         options = _among(options, guess.names.__contains__)
     reading = reading_with({role: options[role] for role in ROLES if role in options})
     refusal = reading.error
-    if reading.bags is not None and like is None:
-        refusal = refusal_of(reading.bags)
+    if reading.bags is not None:
+        refusal = refusal_of(reading.bags) if like is None else refusal_of(like, reading.bags)
     return Attempt(source, options, guess, reading, refusal)
 
 

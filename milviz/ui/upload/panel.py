@@ -61,9 +61,12 @@ def upload_panel() -> None:
                 columns_editor(box, attempt, files.put)
     if raw.kind():
         encoding_panel()
-    # A correction that failed is mended in its own editor, above.
-    elif now.is_in_use and len({each.source.digest for each in now.training}) == len(now.training):
-        columns_editor("training", now.training[-1], files.put)
+    elif now.is_in_use:
+        for box, attempts in (("training", now.training), ("test", now.test)):
+            # A correction that failed is mended in its own editor, above.
+            is_failed = len({each.source.digest for each in attempts}) < len(attempts)
+            if attempts and not (is_failed or attempts[-1].error):
+                columns_editor(box, attempts[-1], files.put)
     if not raw.kind() and now.training and _may_be_documents(now.training[0]):
         st.button(
             "Each row is a whole document: cut it into sentences",

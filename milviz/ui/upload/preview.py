@@ -39,6 +39,7 @@ _ROLES_HELP = (
     "as its hospital. A picture column names image files that came with the table. A position is "
     "two columns that place an instance in its bag."
 )
+_USES = {"numeric": "as a feature", "display": "for display only"}
 _ACROSS, _DOWN = 5, 4
 _MAX_CANDIDATES = 8
 
@@ -68,7 +69,7 @@ def columns_editor(box: str, attempt: Attempt, put: Put) -> None:
         for slot, j, head in zip(st.columns(_ACROSS), shown, cells, strict=False):
             with slot:
                 _column(correct, reading.names[j], reading.roles[j], head, f"role-{key}-{j}")
-    for name, aside in list(reading.set_aside.items())[:_ACROSS]:
+    for name, aside in list(reading.set_aside.items())[: _ACROSS if box == "training" else 0]:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption(f"Column “{literal(name)}” is set aside.", width="content")
             st.button(
@@ -94,17 +95,19 @@ def refusal(box: str, source: Source, error: InputError, put: Put) -> None:
 
 def _ask(box: str, source: Source, question: Question, put: Put) -> None:
     """Each candidate is a button above a few of its values."""
-    role = ROLE_TITLES.get(question.option, question.option).lower()
+    options = filter(None, (question.option, question.otherwise))
+    answers = [(option, answer) for option in options for answer in question.candidates]
     with st.container(horizontal=True):
-        for answer, values in list(question.candidates.items())[:_MAX_CANDIDATES]:
+        for option, answer in answers[:_MAX_CANDIDATES]:
+            use = _USES.get(option) or f"as the {ROLE_TITLES.get(option, option).lower()}"
             with st.container(border=True, gap="xxsmall", width="content"):
                 st.button(
-                    f"Use **{literal(str(answer)[:40])}** as the {role}",
-                    key=f"answer-{box}-{source.digest}-{answer}",
+                    f"Use **{literal(str(answer)[:40])}** {use}",
+                    key=f"answer-{box}-{source.digest}-{option}-{answer}",
                     on_click=put,
-                    args=(box, source.with_option(question.option, answer)),
+                    args=(box, source.with_option(option, answer)),
                 )
-                st.text("\n".join(str(value)[:40] for value in values[:4]))
+                st.text("\n".join(str(value)[:40] for value in question.candidates[answer][:4]))
 
 
 def _summary(attempt: Attempt, reading: Reading) -> str:

@@ -160,6 +160,8 @@ def _encoded(
             box, options = "test", design.test_options(options, test.options)
             step = part_of(progress, 0.6, 1, "Test bags: ")
             test_bags = read(test.content, like=bags, progress=step, **options)
+            if error := files.refusal_of(bags, test_bags):
+                return Refusal(box, error)
             dataset = files.with_test_bags(dataset, test, test_bags)
     except InputError as error:
         return Refusal(box, error)
