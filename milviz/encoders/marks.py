@@ -16,7 +16,7 @@ _NOISE = 32  # of 255: how far JPEG moves a flat colour
 class Look(IntEnum):
     PHOTOGRAPH = 0
     GREY = 1  # a photograph, or a map of probabilities
-    BLURRED = 2  # grey on much black: a blurred mask, or a scan
+    BLURRED = 2  # mostly black: a blurred mask, or a scan
     MASK = 3
 
 
@@ -44,16 +44,21 @@ def look_of(file: File) -> Look:
     top, ground = strength.max(), np.mean(strength == 0)
     if strength.min() == top:
         return Look.MASK if top in (0, 1, 255) else Look.BLURRED
-    is_flat = ground > 0.2 or len(np.unique(strength)) <= 16
-    is_flat = is_flat and not _is_smeared(strength, strength > 0)
     # Soft edges and JPEG's noise leave two levels, with little between them.
     faint, full = np.mean(strength < top / 4), np.mean(strength > top * 0.85)
-    has_two_levels = top > 3 * _NOISE and ground > faint / 2 and full > (1 - faint) / 2
-    if is_flat or has_two_levels:
+    if top > 3 * _NOISE and ground > faint / 2 and full > (1 - faint) / 2:
         return Look.MASK
-    if np.ptp(photographs.read_pixels(file), axis=2).any():
-        return Look.PHOTOGRAPH
-    return Look.BLURRED if ground > 0.5 else Look.GREY
+    red, green, blue = np.moveaxis(photographs.read_pixels(file), 2, 0)
+    black = np.mean((red == 0) & (green == 0) & (blue == 0))
+    # JPEG flattens a blank sky too, but into many levels that are close to each other.
+    has_few_levels = not _is_jpeg(file) and len(np.unique(strength)) <= 16
+    stands_out = ground > 0.2 and (black > 0.2 or np.median(strength[strength > 0]) > _NOISE)
+    allowed = 0.5 if has_few_levels else 0.1
+    if (has_few_levels or stands_out) and not _is_smeared(strength, strength > 0, allowed):
+        return Look.MASK
+    if black > 0.5:
+        return Look.BLURRED
+    return Look.GREY if np.all((red == green) & (green == blue)) else Look.PHOTOGRAPH
 
 
 def _is_jpeg(file: File) -> bool:
@@ -93,19 +98,19 @@ def _marks(strength: Array, is_jpeg: bool) -> Array:
     """Faint pixels are marks where they lie flat, as numbered objects do, and not as a blur."""
     half = strength.max() / 2
     faint = (strength > 0) & (strength <= half)
-    is_soft = half > _NOISE and (is_jpeg or _is_smeared(strength, faint))
+    is_soft = half > _NOISE and (is_jpeg or _is_smeared(strength, faint, 0.5))
     return strength > (half if is_soft else 0)
 
 
-def _is_smeared(strength: Array, among: Array) -> bool:
-    """Whether most of some pixels run into other levels, and are no small numbered objects."""
+def _is_smeared(strength: Array, among: Array, share: float) -> bool:
+    """Whether over a share of some pixels run into other levels, and are no numbered objects."""
     from skimage.measure import label
 
     padded = np.pad(strength, 1)
     left, right, up, down = padded[1:-1, :-2], padded[1:-1, 2:], padded[:-2, 1:-1], padded[2:, 1:-1]
     is_flat = ((left == strength) | (right == strength)) & ((up == strength) | (down == strength))
     meets_another = np.any([(each != strength) & (each > 0) for each in (left, right, up, down)], 0)
-    if np.sum(among & meets_another & ~is_flat) <= among.sum() / 2:
+    if np.sum(among & meets_another & ~is_flat) <= share * among.sum():
         return False
     # An object's number is found in one place. A blur's level is found in many.
     numbers, codes = np.unique(np.where(among, strength, 0), return_inverse=True)

@@ -161,6 +161,13 @@ def test_dark_photographs_are_not_taken_for_masks():
     assert len(read_images(files)) == 12
 
 
+def test_no_real_photograph_looks_like_a_mask_even_if_mostly_blank(real_data):
+    for name in ("img76.jpg", "img94.jpg", "img95.jpg"):
+        path = real_data / "real" / "colon_images" / name
+        for data in (path.read_bytes(), saved(Image.open(path))):
+            assert look_of(File.of_bytes(name, data)) == Look.PHOTOGRAPH
+
+
 def test_a_mask_of_no_image_is_left_out_and_one_of_two_is_refused():
     names = ["good/1.png", "good/2.png", "bad/1.png", "*masks/bad/1.png", "*masks/bad/2.png"]
     assert split(names) == {"good/1.png": [], "good/2.png": [], "bad/1.png": ["masks/bad/1.png"]}
