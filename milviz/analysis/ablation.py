@@ -1,6 +1,7 @@
 """MIKI built up one adaptive part at a time, and its other forms."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,11 +9,13 @@ from sklearn.base import clone
 
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
+from milviz._utils.latest import Latest
 from milviz._utils.progress import Progress, part_of, silent
 from milviz.analysis.comparison import Comparison
 from milviz.analysis.methods import ALL_PARTS, STAGE, VARIANT, WEIGHT_PARTS, Method, Skipped
 from milviz.analysis.verdict import in_words
 from milviz.experiment.run import Run
+from milviz.models.one_fit import miki_probabilities
 
 # In the ablation's order. The weights come last, so that one stage is MIKI without them.
 PARTS = {
@@ -43,7 +46,8 @@ class _Form:
 
 def ablate(run: Run, progress: Progress = silent) -> Comparison:
     """Every form of MIKI on the run's split. None sees a test label."""
-    unadapted, miki = with_and_without_test_bags(run, part_of(progress, 0, 0.5))
+    latest = Latest()
+    unadapted, miki = with_and_without_test_bags(run, part_of(progress, 0, 0.5), latest=latest)
     methods, skipped, forms = [unadapted], {}, _forms(run)
     for done, form in enumerate(forms):
         method = Method(
@@ -53,8 +57,10 @@ def ablate(run: Run, progress: Progress = silent) -> Comparison:
             methods.append(replace(method, other_seeds=miki.other_seeds))
             continue
         progress(0.5 + 0.3 * done / len(forms), form.name)
+        if "published" in form.changes:  # it has another step A
+            latest = Latest()
         try:
-            methods.append(replace(method, scores=refit(run, **form.changes)))
+            methods.append(replace(method, scores=refit(run, latest=latest, **form.changes)))
         except InputError as error:
             if form.kind == STAGE:
                 raise
@@ -64,16 +70,20 @@ def ablate(run: Run, progress: Progress = silent) -> Comparison:
 
 
 def with_and_without_test_bags(
-    run: Run, progress: Progress = silent, n_seeds: int = N_SEEDS
+    run: Run, progress: Progress = silent, n_seeds: int = N_SEEDS, latest: Latest | None = None
 ) -> tuple[Method, Method]:
-    """MIKI without the test bags, then the run itself, each also under the seeds that follow."""
+    """MIKI without the test bags, then the run itself, each also under the seeds that follow.
+
+    The fit under the run's own seed leaves its steps in ``latest``.
+    """
     unadapted, adapted = [], [run.bag_scores("test")]
     for done in range(n_seeds):
         step = part_of(progress, done / n_seeds, (done + 1) / n_seeds, f"Seed {done + 1}: ")
-        seed = run.seed + done
-        unadapted.append(refit(run, part_of(step, 0, 0.5), adapt=False, random_state=seed))
+        shared = latest if latest and not done else Latest()
+        fit = partial(refit, run, latest=shared, random_state=run.seed + done)
+        unadapted.append(fit(part_of(step, 0, 0.5), adapt=False))
         if done:
-            adapted.append(refit(run, part_of(step, 0.5, 1), random_state=seed))
+            adapted.append(fit(part_of(step, 0.5, 1)))
     first, last = (
         Method(name, STAGE, description, scores[0], other_seeds=np.array(scores[1:]), key=key)
         for key, name, description, scores in (
@@ -84,24 +94,19 @@ def with_and_without_test_bags(
     return first, last
 
 
-def refit(run: Run, progress: Progress = silent, **changes: Any) -> Array:
-    """Each test bag's probability of being positive, from a `refitted` model."""
-    model = refitted(run, progress, **changes)
-    return model.predict_proba(run.test.without_labels())[:, run.classes.index(run.positive)]
-
-
-def refitted(
+def refit(
     run: Run,
     progress: Progress = silent,
     *,
     adapt: bool = True,
     sample_weight: Array | None = None,
+    latest: Latest | None = None,
     **settings: Any,
-) -> Any:
-    """A copy of the run's model with other settings, fitted on the same bags."""
-    model, seen = clone(run.miki).set_params(**settings), run.test.without_labels()
-    return model.fit(
-        run.train, test_bags=seen if adapt else None, sample_weight=sample_weight, progress=progress
+) -> Array:
+    """Each test bag's probability of being positive, from the run's model with other settings."""
+    given = clone(run.miki).set_params(**settings), run.train, run.test.without_labels()
+    return miki_probabilities(
+        *given, adapt=adapt, latest=latest, sample_weight=sample_weight, progress=progress
     )
 
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
 from milviz._utils.arrays import Array, subsample
 from milviz._utils.errors import check_count
 from milviz._utils.progress import Progress, part_of, silent
 from milviz._utils.words import counted, two_places
-from milviz.analysis.ablation import refitted
 from milviz.analysis.instance_scores import ranking_inside
 from milviz.data.bags import Bags, offsets_of
 from milviz.experiment.run import Run
@@ -105,7 +105,8 @@ def key_stability(run: Run, n_seeds: int = N_SEEDS, progress: Progress = silent)
     for done in range(n_seeds):
         name = f"Seed {done + 1} of {n_seeds}: "
         report = part_of(progress, done / n_seeds, (done + 1) / n_seeds, name)
-        other = refitted(run, report, random_state=run.seed + 1 + done)
+        other = clone(run.miki).set_params(random_state=run.seed + 1 + done)
+        other.fit(run.train, test_bags=run.test.without_labels(), progress=report)
         times[other.rounds_[-1].candidates] += 1
     chosen = times[run.rounds[-1].candidates]
     least = int(np.ceil(STEADY * n_seeds))

@@ -1,5 +1,6 @@
 """Fitting the method that a setup names, and refitting it on folds of the training bags."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -24,7 +25,7 @@ from milviz.models.extent import OtherUnits
 from milviz.models.given import GivenScores
 from milviz.models.methods import OF_RUNS
 from milviz.models.miki import MIKI
-from milviz.models.one_fit import probabilities
+from milviz.models.one_fit import miki_probabilities, probabilities
 
 HELD_OUT_FOLDS = 5
 
@@ -137,16 +138,12 @@ def held_out_scores(fitted: MIKI, train: Bags, truth: Array, progress: Progress)
     """Each training bag's probability from a refit that had its fold as unlabelled test bags."""
     scores = np.full(len(train), np.nan)
     folds = folds_of(train, truth, HELD_OUT_FOLDS, seed_of(fitted.random_state))
+    model = clone(fitted).set_params(
+        expected_positive_share=None, max_bag_size=fitted.max_bag_size_
+    )
     for done, (kept, held) in enumerate(folds):
         ends = done / len(folds), (done + 1) / len(folds)
         step = part_of(progress, *ends, f"Fold {done + 1} of {len(folds)}: ")
-        model = clone(fitted).set_params(
-            expected_positive_share=None, max_bag_size=fitted.max_bag_size_
-        )
-        try:
-            model.fit(train[kept], test_bags=train[held], progress=step)
-        except OtherUnits:  # a stray training bag must not end the check of the others
-            continue
-        known = model.rounds_[-1].scores[train.sizes[kept].sum() :]
-        scores[held] = expit(model._contributions(train[held], known).sum(axis=1))
+        with suppress(OtherUnits):  # a stray training bag must not end the check of the others
+            scores[held] = miki_probabilities(model, train[kept], train[held], progress=step)
     return scores

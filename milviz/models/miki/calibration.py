@@ -57,22 +57,25 @@ class Calibration:
             scorers = np.vstack([fold.scorers(train) for fold in self.folds])
             kernel, single = _separation(self.truth, scorers, _GOOD_AUC)
             self.single_share = float(np.clip((single - kernel) / _CLEAR_LEAD, 0, 1))
-            for each in (learner, *(fold.learner for fold in self.folds)):
-                each.single = replace(each.single, share=self.single_share)
+            for fold in self.folds:
+                self.blend(fold.learner)
 
-    def applied(self, classifier: BagClassifier, margins: Array, train: Bags) -> BagClassifier:
-        """Step E's own held-out ``margins`` flatter, and serve only where there are no folds.
+    def blend(self, learner: InstanceLearner) -> None:
+        if isinstance(learner, BlendedLearner):
+            learner.single = replace(learner.single, share=self.single_share)
 
-        ``train`` has the training bags as the classifier will be shown any new bag.
-        """
-        if self.folds:
-            margins = np.vstack([fold.margins(train) for fold in self.folds])
+    def margins(self, train: Bags) -> Array:
+        """``train`` has the training bags as the classifier will be shown any new bag."""
+        return np.vstack([fold.margins(train) for fold in self.folds])
+
+    def applied(self, classifier: BagClassifier, margins: Array) -> tuple[BagClassifier, float]:
+        """With its views weighed by their held-out ``margins``; and the offset of its log-odds."""
         # The chosen scorer's own view loses least under a shift, which no fold of training shows.
         leads = {TOP_INSTANCE: 1 - self.single_share, POOLED_EVIDENCE: self.single_share}
         lead = _LEAD * np.array([leads.get(view.name, 0) for view in classifier.views])
         shares = softmax(_SHARPNESS * (_separation(self.truth, margins) + lead))
         slope, offset = logistic_fit(margins @ shares, self.truth, self.weights)
-        return classifier.weighted(slope * shares, offset)
+        return classifier.weighted(slope * shares), offset
 
 
 class _Fold:

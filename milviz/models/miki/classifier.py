@@ -45,10 +45,10 @@ class BagClassifier:
         parts = np.column_stack([view.margins(scored) for view in self.views])
         return np.c_[parts, np.full(len(parts), self.offset)] if self.offset else parts
 
-    def weighted(self, factors: Array, offset: float = 0.0) -> "BagClassifier":
+    def weighted(self, factors: Array) -> "BagClassifier":
         pairs = zip(self.views, factors.tolist(), strict=True)
         views = tuple(replace(view, weight=view.weight * factor) for view, factor in pairs)
-        return replace(self, views=views, offset=offset)
+        return replace(self, views=views)
 
 
 def fit_classifier(

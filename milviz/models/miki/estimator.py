@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from milviz._utils.arrays import Array, Matrix
 from milviz._utils.errors import InputError
 from milviz._utils.folds import seed_of
+from milviz._utils.latest import Latest
 from milviz._utils.progress import Progress, silent
 from milviz._utils.threads import own_threads
 from milviz.data.bags import Bags, BagsLike, as_bags, check_finite
@@ -175,8 +176,7 @@ class MIKI(BagEstimator):
         self.n_features_in_, self.key_cut_ = train.n_features, None
         steps = Steps(self, sides)
         del sides  # the steps may list other rows, and large bags need the memory
-        steps.take(given_weights, progress)
-        self.notes_ = tuple(notes_on(steps))
+        self._take(steps, given_weights, progress)
         self.classes_, self.positive_label_ = np.unique(labels), positive
         return self
 
@@ -209,6 +209,11 @@ class MIKI(BagEstimator):
             name: g for name, g in parts.views.items() if self.use_whole_bag or name in KEY_VIEWS
         }
         return replace(parts, views=views)
+
+    def _take(self, steps: Steps, given_weights: Array | None, progress: Progress) -> None:
+        steps.take(given_weights, progress, Latest())
+        steps.mark_keys()
+        self.notes_ = tuple(notes_on(steps))
 
     def _space(self, bags: Bags, classes: Array) -> FeatureSpace:
         space = super()._space(bags, classes)

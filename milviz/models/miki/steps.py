@@ -1,6 +1,7 @@
 """MIKI's five steps, in their order. Each fills some of the estimator's fitted attributes."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 from milviz._utils.arrays import Array, to_dense
 from milviz._utils.folds import seed_of
+from milviz._utils.latest import Latest
 from milviz._utils.progress import Progress, part_of
 from milviz.models import contrast
 from milviz.models.miki import large_bags, marking, share
@@ -34,7 +36,9 @@ class Steps:
         self.seed, self.adapts = seed_of(miki.random_state), len(sides.whole) > 1
         self.weigher = Weigher(miki.relative, self.seed, self.parts.tempers)
 
-    def take(self, given_weights: Array | None, progress: Progress) -> None:
+    def take(self, given_weights: Array | None, progress: Progress, latest: Latest) -> None:
+        """``latest`` may be from a fit that differs only in what adapts. It then spares step A."""
+        self.latest = latest
         quick = part_of(progress, 0, 0.5 if self.sides.size else 0.95)
         first = self.a_instance_model(part_of(quick, 0, 0.5))
         self.b_prototypes(first, part_of(quick, 0.5, 0.8))
@@ -42,33 +46,42 @@ class Steps:
         self.c_embedding()
         quick(0.9, "D. Bag weights")
         self.d_bag_weights(given_weights)
-        rounds = self.sides.widened(
+        self.wide_rounds = self.sides.widened(
             self.rounds, self.models, self.miki.space_, part_of(progress, 0.5, 0.95)
         )
         progress(0.95, "E. Classifier")
-        self.mark_keys(rounds, self.e_classifier(rounds[-1].scores))
+        self.e_classifier()
 
     def a_instance_model(self, progress: Progress) -> Fit:
         """Learn which instances are keys, and of which sub-concept, from the training bags."""
-        miki = self.miki
+        miki, latest = self.miki, self.latest.of
         progress(0.05, "A. Kernel features of the instances")
         found = self._contrast() if self.parts.contrasts else None
         train, is_positive = self.sides.listed[0], self.sides.is_positive
         n_landmarks, n_references = large_bags.budget(self.sides.size, miki.max_landmarks)
         given = self.sides.scaled(miki.space_), is_positive, n_landmarks, self.seed, n_references
-        self.learner = self.parts.learner(*given, found)
-        progress(0.3, "A. Instance model, and the choice of its start")
-        miki.start_, miki.start_scores_, fit = self.learner.start(miki.start, miki.n_concepts)
-        miki.balance_ = share.first_balance(self.learner, fit) if self.adapts else None
+
+        def start(spans_test: bool) -> tuple[Any, ...]:
+            learner = self.parts.learner(*given, found, spans_test)
+            progress(0.3, "A. Instance model, and the choice of its start")
+            return learner, *learner.start(miki.start, miki.n_concepts)
+
+        def first_look() -> tuple[Any, list[int]]:
+            learner, *_, fit = latest("start", (True, True), lambda: start(True))
+            return share.first_balance(learner, fit), far_keys(learner)
+
+        miki.balance_, self.far = latest("look", (), first_look) if self.adapts else (None, [])
         self.knows_share = self.adapts and (miki.expected_positive_share or miki.balance_.can_tell)
-        may_teach = self.adapts and self.parts.self_trains and miki.self_training
-        self.far = far_keys(self.learner) if may_teach else []
-        self.teaches = may_teach and (self.knows_share or bool(self.far))
-        if self.adapts and not (self.knows_share or self.teaches):  # training's own does no harm
-            del self.learner
-            self.learner = self.parts.learner(*given, found, spans_test=False)
-            miki.start_, miki.start_scores_, fit = self.learner.start(miki.start, miki.n_concepts)
-        self.calibration = Calibration(miki, train, self.learner, part_of(progress, 0.6, 1))
+        self.teaches = (
+            self.parts.self_trains and miki.self_training and (self.knows_share or self.far)
+        )
+        spans_test = bool(self.knows_share or self.teaches)  # else training's own does no harm
+        started = latest("start", (self.adapts, spans_test), lambda: start(spans_test))
+        self.learner, miki.start_, miki.start_scores_, fit = started
+        calibrate = partial(Calibration, miki, train, self.learner, part_of(progress, 0.6, 1))
+        inputs = miki.start_, self.learner.map.rank, self.sides.size, found
+        self.calibration = latest("calibration", inputs, calibrate)
+        self.calibration.blend(self.learner)
         return fit
 
     def b_prototypes(self, fit: Fit, progress: Progress) -> None:
@@ -123,27 +136,30 @@ class Steps:
             sides.restored, (ratios, factors, self.weights)
         )
 
-    def e_classifier(self, scores: Array) -> Array:
-        """Fit the classifier, calibrate it, and set its threshold. Gives every bag's log-odds."""
-        miki, sides, parts = self.miki, self.sides, self.parts
+    def e_classifier(self) -> None:
+        """Fit the classifier, calibrate it, and set its threshold by the test bags' log-odds."""
+        miki, sides, parts, calibration = self.miki, self.sides, self.parts, self.calibration
         classifier, held_out = fit_classifier(
             parts, self.learner, self.fit, self.embedding, self.weights, miki.C
         )
-        own = np.split(scores, [sides.whole[0].n_instances])
-        seen = list(map(large_bags.deciding, sides.whole, [sides.size] * 2, own))
-        train = seen[0][sides.positions[: sides.n_train]]
-        miki.classifier_ = classifier = self.calibration.applied(classifier, held_out, train)
-        log_odds = np.concatenate([miki._views(bags).sum(axis=1) for bags in seen])
-        stated, test = miki.expected_positive_share, log_odds[sides.n_train :]
-        shift = share.threshold_shift(test, stated, miki.balance_, sides.is_positive)
-        miki.classifier_ = replace(classifier, offset=classifier.offset + shift)
-        return log_odds + shift
+        own = np.split(self.wide_rounds[-1].scores, [sides.whole[0].n_instances])
+        self.deciding, *test = map(large_bags.deciding, sides.whole, [sides.size] * 2, own)
+        if calibration.folds:  # step E's own held-out margins flatter
+            train = self.deciding[sides.positions[: sides.n_train]]
+            inputs = calibration, train.fingerprint
+            held_out = self.latest.of("margins", inputs, lambda: calibration.margins(train))
+        miki.classifier_, offset = calibration.applied(classifier, held_out)
+        margins = miki._views(test[0]).sum(axis=1) if test else np.zeros(0)
+        stated = miki.expected_positive_share
+        offset += share.threshold_shift(margins + offset, stated, miki.balance_, sides.is_positive)
+        miki.classifier_ = replace(miki.classifier_, offset=offset)
+        self.test_log_odds = margins + offset
 
-    def mark_keys(self, rounds: list[Round], log_odds: Array) -> None:
+    def mark_keys(self) -> None:
         """Rescale the scores so that 0 parts keys from the rest. The paper's stay as they are."""
-        miki, sides = self.miki, self.sides
+        miki, sides, rounds = self.miki, self.sides, self.wide_rounds
         if self.parts.marks:
-            is_called = log_odds > 0
+            is_called = np.append(miki._views(self.deciding).sum(axis=1), self.test_log_odds) > 0
             labels = np.append(sides.is_positive, is_called[sides.positions[sides.n_train :]])
             held_out = self.learner.held_out(self.fit).positiveness
             miki.key_cut_ = cut = marking.key_cut(self.learner.bags, held_out, labels)
