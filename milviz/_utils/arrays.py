@@ -6,11 +6,13 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from scipy.linalg import cho_factor
 
 Array: TypeAlias = NDArray[Any]
 Matrix: TypeAlias = Any  # a 2-D ndarray or a CSR array; scipy.sparse ships no types
 
 BLOCK_CELLS = 500_000
+_STRIP = 100
 
 
 def stack_rows(parts: Sequence[Matrix]) -> Matrix:
@@ -57,6 +59,32 @@ def gaussian_kernel(a: Matrix, b: Matrix, gamma: float) -> Array:
     kernel = squared_distances(a, b)
     kernel *= -gamma
     return np.exp(kernel, out=kernel)
+
+
+def flushed(values: Array, below: float = 1e-15) -> Array:
+    """Zeroes tiny values, whose denormal products slow a matrix product many times over."""
+    values[np.abs(values) < below] = 0
+    return values
+
+
+def times_triangle(rows: Array, upper: Array) -> Array:
+    """``rows @ upper``, with most of the triangle's zeros left out."""
+    ends = range(_STRIP, len(upper) + _STRIP, _STRIP)
+    return np.hstack([rows[:, :end] @ upper[:end, end - _STRIP : end] for end in ends])
+
+
+def weighted_gram(features: Array, rows: Array, roots: Array) -> Array:
+    """Σ rootᵢ² FᵢᵀFᵢ over some rows. Each block is multiplied in the precision of ``roots``."""
+    gram = np.zeros((features.shape[1],) * 2)
+    for block in row_blocks(len(rows), len(gram)):
+        scaled = features[rows[block]] * roots[rows[block], None]
+        gram += scaled.T @ scaled
+    return gram
+
+
+def factored(symmetric: Array) -> tuple[Array, bool]:
+    """`cho_factor` in place. LAPACK reads the transpose with no copy, in a third of the time."""
+    return cho_factor(symmetric.T, overwrite_a=True, check_finite=False)
 
 
 def column_variances(rows: Matrix) -> Array:

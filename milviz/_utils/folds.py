@@ -26,6 +26,15 @@ def bag_folds(
     ]
 
 
+def spread_over_folds(kinds: Array, groups: Array | None, n_folds: int, seed: int) -> Array:
+    """A fold for each bag: each kind of bag is dealt evenly, and a group stays together."""
+    units = np.arange(len(kinds)) if groups is None else np.unique(groups, return_inverse=True)[1]
+    kind_of_unit = np.zeros(units.max() + 1)
+    kind_of_unit[units] = kinds
+    shuffled = np.random.default_rng(seed).random(len(kind_of_unit))
+    return np.argsort(np.lexsort((shuffled, kind_of_unit)))[units] % n_folds
+
+
 def seed_of(random_state: int | np.random.RandomState | None) -> int:
     """One whole number from any of scikit-learn's kinds of ``random_state``."""
     if isinstance(random_state, np.random.RandomState):

@@ -74,16 +74,16 @@ def with_and_without_test_bags(
 ) -> tuple[Method, Method]:
     """MIKI without the test bags, then the run itself, each also under the seeds that follow.
 
-    The fit under the run's own seed leaves its steps in ``latest``.
+    The fit under the run's own seed comes last, and leaves its steps in ``latest``.
     """
-    unadapted, adapted = [], [run.bag_scores("test")]
-    for done in range(n_seeds):
+    unadapted, adapted = ([run.bag_scores("test")] * n_seeds for _ in range(2))
+    for done, i in enumerate(reversed(range(n_seeds))):
         step = part_of(progress, done / n_seeds, (done + 1) / n_seeds, f"Seed {done + 1}: ")
-        shared = latest if latest and not done else Latest()
-        fit = partial(refit, run, latest=shared, random_state=run.seed + done)
-        unadapted.append(fit(part_of(step, 0, 0.5), adapt=False))
-        if done:
-            adapted.append(fit(part_of(step, 0.5, 1)))
+        shared = latest if latest and not i else Latest()
+        fit = partial(refit, run, latest=shared, random_state=run.seed + i)
+        unadapted[i] = fit(part_of(step, 0, 0.5), adapt=False)
+        if i:
+            adapted[i] = fit(part_of(step, 0.5, 1))
     first, last = (
         Method(name, STAGE, description, scores[0], other_seeds=np.array(scores[1:]), key=key)
         for key, name, description, scores in (

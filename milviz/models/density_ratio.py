@@ -15,6 +15,7 @@ from milviz._utils.arrays import (
     Array,
     Matrix,
     column_variances,
+    flushed,
     gaussian_kernel,
     mean_squared_distance,
     row_blocks,
@@ -32,6 +33,7 @@ MIN_ROWS = 5
 MAX_SELECTION_ROWS = 2000
 _LEAST_OVERLAP = 1e-3
 _RELATIVE_FOLDS = 5
+_TINY = 1e-60
 
 
 class ULSIF(BaseEstimator):
@@ -142,7 +144,7 @@ class ULSIF(BaseEstimator):
         distances = [squared_distances(rows, self.centers_) for rows in (train, test)]
 
         def losses(width: float) -> Array:
-            on_train, on_test = (_flush(np.exp(-squared / (2 * width**2))) for squared in distances)
+            on_train, on_test = (flushed(np.exp(-d / (2 * width**2)), _TINY) for d in distances)
             if self.relative:
                 return relative_losses(on_train, on_test, ridges, self.relative)
             return leave_one_out_losses(on_train, on_test, ridges)
@@ -152,7 +154,9 @@ class ULSIF(BaseEstimator):
         self.width_, self.ridge_ = float(self.widths[int(best[0])]), float(ridges[best[1]])
 
     def _basis(self, rows: Matrix) -> Array:
-        return _flush(gaussian_kernel(self._scaled(rows), self.centers_, 0.5 / self.width_**2))
+        return flushed(
+            gaussian_kernel(self._scaled(rows), self.centers_, 0.5 / self.width_**2), _TINY
+        )
 
     def _moments(self, rows: Matrix, second: bool = True) -> tuple[Array, Array]:
         """The means of φφᵀ and of φ."""
@@ -213,12 +217,6 @@ def _coefficients(second: Array, mean: Array, ridges: Array) -> Array:
     values, vectors = np.linalg.eigh(second)
     solved = vectors @ ((vectors.T @ mean)[:, None] / (np.maximum(values, 0)[:, None] + ridges))
     return np.maximum(solved, 0)
-
-
-def _flush(basis: Array) -> Array:
-    """Products of tiny values are denormal, which slows matrix products many times over."""
-    basis[basis < 1e-60] = 0
-    return basis
 
 
 def _checked_rows(rows: Any, name: str, n_features: int | None = None) -> Matrix:

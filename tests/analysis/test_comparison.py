@@ -5,6 +5,7 @@ import pytest
 from scipy import sparse
 from sklearn.base import clone
 
+from milviz import Bags, fit_run
 from milviz._utils.errors import InputError
 from milviz.analysis import ablation, baselines
 from milviz.analysis.comparison import UNTOLD_SHARE, Comparison, add_baselines
@@ -41,6 +42,27 @@ def test_each_stage_is_the_model_it_claims_to_be():
     assert [method.name for method in comparison.usual_pair] == list(expected)[3:6:2]
     assert [*comparison.skipped] == ["covariates"]  # these bags have no other columns
     assert len(comparison.methods) == 7 + len(baselines.BASELINES) - 1
+
+
+@pytest.mark.parametrize(("n_keys", "settings"), [(0, {}), (1, {}), (1, {"max_bag_size": 8})])
+def test_fits_that_share_their_steps_score_as_fits_of_their_own(n_keys, settings):
+    """Without keys the share cannot be told, and then step A depends on the self-training."""
+    rng, labels = np.random.default_rng(0), np.arange(48) % 2
+    arrays = rng.normal(size=(48, 12, 3))
+    arrays[labels == 1, :n_keys] += 4
+    bags = Bags.from_arrays(list(arrays), labels)
+    run = fit_run(bags[:32], bags[32:], **QUICK | settings)
+    comparison = ablation.ablate(run)
+    assert run.miki.balance_.can_tell == bool(n_keys)
+    unadapted, threshold, *_, weighted, miki = comparison.stages
+    for found, changes in (
+        (unadapted.scores, {"sees_test": False}),
+        (unadapted.other_seeds[0], {"sees_test": False, "random_state": 1}),
+        (miki.other_seeds[2], {"random_state": 3}),
+        (threshold.scores, dict.fromkeys(ablation.PARTS, False)),
+        (weighted.scores, {"weigh_bags": False}),
+    ):
+        np.testing.assert_allclose(found, probabilities(run, **changes))
 
 
 def test_a_sample_adds_its_true_weights():

@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 from sklearn.svm import SVC, LinearSVC
 
 from milviz import Bags
+from milviz._utils.arrays import times_triangle
 from milviz.analysis import structure
 from milviz.analysis.graphs.study import graph_methods
 from milviz.analysis.structure import BASELINE, SHARED_KERNEL, compare_structure
@@ -74,6 +75,21 @@ def test_distances_to_many_negatives(rng, unit):
     model = NegativeDistance.fit(bags, np.arange(18) < 15, 0)
     assert_allclose(model.of(bags.instances), expected, atol=1e-6)
     assert_allclose(model.of(bags.instances, owners), expected, atol=1e-6)
+
+
+def test_a_row_that_two_negative_bags_hold_belongs_to_the_first(rng):
+    rows, owners = rng.normal(size=(1200, 4)), np.arange(1200) // 100
+    rows[1100:1150], owners[1100:1150] = rows[:50], 0
+    distances = cdist(rows, rows)
+    distances[owners[:, None] == np.arange(1200) // 100] = np.inf
+    found = NegativeDistance(rows, np.arange(1200) // 100).of(rows)
+    assert_allclose(found, np.sort(distances)[:, :3].mean(axis=1), atol=1e-6)
+
+
+@pytest.mark.parametrize("width", [1, 100, 230])
+def test_a_product_with_a_triangle(rng, width):
+    rows, upper = rng.normal(size=(7, width)), np.triu(rng.normal(size=(width, width)))
+    assert_allclose(times_triangle(rows, upper), rows @ upper, atol=1e-12)
 
 
 def test_tuning_losses_are_those_of_svc(rng):

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from milviz._utils.arrays import Array
+from milviz._utils.folds import spread_over_folds
 from milviz.analysis.shift.scorer import InstanceScorer
 from milviz.data.bags import Bags
 from milviz.data.features import FeatureSpace
-from milviz.models.miki.kernel_machine import spread_over_folds
 
 MAX_TEACHING_BAGS = 500
 MAX_COMPARED_BAGS = 1000  # a side

@@ -9,12 +9,14 @@ from sklearn.metrics import roc_auc_score
 
 from milviz._utils.arrays import Array, subsample
 from milviz._utils.folds import bag_folds
+from milviz._utils.latest import Latest
 from milviz._utils.progress import Progress
 from milviz.data.bags import Bags
 from milviz.models.log_odds import independence, logistic_fit
 from milviz.models.miki.blended_learner import BlendedLearner
 from milviz.models.miki.classifier import BagClassifier, fit_classifier
 from milviz.models.miki.embedding import embed
+from milviz.models.miki.instance_model import Scores
 from milviz.models.miki.learners import InstanceLearner
 from milviz.models.miki.prototypes import MAX_DEFAULT_PROTOTYPES
 from milviz.models.miki.views import POOLED_EVIDENCE, TOP_INSTANCE, VIEWS, ScoredBags
@@ -83,7 +85,7 @@ class _Fold:
         self, miki: Any, train: Bags, whole: InstanceLearner, fitted: Array, held: Array
     ) -> None:
         train, is_positive = train[fitted], whole.is_positive[fitted]
-        self._miki, self._held = miki, held
+        self._miki, self._held, self._latest = miki, held, Latest()
         # Directions lie in the whole fit's space.
         self._space = miki.space_ if whole.contrast else miki._space(train, is_positive)
         sizes = min(MAX_LANDMARKS, whole.map.rank), whole.seed, whole.max_references
@@ -94,21 +96,24 @@ class _Fold:
 
     def scorers(self, bags: Bags) -> Array:
         """(held-out bags, 2) by the sub-concepts' model alone, and by the single-instance one."""
-        held = self._space.transform(bags[self._held])
-        scores = self.learner.model(self._fit).scores(held.instances)
-        scored = ScoredBags(held, np.empty(0), scores, self.learner.map)
+        scored = self._scored(bags)
         return np.column_stack([VIEWS[name](scored) for name in (TOP_INSTANCE, POOLED_EVIDENCE)])
 
     def margins(self, bags: Bags) -> Array:
         """(held-out bags, views)"""
         learner, fit, miki, parts = self.learner, self._fit, self._miki, self._miki._parts
-        train, held = learner.bags, self._space.transform(bags[self._held])
+        train, held = learner.bags, self._scored(bags)
         ranked = parts.ranking(train, learner.rough_scores(fit).positiveness, learner.in_positive)
         keys = subsample(ranked[: learner.is_positive.sum()], MAX_DEFAULT_PROTOTYPES, learner.seed)
         gamma = miki.gamma / learner.scale
-        ours, theirs = (embed(each, train.instances[keys], gamma) for each in (train, held))
+        ours, theirs = (embed(each, train.instances[keys], gamma) for each in (train, held.bags))
         classifier, _ = fit_classifier(parts, learner, fit, ours, np.ones(len(train)), miki.C)
-        return classifier.contributions(held, theirs, learner.model(fit))
+        return classifier.contributions(replace(held, embedding=theirs))
+
+    def _scored(self, bags: Bags) -> ScoredBags:
+        held, model = self._space.transform(bags[self._held]), self.learner.model(self._fit)
+        margins = self._latest.of("held", held.fingerprint, lambda: model.margins(held.instances))
+        return ScoredBags(held, np.empty(0), Scores.of(margins, model.single), self.learner.map)
 
 
 def _separation(truth: Array, margins: Array, most: float = 0.99) -> Array:

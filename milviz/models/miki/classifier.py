@@ -5,9 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from milviz._utils.arrays import Array, mean_squared_distance, subsample
-from milviz.data.bags import Bags
 from milviz.models.miki.embedding import capped
-from milviz.models.miki.instance_model import InstanceModel
 from milviz.models.miki.kernel_machine import FoldedRidge, KernelMap, KernelSum
 from milviz.models.miki.learners import Fit, InstanceLearner
 from milviz.models.miki.parts import Parts
@@ -38,10 +36,9 @@ class BagClassifier:
     offset: float = 0.0  # log-odds for the class balance
     ceilings: Array | float = 1.0  # the most that it sees of each similarity
 
-    def contributions(self, bags: Bags, embedding: Array, model: InstanceModel) -> Array:
+    def contributions(self, scored: ScoredBags) -> Array:
         """(bags, views and any offset); a row's sum is the bag's log-odds of being positive."""
-        capped = np.minimum(embedding, self.ceilings)
-        scored = ScoredBags(bags, capped, model.scores(bags.instances), model.kernel_map)
+        scored = replace(scored, embedding=np.minimum(scored.embedding, self.ceilings))
         parts = np.column_stack([view.margins(scored) for view in self.views])
         return np.c_[parts, np.full(len(parts), self.offset)] if self.offset else parts
 
@@ -63,9 +60,8 @@ def fit_classifier(
     is_positive, n_bags = learner.is_positive, len(weights)
     ceilings = capped(embedding).max(axis=0) if parts.caps else 1.0
     scores = learner.held_out(fit).first(learner.n_train)
-    scored = ScoredBags(
-        learner.bags[:n_bags], np.minimum(embedding[:n_bags], ceilings), scores, learner.map
-    )
+    seen = np.minimum(embedding[:n_bags], ceilings)
+    scored = ScoredBags(learner.bags[:n_bags], seen, scores, learner.map, learner.features)
 
     def fitted(name: str) -> tuple[View, Array]:
         rows = VIEWS[name](scored)

@@ -32,7 +32,7 @@ from milviz.models.miki.prototypes import PrototypeOrigins
 from milviz.models.miki.rounds import Round
 from milviz.models.miki.sides import Sides
 from milviz.models.miki.steps import Steps
-from milviz.models.miki.views import KEY_VIEWS
+from milviz.models.miki.views import KEY_VIEWS, ScoredBags
 from milviz.models.miki.weights import Weigher
 
 
@@ -267,9 +267,11 @@ class MIKI(BagEstimator):
 
     def _views(self, bags: Bags) -> Array:
         prototypes, found = self.space_.transform_rows(self.prototypes_), []
+        model = self.instance_model_
         for scaled in map(self.space_.transform, in_parts(bags)):
             embedding = embed(scaled, prototypes, self.gamma_)
-            found.append(self.classifier_.contributions(scaled, embedding, self.instance_model_))
+            scored = ScoredBags(scaled, embedding, model.scores(scaled.instances), model.kernel_map)
+            found.append(self.classifier_.contributions(scored))
         return np.vstack(found)
 
 

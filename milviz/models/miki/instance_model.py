@@ -16,7 +16,7 @@ _SHARPNESS = 2.0  # of the softmax over one-against-rest margins, which aim at Â
 
 
 def probabilities(margins: Array) -> Array:
-    return softmax(_SHARPNESS * margins, axis=1)
+    return softmax(_SHARPNESS * np.asfortranarray(margins), axis=1)  # short rows are slow to sum
 
 
 def positiveness(margins: Array) -> Array:

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve, cholesky, solve_triangular
+from scipy.linalg import cho_solve, cholesky, solve_triangular
 from sklearn.preprocessing import normalize
 from sklearn.svm import SVC
 
-from milviz._utils.arrays import Array, Matrix, gaussian_kernel, row_blocks
+from milviz._utils import arrays
+from milviz._utils.arrays import Array, Matrix, factored, flushed, gaussian_kernel, row_blocks
 from milviz._utils.threads import in_blocks, in_threads, joined_blocks
 from milviz.data.bags import Bags
 from milviz.models.miki.embedding import pool_by_bag
@@ -49,10 +50,8 @@ class KernelMap:
     def _whitening(self) -> Array:
         """Its product with a row of kernel values gives the features."""
         identity, points = np.eye(self.rank), self.landmarks.astype(float, copy=False)
-        factor = cholesky(
-            _flushed(gaussian_kernel(points, points, self.gamma)) + _JITTER * identity
-        )
-        return _flushed(solve_triangular(factor, identity))
+        factor = cholesky(flushed(gaussian_kernel(points, points, self.gamma)) + _JITTER * identity)
+        return flushed(solve_triangular(factor, identity))
 
     def features(self, rows: Matrix, *extra_columns: Array | float) -> Array:
         """(rows, rank + extra columns), in single precision to halve the largest array of a fit."""
@@ -60,36 +59,31 @@ class KernelMap:
         whitening = self._whitening.astype(self.landmarks.dtype, copy=False)
 
         def fill(block: slice) -> None:
-            features[block, : self.rank] = _flushed(self._kernel(rows[block]) @ whitening)
+            whitened = arrays.times_triangle(self._kernel(rows[block]), whitening)
+            features[block, : self.rank] = flushed(whitened)
 
         list(in_blocks(fill, rows.shape[0], self.rank))
         for column, values in enumerate(extra_columns, self.rank):
             features[:, column] = values
         return features
 
-    def bag_directions(self, bags: Bags, weights: Array | None = None) -> Array:
+    def bag_directions(self, bags: Bags, weights: Array, features: Array | None) -> Array:
         """Each bag's weighted mean of features, at unit length: the normalised set kernel's map."""
-        sums = np.zeros((len(bags), self.rank))
+        sums, rank = np.zeros((len(bags), self.rank)), self.rank
 
-        def weighted(block: slice) -> Array:
-            values = self._kernel(bags.instances[block])
-            return values if weights is None else values * weights[block, None]
+        def weighted(at: slice) -> Array:
+            values = self._kernel(bags.instances[at]) if features is None else features[at, :rank]
+            return values * weights[at, None]
 
         pool_by_bag(bags, weighted, np.add, sums)
-        return normalize(sums @ self._whitening)
+        return normalize(sums @ self._whitening if features is None else sums)
 
     def as_sum(self, coef: Array) -> KernelSum:
         """The function that has these coefficients on the first ``rank`` features."""
         return KernelSum(self.landmarks, self.gamma, self._whitening @ coef[: self.rank])
 
     def _kernel(self, rows: Matrix) -> Array:
-        return _flushed(gaussian_kernel(rows, self.landmarks, self.gamma))
-
-
-def _flushed(values: Array) -> Array:
-    """Products of tiny values are denormal, which slows matrix products many times over."""
-    values[np.abs(values) < 1e-15] = 0
-    return values
+        return flushed(gaussian_kernel(rows, self.landmarks, self.gamma))
 
 
 class FoldedRidge:
@@ -102,12 +96,10 @@ class FoldedRidge:
         self.features, self.weights = features, weights
         self._folds = [np.flatnonzero(fold_of == fold) for fold in np.unique(fold_of)]
         self._used = [rows[weights[rows] > 0] for rows in self._folds]
-        grams = list(in_threads(self._gram, self._used))
+        roots = np.sqrt(weights, dtype=features.dtype if len(features) > _MANY_ROWS else float)
+        grams = list(in_threads(lambda at: arrays.weighted_gram(features, at, roots), self._used))
         total = sum(grams) + ridge * np.eye(features.shape[1])
-        self._whole, *self._without = in_threads(
-            lambda gram: cho_factor(total - gram, check_finite=False),
-            [np.zeros_like(total), *grams],
-        )
+        self._whole, *self._without = in_threads(lambda gram: factored(total - gram), [0, *grams])
 
     def fit(self, targets: Array) -> tuple[Array, Array]:
         """β for (rows, outputs) targets, and each row's output from the fit without its fold."""
@@ -132,15 +124,6 @@ class FoldedRidge:
 
     def _parts(self, rows: Array) -> list[Array]:
         return [rows[block] for block in row_blocks(len(rows), self.features.shape[1])]
-
-    def _gram(self, rows: Array) -> Array:
-        width = self.features.shape[1]
-        gram = np.zeros((width, width))
-        precision = self.features.dtype if len(self.features) > _MANY_ROWS else float
-        for part in self._parts(rows):
-            scaled = self.features[part] * np.sqrt(self.weights[part, None], dtype=precision)
-            gram += scaled.T @ scaled
-        return gram
 
 
 class HingeMachine:
@@ -172,12 +155,3 @@ class HingeMachine:
         coef = svm.dual_coef_[0] @ self._used[svm.support_]
         coef[-1] += svm.intercept_[0]
         return coef
-
-
-def spread_over_folds(kinds: Array, groups: Array | None, n_folds: int, seed: int) -> Array:
-    """A fold for each bag: each kind of bag is dealt evenly, and a group stays together."""
-    units = np.arange(len(kinds)) if groups is None else np.unique(groups, return_inverse=True)[1]
-    kind_of_unit = np.zeros(units.max() + 1)
-    kind_of_unit[units] = kinds
-    shuffled = np.random.default_rng(seed).random(len(kind_of_unit))
-    return np.argsort(np.lexsort((shuffled, kind_of_unit)))[units] % n_folds

@@ -6,15 +6,12 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from milviz._utils.arrays import Array, mean_squared_distance, subsample
+from milviz._utils.folds import spread_over_folds
+from milviz._utils.latest import Latest
 from milviz.data.bags import Bags
 from milviz.models.contrast import KeyDirections
 from milviz.models.miki.instance_model import InstanceModel, Scores, likeliest_concept, positiveness
-from milviz.models.miki.kernel_machine import (
-    FoldedRidge,
-    HingeMachine,
-    KernelMap,
-    spread_over_folds,
-)
+from milviz.models.miki.kernel_machine import FoldedRidge, HingeMachine, KernelMap
 from milviz.models.miki.negative_distance import MAX_REFERENCE_ROWS, NegativeDistance
 from milviz.models.miki.starts import STARTS, first_labels
 
@@ -74,7 +71,7 @@ class InstanceLearner:
         self.scale = mean_squared_distance(bags.instances[: self.n_train])
         rows = self._landmarks(bags if spans_test else bags[: len(is_positive)], max_landmarks)
         self.map = KernelMap(bags.instances[rows], self.GAMMA / self.scale)
-        self.features = self._features()
+        self.features, self._latest = self._features(), Latest()
 
     def start(self, start: str, n_concepts: int) -> tuple[str, dict[str, float], Fit]:
         """Step A with equal weights: the start used, the AUC of each one tried, and the fit.
@@ -157,7 +154,8 @@ class HeldOutLearner(InstanceLearner):
     MAX_RELABELLINGS = 2  # more of them wear rare sub-concepts away
 
     def machine(self, weights: Array) -> Machine:
-        return FoldedRidge(self.features, weights, self.folds[self.bags.bag_of_instance], RIDGE)
+        given = self.features, weights, self.folds[self.bags.bag_of_instance], RIDGE
+        return self._latest.of("machine", weights.tobytes(), lambda: FoldedRidge(*given))
 
     def model(self, fit: Fit) -> InstanceModel:
         plain = super().model(fit)

@@ -77,11 +77,14 @@ class NegativeDistance:
             own = rows[block]
             with np.errstate(all="ignore"):
                 ranks = np.c_[own / unit, np.ones(len(own))].astype(np.float32) @ columns
-            if outside_largest_bag and owners is not None:
-                ranks[owners[block, None] == self.owners] = np.inf
-            found = np.empty((count, len(own)))
-            for squared in found:
-                nearest = ranks.argmin(axis=1)
+            nearest, found = ranks.argmin(axis=1), np.empty((count, len(own)))
+            is_own = (own == self.reference[nearest]).all(axis=1)
+            mine = np.where(is_own, self.owners[nearest], -1) if owners is None else owners[block]
+            at = np.isin(mine, self.owners) & (outside_largest_bag > 0)
+            ranks[at] = np.where(mine[at, None] == self.owners, np.inf, ranks[at])
+            nearest[at] = ranks[at].argmin(axis=1)
+            for i, squared in enumerate(found):
+                nearest = ranks.argmin(axis=1) if i else nearest
                 squared[:] = squared_norms(own - self.reference[nearest])
                 ranks[np.arange(len(own)), nearest] = np.inf
             means = np.sqrt(found).mean(axis=0)

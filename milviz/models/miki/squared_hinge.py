@@ -4,10 +4,12 @@ The loss is a least-squares one on the rows inside the margin, so Newton's metho
 steps (Keerthi and DeCoste, 2005). Each fit starts from the last, which liblinear cannot do.
 """
 
-import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from copy import copy
 
-from milviz._utils.arrays import Array, row_blocks
+import numpy as np
+from scipy.linalg import cho_solve
+
+from milviz._utils.arrays import Array, factored, weighted_gram
 from milviz._utils.threads import in_threads
 
 _TOLERANCE = 1e-5  # a step that promises less than this share of the loss is the last
@@ -21,14 +23,14 @@ class SquaredHinge:
     def __init__(self, features: Array, weights: Array) -> None:
         self._features, self._weights = features, weights
         self._coef = np.zeros((features.shape[1], 0))
-        self._curvatures: list[_Curvature] = []
+        self._at_zero = _Curvature(features, weights)
 
     def fit(self, targets: Array) -> Array:
         """β, of shape (features, columns)."""
         features, weights = self._features, self._weights[:, None]
         if (n_columns := targets.shape[1]) != self._coef.shape[1]:
             self._coef = np.zeros((features.shape[1], n_columns))
-            self._curvatures = [_Curvature(features, self._weights) for _ in range(n_columns)]
+            self._curvatures = [copy(self._at_zero) for _ in range(n_columns)]
         coef, left = self._coef, np.arange(n_columns)
         slack = 1 - targets * (features @ coef.astype(features.dtype))
         for _ in range(_MAX_STEPS):
@@ -61,20 +63,17 @@ class _Curvature:
 
     def __init__(self, features: Array, weights: Array) -> None:
         self._features, self._roots = features, np.sqrt(2 * weights).astype(features.dtype)
-        self._counted = np.zeros(len(features), dtype=bool)
-        self._hessian = np.eye(features.shape[1])
+        self._counted = np.ones(len(features), dtype=bool)
+        self._hessian = np.eye(features.shape[1]) + self._gram(self._counted)
 
     def step(self, slack: Array, descent: Array) -> Array:
         is_inside = slack > 0
         if (is_inside != self._counted).sum() > is_inside.sum():
             self._counted, self._hessian = np.zeros_like(is_inside), np.eye(len(descent))
-        self._hessian += self._gram(is_inside & ~self._counted)
-        self._hessian -= self._gram(self._counted & ~is_inside)
+        entered, left = is_inside & ~self._counted, self._counted & ~is_inside
+        self._hessian = self._hessian + self._gram(entered) - self._gram(left)
         self._counted = is_inside
-        return cho_solve(cho_factor(self._hessian, check_finite=False), descent, check_finite=False)
+        return cho_solve(factored(self._hessian.copy()), descent, check_finite=False)
 
-    def _gram(self, chosen: Array) -> Array | int:
-        rows = np.flatnonzero(chosen)
-        parts = (rows[block] for block in row_blocks(len(rows), self._features.shape[1]))
-        scaled = (self._features[part] * self._roots[part, None] for part in parts)
-        return sum((each.T @ each).astype(float) for each in scaled)
+    def _gram(self, chosen: Array) -> Array:
+        return weighted_gram(self._features, np.flatnonzero(chosen), self._roots)

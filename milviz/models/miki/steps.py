@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from milviz._utils.arrays import Array, to_dense
-from milviz._utils.folds import seed_of
+from milviz._utils.folds import seed_of, spread_over_folds
 from milviz._utils.latest import Latest
 from milviz._utils.progress import Progress, part_of
 from milviz.models import contrast
@@ -16,7 +16,6 @@ from milviz.models.miki import large_bags, marking, share
 from milviz.models.miki.calibration import Calibration
 from milviz.models.miki.classifier import fit_classifier
 from milviz.models.miki.embedding import embed
-from milviz.models.miki.kernel_machine import spread_over_folds
 from milviz.models.miki.learners import Fit
 from milviz.models.miki.negative_distance import distance_to_negatives
 from milviz.models.miki.prototypes import MAX_DEFAULT_PROTOTYPES, PrototypeOrigins, prototype_rows
@@ -72,9 +71,8 @@ class Steps:
 
         miki.balance_, self.far = latest("look", (), first_look) if self.adapts else (None, [])
         self.knows_share = self.adapts and (miki.expected_positive_share or miki.balance_.can_tell)
-        self.teaches = (
-            self.parts.self_trains and miki.self_training and (self.knows_share or self.far)
-        )
+        may_teach = self.parts.self_trains and miki.self_training
+        self.teaches = may_teach and (self.knows_share or bool(self.far))
         spans_test = bool(self.knows_share or self.teaches)  # else training's own does no harm
         started = latest("start", (self.adapts, spans_test), lambda: start(spans_test))
         self.learner, miki.start_, miki.start_scores_, fit = started

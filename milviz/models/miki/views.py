@@ -21,6 +21,7 @@ class ScoredBags:
     embedding: Array
     scores: Scores
     kernel_map: KernelMap
+    features: Array | None = None  # of the instances under that map, where they are at hand
 
 
 def prototypes(scored: ScoredBags) -> Array:
@@ -50,9 +51,9 @@ def whole_bag(scored: ScoredBags) -> Array:
     Under the multi-instance assumption no instance makes a bag negative, so the presence of such a
     marker is a shortcut (Raff and Holt, NeurIPS 2023).
     """
-    evidence = scored.scores.evidence
-    weights = None if evidence is None else np.exp(_FADING * np.clip(evidence + _TOLERATED, -2, 0))
-    return scored.kernel_map.bag_directions(scored.bags, weights)
+    bags, evidence = scored.bags, scored.scores.evidence
+    fading = np.zeros(bags.n_instances) if evidence is None else (evidence + _TOLERATED).clip(-2, 0)
+    return scored.kernel_map.bag_directions(bags, np.exp(_FADING * fading), scored.features)
 
 
 VIEWS: dict[str, Callable[[ScoredBags], Array]] = {

@@ -5,13 +5,13 @@ import pytest
 
 from milviz import MIKI, Bags
 from milviz._utils import arrays
+from milviz._utils.folds import spread_over_folds
 from milviz.models.miki.embedding import embed
 from milviz.models.miki.instance_model import positiveness, probabilities
 from milviz.models.miki.kernel_machine import (
     FoldedRidge,
     HingeMachine,
     KernelMap,
-    spread_over_folds,
 )
 from milviz.models.miki.negative_distance import NegativeDistance
 from milviz.models.miki.weights import Weigher
