@@ -9,6 +9,7 @@ MISSING = frozenset(
     | {"#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"}
 )
 _WORDS = dict.fromkeys(MISSING, "nan") | {"true": "1", "false": "0", "∞": "inf", "-∞": "-inf"}
+_PLAIN = re.compile(r"-?\d+(\.\d+)?")
 _NEGATIVE = re.compile(r"^(?:\((.+)\)|(.+)-)$")  # as accountants write
 # Libraries drop a thousands mark wherever it stands, and so read 0,5 as 5.
 _GROUPED = {
@@ -20,6 +21,8 @@ _WITH_UNIT = re.compile(r"[<>~≤≥]?[+-]?[$€£¥]? ?[+-]?\d[\d.,' ]*(%|[$€
 
 def parse_number(text: str, decimal: str) -> float | None:
     """The value of a stripped cell; NaN if it is missing, None if it is no number."""
+    if decimal == "." and _PLAIN.fullmatch(text):
+        return float(text)
     text = unicodedata.normalize("NFKC", text).replace("−", "-").replace("–", "-").lower()
     if text in _WORDS:
         return float(_WORDS[text])

@@ -8,8 +8,9 @@ from milviz._utils.errors import InputError, NoRows
 from milviz.io.questions import Question
 
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-# A table has too few words to tell these apart, so the user is shown a line in each.
+# A table has too few words for a detector to tell these apart, so the user sees a line in each.
 _OTHERS = ("cp1251", "cp1252", "cp1250", "cp1253", "gbk", "shift_jis", "cp949", "mac_roman")
+_OTHER_SCRIPT = re.compile(rb"[\xa1-\xff]{3}")  # no Western word has three such letters in a row
 _NO_TEXT = "This is not text, and in no format that milviz knows. Save it as CSV, .npz or HDF5."
 _PADDING = re.compile(rb'(?<=[^\d\0.,;\s])\0+(?=[",;\t\r\n])')  # as fixed-width exports leave
 
@@ -18,15 +19,16 @@ def as_utf8(data: bytes, encoding: str | None = None) -> tuple[bytes, list[str]]
     """The text, and a note if its encoding was a guess."""
     notes = []
     if encoding is None:
-        likely = (*_UNICODE, "cp1252", "cp1251")
-        found = chardet.detect(data, include_encodings=likely, max_bytes=len(data) + 1)
+        most = 4096 if data.isascii() else len(data) + 1  # the one accent may be in the last line
+        found = chardet.detect(data, include_encodings=_UNICODE + _OTHERS[:2], max_bytes=most)
         encoding = (found["encoding"] or "utf-8").lower()
         if encoding not in _UNICODE:
-            if encoding != "windows-1252" or re.search(rb"[\xa1-\xff]{3}", data):
+            if encoding != "windows-1252" or _OTHER_SCRIPT.search(data):
                 raise _which_encoding(data, "UTF-8")
             notes.append("Text that is not UTF-8 was read as Western Windows text (cp1252).")
     try:
-        data = data.decode(encoding).lstrip("\ufeff").encode()
+        if not (encoding in ("ascii", "utf-8") and data.isascii()):
+            data = data.decode(encoding).lstrip("\ufeff").encode()
     except LookupError:
         raise InputError(f"There is no text encoding called {encoding!r}.") from None
     except UnicodeError:

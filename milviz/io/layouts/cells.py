@@ -1,20 +1,23 @@
-"""Separated text as cells. `split_cells` is the one parser; the rest says where its rows lie."""
+"""Separated text as rows of cells, each with its line. Whole tables are parsed by pandas."""
 
+import csv
 import io
 import re
-import warnings
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable, Iterator
+from itertools import islice, tee
+from typing import NamedTuple
 
-import pandas as pd
+from clevercsv import Detector
 
 SPACES = " "  # as a separator: any run of spaces and tabs
-_MARK = "\x1e"
+# Spaces and colons also lie in names, so they are allowed only in a text without a surer sign.
+_SEPARATORS = ((r"[;\t|]|\D,|,\D", ",;\t|"), ("[, ]", ", "), ("[:~^\x1f]", ":~^\x1f"))
+_ONE_CELL = re.compile(r'(?<![^,;|\s])"(?:[^"]|"")*+"|\[[-\d ][^]\n]*+]')  # quoted, or a vector
+_PADDING = re.compile(r"(?m)^ +| (?= |$)")
+csv.field_size_limit(2**31 - 1)  # a cell may hold a whole document
 
 
-@dataclass(frozen=True)
-class Record:
+class Record(NamedTuple):
     line: int  # where it starts, from 1
     cells: list[str]
     is_unclosed: bool  # a stray quote has swallowed the lines that follow
@@ -28,39 +31,24 @@ def lines_of(data: bytes) -> Iterator[str]:
     return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8")
 
 
-def split_cells(data: bytes, separator: str, width: int, **options: Any) -> Any:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # of columns with mixed types, which are read again
-        return pd.read_csv(
-            io.BytesIO(data),
-            sep=r"\s+" if separator == SPACES else separator,
-            names=range(width),
-            index_col=False,
-            skipinitialspace=options.get("lineterminator") != SPACES,
-            keep_default_na=False,
-            **options,
-        )
+def separator_of(lines: Iterable[str]) -> str:
+    text = _PADDING.sub("", _ONE_CELL.sub("cell", "".join(lines)))
+    rows = [line for line in text.split("\n") if line][:30] or [""]
+    sample, below_titles = "\n".join(rows)[:2000], set(rows[len(rows) // 2] + rows[-1])
+    allowed = (below_titles & set(marks) for sign, marks in _SEPARATORS if re.search(sign, sample))
+    dialect = Detector().detect(sample, next(filter(None, allowed), ","), method="consistency")
+    return (dialect and dialect.delimiter) or ","
 
 
-def records(data: bytes, separator: str, line: int = 1) -> Iterator[Record]:
-    """The rows that are not blank, each with as many cells as it has.
-
-    pandas would pad short rows, so it is given one cell a row, and a mark where a line ends.
-    """
-    text = data.decode().replace(_MARK, " ").removesuffix("\n")
+def records(lines: Iterable[str], separator: str, line: int = 1) -> Iterator[Record]:
+    """The rows that are not blank, each with as many cells as it has."""
     if separator == SPACES:
-        text = re.sub(r"(?m)^ | $", "", re.sub(r"[ \t]+", " ", text))
-    lines, end = text.split("\n"), f"{_MARK}end{separator}"
-    marked = end.join([*lines, '"any quote still open ends here"', ""]).encode()
-    options = {"dtype": object, "na_filter": False, "skip_blank_lines": False, "chunksize": 2**16}
-    at, cells = 0, []
-    chunks = split_cells(marked, _MARK, 2, lineterminator=separator, **options)
-    for cell, is_last in (pair for chunk in chunks for pair in chunk.to_numpy().tolist()):
-        cells.append(cell.replace(end, "\n"))
-        if is_last and at < len(lines):
-            broken = [cell.replace('"', '""') for cell in cells if "\n" in cell]
-            own = lines[at : at + 1 + "".join(broken).count("\n")]
-            if any(cells := [cell.strip() for cell in cells]):
-                is_unclosed = any(f'"{cell}"' not in "\n".join(own) for cell in broken)
-                yield Record(line + at, cells, is_unclosed)
-            at, cells = at + len(own), []
+        lines = (text.replace("\t", " ").strip() for text in lines)
+    parsed, spelt = tee(text.removesuffix("\n") + "\n" for text in lines)
+    reader, start = csv.reader(parsed, delimiter=separator, skipinitialspace=True), 0
+    for cells in reader:
+        own = "".join(islice(spelt, reader.line_num - start))
+        broken = [cell.replace('"', '""') for cell in cells if "\n" in cell]
+        if any(cells := [cell.strip() for cell in cells]):
+            yield Record(line + start, cells, any(f'"{cell}"' not in own for cell in broken))
+        start = reader.line_num

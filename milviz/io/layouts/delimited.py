@@ -1,6 +1,8 @@
 """Text tables with any separator."""
 
+import io
 import re
+import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
@@ -13,7 +15,7 @@ from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
 from milviz._utils.words import counted
 from milviz.io.column import Column, cell_text
-from milviz.io.layouts.cells import Record, lines_of, records, split_cells
+from milviz.io.layouts.cells import SPACES, Record, lines_of, records
 from milviz.io.layouts.sparse_text import with_pairs_column
 from milviz.io.layouts.table_head import Head, read_head
 from milviz.io.limits import Allowance, check_shape
@@ -22,6 +24,7 @@ from milviz.io.roles import Format, suggested_role
 from milviz.io.table import Table
 
 _SUMMARY = re.compile(r"((grand|sub) ?)?(totals?|sum|summe|mean|average|gesamt):?", re.IGNORECASE)
+_NO_NUMBER = ("", "NA", "NaN", "nan", "?")  # the rarer spellings take the slow way, as texts
 _ZERO_PADDED = re.compile(r"0\d+")
 
 
@@ -29,17 +32,31 @@ class _Body:
     """The rows of data in a text."""
 
     def __init__(self, data: bytes, head: Head) -> None:
-        above = islice(lines_of(data), head.rows[0].line - 1)
-        self.data, self.head = data[sum(len(line.encode()) for line in above) :], head
-        self.n_lines = self.data.count(b"\n", 0, -1) + 1
+        self.data, self.head, self.n_above = data, head, head.rows[0].line - 1
+        self.start = sum(map(len, islice(io.BytesIO(data), self.n_above)))
+        self.n_lines = data.count(b"\n", self.start, -1) + 1
 
     def records(self) -> Iterator[Record]:
-        return records(self.data, self.head.separator, self.head.rows[0].line)
+        lines = islice(lines_of(self.data), self.n_above, None)
+        return records(lines, self.head.separator, self.n_above + 1)
 
     def parse(self, columns: Any, as_text: list[int], decimal: str = ".") -> pd.DataFrame:
-        options = {"usecols": columns, "decimal": decimal, "na_values": [""]}
-        kinds = dict.fromkeys(as_text, "str") or None
-        return split_cells(self.data, self.head.separator, self.head.width, dtype=kinds, **options)
+        (stream := io.BytesIO(self.data)).seek(self.start)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # of columns with mixed types, which are read again
+            return pd.read_csv(
+                stream,
+                sep=r"\s+" if self.head.separator == SPACES else self.head.separator,
+                names=range(self.head.width),
+                usecols=columns,
+                dtype=dict.fromkeys(as_text, object),
+                decimal=decimal,
+                index_col=False,
+                skipinitialspace=True,
+                keep_default_na=False,
+                na_values=dict.fromkeys(range(self.head.width), _NO_NUMBER)
+                | dict.fromkeys(as_text, ("",)),
+            )
 
     def check(self, rows: Iterable[Record]) -> None:
         """Refuse the first row that is too short, too long or badly quoted."""
@@ -77,7 +94,9 @@ def read_delimited(
     if decimal == "," != mark:  # quoted decimal commas: 1.200 must not be parsed as 1.2
         as_text = list(range(head.width))
     frame = _parse_all(body, as_text, mark)
-    texts = {j: frame[j].array for j, kind in enumerate(frame.dtypes) if kind.kind not in "iuf"}
+    texts = {
+        j: frame[j].to_numpy() for j, kind in enumerate(frame.dtypes) if kind.kind not in "iuf"
+    }
     matrix = frame.drop(columns=list(texts)).to_numpy(float)
 
     notes = [_skipped_note(head.skipped)] if head.skipped else []
@@ -92,7 +111,7 @@ def read_delimited(
         return f"line {record.line:,}" if record else f"row {row + 1:,}"
 
     def reread(j: int) -> Column:
-        return Column(body.parse([j], [j])[j].array[kept], decimal)
+        return Column(body.parse([j], [j])[j].to_numpy()[kept], decimal)
 
     names = head.names or [""] * head.width
     width = head.width  # a separator at the end of every line makes a column without anything

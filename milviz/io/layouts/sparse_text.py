@@ -36,8 +36,8 @@ def read_sparse_text(data: bytes) -> Table | None:
             return _table(layout, _svm_rows(data, pattern))
     if all(_WITHOUT_BAG.match(line) for line in filter(None, lines)):
         raise InputError("Nothing says which bag a line belongs to. Give each a qid:<bag>.")
+    sample = [line.decode(errors="ignore") for line in top]
     for separator in (",", ";", "\t", "|", SPACES):
-        sample = b"\n".join(top).decode(errors="ignore").encode()
         rows = [_mill_parts(row.cells) for row in records(sample, separator)]
         firsts = [r["pairs"].split()[:2] for r in rows if r["bag"] and ":" not in r["label"]]
         firsts = [pairs for pairs in firsts if pairs]
@@ -58,7 +58,7 @@ def _svm_rows(data: bytes, pattern: str) -> Iterator[tuple[int, dict[str, str]]]
 
 def _mill_rows(data: bytes, separator: str) -> Iterator[tuple[int, dict[str, str]]]:
     has_begun = False  # above the first row, a short line is a title
-    for row in records(_COMMENTS.sub(b"", data), separator):
+    for row in records(lines_of(_COMMENTS.sub(b"", data)), separator):
         if len(row.cells) >= 3 and row.filled >= 2 and not row.is_unclosed:
             has_begun = True
             yield row.line, _mill_parts(row.cells)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from milviz._utils.errors import NoRows
-from milviz.io.layouts.cells import SPACES, Record, lines_of, records
+from milviz.io.layouts.cells import Record, lines_of, records, separator_of
 from milviz.io.limits import check_shape
 from milviz.io.numbers import is_missing, is_number
 from milviz.io.roles import suggested_role
@@ -28,8 +28,8 @@ def read_head(data: bytes, header: bool | None, separator: str | None = None) ->
     lines, comment, is_whole = _first_lines(data)
     if stated := re.fullmatch(r'"?sep=([\t -!#-/:-@^|~])"?\s*', lines[0], re.IGNORECASE):
         separator, lines[0] = stated[1], "\n"
-    separator = separator or _separator(lines)
-    rows = list(records("".join(lines).encode(), separator))
+    separator = separator or separator_of(lines)
+    rows = list(records(lines, separator))
     rows = rows if is_whole else rows[:-1] or rows  # the sample may end inside a quoted cell
     if not rows:
         raise NoRows("There are no rows of data.")
@@ -80,7 +80,7 @@ def _is_header_line(line: str) -> bool:
 
 def _header_in_comment(comment: str, separator: str, width: int) -> list[str] | None:
     """``numpy.savetxt`` writes its header as a comment."""
-    for row in records(comment.lstrip("#% ").encode(), separator):
+    for row in records([comment.lstrip("#% ")], separator):
         if len(row.cells) == width and ":" not in comment and _role_names(row):
             return row.cells
     return None
@@ -89,32 +89,6 @@ def _header_in_comment(comment: str, separator: str, width: int) -> list[str] | 
 def _usual_width(rows: list[Record]) -> int:
     widths = Counter(len(row.cells) for row in reversed(rows))
     return max(widths, key=lambda width: (widths[width] * min(width, 3), width))
-
-
-def _separator(lines: list[str]) -> str:
-    """Of the separators that give even rows, the one that gives the most numbers."""
-    text = re.sub(r"\[[-\d ][^\]\n]*\]", "vector", "".join(lines)).encode()
-    for candidates in (("\t", ";", ",", "|", SPACES), (":", "~", "^", "\x1f")):
-        found = {}
-        for separator in candidates:
-            if separator.encode() not in text:
-                continue
-            rows = list(records(text, separator))
-            if not rows or (width := _usual_width(rows)) < 2:
-                continue
-            even = [row for row in rows if len(row.cells) == width]
-            cells = [cell for row in even[-5:] for cell in _both_ends(row.cells)]
-            numbers = sum(map(is_number, cells)) / len(cells) * width
-            found[separator] = (len(even) / len(rows), numbers, width)
-        # Spaces lie in names and words; a comma between digits may be a decimal mark.
-        others = [s for s in found if s != SPACES and (s != "," or re.search(rb"\D,|,\D", text))]
-        if any(found[s][0] >= found.get(SPACES, (0,))[0] for s in others):
-            found.pop(SPACES, None)
-        if found:
-            evenest = max(evenness for evenness, _, _ in found.values())
-            close = [s for s in found if found[s][0] >= evenest - (0.1 if s == SPACES else 0.35)]
-            return max(close, key=lambda s: (round(found[s][1], 3), s != SPACES, found[s][2]))
-    return ","
 
 
 def _both_ends(cells: list) -> list:
