@@ -174,7 +174,8 @@ class Trap:
         (files.SPARSE_MILL + "i,b,1,3:", "'3:' on line 13"),
         (files.SPARSE_MILL + "i,b,1,3:1,3:2", "twice on line 13"),
         (files.NAMES, "only declares C4.5 columns"),
-        (ONE_FILE["MATLAB vectors"][:-30], "Variable number 3 is damaged"),
+        (ONE_FILE["MATLAB vectors"][:-30], "file: It is damaged or cut short"),
+        (mat(x=ROWS).replace(b"\x09\0\0\0", b"\x0e\0\0\0"), "damaged"),  # SciPy would crash
         (ONE_FILE["npz"][:-30], "file cannot be read: it is damaged"),
         (ONE_FILE["HDF5"][:-30], "file cannot be read: it is damaged"),
         (mat(d=cells([ROWS, np.empty((0, 3))], [1, 0])), "Bag 2 is empty"),
