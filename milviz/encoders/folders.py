@@ -1,135 +1,115 @@
-"""Raw files as the rows of a table: what their folders say, and what a table of labels says."""
+"""Images or text files as the rows of a table, with what their folders and tables say of them."""
 
+import posixpath
 import re
-from collections import defaultdict
 from collections.abc import Mapping
-from pathlib import PurePosixPath
+from dataclasses import replace
 from typing import Any
 
-import pandas as pd
+import numpy as np
 
+from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, listing
 from milviz._utils.words import counted
-from milviz.encoders.rows import FOLDER, Rows, column_named, table_in
+from milviz.data.bags import Bags, text_array
+from milviz.encoders.rows import Rows, table_of
+from milviz.io.column import Column
+from milviz.io.contents import Contents
 from milviz.io.files import File
-from milviz.io.values import SIDES
+from milviz.io.finding import side_named
+from milviz.io.join import joined
+from milviz.io.recognise import table_in
+from milviz.io.roles import FileBags, Format, suggested_role
+from milviz.io.table import Table
+from milviz.io.values import SIDES, spelling_key
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
-_PAPERWORK = re.compile(
-    r"(.*/)?((readme|licen[cs]e|copying)(\.\w+)?|.*\.(py|r|json|xml|ya?ml))", re.IGNORECASE
-)
-
-
-def is_paperwork(file: File) -> bool:
-    return bool(_PAPERWORK.fullmatch(file.name))
+_NO_CLASS = re.compile(r"(?i)(jpeg)?images|imgs|unsup|unlabell?ed")
 
 
-def is_table(file: File) -> bool:
-    return file.kind in ("excel", "parquet") or file.name.lower().endswith(TABLE_SUFFIXES)
+def rows_of_files(contents: Contents, options: Mapping[str, Any], like: Bags | None) -> Rows:
+    """Training leaves out the files to which neither a folder nor a table gives a label."""
+    files, (ids, names) = contents.items, _names(contents.items)
+    folders = _folder_columns(files, like)
+    table = table_of({"file": Column(names)} | folders, {"file": "bag"}, notes=[*contents.notes])
+    for file in contents.tables:
+        if found := table_in(file, Format.of(options), {f.bare_path.name for f in files}):
+            table.side_tables[file.name] = found.texts()
+            table.notes += found.notes
+    table = joined(table, options.get("picture", options.get("bag")))
+    listed_as = np.full(len(files), "") if table.listed_as is None else table.listed_as
+    if len(set(spelt := np.where(listed_as == "", ids, listed_as))) == len(files):
+        ids = spelt
+    columns = {name: table.column(j).texts if j else ids for j, name in enumerate(table.names)}
+    columns |= {name: columns.pop(name) for name in folders}  # the table's keep their positions
+    roles = {table.names[j]: role for j, role in table.roles.items()}
+    if isinstance(like, FileBags):  # a folder of new files need not be named after a class
+        known = {spelling_key(str(label)) for label in (() if like.labels is None else like.labels)}
+        for name in folders.keys() - {"split"}:
+            roles[name] = "label" if known & {*map(spelling_key, columns[name])} else "display"
+        kept = [r for r in like.origin.roles if not (r[2] == "label" and r[1].startswith("folder"))]
+        like = replace(like, origin=replace(like.origin, roles=tuple(kept)))
+    elif "folder" in folders and _are_classes(folders["folder"], table):
+        roles["folder"] = "label"
+
+    def rows_at(at: Array, notes: list[str]) -> Rows:
+        cells = {name: Column(texts[at]) for name, texts in columns.items()}
+        part = table_of(cells, roles, notes=notes, locate=lambda row: files[at[row]].name)
+        rows = Rows.of(part, options, like, [files[i] for i in at])
+        if roles.get("folder") == "label" and rows.roles[part.position("folder")] == "label":
+            rows.notes.append("The folders' names were taken as the labels.")
+        return rows
+
+    order = np.arange(len(files)) if table.order is None else table.order
+    rows = rows_at(order, table.notes)
+    if like or rows.bags is None or rows.bags.labels is None or len(rows.bags) < len(files):
+        return rows
+    is_stray = np.array([label is None for label in rows.bags.labels]) & (listed_as[order] == "")
+    is_stray &= True if rows.bags.is_test is None else ~rows.bags.is_test
+    if not is_stray.any():
+        return rows
+    said = f"Left out {counted(int(is_stray.sum()), 'file')} with no label"
+    return rows_at(order[~is_stray], [*table.notes, f"{said}: {listing(ids[order[is_stray]], 4)}."])
 
 
-class Finder:
-    """Finds a file by the end of its path, in any letter case, with or without its extension."""
-
-    def __init__(self, files: list[File]) -> None:
-        self._files: dict[str, list[File]] = defaultdict(list)
-        for file in files:
-            for key in dict.fromkeys(_keys(file.name)):
-                self._files[key].append(file)
-
-    def candidates(self, name: str) -> list[File]:
-        return next((self._files[key] for key in _keys(name) if key in self._files), [])
-
-    def find(self, name: str) -> File | None:
-        found = self.candidates(name)
-        if len(found) > 1:
-            raise InputError(
-                f"{name!r} fits several files: {listing(file.name for file in found)}. Give "
-                "their folders too, or rename them."
-            )
-        return found[0] if found else None
+def _are_classes(folder: Column, table: Table) -> bool:
+    """Not if a column is named as the label; nor, beside a table, part_1 and part_2."""
+    is_numbered = len({re.sub(r"\d+", "", name) for name in folder.values if name}) == 1
+    named = {suggested_role(name) for name in table.names if name.lower() != "y"}
+    return named.isdisjoint(("label", "label-like")) and not (is_numbered and table.side_tables)
 
 
-def _keys(name: str) -> list[str]:
-    """The most telling first. A spreadsheet drops the zeros of 007."""
-    *folders, last = name.replace("\\", "/").casefold().split("/")
-    stem = re.sub(r"\.[a-z]\w{1,3}$", "", last)
-    ends = [last, stem, str(int(stem))] if stem.isdecimal() else [last, stem]
-    return ["/".join([*folders[i:], end]) for i in range(len(folders) + 1) for end in ends if end]
+def _names(files: list[File]) -> tuple[Array, Array]:
+    """Each file's id, and the name that a table is matched to: both as short as can be."""
+    top = posixpath.commonpath([posixpath.dirname(file.name.lstrip("/")) for file in files])
+    paths = [file.name.lstrip("/")[len(top) :].lstrip("/") for file in files]
+    if (column := Column(text_array(paths))).rows_a_value > 1:
+        twice = column.values[np.bincount(column.codes).argmax()]
+        raise InputError(f"Two files are called {twice!r}.")
+    lasts = [posixpath.basename(path) for path in column.texts]
+    stems, bare = ([posixpath.splitext(name)[0] for name in each] for each in (lasts, column.texts))
+    ids, names = (
+        next(text_array(each) for each in choices if len(set(each)) == len(files))
+        for choices in ((lasts, column.texts), (stems, bare, column.texts))
+    )
+    return ids, names
 
 
-def rows_of_files(
-    files: list[File], tables: list[File], options: Mapping[str, Any], *, keep_all: bool
-) -> tuple[list[File], Rows]:
-    """The files that are bags, and a row for each. ``keep_all`` keeps those that a table omits."""
-    names = [PurePosixPath(file.name).name for file in files]
-    ids = names if len(set(names)) == len(names) else [file.name for file in files]
-    frame = pd.DataFrame({"file": ids} | _folder_columns(files), dtype=str)
-    if len(set(ids)) < len(ids):
-        raise InputError(f"Two files are called {frame.file[frame.file.duplicated()].iloc[0]!r}.")
-    if not tables:
-        return files, Rows(frame, "file")
-    finder = Finder(files)
-    table, key, name = _table_of_labels(tables, finder, options)
-    found = [finder.find(cell) for cell in table[key]]
-    position = {file: i for i, file in enumerate(files)}
-    notes = []
-    if absent := [cell for cell, file in zip(table[key], found, strict=True) if file is None]:
-        notes.append(
-            f"{name} has {counted(len(absent), 'row')} with no file: {listing(absent, 4)}."
-        )
-    table.index = [position[file] if file else -1 for file in found]
-    table = table[table.index >= 0]
-    if table.index.has_duplicates:
-        twice = files[table.index[table.index.duplicated()][0]].name
-        raise InputError(f"{name} has two different rows for {twice}. Keep one of them.")
-    others = frame.drop(index=table.index)
-    is_kept = others.get("split", others.file).isin(["test", "testing"]) | keep_all
-    if not is_kept.all():
-        notes.append(
-            f"{name} has no row for {counted(int((~is_kept).sum()), 'file')}, left out: "
-            f"{listing(others.file[~is_kept], 4)}."
-        )
-    sides = {name: "test" for name in table if table[name].str.lower().isin(SIDES).all()}
-    table = pd.concat([table, pd.DataFrame({key: others.file[is_kept]} | sides)]).fillna("")
-    table = table.join(frame[[c for c in frame.columns[1:] if c not in table.columns]])
-    return [files[i] for i in table.index], Rows(table.reset_index(drop=True), key, notes)
-
-
-def _folder_columns(files: list[File]) -> dict[str, list[str]]:
+def _folder_columns(files: list[File], like: Bags | None) -> dict[str, Column]:
     """``split`` from folders such as train and test, and a column for each other level."""
-    paths = [PurePosixPath(file.name).parts[:-1] for file in files]
-    sides = [next((p.lower() for p in path if p.lower() in SIDES), "") for path in paths]
-    paths = [tuple(p for p in path if p.lower() not in SIDES) for path in paths]
-    depth = max(map(len, paths))
-    levels = [[path[i] if i < len(path) else "" for path in paths] for i in range(depth)]
-    levels = [level for level in levels if len(set(level)) > 1] or levels[-1:]
-    names = [FOLDER] if len(levels) == 1 else [f"{FOLDER} {i + 1}" for i in range(len(levels))]
-    split = {"split": sides} if len(set(sides)) > 1 else {}
-    return split | dict(zip(names, levels, strict=True))
-
-
-def _table_of_labels(
-    tables: list[File], finder: Finder, options: Mapping[str, Any]
-) -> tuple[pd.DataFrame, str, str]:
-    """The one table that names the files, the column that does, and the table's own name."""
-    matches = []
-    for file in tables:
-        table = table_in(file, options).drop_duplicates()
-        chosen = options.get("picture")
-        columns = table.columns[:200] if chosen is None else [column_named(table, chosen)]
-        hits = {c: len({f for cell in table[c] for f in finder.candidates(cell)}) for c in columns}
-        if max(hits.values()):
-            matches.append((table, max(hits, key=hits.__getitem__), file.name))
-    if not matches:
-        raise InputError(f"No column of {tables[0].name} holds the names of the files beside it.")
-    if len(matches) == 1:
-        return matches[0]
-    names = listing(name for _, _, name in matches)
-    sides = [{*re.split(r"[\W_]+", name.lower())} & {*SIDES} for _, _, name in matches]
-    if any(len(side) != 1 for side in sides) or len({key for _, key, _ in matches}) > 1:
-        raise InputError(f"Several tables name the files: {names}. Keep one of them.")
-    parts = [
-        table.assign(split=min(side)) for (table, *_), side in zip(matches, sides, strict=True)
-    ]
-    return pd.concat(parts).fillna(""), matches[0][1], "The table"
+    paths = [[p for p in f.bare_path.parent.parts if not _NO_CLASS.fullmatch(p)] for f in files]
+    sides, levels = [""] * len(files), []
+    while any(paths):
+        level = [path[0] if path else "" for path in paths]
+        side_of = {name: side_named(name) for name in set(level) - {""}}
+        # A class may be called train, or valid.
+        are_sides = 2 * sum(map(bool, side_of.values())) > len(side_of)
+        if len(set(level)) > 1 and (are_sides or any(SIDES.get(name.lower()) for name in side_of)):
+            sides = [side_of.get(name) or side for name, side in zip(level, sides, strict=True)]
+            paths = [path[1:] if path and side_of[path[0]] else path for path in paths]
+        else:
+            levels.append(level)
+            paths = [path[1:] for path in paths]
+    levels = [level for level in levels if len(set(level)) > 1] or levels[-1:] * bool(like)
+    names = ["folder"] if len(levels) == 1 else [f"folder {i + 1}" for i in range(len(levels))]
+    columns = ({"split": sides} if any(sides) else {}) | dict(zip(names, levels, strict=True))
+    return {name: Column(text_array(cells)) for name, cells in columns.items()}

@@ -14,20 +14,22 @@ from milviz._utils.errors import InputError, listing
 from milviz._utils.memory import require_memory
 from milviz._utils.progress import Progress, part_of, silent
 from milviz._utils.words import counted
-from milviz.data.bags import Bags
+from milviz.data.bags import Bags, text_array
 from milviz.data.originals import Encoder, Photograph
 from milviz.encoders import texture
 from milviz.encoders.cache import feature_cache
 from milviz.encoders.choosing import choose
 from milviz.encoders.dinov2 import DINOv2
-from milviz.encoders.folders import Finder, is_paperwork, is_table, rows_of_files
+from milviz.encoders.folders import rows_of_files
 from milviz.encoders.marks import read_masks
 from milviz.encoders.masks import split_off_masks
 from milviz.encoders.patches import MAX_PATCHES, Grid, check_patching, default_patch_size
 from milviz.encoders.pretrained import MODELS
 from milviz.encoders.rows import Rows, checked_options
 from milviz.io import photographs
+from milviz.io.contents import contents_of
 from milviz.io.files import File, blamed_on, gather
+from milviz.io.finding import owners_of
 
 
 def read_images(
@@ -62,8 +64,8 @@ def read_images(
     options = checked_options(roles, "images")
     check_patching(patch_size, overlap)
     chosen = choose("images", encoder, model_folder, like)
-    files, mask_of, rows = image_rows(source, masks, options, like)
-    described, _ = rows.described(like)
+    rows, mask_of = image_rows(source, masks, options, like)
+    described, files = rows.described(), rows.files
     if len(described) < len(files):
         twice = described.ids[described.sizes > 1][0]
         raise InputError(f"A bag is one image, but bag {twice} has several.")
@@ -99,8 +101,7 @@ def read_images(
             originals[name] = Photograph(grid.size, grid.patch, picture, kept)
 
     names = [f"{chosen.name} {j + 1}" for j in range(features[0].shape[1])]
-    return rows.bags(
-        described,
+    return rows.encoded(
         [len(grid) for grid in grids],
         np.vstack(features),
         (chosen, names if chosen.name in MODELS else texture.FEATURE_NAMES),
@@ -125,13 +126,18 @@ class Preview:
 
 
 def preview_patches(
-    source: Any, patch_size: int | None = None, overlap: float | None = None, *, which: int = 0
+    source: Any,
+    patch_size: int | None = None,
+    overlap: float | None = None,
+    *,
+    which: int = 0,
+    masks: Any = None,
+    **options: Any,
 ) -> Preview:
     """Decodes only image number ``which``, and encodes none."""
     check_patching(patch_size, overlap)
-    found = gather(source)
-    needs_classes = not any(map(is_table, found))
-    files, mask_of = split_off_masks(_images_in(found), None, [], needs_classes=needs_classes)
+    rows, mask_of = image_rows(source, masks, options, None)
+    files = rows.files
     sizes, _ = _headers(files, [], silent)
     encoder = _with_patches(Encoder(""), sizes, patch_size, overlap)
     grids = [_grid(file, size, encoder) for file, size in zip(files, sizes, strict=True)]
@@ -147,39 +153,29 @@ def preview_patches(
     return Preview(file.name, picture, encoder.patch_size or 0, *counts)
 
 
-def _images_in(files: list[File]) -> list[File]:
-    images = [file for file in files if photographs.is_image(file)]
-    if not images:
-        raise InputError(
-            f"There is no PNG, JPEG, TIFF, BMP, GIF or WebP image among "
-            f"{listing(file.name for file in files)}."
-        )
-    return images
-
-
 def image_rows(
     source: Any, masks: Any, options: Mapping[str, Any], like: Bags | None
-) -> tuple[list[File], dict[File, list[File]], Rows]:
-    notes: list[str] = []
-    files = [f for f in gather(source, notes) if photographs.is_image(f) or not is_paperwork(f)]
-    pictures = _images_in(files)
-    others = [file for file in files if not photographs.is_image(file)]
-    tables = [file for file in others if is_table(file) or file.name.lower().endswith("labels.txt")]
-    needs_classes = not tables and like is None
-    images, mask_of = split_off_masks(pictures, masks, notes, needs_classes=needs_classes)
-    if unread := [file.name for file in others if file not in tables]:
-        notes.append(f"These files are no images that milviz reads: {listing(unread)}.")
-    images, rows = rows_of_files(images, tables, options, keep_all=like is not None)
-    rows.take_roles(options, like)
-    if column := rows.column("instance_label"):
-        rows.roles[column], own = "ignore", set(images)
-        finder = Finder([file for file in pictures if file not in own])
-        for image, name in zip(images, rows.frame[column], strict=True):
-            if name and (mask := finder.find(name)) is None:
+) -> tuple[Rows, dict[File, list[File]]]:
+    """A row for each image, and the masks."""
+    contents = contents_of(source, options, "images")
+    if not (pictures := contents.items):
+        names = listing(file.name for file in gather(source))
+        raise InputError(f"There is no PNG, JPEG, TIFF, BMP, GIF or WebP image among {names}.")
+    needs_classes = not contents.tables and like is None
+    images, mask_of = split_off_masks(pictures, masks, contents.notes, needs_classes=needs_classes)
+    if (column := options.get("instance_label")) is not None:  # it names each image's mask
+        others = {role: options[role] for role in options if role != "instance_label"}
+        options = others | {"ignore": [*np.atleast_1d(options.get("ignore", [])).tolist(), column]}
+    rows = rows_of_files(replace(contents, items=images), options, like)
+    if column is not None and rows.table:
+        spare = list({*pictures} - {*rows.files})
+        cells = rows.table.column(rows.table.position(column)).texts
+        owners = owners_of(cells, text_array(file.bare_path for file in spare))
+        for image, name, owner in zip(rows.files, cells, owners, strict=True):
+            if name and owner < 0:
                 raise InputError(f"Column {column!r} names the mask {name!r}, which is not there.")
-            mask_of |= {image: [mask]} if name and mask else {}
-    rows.notes += notes
-    return images, mask_of, rows
+            mask_of |= {image: [spare[owner]]} if name else {}
+    return rows, mask_of
 
 
 def _headers(

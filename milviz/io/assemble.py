@@ -30,9 +30,9 @@ from milviz.io.values import id_values, key_flags, spelling_key, tidy_values
 
 def assemble(plan: Plan, like: Bags | None) -> Bags:
     """The bags, in order of first appearance. Columns that leak change role in ``plan``."""
-    bags = _built(plan)
+    bags = built(plan)
     if like is None and _put_leaks_aside(plan, bags):
-        bags = _built(plan)
+        bags = built(plan)
     bags = _with_text(bags, like)
     if bags.n_features == 0:
         raise InputError(
@@ -56,7 +56,7 @@ def finished(bags: Bags, like: Bags | None, notes: list[str]) -> Bags:
     return bags if like is None else conformed(bags, like)
 
 
-def _built(plan: Plan) -> Bags:
+def built(plan: Plan) -> Bags:
     table, at = plan.table, plan.columns("bag")[0]
     notes: list[str] = []
     bag = BagFields(table, at, at in plan.firm, notes)

@@ -191,6 +191,8 @@ def unpacked(source: Any) -> list[File]:
 
 
 def _files_of(source: Any) -> list[File]:
+    if isinstance(source, File):
+        return [source]
     if isinstance(source, Mapping) and all(isinstance(data, bytes) for data in source.values()):
         return [File.of_bytes(str(name), data) for name, data in source.items()]
     if isinstance(source, list | tuple):

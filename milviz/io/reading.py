@@ -10,6 +10,7 @@ import pandas as pd
 from milviz._utils.errors import InputError, check_choice, check_positive
 from milviz.data.bags import Bags
 from milviz.io.assemble import assemble, finished
+from milviz.io.contents import contents_of
 from milviz.io.files import gather, unpacked
 from milviz.io.following import as_one_bag, widened_like
 from milviz.io.join import joined
@@ -72,6 +73,10 @@ def read_bags(
         check_choice("decimal", decimal, (".", ","))
     if like is not None and not isinstance(like, Bags):
         raise InputError("like must be the training Bags, as read_bags gave them.")
+    if like is None and not isinstance(source, pd.DataFrame):
+        source = unpacked(source)  # a pipe can be read only once
+        if (found := contents_of(source, given)).items:
+            raise InputError(f"These files are {found.kind}: read them with read_{found.kind}.")
     return read_with_options(source, given, like, shared=False)
 
 

@@ -30,7 +30,7 @@ from milviz.io.roles import Format, names_features, names_positions, suggested_r
 from milviz.io.table import Table
 
 _PAPERWORK = re.compile(
-    r"(.*/)?((readme|licen[cs]e|copying|process_list|_(success|logs?|config|(common_)?metadata"
+    r"(.*/)?((readme|licen[cs]e|copying|citation|sample_?submission|process_list|_(success|logs?|config|(common_)?metadata"
     r"|committed|started))[^/]*|.*\.(md|rst|py|ipynb|m|r|sh|ya?ml|toml|ini|cfg|log|geojson|xml"
     r"|pdf|docx?|pptx?|html?)|zarr\.json)"
 )
@@ -61,7 +61,7 @@ def recognise(files: list[File], form: Format) -> Table | Bags:
     else:
         own = (names[file] for file in names if file.stem == first.stem or len(names) == 1)
         table = read_alone(first, form, next(own, None))
-    unread = [file for file in files if file.kind in _UNREAD and not _is_paperwork(file)]
+    unread = [file for file in files if file.kind in _UNREAD and not is_paperwork(file)]
     if len(unread) > max(len(data), table.n_rows // 2):  # the table only lists scans or slides
         raise refusal(unread[0])
     if passed:
@@ -82,7 +82,7 @@ def _is_one_slide(variables: dict[str, Any]) -> bool:
 
 def _data_among(files: list[File]) -> dict[File, None]:
     """Without logs and settings. JSON is settings, unless it holds the instances or the labels."""
-    files = [file for file in files if not _is_paperwork(file)] or files
+    files = [file for file in files if not is_paperwork(file)] or files
     data = [file for file in files if file.kind not in (*_UNREAD, "picture")]
     has_arrays = any(file.kind in ARRAYS for file in data)
     has_tables = any(file.kind not in ARRAYS for file in data)
@@ -95,7 +95,7 @@ def _data_among(files: list[File]) -> dict[File, None]:
     return dict.fromkeys(data)
 
 
-def _is_paperwork(file: File) -> bool:
+def is_paperwork(file: File) -> bool:
     return file.kind not in ARRAYS and bool(_PAPERWORK.fullmatch(file.name.lower()))
 
 
@@ -104,7 +104,7 @@ def _several(files: list[File], form: Format, notes: list[str], passed: list[str
     arrays, tables = read_array_files([file for file in files if file.kind in ARRAYS], notes), {}
     stems = {file.bare_path.name for file in files if file.kind in ARRAYS}
     for file in (file for file in files if file not in arrays):
-        if table := _table_in(file, form, stems):
+        if table := table_in(file, form, stems):
             tables[file] = table
         else:
             passed.append(file.name)
@@ -132,7 +132,7 @@ def _several(files: list[File], form: Format, notes: list[str], passed: list[str
     return replace(table, side_tables={file.name: each.texts() for file, each in tables.items()})
 
 
-def _table_in(file: File, form: Format, stems: set[str]) -> Table | None:
+def table_in(file: File, form: Format, stems: set[str]) -> Table | None:
     """None for an empty file or a log. ``stems`` are the names of the files of arrays."""
     try:
         table = read_rows(file, form, all_text=bool(stems))

@@ -73,7 +73,7 @@ def test_a_damaged_image_is_named_and_takes_nothing_away(app):
     drop(app, "Your bags", {"study.csv": CSV.encode()})
     drop(app, "Your bags", {"plates.zip": zipped((FOLDERS | {"good/cut.png": b"no"}).items())})
     assert "good/cut.png" in said(app) and dataset(app).name == "study.csv"
-    assert labelled(app.button, "Encode with texture").disabled
+    assert all(button.disabled for button in app.button if "Encode" in button.label)
 
 
 def test_photographs_outlive_a_later_zip_with_a_bad_picture(app):

@@ -1,6 +1,7 @@
 """The panel for images and documents: how they are cut, the encoder, and the first picture."""
 
 import html
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -11,11 +12,12 @@ from streamlit.delta_generator import DeltaGenerator
 from milviz._utils.errors import InputError
 from milviz._utils.words import counted
 from milviz.encoders.choosing import ENCODERS
+from milviz.encoders.corpus import texts_of
 from milviz.encoders.images import Preview, preview_patches
 from milviz.encoders.patches import MAX_OVERLAP, MIN_PATCH
 from milviz.encoders.pretrained import MODELS
+from milviz.encoders.rows import Rows
 from milviz.encoders.sentences import sentence_spans
-from milviz.encoders.sources import Outline
 from milviz.experiment.design import Dataset
 from milviz.figures import theme
 from milviz.io.limits import megabytes
@@ -86,11 +88,11 @@ def _steps(attempt: Attempt) -> None:
     source, is_images, error = attempt.source, raw.kind() == "images", None
     preview = None
     if is_images:
-        size, overlap = map(source.options.get, ("patch_size", "overlap"))
+        options = {k: v for k, v in source.options.items() if k not in ("encoder", "model_folder")}
         which = state.held("patch preview").get(source.digest, 0)
-        work = partial(preview_patches, source.content, size, overlap, which=which)
+        work = partial(preview_patches, source.content, which=which, **options)
         try:
-            preview = state.cached(("patches", source.digest, size, overlap, which), work)
+            preview = state.cached(("patches", source.digest, repr(options), which), work)
         except InputError as refused:
             error = refused
     left, right = st.columns(2, gap="medium")
@@ -107,8 +109,8 @@ def _steps(attempt: Attempt) -> None:
         elif preview:
             _patches(source, preview, which)
         else:
-            assert isinstance(attempt.reading, Outline)
-            _sentences(attempt.reading)
+            assert isinstance(attempt.reading, Rows)
+            _sentences(source, attempt.reading)
 
 
 def _patch_controls(source: Source, default_size: int | None) -> None:
@@ -213,8 +215,11 @@ def _patches(source: Source, preview: Preview, which: int) -> None:
         st.button("Another image", on_click=turn, type="tertiary")
 
 
-def _sentences(found: Outline) -> None:
-    text = found.first_text[:_LETTERS_SHOWN]
+def _sentences(source: Source, found: Rows) -> None:
+    text = ""
+    with suppress(InputError):  # encoding the files will ask
+        texts = texts_of(found, source.options.get("encoding"))
+        text = next(filter(sentence_spans, texts), "")[:_LETTERS_SHOWN]
     style = f"background:{theme.GUIDE}25;border-radius:3px;padding:0 0.4rem;margin-bottom:3px"
     lines = (
         f'<div dir="auto" style="{style}">{html.escape(text[start:end])}</div>'

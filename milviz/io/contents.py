@@ -1,0 +1,219 @@
+"""What a file, folder, archive or upload holds: features, documents or images."""
+
+import io
+import re
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import PurePosixPath
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from milviz._utils.errors import InputError, listing
+from milviz.io.column import Column
+from milviz.io.files import File, blamed_on, gather
+from milviz.io.finding import owners_of
+from milviz.io.layouts.one_file import ARRAYS
+from milviz.io.photographs import is_image
+from milviz.io.recognise import is_paperwork, recognise, table_in
+from milviz.io.roles import NAMES, Format, name_words, names_id, suggested_role
+from milviz.io.table import Table
+from milviz.io.values import SIDES
+
+_TABLE = re.compile(r"(?i).*\.(csv|tsv|tab|jsonl|ndjson|arff)")
+_OF_LABELS = {"label", "labels", "annotation", "annotations", "metadata", "split", "splits"}
+_BOX = re.compile(r"b?box.*|[xy]c?\d?|[xy](min|max|center|centre)|[wh]|width|height|area")
+_PROSE = re.compile(r"([^\0-@]+[,.!?']? ){4}|[^\0-\u07ff]{8}|(\\u\w{4} ?){8}")
+_SENTENCES = re.compile(r"[.!?]\W*\s\w|[。！？।؟\n]\s*\w|^.{200}")
+_WIDE = 8  # columns of measurements; fewer may be facts about a picture, such as age and weight
+_LARGEST_LIST = 2**26  # bytes of a table that only lists files
+
+
+@dataclass(frozen=True)
+class Contents:
+    """``items`` are the files that are a bag each. If there are none, ``tables`` hold the bags."""
+
+    kind: str
+    items: list[File]
+    tables: list[File]
+    notes: list[str]
+
+
+def contents_of(source: Any, options: Mapping[str, Any], kind: str | None = None) -> Contents:
+    """Unless ``kind`` is known, the first of these that holds decides.
+
+    ==================================================================  =========
+    There is a file of arrays                                           features
+    Most files are images, and no table beside them holds bags itself   images
+    Most files are prose, and no table beside them holds bags itself    documents
+    The tables have a text of several sentences for each bag            documents
+    Otherwise                                                           features
+    ==================================================================  =========
+    """
+    notes: list[str] = []
+    files = gather(source, notes)
+    images = [file for file in files if is_image(file)]
+    others = [file for file in files if not is_image(file)]
+    has_arrays = any(file.kind in ARRAYS for file in files)
+    if kind == "features" or (kind is None and has_arrays):
+        return Contents("features", [], files, notes)
+    tables, texts = _tables_and_texts(others, are_lists=len(images) > len(others))
+    if kind is None:
+        rivals = [f for f in {*others} - {*tables} if not (is_paperwork(f) or _is_annotation(f))]
+        if len(images) >= max(1, len(rivals)) and _are_bags(images, tables, options):
+            kind = "images"
+        elif len(texts) > 2 and _are_prose(texts) and _are_bags(texts, tables, options):
+            kind = "documents"
+        elif _have_documents(tables, options):
+            kind, texts = "documents", []
+        else:
+            return Contents("features", [], files, notes)
+    elif kind == "documents" and not _are_bags(texts, tables, options):
+        texts = []
+    items = images if kind == "images" else texts
+    used = {*items, *tables}
+    if used and (passed := [file.name for file in files if file not in used]):
+        notes.append(f"Passed over, as no part of the bags: {listing(passed, 4)}.")
+    return Contents(kind, items, tables if used else files, notes)
+
+
+def _tables_and_texts(files: list[File], are_lists: bool) -> tuple[list[File], list[File]]:
+    """Paperwork and a corpus's side files, such as its vocabulary, are neither."""
+    readable = [file for file in files if file.kind in ("text", "excel", "parquet")]
+    data = [file for file in readable if not is_paperwork(file)]
+    is_few = len(data) <= 3
+    tables = dict.fromkeys(file for file in data if _is_table(file, is_few))
+    plain = [file for file in data if file not in tables]
+    marked_up = [file for file in readable if _ending(file) in (".md", ".rst")]
+    if len(marked_up) > len(plain) + 2:
+        plain += [file for file in marked_up if file.stem.lower() not in ("readme", "license")]
+    usual = {"", ".txt", *(end for end, _ in Counter(map(_ending, plain)).most_common(1))}
+    usual = {"", ".txt"} if 2 * sum(_ending(f) == ".txt" for f in plain) >= len(plain) else usual
+    # Documents lie in the innermost folders: what lies beside those folders is about them.
+    within = Counter(folder for file in plain for folder in file.bare_path.parents)
+    own = Counter(file.bare_path.parent for file in plain)
+    texts = []
+    for file in plain:
+        is_beside = 2 * own[file.bare_path.parent] < within[file.bare_path.parent]
+        if (is_beside or are_lists) and set(name_words(file.stem)) - {"list"} <= SIDES.keys():
+            tables[file] = None  # train.txt lists the files of a side
+        elif not is_beside and _ending(file) in usual:
+            texts.append(file)
+    return list(tables), texts
+
+
+def _is_table(file: File, is_one_of_few: bool) -> bool:
+    """By its name; among few files also by a first line with tabs or the name of a role."""
+    words = set(name_words(file.stem))
+    is_named = bool(words & _OF_LABELS) and words <= {*_OF_LABELS, *SIDES, "image", "class", "all"}
+    if file.kind != "text" or _TABLE.fullmatch(file.name) or is_named:
+        return True
+    if _ending(file) == ".json":
+        return is_one_of_few or bool(words & {*_OF_LABELS, *SIDES})
+    if not is_one_of_few:
+        return False
+    first = _head(file).strip().partition("\n")[0]
+    names = [name.strip('" \r') for name in re.split("[,;|]", first)]
+    return "\t" in first or (len(names) > 1 and any(map(suggested_role, names)))
+
+
+def _ending(file: File) -> str:
+    """Blank where what follows the last dot is part of the name, as in ``mail.0042``."""
+    ending = PurePosixPath(file.name).suffix.lower()
+    return ending if ending[1:].isalpha() else ""
+
+
+def _is_annotation(file: File) -> bool:
+    """As YOLO keeps a text of boxes for each image, in a folder of labels."""
+    return not _OF_LABELS.isdisjoint(name_words(str(file.bare_path.parent)))
+
+
+def _are_bags(items: list[File], tables: list[File], options: Mapping[str, Any]) -> bool:
+    """Whether the tables at most describe these files. Else the files merely come with them."""
+    if len(tables) > max(8, len(items) / 2) or any(t.size > _LARGEST_LIST for t in tables):
+        return False
+    stems = [file.bare_path.name for file in items]
+    for file in tables if items else ():
+        with suppress(InputError):  # the reader will say what is wrong, or ask
+            table = table_in(file, Format.of(options), set(stems))
+            if table and _holds_bags(table, stems, options):
+                return False
+    return bool(items)
+
+
+def _holds_bags(table: Table, stems: list[str], options: Mapping[str, Any]) -> bool:
+    columns = dict(enumerate(map(table.column, range(min(200, len(table.names))))))
+    names, most = np.array(stems, dtype=object), min(table.n_rows, len(stems))
+    naming = [j for j in columns if 2 * (owners_of(columns[j].values, names) >= 0).sum() > most]
+    free = [
+        column
+        for j, column in columns.items()
+        if suggested_role(table.names[j]) in (None, "text", "numeric", "categorical")
+        and not (_BOX.fullmatch(table.keys[j]) or (j in naming and column.is_discrete))
+    ]
+    n_measured = sum(not column.is_discrete for column in free)
+    if bag := _repeated_bag(table, options, may_be_owner=n_measured > _WIDE):
+        return not all(column.is_constant_within(bag) for column in free)
+    is_named = any(table.keys[j] in NAMES["bag-like"] or not columns[j].is_numeric for j in naming)
+    if is_named or (naming and table.n_rows < 2 * len(stems)):
+        return False
+    return table.n_rows > len(stems) and (n_measured > 1 or _has_long_texts(table))
+
+
+def _repeated_bag(
+    table: Table, options: Mapping[str, Any], *, may_be_owner: bool = False
+) -> Column | None:
+    """The column of bags, if a row is an instance. A few rows entered twice do not make it so."""
+    names = {*NAMES["bag"], *NAMES["bag-like"]} - ({*NAMES["group"]} if not may_be_owner else set())
+    found = [j for j, role in table.roles.items() if role == "bag"]
+    found += [j for j, key in enumerate(table.keys) if key in names]
+    found += [j for j, name in enumerate(table.names) if may_be_owner and names_id(name)]
+    with suppress(InputError):  # it may be a column of another table
+        found = [table.position(options["bag"])] if options.get("bag") is not None else found
+    return next((table.column(j) for j in found if table.column(j).rows_a_value > 1.1), None)
+
+
+def _have_documents(tables: list[File], options: Mapping[str, Any]) -> bool:
+    """A glance comes first, so that a large table of numbers is not parsed twice."""
+    with suppress(InputError):
+        if tables and _are_prose([max(tables, key=lambda file: file.size)]):
+            table = recognise(tables, Format.of(options))
+            assert isinstance(table, Table)
+            if not (bag := _repeated_bag(table, options)):
+                return _has_long_texts(table)
+            # A row that held a list of sentences, and nothing else for each of them.
+            is_list = "bag" in table.roles.values() and not (table.verbatim or table.is_bag_by_bag)
+            columns = map(table.column, range(len(table.names)))
+            varying = [column for column in columns if not column.is_constant_within(bag)]
+            return is_list and len(varying) == 1 and not varying[0].is_numeric
+    return False
+
+
+def _has_long_texts(table: Table) -> bool:
+    return any(
+        np.mean([bool(_SENTENCES.search(text)) for text in texts]) > 0.3
+        and _PROSE.search(" ".join(texts))
+        for texts in (column.values[:200] for column in table.cells.values())
+    )
+
+
+def _are_prose(files: list[File]) -> bool:
+    heads = [_head(file) for file in files[:: len(files) // 20 + 1]]
+    heads = [re.sub(r"(?m)^[%#@|].*", "", head) for head in heads]  # as the comments of ARFF
+    return 2 * sum(len(_PROSE.findall(h)) > min(4, len(h) // 200) for h in heads) > len(heads)
+
+
+def _head(file: File) -> str:
+    with blamed_on(file.name):
+        if file.kind == "excel":
+            return pd.read_excel(io.BytesIO(file.read()), nrows=50, header=None).to_csv()
+        if file.kind == "parquet":
+            from pyarrow.parquet import ParquetFile
+
+            with file.open() as stream:
+                return str([b.to_pydict() for b in islice(ParquetFile(stream).iter_batches(20), 1)])
+    return file.read(2**16).replace(b"\0", b"").decode(errors="replace")
