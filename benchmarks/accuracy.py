@@ -15,6 +15,7 @@ SECTIONS = {
     "held-out": ("held_out", "Data that no default was chosen on"),
     "balance": ("class_balance", "Another class balance in test"),
     "departures": ("departures", "What each departure from the paper is worth"),
+    "seeds": ("miki_seeds", "MIKI under other seeds"),
     "honesty": ("miki_honesty", "Noise"),
     "detection": ("shift_detection", "Detecting a shift"),
     "assumption": ("unit_tests", "The multi-instance assumption"),

@@ -12,7 +12,7 @@ from joblib import Parallel, delayed
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.datasets import CLASSIC
-from benchmarks.measuring import FIRST_SEED, seeds, thinned
+from benchmarks.measuring import seeds, thinned
 from benchmarks.miki_accuracy import digit_splits
 from benchmarks.real_tasks import review_split, spoken_split
 from benchmarks.shift_accuracy import classic_split
@@ -20,12 +20,13 @@ from milviz import MIKI
 from milviz.data.split import Split
 
 SHARES = (0.1, 0.3, 0.5, 0.85)
+DRAWS = 3  # of the spoken bags: one draw's mean accuracy varies by about 0.015
 
 
-def families(share: float) -> Iterator[tuple[str, list[Split]]]:
+def families(share: float, draws: int = 1) -> Iterator[tuple[str, list[Split]]]:
     yield "Digit bags", list(digit_splits(8, test_positive_share=share))
     ways = [(digit, back) for digit in range(10) for back in (False, True)]
-    yield "Spoken digits", [spoken_split(*way, FIRST_SEED, share) for way in ways]
+    yield "Spoken digits", [spoken_split(*way, s, share) for s in seeds(draws) for way in ways]
     reviews = (review_split(name, back) for name in ("TF-IDF", "MiniLM") for back in (False, True))
     yield "Reviews", [thinned(split, share) for split in reviews]
     yield "Classic", [thinned(classic_split(n, s), share) for n in CLASSIC for s in seeds(2)]
@@ -51,7 +52,7 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=-1)
     parallel, rows = Parallel(parser.parse_args().jobs), {}
     for share in SHARES:
-        for name, splits in families(share):
+        for name, splits in families(share, DRAWS):
             found = pd.DataFrame(parallel(delayed(measure)(s, share) for s in splits)).mean()
             cells = [*(f"{x:.3f}" for x in found[:5]), *(f"{x:.0%}" * (x >= 0) for x in found[5:])]
             rows[name, share] = f"| {name}, {share:.0%} | {' | '.join(cells)} |"
