@@ -43,7 +43,7 @@ DEPARTURES = {
     "The single-instance model": {"calibration._CLEAR_LEAD": np.inf},
     "Tops first": _parts(ranking=rounds.by_positiveness),
     "Self-training": _parts(self_trains=False),
-    "Capped similarities": _parts(caps=False),
+    "Far keys": {"self_training._TELLING_AUC": np.inf},
     "Tempered weights": _parts(tempers=False),
     "The top-instance view": _without(views.TOP_INSTANCE),
     "The pooled view": _without(views.POOLED_EVIDENCE),

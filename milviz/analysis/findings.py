@@ -25,7 +25,6 @@ from milviz.data.split import Split
 from milviz.experiment import design
 from milviz.experiment.run import Run
 from milviz.models.methods import BASELINES
-from milviz.models.miki.embedding import capped
 from milviz.models.support import support
 
 QUESTIONS = {
@@ -156,7 +155,7 @@ ANALYSES: dict[str, Callable[[Run, Progress], Any]] = {
     "baselines": _baselines,
     "blind": lambda run, _: blind_results(run),
     "structure": _structure,
-    "support": lambda run, _: support(capped(run.miki.embedding_), run.train, run.test_distances),
+    "support": lambda run, _: support(run.miki.embedding_, run.train, run.test_distances),
     "weight check": weights.check_weights,
     "key check": partial(_doubted, keys.check_keys),
     "key stability": partial(_doubted, keys.key_stability),

@@ -12,8 +12,9 @@ from milviz._utils.progress import Progress, silent
 from milviz._utils.words import counted
 from milviz.experiment.run import Run
 from milviz.models.density_ratio import effective_size
-from milviz.models.miki.embedding import capped
-from milviz.models.support import MAX_REFERENCE_BAGS, support, units_of
+from milviz.models.miki.sides import Sides
+from milviz.models.miki.weights import Weigher
+from milviz.models.support import MAX_REFERENCE_BAGS, capped, support, units_of
 
 CLIPS, RELATIVES = (5.0, 2.0), (0.1, 0.5)
 _BINS = 14
@@ -107,8 +108,26 @@ def _remedies(run: Run, progress: Progress) -> Iterator[tuple[str, dict[str, Any
         settings: dict[str, Any] = {"max_weight": None, "relative": 0.0} | change
         if run.settings["weigh_bags"] and run.settings | settings != run.settings:
             progress(done / len(options), f"Trying a remedy: {name.lower()}")
-            asked = settings["relative"], settings["max_weight"]
-            yield name, settings, run.miki._bag_weights_under(run.train, run.test, *asked)
+            yield name, settings, bag_weights_under(run, **settings)
+
+
+def bag_weights_under(run: Run, relative: float, max_weight: float | None) -> Array:
+    """Steps B3 and D again with other settings, on the run's own candidates and embedding."""
+    miki, train, cut = run.miki, run.train, run.train.n_instances
+    weigher = Weigher(relative, run.seed, tempers=not miki.published)
+    is_positive, keys = train.labels == miki.positive_label_, miki.rounds_[-1].candidates
+    product = miki.density_ratios_ * miki.instance_factors_
+    if relative != miki.relative:
+        whole = [train, run.test.without_labels().conformed_to(train.schema)]
+        also = [keys[keys < cut], keys[keys >= cut] - cut]
+        sides = Sides(whole, is_positive, miki.max_bag_size_, also)
+        product = weigher.density_ratios(miki.embedding_[sides.positions], len(train))
+        if miki.weigh_instances:
+            rows, listed = sides.scaled(miki.space_).instances, sides.listed[0]
+            keys = np.flatnonzero(np.isin(sides.rows, keys))
+            product *= listed.bag_max(weigher.instance_weights(rows, listed.n_instances, keys))
+        product = sides.restored(product)
+    return weigher.bag_weights(product, is_positive, max_weight, miki.balance_)
 
 
 def _along_the_shift(train: Array, test: Array, weights: Array) -> tuple[Array, Array]:

@@ -8,6 +8,7 @@ from sklearn.preprocessing import normalize
 
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
+from milviz._utils.k_means import cluster
 from milviz.data.bags import Bags, text_array
 from milviz.data.features import FeatureSpace
 from milviz.data.large import shortlist_size
@@ -16,7 +17,6 @@ from milviz.data.split import BACKGROUND, CONCEPT, Split
 from milviz.experiment.cell_types import cell_types
 from milviz.experiment.concept_words import names_by_words
 from milviz.models.miki.negative_distance import distance_to_negatives
-from milviz.models.miki.starts import cluster
 
 MAX_CONCEPTS = 8
 MIKI_CONCEPT = "MIKI {}"  # one of MIKI's sub-concepts, by number, that has no better name

@@ -26,6 +26,7 @@ def support(embedding: Array, train: Bags, distances: Array) -> Array:
     prototype looks negative there, however strange it is. So the test bags' own ``distances``, by
     `Extent`, count too, once they are twice the usual.
     """
+    embedding = capped(embedding)
     reference = subsample(np.arange(len(train)), MAX_REFERENCE_BAGS, seed=0)
     units = units_of(train)[reference]
     units = units if np.ptp(units) else reference  # a lone group has no other to be held against
@@ -75,3 +76,8 @@ def nearest(rows: Matrix, reference: Matrix, units: Array, reference_units: Arra
         distances[units[block, None] == reference_units] = np.inf
         squared[block] = distances.min(axis=1)
     return np.sqrt(squared)
+
+
+def capped(embedding: Array) -> Array:
+    """Without each prototype's perfect match with its own bag, which no new bag will have."""
+    return np.minimum(embedding, np.partition(embedding, -2, axis=0)[-2])

@@ -48,7 +48,13 @@ def test_doubt_and_few_groups_widen_the_range_and_noise_tells_nothing():
 
 def test_the_threshold_moves_only_as_far_as_the_estimate_demands():
     log_odds = np.linspace(-6.95, 2.95, 100)  # 30 are called positive
-    cases = {(0.25, 0.2, 0.6): 30, (0.7, 0.5, 0.9): 50, (0.1, 0, 0.4): 10, (0.35, 0.2, 0.4): 30}
+    cases = {
+        (0.25, 0.2, 0.6): 30,
+        (0.7, 0.5, 0.9): 50,
+        (0.1, 0, 0.2): 20,
+        (0.1, 0, 0.4): 30,
+        (0.35, 0.2, 0.4): 30,
+    }
     for estimate, called in cases.items():
         shift = threshold_shift(log_odds, None, Balance(*estimate, True), Y)
         assert (log_odds + shift > 0).sum() == called

@@ -8,6 +8,7 @@ import milviz
 from milviz import MIKI, Bags
 from milviz.analysis.graphs.study import graph_methods, study_graphs
 from milviz.analysis.projection import project
+from milviz.analysis.weights import bag_weights_under
 from milviz.data.large import shortlist_rows
 from milviz.figures import bag_affinity, bag_epsilon_graph
 from milviz.figures.sources import Unfitted
@@ -66,9 +67,7 @@ def test_results_are_of_the_rows_of_the_whole_bags(run, folder, monkeypatch):
         )
         assert not state.labels.reshape(16, 600)[::2].any()
     monkeypatch.setattr(run.model, "relative", 0.5)  # so that the weights are estimated again
-    np.testing.assert_allclose(
-        run.model._bag_weights_under(run.train, run.test, 0, None), run.bag_weights, rtol=1e-6
-    )
+    np.testing.assert_allclose(bag_weights_under(run, 0, None), run.bag_weights, rtol=1e-6)
 
 
 def test_a_bag_scores_alike_from_its_file_alone_and_shuffled(run, folder):

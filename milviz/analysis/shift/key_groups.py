@@ -8,10 +8,10 @@ import pandas as pd
 from sklearn.metrics import silhouette_score
 
 from milviz._utils.arrays import Array, Matrix, squared_distances
+from milviz._utils.k_means import cluster
 from milviz.analysis.contrast import row_contrast
 from milviz.data.split import Split
 from milviz.experiment.concepts import known_kinds
-from milviz.models.miki.starts import cluster
 
 _MOST_CONCEPTS = 5
 _LEAST_ROWS_A_CONCEPT = 5

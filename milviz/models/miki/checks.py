@@ -9,7 +9,7 @@ from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, check_choice, check_count, check_positive
 from milviz._utils.memory import free_bytes, require_memory
 from milviz.data.bags import Bags
-from milviz.models.miki.starts import STARTS
+from milviz.models.miki.learners import STARTS
 
 _LEAST_LANDMARKS = 20
 
@@ -19,11 +19,9 @@ def check_settings(miki: Any) -> None:
     check_count("n_concepts", miki.n_concepts)
     check_count("n_rounds", miki.n_rounds)
     check_count("max_landmarks", miki.max_landmarks, least=2)
-    for name in ("n_train_prototypes", "n_test_prototypes"):
+    for name, least in {"n_train_prototypes": 1, "n_test_prototypes": 1, "max_bag_size": 2}.items():
         if getattr(miki, name) is not None:
-            check_count(name, getattr(miki, name))
-    if miki.max_bag_size is not None:
-        check_count("max_bag_size", miki.max_bag_size, least=2)
+            check_count(name, getattr(miki, name), least=least)
     for name in ("gamma", "C"):
         check_positive(name, getattr(miki, name))
     switches = ("use_test_prototypes", "weigh_instances", "weigh_bags", "self_training")

@@ -17,11 +17,6 @@ def embed(bags: Bags, prototypes: Matrix, gamma: float) -> Array:
     return np.exp(-gamma * nearest)
 
 
-def capped(embedding: Array) -> Array:
-    """Without each prototype's perfect match with its own bag, which no new bag will have."""
-    return np.minimum(embedding, np.partition(embedding, -2, axis=0)[-2])
-
-
 def pool_by_bag(bags: Bags, values: Callable[[slice], Array], pool: np.ufunc, into: Array) -> None:
     """Pool each bag's rows of ``values`` into its row of ``into``. A bag may span blocks."""
 

@@ -11,7 +11,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from milviz._utils.arrays import Array, Matrix
 from milviz._utils.errors import InputError
-from milviz._utils.folds import seed_of
 from milviz._utils.latest import Latest
 from milviz._utils.progress import Progress, silent
 from milviz._utils.threads import own_threads
@@ -33,7 +32,6 @@ from milviz.models.miki.rounds import Round
 from milviz.models.miki.sides import Sides
 from milviz.models.miki.steps import Steps
 from milviz.models.miki.views import KEY_VIEWS, ScoredBags
-from milviz.models.miki.weights import Weigher
 
 
 class MIKI(BagEstimator):
@@ -224,25 +222,6 @@ class MIKI(BagEstimator):
             test = as_bags(test_bags).without_labels().conformed_to(train.schema)
             check_finite(test, allow_missing=self.fill_missing)
         return test
-
-    def _bag_weights_under(
-        self, train: Bags, test: Bags, relative: float, most: float | None
-    ) -> Array:
-        """Steps B3 and D again with other settings, on this fit's candidates and embedding."""
-        weigher = Weigher(relative, seed_of(self.random_state), self._parts.tempers)
-        is_positive, keys = train.labels == self.positive_label_, self.rounds_[-1].candidates
-        product, cut = self.density_ratios_ * self.instance_factors_, train.n_instances
-        if relative != self.relative:
-            whole = [train, self._test_side(train, test)]
-            also = [keys[keys < cut], keys[keys >= cut] - cut]
-            sides = Sides(whole, is_positive, self.max_bag_size_, also)
-            product = weigher.density_ratios(self.embedding_[sides.positions], len(train))
-            if self.weigh_instances:
-                rows, listed = sides.scaled(self.space_).instances, sides.listed[0]
-                keys = np.flatnonzero(np.isin(sides.rows, keys))
-                product *= listed.bag_max(weigher.instance_weights(rows, listed.n_instances, keys))
-            product = sides.restored(product)
-        return weigher.bag_weights(product, is_positive, most, self.balance_)
 
     @own_threads()
     def _judged(self, bags: Bags) -> tuple[Array, Array]:

@@ -132,7 +132,7 @@ class HingeMachine:
     Above `MAX_HINGE_ROWS` the Gram matrix is too large, and the loss is the squared hinge.
     """
 
-    def __init__(self, features: Array, weights: Array, C: float, seed: int) -> None:
+    def __init__(self, features: Array, weights: Array, C: float) -> None:
         self.features, self._C = features, C
         self._rows = np.flatnonzero(weights > 0)
         self._weights, self._squared = weights[self._rows], None

@@ -7,14 +7,15 @@ from sklearn.metrics import roc_auc_score
 
 from milviz._utils.arrays import Array, mean_squared_distance, subsample
 from milviz._utils.folds import spread_over_folds
+from milviz._utils.k_means import cluster
 from milviz._utils.latest import Latest
 from milviz.data.bags import Bags
 from milviz.models.contrast import KeyDirections
 from milviz.models.miki.instance_model import InstanceModel, Scores, likeliest_concept, positiveness
 from milviz.models.miki.kernel_machine import FoldedRidge, HingeMachine, KernelMap
 from milviz.models.miki.negative_distance import MAX_REFERENCE_ROWS, NegativeDistance
-from milviz.models.miki.starts import STARTS, first_labels
 
+STARTS = ("all", "witness")
 RIDGE, N_FOLDS = 0.3, 5
 WITNESS_LEAD = 0.05  # in AUC: where the starts tie in training, the witness copes better with shift
 GOOD_WITNESS = 0.9  # the AUC that earns that lead; below it, distance does not find the keys
@@ -76,16 +77,20 @@ class InstanceLearner:
     def start(self, start: str, n_concepts: int) -> tuple[str, dict[str, float], Fit]:
         """Step A with equal weights: the start used, the AUC of each one tried, and the fit.
 
-        A start is judged by each training bag's highest positiveness.
+        "witness" takes as keys each positive bag's farthest instance, and any that is farther than
+        every negative. A start is judged by each training bag's highest positiveness.
         """
         n_bags, n_test = len(self.is_positive), self.bags.n_instances - self.n_train
-        train, distances = self.bags[:n_bags], self.distances[: self.n_train]
+        witnesses = self.bags.bag_argmax(self.distances)[:n_bags][self.is_positive]
+        negatives = self.distances[: self.n_train][~self.in_positive[: self.n_train]]
         machine = self.machine(np.pad(np.ones(self.n_train), (0, n_test)))
         fits, aucs = {}, {}
         for name in self.AUTOMATIC_STARTS if start == "auto" else (start,):
-            bar = -np.inf if name == "all" else distances[~self.in_positive[: self.n_train]].max()
-            labels = first_labels(train, self.is_positive, distances, bar, n_concepts, self.seed)
-            fits[name] = self.fit(machine, np.pad(labels, (0, n_test)))
+            is_beyond = self.distances > (-np.inf if name == "all" else negatives.max())
+            rows = np.union1d(witnesses, np.flatnonzero(self.in_positive & is_beyond))
+            labels = np.zeros(self.bags.n_instances, dtype=int)
+            labels[rows] = 1 + cluster(self.bags.instances[rows], n_concepts, self.seed)
+            fits[name] = self.fit(machine, labels)
             tops = self.bags.bag_max(positiveness(fits[name].held_out))[:n_bags]
             aucs[name] = float(roc_auc_score(self.is_positive, tops))
         lead = WITNESS_LEAD * (aucs.get("witness", 0) >= GOOD_WITNESS)
@@ -96,7 +101,7 @@ class InstanceLearner:
         """A learner for these instance weights; a weight of 0 leaves a row out."""
         # Among many features a large C learns the start's labels by heart, and none is corrected.
         C = float(np.clip(20 / self.bags.n_features, 1, 10))
-        return HingeMachine(self.features, weights, C, self.seed)
+        return HingeMachine(self.features, weights, C)
 
     def fit(self, machine: Machine, labels: Array) -> Fit:
         """Steps A2 to A5. Only instances of positive training bags are relabelled."""

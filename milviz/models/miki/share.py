@@ -43,8 +43,7 @@ def threshold_shift(
     if stated and len(log_odds):
         ends = stated + np.array([-1, 1]) * np.sqrt(stated * (1 - stated) / len(log_odds))
     elif estimate and estimate.can_tell:
-        are_rarer = estimate.high < is_positive.mean()  # training's threshold then calls too many
-        ends = np.array([estimate.low, estimate.share if are_rarer else estimate.high])
+        ends = np.array([estimate.low, estimate.high])
     else:
         return shift
     ranked = np.r_[np.inf, np.sort(log_odds)[::-1], -np.inf]

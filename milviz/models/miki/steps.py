@@ -137,9 +137,8 @@ class Steps:
     def e_classifier(self) -> None:
         """Fit the classifier, calibrate it, and set its threshold by the test bags' log-odds."""
         miki, sides, parts, calibration = self.miki, self.sides, self.parts, self.calibration
-        classifier, held_out = fit_classifier(
-            parts, self.learner, self.fit, self.embedding, self.weights, miki.C
-        )
+        given = self.learner, self.fit, self.embedding[: sides.n_train], self.weights
+        classifier, held_out = fit_classifier(parts, *given, miki.C)
         own = np.split(self.wide_rounds[-1].scores, [sides.whole[0].n_instances])
         self.deciding, *test = map(large_bags.deciding, sides.whole, [sides.size] * 2, own)
         if calibration.folds:  # step E's own held-out margins flatter

@@ -60,7 +60,7 @@ def test_weights_move_the_published_learner(rng):
     features, targets = KernelMap(rows, 0.1).features(rows, 1.0), rng.choice([-1, 1], (60, 1))
     for favoured in (-1, 1):
         weights = np.where(targets[:, 0] == favoured, 5, 0.05)
-        assert (np.sign(HingeMachine(features, weights, 10, 0).fit(targets)[1]) == favoured).all()
+        assert (np.sign(HingeMachine(features, weights, 10).fit(targets)[1]) == favoured).all()
 
 
 def test_negative_distance_leaves_out_an_instances_own_bag(rng):

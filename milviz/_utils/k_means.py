@@ -1,25 +1,12 @@
-"""Step A1: the first labels of the instances. 0 is negative; 1..K are sub-concepts."""
+"""k-means on rows of any number, dense or sparse."""
 
 import numpy as np
 from scipy import sparse
 from sklearn.cluster import KMeans
 
 from milviz._utils.arrays import Array, Matrix, subsample
-from milviz.data.bags import Bags
 
-STARTS = ("all", "witness")
 _MAX_CLUSTERED_ROWS = 5000
-
-
-def first_labels(
-    bags: Bags, is_positive: Array, distances: Array, bar: float, n_concepts: int, seed: int
-) -> Array:
-    """Clusters each positive bag's farthest instance, its witness, and any beyond the ``bar``."""
-    is_beyond = is_positive[bags.bag_of_instance] & (distances > bar)
-    rows = np.union1d(bags.bag_argmax(distances)[is_positive], np.flatnonzero(is_beyond))
-    labels = np.zeros(bags.n_instances, dtype=int)
-    labels[rows] = 1 + cluster(bags.instances[rows], n_concepts, seed)
-    return labels
 
 
 def cluster(rows: Matrix, count: int, seed: int, n_init: int = 3) -> Array:
