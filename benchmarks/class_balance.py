@@ -4,6 +4,7 @@ python -m benchmarks.class_balance [--jobs 2]
 """
 
 import argparse
+import sys
 from collections.abc import Iterator
 
 import numpy as np
@@ -17,10 +18,12 @@ from benchmarks.miki_accuracy import digit_splits
 from benchmarks.real_tasks import review_split, spoken_split
 from benchmarks.shift_accuracy import classic_split
 from milviz import MIKI
+from milviz.data.bags import Bags
 from milviz.data.split import Split
 
 SHARES = (0.1, 0.3, 0.5, 0.85)
 DRAWS = 3  # of the spoken bags: one draw's mean accuracy varies by about 0.015
+_UNADAPTED: dict[str, MIKI] = {}
 
 
 def families(share: float, draws: int = 1) -> Iterator[tuple[str, list[Split]]]:
@@ -32,12 +35,19 @@ def families(share: float, draws: int = 1) -> Iterator[tuple[str, list[Split]]]:
     yield "Classic", [thinned(classic_split(n, s), share) for n in CLASSIC for s in seeds(2)]
 
 
+def unadapted(train: Bags) -> MIKI:
+    """Most training sides recur at every share."""
+    if train.fingerprint not in _UNADAPTED:
+        _UNADAPTED[train.fingerprint] = MIKI().fit(train)
+    return _UNADAPTED[train.fingerprint]
+
+
 def measure(split: Split, share: float) -> list[float]:
     train, test = split.train, split.test
     untold, told = (
         MIKI(expected_positive_share=s).fit(train, test_bags=test) for s in (None, share)
     )
-    plain, estimate = MIKI().fit(train), untold.balance_
+    plain, estimate = unadapted(train), untold.balance_
     return [
         *(model.score(test) for model in (untold, plain, told)),
         *(roc_auc_score(test.labels, m.decision_function(test)) for m in (untold, plain)),
@@ -56,6 +66,7 @@ def main() -> None:
             found = pd.DataFrame(parallel(delayed(measure)(s, share) for s in splits)).mean()
             cells = [*(f"{x:.3f}" for x in found[:5]), *(f"{x:.0%}" * (x >= 0) for x in found[5:])]
             rows[name, share] = f"| {name}, {share:.0%} | {' | '.join(cells)} |"
+            print(rows[name, share], file=sys.stderr, flush=True)
     print("| Truly positive | Accuracy | without test bags | share stated | AUC ", end="")
     print("| without test bags | Estimate | Range covers | Can tell |\n|---|" + "---:|" * 8)
     print(*(rows[key] for key in sorted(rows)), sep="\n")
