@@ -24,7 +24,7 @@ _FLAGS: dict[str, tuple[str, Any, str]] = {
     "model_folder": ("DIR", str, "a copy of the pretrained model, in place of the download"),
     "patch_size": ("PIXELS", int, "a patch's side (default 28, or more for large images)"),
     "overlap": ("SHARE", float, "of a patch's side, from 0 to 0.9 (default 0)"),
-    "masks": ("DIR", str, "masks named after their images, if not in a folder called masks"),
+    "masks": ("DIR", str, "masks named after their images, if they lie elsewhere or are not found"),
 }
 
 

@@ -21,7 +21,7 @@ from milviz.encoders.cache import feature_cache
 from milviz.encoders.choosing import choose
 from milviz.encoders.dinov2 import DINOv2
 from milviz.encoders.folders import rows_of_files
-from milviz.encoders.marks import read_masks
+from milviz.encoders.marks import are_on_black, read_masks
 from milviz.encoders.masks import split_off_masks
 from milviz.encoders.patches import MAX_PATCHES, Grid, check_patching, default_patch_size
 from milviz.encoders.pretrained import MODELS
@@ -81,11 +81,12 @@ def read_images(
     require_memory(sum(map(len, grids)) * width * 20, said, "Choose larger patches.")
 
     load = cache(lambda: _loaded(chosen, encoder is not None, progress))  # only if one is new
+    is_on_black = are_on_black(mask for each in mask_of.values() for mask in each)
     features, keys, originals = [], [], {}
     with feature_cache(chosen) as known:
         for done, (name, file, grid) in enumerate(zip(described.ids, files, grids, strict=True)):
             progress(0.02 + 0.98 * done / len(files), said)
-            mask = read_masks(mask_of[file], file) if file in mask_of else None
+            mask = read_masks(mask_of[file], file, is_on_black) if file in mask_of else None
             pixels = photographs.read_pixels(file, chosen.levels)
             image = photographs.as_image(pixels)
             if chosen.is_rounded or chosen.levels is None:  # as the training images were
@@ -250,7 +251,7 @@ def _instance_labels(
         )
         return None
     notes.append(
-        f"Found masks for {counted(has_mask.sum(), 'image')}. A patch that touches one is a key."
+        f"Found masks for {counted(has_mask.sum(), 'image')}. A patch that touches a mark is a key."
     )
     return np.concatenate(
         [np.zeros(len(grid), bool) if k is None else k for k, grid in zip(keys, grids, strict=True)]

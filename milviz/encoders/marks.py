@@ -1,5 +1,6 @@
 """What a mask marks, and whether a picture looks like a mask at all."""
 
+from collections.abc import Iterable
 from enum import IntEnum
 
 import numpy as np
@@ -20,13 +21,24 @@ class Look(IntEnum):
     MASK = 3
 
 
-def read_masks(files: list[File], of: File) -> Array:
+def are_on_black(masks: Iterable[File]) -> bool:
+    """Asked of a whole set, since a mask with no black may just be full of marks."""
+    has_marks = False
+    for planes in map(_planes, masks):
+        if not planes.max(axis=0).all():
+            return True
+        has_marks |= bool(np.ptp(planes, axis=(1, 2)).any())
+    return not has_marks
+
+
+def read_masks(files: list[File], of: File, is_on_black: bool) -> Array:
     """(height, width) booleans for an image: True where any of its masks has a mark."""
     image = photographs.header(of)
     width, height = image.size
     marked = np.zeros((height, width), bool)
     for file in files:
-        mask, marks = photographs.header(file), _marks(_strength(file), _is_jpeg(file))
+        mask = photographs.header(file)
+        marks = _marks(_strength(_planes(file), is_on_black), _is_jpeg(file))
         if mask.size == image.size[::-1] != image.size:  # drawn on the pixels as they are stored
             marks = photographs.turned(marks, image.orientation)
         if abs(marks.shape[1] * height - marks.shape[0] * width) > max(image.size):
@@ -40,10 +52,11 @@ def read_masks(files: list[File], of: File) -> Array:
 
 def look_of(file: File) -> Look:
     """A mask has flat marks on a flat ground. A photograph's pixels differ from the next."""
-    strength = _strength(file)
+    planes = _planes(file)
+    if not np.ptp(planes, axis=(1, 2)).any():
+        return Look.MASK if np.isin(planes[:, 0, 0], (0, 1, 255)).all() else Look.BLURRED
+    strength = _strength(planes, is_on_black=not planes.max(axis=0).all())
     top, ground = strength.max(), np.mean(strength == 0)
-    if strength.min() == top:
-        return Look.MASK if top in (0, 1, 255) else Look.BLURRED
     # Soft edges and JPEG's noise leave two levels, with little between them.
     faint, full = np.mean(strength < top / 4), np.mean(strength > top * 0.85)
     if top > 3 * _NOISE and ground > faint / 2 and full > (1 - faint) / 2:
@@ -65,29 +78,29 @@ def _is_jpeg(file: File) -> bool:
     return file.read(2) == b"\xff\xd8"
 
 
-def _strength(file: File) -> Array:
-    """(height, width), upright: how far each pixel lies from the background, which is 0."""
+def _planes(file: File) -> Array:
+    """(channels, height, width), upright: what a mask shows, with what is clear as black."""
     if photographs.header(file).is_deep:
         planes = np.nan_to_num(photographs.deep_planes(file))
         are_shares = planes.max() <= 1 and (planes % 1).any()
-        return _from_background(np.rint(planes * 255) if are_shares else planes)
+        return np.rint(planes * 255) if are_shares else planes
     with blamed_on(file.name):
         image = ImageOps.exif_transpose(photographs.opened(file))
-        *colours, alpha = map(np.asarray, image.convert("RGBA").split())
-    brightest = np.maximum.reduce(colours)
+        bands = np.array(image.convert("RGBA").split())
+    colours, alpha = bands[:3], bands[3]
     if alpha.min() <= alpha.max() // 2:  # one that is nearly opaque hides nothing
-        coloured = np.where(alpha > 0, np.minimum(brightest, alpha), 0)
-        return coloured if coloured.any() and not brightest[alpha > 0].all() else alpha
-    if image.mode == "P" and not np.ptp(colours, axis=(1, 2)).any() and np.ptp(image):
-        return np.asarray(image)  # numbers, with a palette that shows them all alike
-    return _from_background(np.array(colours))
+        shown = np.minimum(colours, alpha)
+        has_own_ground = shown.any() and not shown.max(axis=0)[alpha > 0].all()
+        return shown if has_own_ground else alpha[None]
+    if image.mode == "P" and not colours.any() and np.ptp(np.asarray(image)):
+        return np.asarray(image)[None]  # numbers, with a palette that hides them
+    return colours
 
 
-def _from_background(planes: Array) -> Array:
-    """The background is black; or where nothing is, the colour that most of the rim has."""
-    brightest = planes.max(axis=0)
-    if brightest.min() == 0 or not np.ptp(planes):
-        return brightest
+def _strength(planes: Array, is_on_black: bool) -> Array:
+    """How far each pixel lies from the background: black, or else the rim's commonest colour."""
+    if is_on_black:
+        return planes.max(axis=0)
     rim = np.hstack([planes[:, 0], planes[:, -1], planes[:, :, 0], planes[:, :, -1]])
     colours, counts = np.unique(rim, axis=1, return_counts=True)
     ground = colours[:, counts.argmax(), None, None]

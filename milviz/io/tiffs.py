@@ -15,11 +15,15 @@ SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 class Tiff:
     """A file's first picture, with only its header decoded. Channels may be pages, as in ImageJ."""
 
-    series: TiffPageSeries
+    file: TiffFile
 
     @classmethod
     def of(cls, data: bytes) -> "Tiff":
-        return cls(TiffFile(io.BytesIO(data)).series[0])
+        return cls(TiffFile(io.BytesIO(data)))
+
+    @property
+    def series(self) -> TiffPageSeries:
+        return self.file.series[0]
 
     @property
     def is_deep(self) -> bool:
@@ -59,7 +63,7 @@ class Tiff:
     def planes(self) -> Array:
         """(channels, height, width) as they are stored, and NaN where a map has no data."""
         page = self.series.keyframe
-        values = self.series.parent.asarray(key=self._pages, series=self.series)
+        values = self.file.asarray(key=self._pages, series=0)
         planes = np.moveaxis(values.reshape(-1, *page.shaped[2:]), -1, 1)
         planes = planes.reshape(-1, *self.size[::-1])[: self.n_channels]
         return np.where(planes == page.nodata, np.nan, planes) if page.nodata else planes

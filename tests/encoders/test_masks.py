@@ -5,7 +5,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageFilter
 
 from milviz import InputError, read_images
-from milviz.encoders.marks import Look, look_of, read_masks
+from milviz.encoders.marks import Look, are_on_black, look_of, read_masks
 from milviz.encoders.masks import split_off_masks
 from milviz.io.files import File
 from tests.encoders.raw import noise, saved, tiff
@@ -67,7 +67,7 @@ FORMS = {
 
 def marks_in(*masks):
     files = [File.of_bytes("mask", mask) for mask in masks]
-    return read_masks(files, File.of_bytes("image", photograph()))
+    return read_masks(files, File.of_bytes("image", photograph()), are_on_black(files))
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -83,8 +83,26 @@ def test_a_soft_edge_is_cut_in_its_middle(blur):
 
 
 def test_several_masks_add_up_and_blank_ones_add_nothing():
-    blank = with_palette(0 * MARK, (68, 1, 84)), saved(np.zeros((SIDE, SIDE, 4), np.uint8))
-    assert np.array_equal(marks_in(saved(MARK), *blank, saved(MARK.T)), MARK | MARK.T)
+    clear = saved(np.zeros((SIDE, SIDE, 4), np.uint8))
+    black = with_palette(np.ones(MARK.shape), (255,) * 3, (0,) * 3)
+    assert np.array_equal(marks_in(saved(MARK), clear, black, saved(MARK.T)), MARK | MARK.T)
+
+
+@pytest.mark.parametrize(
+    ("plain", "other", "keys"),
+    [
+        (painted((255,) * 3, (255,) * 3), "red on white", 0),
+        (painted((68, 1, 84), (68, 1, 84)), "a palette with no black", 0),
+        (painted((128, 0, 0), (128, 0, 0)), "dark blue", 4),
+        (painted(1, 1), "classes from 1", 0),
+        (painted(1, 2), "0 and 1", 4),
+    ],
+)
+def test_the_other_masks_tell_whether_one_with_no_black_is_full_or_blank(plain, other, keys):
+    files = {"a.png": photograph(), "b.png": photograph(1)}
+    bags = read_images(files | {"masks/a.png": saved(plain), "masks/b.png": FORMS[other]})
+    assert bags.instance_labels[:4].sum() == keys
+    assert bags.instance_labels[4:].tolist() == [True, False, False, True]
 
 
 def spots(seed):

@@ -21,8 +21,8 @@ _ABOUT_FILES = (
     "and a table of labels, drop them all at once or as a zip."
 )
 _ABOUT_FOLDER = (
-    "Images or text files, in a folder for each class or beside a table of labels; masks go in a "
-    "folder called masks. Or a file of features for each slide."
+    "Images or text files, in a folder for each class or beside a table of labels; masks are "
+    "named after their images. Or a file of features for each slide."
 )
 _ABOUT_TEST = (
     "Bags from another time or place, of the same kind. They need no labels. Without them, the "
