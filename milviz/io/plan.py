@@ -10,8 +10,11 @@ from milviz._utils.arrays import to_dense
 from milviz.data.bags import Bags
 from milviz.io.column import Column
 from milviz.io.questions import Question
-from milviz.io.roles import NAMES, SINGLE_ROLES, SetAside
+from milviz.io.roles import INDEX_NAME, NAMES, SINGLE_ROLES, SetAside, suggested_role
+from milviz.io.structure import ENOUGH_ROWS
 from milviz.io.table import Table
+
+_RANKS = {name: k for k, name in enumerate(dict.fromkeys(sum(NAMES.values(), ())))}
 
 
 @dataclass
@@ -44,38 +47,37 @@ class Plan:
     def free(self) -> list[int]:
         return [j for j in range(len(self.table.names)) if j not in self.roles]
 
-    def undeclared(self) -> list[int]:
-        """The columns without a role that the layout does not declare to be features."""
-        return [j for j in self.free() if j in self.table.cells or not self.table.is_declared]
+    @cached_property
+    def _fields(self) -> list["Field"]:
+        table = self.table
+        columns = sorted({*table.cells, *table.beside}) if table.is_declared else self.free()
+        return sorted(
+            (Field(self, j) for j in columns), key=lambda f: _RANKS.get(f.key, len(_RANKS))
+        )
 
-    @property
+    def fields(self, hint: str | None = None) -> list["Field"]:
+        """The columns that still need a role, the likeliest names first. Those that the layout
+        declares to be features need none."""
+        return [f for f in self._fields if f.j not in self.roles and hint in (None, f.hint)]
+
+    @cached_property
     def bag(self) -> Column:
         return self.table.column(self.columns("bag")[0])
 
     @cached_property
-    def of_bags(self) -> list[int]:
-        """The undeclared columns with one value in each bag, but for blanks and a few slips."""
-        table, bag, columns = self.table, self.bag, self.undeclared()
-        firsts, likely = bag.first_rows[bag.codes], set(table.cells)
-        if not (table.is_declared or table.open_ended) and bag.rows_a_value >= 1.5:
-            rows = np.linspace(0, table.n_rows - 1, 200).astype(int)  # a sample spares the rest
-            own, first = to_dense(table.matrix[rows]), to_dense(table.matrix[firsts[rows]])
-            odd = ((own != first) & (own == own)).mean(axis=0) + (own == own[0]).all(axis=0) / 20
-            places = [k for k in np.argsort(odd, kind="stable")[:100] if odd[k] < 0.1]
-            likely.update(np.searchsorted(table.place_in_matrix, places).tolist())
+    def may_be_of_bags(self) -> set[int]:
+        """The columns of numbers that seem, in a sample of rows, to have one value in each bag."""
+        table, bag = self.table, self.bag
+        if table.is_declared or table.open_ended or bag.rows_a_value < 1.5:
+            return set()
+        rows = np.linspace(0, table.n_rows - 1, 200).astype(int)
+        own, first = (to_dense(table.matrix[at]) for at in (rows, bag.first_rows[bag.codes[rows]]))
+        odd = ((own != first) & (own == own)).mean(axis=0) + (own == own[0]).all(axis=0) / 20
+        return {self.column_at(k) for k in np.argsort(odd, kind="stable")[:100] if odd[k] < 0.1}
 
-        def is_even(column: Column) -> bool:
-            odd = (column.codes != column.codes[firsts]) & column.is_known[column.codes]
-            return bool(10 * odd.sum() <= table.n_rows - np.bincount(column.codes).max())
-
-        return [j for j in columns if j in likely and is_even(table.column(j))]
-
-    def named(self, kind: str) -> list[int]:
-        """The columns without a role that bear a name of this kind, the likeliest name first."""
-        keys, ranks = self.table.keys, {name: k for k, name in enumerate(NAMES[kind])}
-        return sorted(
-            (j for j in self.undeclared() if keys[j] in ranks), key=lambda j: ranks[keys[j]]
-        )
+    def column_at(self, place: int) -> int:
+        """The position of a column of the table's matrix."""
+        return int(np.searchsorted(self.table.place_in_matrix, place))
 
     def role(self, j: int) -> str:
         """Also for a column that has none yet, as when reading failed."""
@@ -113,3 +115,57 @@ class Plan:
     def question(self, text: str, option: str, columns: list[int], otherwise: str = "") -> Question:
         samples = {self.table.names[j]: [*self.table.column(j).values[:4]] for j in columns[:30]}
         return Question(text, option, samples, otherwise)
+
+
+class Field:
+    """One column, as the rules see it.
+
+    Attributes
+    ----------
+    key, hint : its name as `name_key` gives it, and the key of `NAMES` that lists it.
+    is_spelt : its cells are kept as texts, though they may be numbers.
+    """
+
+    def __init__(self, plan: Plan, j: int) -> None:
+        table = plan.table
+        self.plan, self.j, self.name, self.key = plan, j, table.names[j], table.keys[j]
+        self.hint = suggested_role(self.name) if self.key else None
+        self.is_beside, self.is_spelt = j in table.beside, j in table.cells
+        is_index = table.has_header and INDEX_NAME.fullmatch(self.name)
+        self.is_index = bool(is_index and (j == 0 or self.name[0] in "Uu"))
+
+    @property
+    def column(self) -> Column:
+        return self.plan.table.column(self.j)
+
+    @cached_property
+    def is_of_bag(self) -> bool:
+        """Whether it has one value in each bag, but for blanks and a few slips."""
+        if not (self.is_spelt or self.j in self.plan.may_be_of_bags):
+            return False
+        codes, bag = self.column.codes, self.plan.bag
+        odd = (codes != codes[bag.first_rows][bag.codes]) & self.column.is_known[codes]
+        return bool(10 * odd.sum() <= len(codes) - np.bincount(codes).max())
+
+    @cached_property
+    def is_even(self) -> bool:
+        """Whether it has exactly one value in each bag."""
+        return self.column.is_constant_within(self.plan.bag)
+
+    @property
+    def is_unique(self) -> bool:
+        return self.column.is_unique_within(self.plan.bag)
+
+    @property
+    def varies_as_flags(self) -> bool:
+        return len(self.column.values) == 2 and not self.is_even
+
+    @property
+    def has_many_rows(self) -> bool:
+        """Enough for its counting, or its never repeating within a bag, to mean something."""
+        return self.plan.table.n_rows >= ENOUGH_ROWS and self.plan.bag.rows_a_value > 2
+
+    @property
+    def is_at_an_end(self) -> bool:
+        roles, n = self.plan.roles, len(self.plan.table.names)
+        return any(all(k in roles for k in side) for side in (range(self.j), range(self.j + 1, n)))

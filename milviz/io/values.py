@@ -10,7 +10,7 @@ import numpy as np
 from milviz._utils.arrays import Array
 from milviz.data.labels import guess_positive, is_positive_evident
 from milviz.io.column import Column
-from milviz.io.numbers import is_missing, parse_number
+from milviz.io.numbers import is_missing, parse_number, resembles_number
 from milviz.io.roles import name_key
 
 SIDES = {
@@ -35,6 +35,21 @@ def holds_dates(column: Column, *, as_numbers: bool) -> bool:
         return any(low <= numbers.min() and numbers.max() <= high for low, high in ranges)
     known = [value for value in column.values[:1000] if not is_missing(value)]
     return 10 * sum(not DATE.fullmatch(value) for value in known) <= len(known)
+
+
+def holds_numbers(column: Column) -> bool:
+    """Whether most cells do, perhaps with units."""
+    counts = zip(column.values[:1000], np.bincount(column.codes), strict=False)
+    return sum(n if resembles_number(v) else -n for v, n in counts if not is_missing(v)) >= 0
+
+
+def holds_prose(column: Column) -> bool:
+    """Several words a cell, and too many different cells for categories."""
+    known = [value for value in column.values[:1000] if not is_missing(value)]
+    words = sum(max(len(value.split()), len(value.encode()) // 12) for value in known)
+    has_spaces = any(" " in value or not value.isascii() for value in known)
+    is_varied = len(column.values) > min(20, len(column.codes) / 2)
+    return words >= 4 * len(known) and has_spaces and is_varied
 
 
 def spelling_key(text: str) -> str:
