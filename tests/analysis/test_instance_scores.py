@@ -11,6 +11,7 @@ from milviz.analysis.methods import OWN, Method
 from milviz.analysis.metrics import Skill
 from milviz.data.bags import Bags
 from milviz.experiment.design import Dataset
+from milviz.export.tables import found_tables
 from milviz.figures.instance_scores import bag_side_by_side, instance_aucs
 from milviz.models.baselines.linear import SoftmaxPooling
 from tests.analysis.cases import easy_bags, fitted
@@ -85,3 +86,16 @@ def test_blind_scores_seldom_pass_the_bar_inside_bags(copies):
         n_found += ranking_inside(bags, np.ones(len(bags)), scores).skill is Skill.BETTER
     assert n_found <= 2
     assert ranking_inside(bags, np.ones(len(bags)), scores + is_key / 2).skill is Skill.BETTER
+
+
+def test_a_key_in_a_negative_bag_does_not_count():
+    bags = Bags.from_arrays(list(np.zeros((3, 2, 1))))
+    bags = replace(bags, instance_labels=np.arange(6) % 2 == 0)
+    truth, scores = np.array([1, np.nan, 0]), np.array([1.0, 0, 1, 1, 0, 1])
+    assert ranking_inside(bags, truth, scores).auc == (1 + 0.5) / 2
+
+
+def test_the_exported_table_has_every_method_that_was_compared(compared):
+    run = replace(compared[0], findings={"baselines": compared[1]})
+    methods = found_tables(run)["instance_metrics"]()["method"]
+    assert list(methods) == ["MIKI", "Softmax pooling", "Mean-and-max pooling"]

@@ -77,3 +77,11 @@ def test_prototypes_come_with_their_features(form):
         bags = run.split.sides[row["side"]]
         own = bags[bags.position_of[row["bag"]]][int(row["instance"]) - 1]
         assert row[["age", "weight (yours)", *NAMES[2:]]].tolist() == own.tolist()
+
+
+def test_on_random_labels_the_sentence_begins_with_the_doubt():
+    sides = [replace(two_kinds(seed), labels=np.arange(40) // 20) for seed in (0, 1)]
+    run = milviz.fit_run(*sides, method="miGraph")
+    run = replace(run, positiveness=np.resize([1.0, -1, -1], run.split.n_rows))
+    doubt = key_features.sentence(run, finding(run, "key features")).split(". ")[0]
+    assert doubt.endswith("no sign that it learnt the keys")

@@ -1,9 +1,12 @@
 from dataclasses import replace
 
+import pytest
 import sklearn
 
 import milviz
+from milviz.analysis.cross_validation import CrossValidation
 from milviz.analysis.findings import with_baselines
+from milviz.experiment.design import Dataset, Setup
 from milviz.export import write_up
 from tests.analysis.cases import easy_bags
 
@@ -33,3 +36,12 @@ def test_it_vouches_for_no_model_that_milviz_did_not_fit(tmp_path):
     (path := tmp_path / "mine.csv").write_text(f"bag,score\n{rows}")
     text = write_up.of_run(milviz.fit_run(easy_bags(0), easy_bags(1), scores=path))
     assert "read from mine.csv" in text and "No test label" not in text
+
+
+@pytest.mark.parametrize(("published", "form"), [(True, "as published"), (False, "in milviz's")])
+def test_a_cross_validation_names_its_folds_and_the_form_of_miki(published, form):
+    data = Dataset("bags", easy_bags(0)), Setup(settings={"published": published})
+    plan = CrossValidation(*data, baselines=("MIKI", "auto"), n_folds=3, n_repeats=2)
+    text = write_up.of_cross_validation(plan)
+    assert "24 bags were cross-validated in 2 × 3 folds" in text and f"MIKI ran {form}" in text
+    assert text.count("Nadeau and Bengio, 2003") == 2 and "anew in every fold" in text

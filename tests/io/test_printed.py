@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from markdown_it import MarkdownIt
 
-from milviz.io.printed import MOST_ROWS, latex, markdown
+from milviz.io.printed import MOST_COLUMNS, MOST_ROWS, latex, markdown
 from tests.toys import HOSTILE
 
 TEXTS = [*HOSTILE, r"a|b\|c & 5% #1 x_y^z ~`q` &amp;", r"[1] \input{x} \\", "*a --b ≤ −1"]
@@ -39,6 +39,12 @@ def test_numbers_are_rounded_but_small_ones_are_not_lost():
 def test_a_long_table_says_that_it_is_cut(write):
     text = write(pd.DataFrame({"n": range(MOST_ROWS + 1)})).decode()
     assert f"the first {MOST_ROWS} of {MOST_ROWS + 1} rows" in text and str(MOST_ROWS - 1) in text
+    wide = write(pd.DataFrame([["kept"] * MOST_COLUMNS + ["cut"]])).decode()
+    assert f"the first {MOST_COLUMNS} of {MOST_COLUMNS + 1} columns" in wide and "cut" not in wide
+
+
+def test_a_latex_table_that_outgrows_a_page_can_break():
+    assert rb"\begin{longtable}" in latex(pd.DataFrame({"n": range(60)}))
 
 
 def test_latex_leaves_no_sign_of_users_active():
