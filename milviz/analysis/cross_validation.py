@@ -2,12 +2,14 @@
 
 import warnings
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, check_choice
@@ -20,7 +22,7 @@ from milviz.data.order import with_copies_grouped
 from milviz.experiment import design, fitting
 from milviz.experiment.design import Dataset, Setup
 from milviz.experiment.recipe import Recipe
-from milviz.models.baselines.blind import Covariates
+from milviz.models.baselines.blind import Covariates, held_out_margins
 from milviz.models.methods import FITTED
 from milviz.models.miki import MIKI
 from milviz.models.tuning import Fold
@@ -65,6 +67,14 @@ def cross_validate(
     if plan.folds.columns and (folds, repeats) != (USUAL_FOLDS, 1):
         warnings.warn(f"These bags keep {plan.folds.description}.", stacklevel=2)
     return plan.by_fold(plan.run({}))
+
+
+def blind_methods(dataset: Dataset) -> list[str]:
+    """The baselines that see no instance, as far as this data has anything for them."""
+    with suppress(InputError):
+        if dataset.bags is not None and Covariates.to_learn_from(dataset.bags):
+            return ["size", "covariates"]
+    return ["size"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -187,7 +197,11 @@ class CrossValidation(Batch):
         train, test, figures = bags[fit], bags[held].without_labels(), {}
         for key in keys:
             try:
-                scores = fitting.scores_of_one_fit(self.setup.with_method(key), train, test)
+                if key == "covariates":
+                    columns = Covariates.to_learn_from(bags)
+                    scores = expit(held_out_margins(columns, self.is_positive, fit, held))
+                else:
+                    scores = fitting.scores_of_one_fit(self.setup.with_method(key), train, test)
             except InputError as error:
                 raise InputError(f"{self.titles[key]} cannot run. {error}") from None
             figures[key] = {_place(i): score for i, score in enumerate(scores.tolist())}

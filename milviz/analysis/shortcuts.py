@@ -6,14 +6,13 @@ from typing import cast
 
 import numpy as np
 
-from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
 from milviz._utils.folds import bag_folds
 from milviz._utils.words import two_places
 from milviz.analysis.metrics import chance_bar, measured
 from milviz.experiment.fitting import HELD_OUT_FOLDS
 from milviz.experiment.run import Run
-from milviz.models.baselines.blind import Additive, Blind, Columns
+from milviz.models.baselines.blind import Additive, Blind, Columns, held_out_margins
 from milviz.models.methods import BLIND
 
 TEST, HELD_OUT, _BOTH = "the test bags", "held-out training bags", "both"
@@ -93,11 +92,10 @@ def _result(run: Run, key: str, columns: Columns, of_test: Columns) -> BlindResu
     train, test = run.train, run.test
     truth, test_truth = run.truth(train), run.truth(test)
     model, held_out = Additive.fit(columns, truth), np.full(len(train), np.nan)
-    at = np.argsort(train.ids)  # so that the file's order does not matter
+    at = np.argsort(train.ids)  # `folds_of` would read the features to find an order
     groups = None if train.groups is None else train.groups[at]
     for fit, held in bag_folds(truth[at], groups, HELD_OUT_FOLDS, run.seed):
-        refit = Additive.fit(_of(columns, at[fit]), truth[at[fit]])
-        held_out[at[held]] = refit.margins(_of(columns, at[held]))
+        held_out[at[held]] = held_out_margins(columns, truth, at[fit], at[held])
     on_test = np.full(len(test), np.nan)
     with suppress(InputError):  # the test bags lack a column
         on_test = model.margins(of_test)
@@ -112,10 +110,6 @@ def _result(run: Run, key: str, columns: Columns, of_test: Columns) -> BlindResu
     )
     column = list(columns)[int(model.parts(columns).std(axis=0).argmax())]
     return BlindResult(key, column, len(columns), aucs, beats_chance)
-
-
-def _of(columns: Columns, positions: Array) -> Columns:
-    return {name: values[positions] for name, values in columns.items()}
 
 
 def _bar(auc: float) -> float:

@@ -22,8 +22,9 @@ def add_command(commands: Any) -> None:
     add_run_arguments(parser)
     add_paper_arguments(parser, by_default=True)
     flag = parser.add_argument
-    names = f"some of {', '.join(FITTED)}, separated by commas (default: MIKI,size)"
-    flag("--methods", default="MIKI,size", metavar="NAMES", help=names)
+    names = f"some of {', '.join(FITTED)}, separated by commas"
+    names += " (default: MIKI, size, and covariates if the bags have other columns)"
+    flag("--methods", metavar="NAMES", help=names)
     flag(
         "--folds", type=int, default=5, metavar="N", help="unless the file has its own (default: 5)"
     )
@@ -35,16 +36,17 @@ def add_command(commands: Any) -> None:
 
 
 def _cross_validate(args: argparse.Namespace) -> None:
-    from milviz.analysis.cross_validation import CrossValidation
+    from milviz.analysis.cross_validation import CrossValidation, blind_methods
 
     if args.test or args.test_site or (args.strength is not None and not args.sample):
         raise InputError("Each fold is the test side in turn: give one file, and no other split.")
     check_paper(args)
+    dataset, setup = load_experiment(args)
+    methods = ["MIKI", *blind_methods(dataset)]
+    if args.methods is not None:
+        methods = args.methods.replace(",", " ").split()
     plan = CrossValidation(
-        *load_experiment(args),
-        baselines=tuple(args.methods.replace(",", " ").split()),
-        n_folds=args.folds,
-        n_repeats=args.repeats,
+        dataset, setup, baselines=tuple(methods), n_folds=args.folds, n_repeats=args.repeats
     )
     paths = [args.out / name for name in _WRITTEN] if args.out else []
     if args.out:

@@ -159,3 +159,13 @@ def test_the_verdict_finds_a_true_lead_and_nothing_on_noise():
     found = [verdict(clinic(seed)) for seed in range(12)]
     assert not any(each.beats_chance and each.clearly_behind for each in found)
     assert sum("no method is clearly better than chance" in each.sentence for each in found) >= 11
+
+
+def test_one_odd_bag_stops_no_fold_of_the_other_columns():
+    table = clinic(0, 24, days=400)
+    is_odd = table["bag"] == "p3"
+    lone_site = table.drop(columns=["age", "date"]).assign(hospital=np.where(is_odd, "a", "b"))
+    folds = milviz.cross_validate(milviz.read_bags(lone_site), ["covariates"])
+    assert folds["brier"].tolist() == pytest.approx([0.25] * 5, abs=0.02)
+    table.loc[is_odd.idxmax(), "age"] = 1  # without this bag, age has one value in each
+    assert milviz.cross_validate(milviz.read_bags(table), ["covariates"])["auc"].min() > 0.9

@@ -1,4 +1,5 @@
 import pandas as pd
+import pytest
 
 import milviz
 from milviz.analysis.cross_validation import CrossValidation
@@ -34,3 +35,12 @@ def test_the_command_stops_resumes_and_writes_what_the_function_gives(
     assert abs(gap["difference"] - (means["covariates"] - means["size"])) < 1e-9
     assert main([*words.split(), "--folds", "5"]) == 1
     assert "other data or settings" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("has_columns", [True, False])
+def test_a_column_that_gives_the_label_away_is_shown_unasked(has_columns, tmp_path, capsys):
+    table = clinic(0, 24, days=400)
+    table = table if has_columns else table.drop(columns=["age", "date", "hospital"])
+    table.to_csv(path := tmp_path / "bags.csv", index=False)
+    assert main(["cv", str(path), *["--folds", "2", "--jobs", "1", "--n-rounds", "1"]]) == 0
+    assert ("Other columns alone has the highest AUC" in capsys.readouterr().out) == has_columns

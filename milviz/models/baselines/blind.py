@@ -77,6 +77,12 @@ class Additive(NamedTuple):
         return self.parts(columns).sum(axis=1) + self.intercept
 
 
+def held_out_margins(columns: Columns, is_positive: Array, fit: Array, held: Array) -> Array:
+    """The columns are those of all the bags, since a fold alone may show more of them, or fewer."""
+    fitted, others = ({name: v[at] for name, v in columns.items()} for at in (fit, held))
+    return Additive.fit(fitted, is_positive[fit]).margins(others)
+
+
 class Blind(SharedArguments, BagEstimator):
     """Its margins are log-odds."""
 

@@ -2,23 +2,20 @@
 
 import streamlit as st
 
-from milviz._utils.errors import InputError
 from milviz._utils.words import counted
 from milviz.analysis.batch import Results
-from milviz.analysis.cross_validation import USUAL_FOLDS, CrossValidation
+from milviz.analysis.cross_validation import USUAL_FOLDS, CrossValidation, blind_methods
 from milviz.analysis.fold_statistics import MEASURES
-from milviz.experiment.design import Dataset
 from milviz.export import write_up
 from milviz.figures.cross_validation import fold_scores
 from milviz.io.bag_columns import own_folds
-from milviz.models.baselines.blind import Covariates
 from milviz.models.methods import FITTED
 from milviz.ui import charts, out_of_fold, state, widgets
 from milviz.ui.compare import batches
 from milviz.ui.text import answer, literal
 
 _NAME = "cv"
-_USUAL = ["MIKI", "miGraph", "mean-logistic", "size"]
+_USUAL = ["MIKI", "miGraph", "mean-logistic"]
 
 
 def cross_validation_panel() -> None:
@@ -28,7 +25,7 @@ def cross_validation_panel() -> None:
         st.multiselect,
         "Methods",
         "cv-methods",
-        [*_USUAL, "covariates"] if _has_covariates(dataset) else _USUAL,
+        [*_USUAL, *blind_methods(dataset)],
         options=list(FITTED),
         format_func=lambda key: FITTED[key].title,
         placeholder="Choose at least one",
@@ -51,13 +48,6 @@ def cross_validation_panel() -> None:
         "is scored by methods that never saw its label."
     )
     batches.results(_NAME, plan, _results, invitation, offers_runs=False)
-
-
-def _has_covariates(dataset: Dataset) -> bool:
-    try:
-        return dataset.bags is not None and bool(Covariates.to_learn_from(dataset.bags))
-    except InputError:
-        return False
 
 
 def _counts() -> tuple[int, int]:
