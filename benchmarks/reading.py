@@ -59,6 +59,7 @@ def main() -> None:
         for n_rows, n_features, header in (
             (100_000, 100, False),
             (100_000, 100, True),
+            (2_000, 5_000, True),
             (1_000_000, 10, True),
         ):
             path = write_table(folder / "large.csv", n_rows, n_features, header=header)

@@ -197,3 +197,12 @@ def test_a_file_large_enough_to_be_parsed_in_pieces(tmp_path):
     (tmp_path / "large.csv").write_text("\n".join(rows))
     with pytest.raises(InputError, match="Line 1,501, "):
         read_bags(tmp_path / "large.csv")
+
+
+def test_texts_and_gaps_that_first_show_far_down_a_large_file():
+    rows = [f"b{i // 50},{i // 50 % 2},,{i}.5" + ",0.25" * 300 for i in range(5000)]
+    rows[-1] = rows[-1].replace(",,4999.5", ",NA,NA")
+    header = "bag,label,comment,a," + ",".join(f"f{j}" for j in range(300))
+    bags = read("\n".join([header, *rows]))
+    assert bags.columns["comment"][-2:].tolist() == ["", "NA"]
+    np.testing.assert_array_equal(bags.instances[-2:, 0], [4998.5, np.nan])

@@ -42,6 +42,10 @@ class _Body:
 
     def parse(self, columns: Any, as_text: list[int], decimal: str = ".") -> pd.DataFrame:
         (stream := io.BytesIO(self.data)).seek(self.start)
+        # Both options slow pandas down, so they are given only where they can matter.
+        has_spaces = self._holds(b" ") and self._holds(f"{self.head.separator} ".encode())
+        has_gaps = any(self._holds(word[:1].encode()) for word in _NO_NUMBER[1:])
+        gaps = dict.fromkeys(range(self.head.width), _NO_NUMBER) | dict.fromkeys(as_text, ("",))
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # of columns with mixed types, which are read again
             return pd.read_csv(
@@ -52,11 +56,13 @@ class _Body:
                 dtype=dict.fromkeys(as_text, object),
                 decimal=decimal,
                 index_col=False,
-                skipinitialspace=True,
+                skipinitialspace=has_spaces,
                 keep_default_na=False,
-                na_values=dict.fromkeys(range(self.head.width), _NO_NUMBER)
-                | dict.fromkeys(as_text, ("",)),
+                na_values=gaps if has_gaps else [""],
             )
+
+    def _holds(self, sign: bytes) -> bool:
+        return self.data.find(sign, self.start) >= 0
 
     def check(self, rows: Iterable[Record]) -> None:
         """Refuse the first row that is too short, too long or badly quoted."""
