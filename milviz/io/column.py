@@ -41,7 +41,9 @@ class Column:
 
     @cached_property
     def _distinct(self) -> tuple[Array, Array]:
-        codes, values = pd.factorize(self.cells, use_na_sentinel=False)
+        codes, values = pd.factorize(self.cells)
+        if (codes < 0).any():  # numbering the blanks too takes twice as long
+            codes, values = pd.factorize(self.cells, use_na_sentinel=False)
         texts = [clean_text(v if type(v) is str else cell_text(v)) for v in np.asarray(values)]
         merged, distinct = pd.factorize(np.array(texts, dtype=object))
         return codes if len(distinct) == len(values) else merged[codes], distinct
@@ -70,7 +72,10 @@ class Column:
 
     @property
     def is_numeric(self) -> bool:
-        return self.cells.dtype.kind in "biuf" or None not in self.parsed
+        if self.cells.dtype.kind in "biuf":
+            return True
+        first = "".join(self.values[:1])  # a word there saves parsing a column of ids
+        return any(parse_number(first, m) is not None for m in ".,") and None not in self.parsed
 
     def numbers(self) -> Array:
         """The cells as floats, with NaN for those that are no number."""

@@ -50,7 +50,9 @@ def _doubt(
     order: dict[str, int], bag: Column, label: Column, instance: Column | None = None
 ) -> int | None:
     is_leading = min(order.values()) >= 0
-    if not bag.is_discrete or (order["bag"] and bag.n_classes < len(bag.values)):
+    if not (bag.is_discrete and label.is_discrete):
+        return None
+    if order["bag"] and bag.n_classes < len(bag.values):
         return None
     if instance is not None and not _names_rows(instance, bag):
         return None
