@@ -79,6 +79,7 @@ def built(plan: Plan) -> Bags:
             tuple(roles),
             table.first_index,
             table.is_bag_by_bag,
+            table.cell_reading,
         ),
         locations=table.locations,
         notes=tuple(notes),

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from milviz.data.bags import Bags
+from milviz.io.cell_reading import CellReading
 
 # Each role is also an argument of `read_bags` and a flag.
 ROLES = {
@@ -29,7 +30,16 @@ SINGLE_ROLES = (
     *("bag", "label", "instance", "instance_label", "split", "group", "site", "text", "picture"),
 )
 FEATURE_ROLES = ("numeric", "categorical")
-FORMAT_OPTIONS = ("header", "decimal", "encoding", "sheet", "mpp")
+FORMAT_OPTIONS = (
+    "header",
+    "decimal",
+    "encoding",
+    "sheet",
+    "mpp",
+    "layer",
+    "transform",
+    "compensate",
+)
 
 
 def _with_ids(words: str) -> tuple[str, ...]:
@@ -46,7 +56,7 @@ NAMES = {
     "bag": ("bags", "idbag", *_with_ids("bag milbag")),
     "bag-like": _with_ids(
         "slide wsi molecule mol compound document doc article image video scan recording biopsy "
-        "specimen sample"
+        "specimen sample biosample origident"
     )
     + _OWNERS,
     "label": (
@@ -55,7 +65,7 @@ NAMES = {
     ),
     "label-like": (
         *("diagnosis", "outcome", "y", "active", "activity", "response", "condition", "disease"),
-        "status",
+        *("diseasestate", "status"),
     ),
     "instance": _with_ids("instance inst conformation conformer patch tile"),
     "instance_label": (
@@ -157,17 +167,28 @@ def split_tag(header: str) -> tuple[str, str | None]:
 
 @dataclass(frozen=True)
 class Format:
-    """How to read the cells, where a guess would not do."""
+    """How to read the cells, where a guess would not do.
+
+    ``trained`` and ``trained_features`` are those of the training bags, if they are single cells.
+    """
 
     header: bool | None = None
     decimal: str | None = None
     encoding: str | None = None
     sheet: str | None = None
     mpp: float | None = None
+    layer: str | None = None
+    transform: str | None = None
+    compensate: bool | None = None
+    trained: CellReading | None = None
+    trained_features: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, options: Mapping[str, Any]) -> "Format":
-        return cls(**{name: options.get(name) for name in FORMAT_OPTIONS})
+    def of(cls, options: Mapping[str, Any], like: Bags | None = None) -> "Format":
+        given: dict[str, Any] = {name: options.get(name) for name in FORMAT_OPTIONS}
+        if like is None or (trained := origin_of(like).cell_reading) is None:
+            return cls(**given)
+        return cls(**given, trained=trained, trained_features=like.feature_names)
 
 
 class SetAside(NamedTuple):
@@ -185,8 +206,9 @@ class Origin:
     has_header: bool = False
     n_columns: int = 0
     roles: tuple[tuple[int, str, str], ...] = ()  # position, name, role; numeric ones are omitted
-    first_index: int | None = None  # this and the next are as in `Table`
+    first_index: int | None = None  # this and the rest are as in `Table`
     is_bag_by_bag: bool = False
+    cell_reading: CellReading | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

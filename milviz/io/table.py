@@ -13,6 +13,7 @@ from scipy import sparse
 from milviz._utils.arrays import Array, Matrix, to_dense
 from milviz._utils.errors import InputError, NoRows, listing
 from milviz.data.pieces import Location
+from milviz.io.cell_reading import CellReading
 from milviz.io.column import Column, cell_text, clean_text
 from milviz.io.files import File
 from milviz.io.limits import check_shape
@@ -71,6 +72,7 @@ class Table:
     locations: dict[str, Location] = field(default_factory=dict)
     has_centres: bool = False
     mpp: float | None = None
+    cell_reading: CellReading | None = None
 
     def __post_init__(self) -> None:
         check_shape(*self.matrix.shape, is_sparse=sparse.issparse(self.matrix))

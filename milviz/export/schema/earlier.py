@@ -21,6 +21,7 @@ _LACKED: dict[str, dict[str, Any]] = {
     "Bags": {"sites": None, "originals": {}},
     "FileBags": {"sites": None, "originals": {}},
     "SmallRows": {"were_in_memory": True},
+    "Origin": {"cell_reading": None},
     "Schema": {"encoder": None},
     "TextModel": {"knows_scripts": False},
     "Encoder": {"is_rounded": True},
