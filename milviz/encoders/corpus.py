@@ -88,17 +88,14 @@ def _text_in(file: File, encoding: str | None, notes: list[str]) -> str:
 
 def _spelt(table: Table, j: int) -> Column:
     """Reading a column again is slow, and only ids need it."""
-    column = table.column(j)
-    return table.spelt_column(j) if column.is_discrete and len(column.values) > 2 else column
+    is_id = table.column(j).is_discrete and not {*table.column(j).values} <= {"0", "1", ""}
+    return table.spelt_column(j) if is_id else table.column(j)
 
 
 def _declared(table: Table, options: Mapping[str, Any], like: Bags | None) -> dict[str, str]:
     """Column → the role that the file, the training bags or the user gives it."""
-    roles = {
-        table.names[j]: role
-        for j, role in table.roles.items()
-        if j in table.verbatim or (role not in FEATURE_ROLES and not table.is_bag_by_bag)
-    }
+    unfit = (*FEATURE_ROLES, "bag") if table.is_bag_by_bag else FEATURE_ROLES
+    roles = {table.names[j]: role for j, role in table.roles.items() if role not in unfit}
     theirs = {name: role for _, name, role in origin_of(like).roles} if like else {}
     for name, j in match_names(table.names, list(theirs)).items():
         roles |= {table.names[j]: theirs[name]} if theirs[name] in ("bag", "text") else {}

@@ -48,6 +48,9 @@ def read_documents(
     described, texts = rows.described(), list(texts_of(rows, options.get("encoding")))
     theirs = like and like.schema.text_model
     spans = [sentence_spans(text, not theirs or theirs.knows_scripts) for text in texts]
+    column_of = dict(zip(rows.roles, rows.names, strict=True))
+    if len(described) < len(texts) and column_of.get("text", "").lower().startswith("sentence"):
+        spans = [own and [[own[0][0], own[-1][1]]] for own in spans]  # they are cut already
     counts = np.array([len(each) for each in spans])
     if not counts.any():
         raise InputError("The documents hold no words.")
@@ -74,8 +77,7 @@ def read_documents(
         if any(spans[part])
     }
     if len(described) < len(texts):
-        bag = rows.names[rows.roles.index("bag")]
-        rows.notes.append(f"Rows with the same {bag!r} were joined as one document.")
+        rows.notes.append(f"Rows with the same {column_of['bag']!r} were joined as one document.")
     return rows.encoded(
         counts, features, (chosen, names), like, texts=sentences, originals=originals
     )

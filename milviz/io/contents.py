@@ -3,7 +3,7 @@
 import io
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -13,14 +13,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, listing
+from milviz.data.bags import text_array
 from milviz.io.column import Column
 from milviz.io.files import File, blamed_on, gather
 from milviz.io.finding import owners_of
 from milviz.io.layouts.one_file import ARRAYS
 from milviz.io.photographs import is_image
 from milviz.io.recognise import is_paperwork, recognise, table_in
-from milviz.io.roles import NAMES, Format, name_words, names_id, suggested_role
+from milviz.io.roles import FEATURE_ROLES, NAMES, Format, name_words, names_id, suggested_role
 from milviz.io.table import Table
 from milviz.io.values import SIDES
 
@@ -29,6 +31,7 @@ _OF_LABELS = {"label", "labels", "annotation", "annotations", "metadata", "split
 _BOX = re.compile(r"b?box.*|[xy]c?\d?|[xy](min|max|center|centre)|[wh]|width|height|area")
 _PROSE = re.compile(r"([^\0-@]+[,.!?']? ){4}|[^\0-\u07ff]{8}|(\\u\w{4} ?){8}")
 _SENTENCES = re.compile(r"[.!?]\W*\s\w|[。！？।؟\n]\s*\w|^.{200}")
+_BAG_LIKE = {*NAMES["bag-like"]} - {*NAMES["group"]}
 _WIDE = 8  # columns of measurements; fewer may be facts about a picture, such as age and weight
 _LARGEST_LIST = 2**26  # bytes of a table that only lists files
 
@@ -46,25 +49,26 @@ class Contents:
 def contents_of(source: Any, options: Mapping[str, Any], kind: str | None = None) -> Contents:
     """Unless ``kind`` is known, the first of these that holds decides.
 
-    ==================================================================  =========
-    There is a file of arrays                                           features
-    Most files are images, and no table beside them holds bags itself   images
-    Most files are prose, and no table beside them holds bags itself    documents
-    The tables have a text of several sentences for each bag            documents
-    Otherwise                                                           features
-    ==================================================================  =========
+    1. A file of arrays: features.
+    2. Mostly images, and no table that holds bags itself: images.
+    3. Mostly files of prose, and no such table: documents.
+    4. Tables with a text of several sentences for each bag: documents.
+    5. Anything else: features.
     """
     notes: list[str] = []
     files = gather(source, notes)
     images = [file for file in files if is_image(file)]
     others = [file for file in files if not is_image(file)]
-    has_arrays = any(file.kind in ARRAYS for file in files)
-    if kind == "features" or (kind is None and has_arrays):
+    if kind is None and any(file.kind in ARRAYS for file in files):
         return Contents("features", [], files, notes)
     tables, texts = _tables_and_texts(others, are_lists=len(images) > len(others))
     if kind is None:
-        rivals = [f for f in {*others} - {*tables} if not (is_paperwork(f) or _is_annotation(f))]
-        if len(images) >= max(1, len(rivals)) and _are_bags(images, tables, options):
+        rivals = [  # YOLO keeps a text of boxes for each image, in a folder of labels
+            file
+            for file in {*others} - {*tables}
+            if _OF_LABELS.isdisjoint(name_words(file.name)) and not is_paperwork(file)
+        ]
+        if len(images) >= max(len(rivals), 3 * bool(tables)) and _are_bags(images, tables, options):
             kind = "images"
         elif len(texts) > 2 and _are_prose(texts) and _are_bags(texts, tables, options):
             kind = "documents"
@@ -84,15 +88,13 @@ def contents_of(source: Any, options: Mapping[str, Any], kind: str | None = None
 def _tables_and_texts(files: list[File], are_lists: bool) -> tuple[list[File], list[File]]:
     """Paperwork and a corpus's side files, such as its vocabulary, are neither."""
     readable = [file for file in files if file.kind in ("text", "excel", "parquet")]
-    data = [file for file in readable if not is_paperwork(file)]
-    is_few = len(data) <= 3
-    tables = dict.fromkeys(file for file in data if _is_table(file, is_few))
-    plain = [file for file in data if file not in tables]
-    marked_up = [file for file in readable if _ending(file) in (".md", ".rst")]
-    if len(marked_up) > len(plain) + 2:
-        plain += [file for file in marked_up if file.stem.lower() not in ("readme", "license")]
-    usual = {"", ".txt", *(end for end, _ in Counter(map(_ending, plain)).most_common(1))}
-    usual = {"", ".txt"} if 2 * sum(_ending(f) == ".txt" for f in plain) >= len(plain) else usual
+    texts = [file for file in readable if _ending(file) in (".txt", ".md", ".rst")]
+    n_texts = Counter(file.bare_path.parent for file in texts if is_paperwork(file))
+    # A folder full of them holds documents, and not paperwork.
+    spared = {f for f in texts if n_texts[f.bare_path.parent] > 3 and not f.stem.isupper()}
+    data = [file for file in readable if file in spared or not is_paperwork(file)]
+    tables = dict.fromkeys(file for file in data if _is_table(file, len(data) <= 3))
+    plain = [file for file in data if file not in tables and _ending(file) != ".json"]
     # Documents lie in the innermost folders: what lies beside those folders is about them.
     within = Counter(folder for file in plain for folder in file.bare_path.parents)
     own = Counter(file.bare_path.parent for file in plain)
@@ -101,24 +103,23 @@ def _tables_and_texts(files: list[File], are_lists: bool) -> tuple[list[File], l
         is_beside = 2 * own[file.bare_path.parent] < within[file.bare_path.parent]
         if (is_beside or are_lists) and set(name_words(file.stem)) - {"list"} <= SIDES.keys():
             tables[file] = None  # train.txt lists the files of a side
-        elif not is_beside and _ending(file) in usual:
+        elif not is_beside:
             texts.append(file)
-    return list(tables), texts
+    usual = [file for file in texts if _ending(file) in ("", ".txt")]
+    return list(tables), usual if 2 * len(usual) >= len(texts) else texts
 
 
 def _is_table(file: File, is_one_of_few: bool) -> bool:
-    """By its name; among few files also by a first line with tabs or the name of a role."""
+    """By its name; among few files also by tabs, or by a header that names a role."""
     words = set(name_words(file.stem))
     is_named = bool(words & _OF_LABELS) and words <= {*_OF_LABELS, *SIDES, "image", "class", "all"}
     if file.kind != "text" or _TABLE.fullmatch(file.name) or is_named:
         return True
     if _ending(file) == ".json":
         return is_one_of_few or bool(words & {*_OF_LABELS, *SIDES})
-    if not is_one_of_few:
-        return False
-    first = _head(file).strip().partition("\n")[0]
+    first, _, rest = _head(file).strip().partition("\n") if is_one_of_few else ("", "", "")
     names = [name.strip('" \r') for name in re.split("[,;|]", first)]
-    return "\t" in first or (len(names) > 1 and any(map(suggested_role, names)))
+    return bool(rest) and ("\t" in first or (len(names) > 1 and any(map(suggested_role, names))))
 
 
 def _ending(file: File) -> str:
@@ -127,16 +128,11 @@ def _ending(file: File) -> str:
     return ending if ending[1:].isalpha() else ""
 
 
-def _is_annotation(file: File) -> bool:
-    """As YOLO keeps a text of boxes for each image, in a folder of labels."""
-    return not _OF_LABELS.isdisjoint(name_words(str(file.bare_path.parent)))
-
-
 def _are_bags(items: list[File], tables: list[File], options: Mapping[str, Any]) -> bool:
     """Whether the tables at most describe these files. Else the files merely come with them."""
     if len(tables) > max(8, len(items) / 2) or any(t.size > _LARGEST_LIST for t in tables):
         return False
-    stems = [file.bare_path.name for file in items]
+    stems = text_array(file.bare_path.name for file in items)
     for file in tables if items else ():
         with suppress(InputError):  # the reader will say what is wrong, or ask
             table = table_in(file, Format.of(options), set(stems))
@@ -145,36 +141,36 @@ def _are_bags(items: list[File], tables: list[File], options: Mapping[str, Any])
     return bool(items)
 
 
-def _holds_bags(table: Table, stems: list[str], options: Mapping[str, Any]) -> bool:
-    columns = dict(enumerate(map(table.column, range(min(200, len(table.names))))))
-    names, most = np.array(stems, dtype=object), min(table.n_rows, len(stems))
-    naming = [j for j in columns if 2 * (owners_of(columns[j].values, names) >= 0).sum() > most]
-    free = [
-        column
-        for j, column in columns.items()
-        if suggested_role(table.names[j]) in (None, "text", "numeric", "categorical")
-        and not (_BOX.fullmatch(table.keys[j]) or (j in naming and column.is_discrete))
-    ]
+def _holds_bags(table: Table, stems: Array, options: Mapping[str, Any]) -> bool:
+    lists_files, is_list, free = False, False, []
+    for j, name in enumerate(table.names[:200]):
+        column, role = table.column(j), suggested_role(name)
+        is_chance = column.is_numeric and len(column.values) > 2 * len(stems) and not names_id(name)
+        n_named = (owners_of(column.values, stems) >= 0).sum()
+        if 2 * n_named > min(table.n_rows, len(stems)) and not is_chance:
+            is_of_instances = role == "instance" or table.keys[j] == "picture"
+            lists_files, is_list = True, column.rows_a_value < 1.1 and not is_of_instances
+        elif role in (None, "text", *FEATURE_ROLES) and not _BOX.fullmatch(table.keys[j]):
+            free.append(column)
     n_measured = sum(not column.is_discrete for column in free)
-    if bag := _repeated_bag(table, options, may_be_owner=n_measured > _WIDE):
+    # With a row for each image, a slide or a patient groups the images, unless more says otherwise.
+    names = NAMES["bag-like"] if n_measured > _WIDE else () if is_list else _BAG_LIKE
+    if bag := _repeated_bag(table, options, names):
         return not all(column.is_constant_within(bag) for column in free)
-    is_named = any(table.keys[j] in NAMES["bag-like"] or not columns[j].is_numeric for j in naming)
-    if is_named or (naming and table.n_rows < 2 * len(stems)):
-        return False
-    return table.n_rows > len(stems) and (n_measured > 1 or _has_long_texts(table))
+    has_data = n_measured > 1 or _has_long_texts(table)
+    return has_data and not lists_files and table.n_rows > len(stems)
 
 
-def _repeated_bag(
-    table: Table, options: Mapping[str, Any], *, may_be_owner: bool = False
-) -> Column | None:
+def _repeated_bag(table: Table, options: Mapping[str, Any], names: Container[str]) -> Column | None:
     """The column of bags, if a row is an instance. A few rows entered twice do not make it so."""
-    names = {*NAMES["bag"], *NAMES["bag-like"]} - ({*NAMES["group"]} if not may_be_owner else set())
-    found = [j for j, role in table.roles.items() if role == "bag"]
-    found += [j for j, key in enumerate(table.keys) if key in names]
-    found += [j for j, name in enumerate(table.names) if may_be_owner and names_id(name)]
+    found = [
+        j for j, role in table.roles.items() if role == "bag" and table.column(j).n_classes > 3
+    ]
+    found += [j for j, key in enumerate(table.keys) if key in NAMES["bag"] or key in names]
     with suppress(InputError):  # it may be a column of another table
         found = [table.position(options["bag"])] if options.get("bag") is not None else found
-    return next((table.column(j) for j in found if table.column(j).rows_a_value > 1.1), None)
+    columns = map(table.column, found)
+    return next((c for c in columns if c.rows_a_value > 1.1 and c.n_classes > 1), None)
 
 
 def _have_documents(tables: list[File], options: Mapping[str, Any]) -> bool:
@@ -183,7 +179,7 @@ def _have_documents(tables: list[File], options: Mapping[str, Any]) -> bool:
         if tables and _are_prose([max(tables, key=lambda file: file.size)]):
             table = recognise(tables, Format.of(options))
             assert isinstance(table, Table)
-            if not (bag := _repeated_bag(table, options)):
+            if not (bag := _repeated_bag(table, options, _BAG_LIKE)):
                 return _has_long_texts(table)
             # A row that held a list of sentences, and nothing else for each of them.
             is_list = "bag" in table.roles.values() and not (table.verbatim or table.is_bag_by_bag)

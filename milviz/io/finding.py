@@ -55,6 +55,8 @@ def _index(names: dict[str, int], key: Callable[[str], str]) -> Callable[[str], 
             ending_in[key(end)].append(i)
 
     def find(cell: str) -> list[int]:
+        if len(cell) > 1000:  # a text, or an embedded picture
+            return []
         path = cell.replace("\\", "/").removeprefix("./")
         stem, ending = posixpath.splitext(path)
         stems = () if ending[1:].strip("0").isdigit() else (stem, stem.removesuffix(".ome"))

@@ -219,7 +219,7 @@ def _bring(
     """Add the columns with one value a bag to ``known``. Gives each other one → a bag with two."""
     varying, is_used = {}, match.owners >= 0
     columns = [c for c in frame if c != match.key or match.doubt.is_beginning]
-    for column in (c for c in columns if not INDEX_NAME.fullmatch(c)):
+    for column in (c for c in columns if not (INDEX_NAME.fullmatch(c) and frame[c].is_unique)):
         cells = frame[column].to_numpy(object)
         meanings = _meanings(cells)
         if len(odd := np.flatnonzero((meanings != meanings[match.rows[match.owners]]) & is_used)):

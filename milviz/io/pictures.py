@@ -5,7 +5,6 @@ import io
 import posixpath
 import re
 import warnings
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +12,10 @@ import numpy as np
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, listing
 from milviz._utils.words import counted
+from milviz.data.bags import text_array
 from milviz.io.column import Column
 from milviz.io.files import File, blamed_on
+from milviz.io.finding import owners_of
 
 THUMBNAIL_PIXELS = 128
 MAX_PICTURE_PIXELS = 50_000_000
@@ -30,38 +31,18 @@ def names_pictures(column: Column) -> bool:
     return bool(names) and all(_FILE_NAME.fullmatch(n) or n.startswith(EMBEDDED) for n in names)
 
 
-def _finder(files: list[File]) -> Callable[[str], bytes | None]:
-    """Look a name up beside the table, which is the first file, or among the others."""
-    table = files[0] if files else File.of_bytes("", b"")
-    top = table.path and table.path.parents[len(Path(table.name).parts) - 1]
-    pictures = [file for file in files if file.kind == "picture"]
-    by_name = {file.name: file for file in pictures}
-    by_last_part: dict[str, list[File]] = {}
-    for file in pictures:
-        by_last_part.setdefault(posixpath.basename(file.name), []).append(file)
-
-    def find(given: str) -> bytes | None:
-        name = given.replace("\\", "/")
-        path = posixpath.normpath(posixpath.join(posixpath.dirname(table.name), name))
-        # Uploads lose their folders, and tables often leave the pictures' folder out.
-        namesakes = [
-            file.name
-            for file in by_last_part.get(posixpath.basename(name), [])
-            if f"/{file.name}".endswith(f"/{name}") or name.endswith(f"/{file.name}")
-        ]
-        for candidate in [path, *(namesakes if len(namesakes) == 1 else [])]:
-            if candidate.startswith(("/", "../")) or ":" in candidate:
-                continue
-            if top is not None and (data := _inside(top, candidate)):
-                return data
-            if top is None and candidate in by_name:
-                return by_name[candidate].read()
-        return None
-
-    return find
+def _picture(table: File, name: str, namesake: File | None) -> bytes | None:
+    """Beside the table if it is on disk, or else the file that the name fits."""
+    if table.path is None:
+        return namesake and namesake.read()
+    top = table.path.parents[len(Path(table.name).parts) - 1]
+    beside = posixpath.join(posixpath.dirname(table.name), name.replace("\\", "/"))
+    return _inside(top, beside) or (namesake and _inside(top, namesake.name))
 
 
 def _inside(top: Path, name: str) -> bytes | None:
+    if name.startswith("/") or ":" in name:
+        return None
     try:
         path = (top / name).resolve()  # a link may lead outside
         if path.is_relative_to(top.resolve()) and path.is_file():
@@ -74,11 +55,16 @@ def _inside(top: Path, name: str) -> bytes | None:
 def load_pictures(column: Column, files: list[File], notes: list[str]) -> Array | None:
     """PNG bytes or None for each row; None if no picture was found at all."""
     pictures = np.full(len(column.values), None, dtype=object)
-    absent, find = [], _finder(files)
+    table, absent = files[0] if files else File.of_bytes("", b""), []
+    found = [file for file in files if file.kind == "picture"]
+    names = text_array(file.name for file in found)
+    owners = owners_of(column.values, names, lambda row: table.name.split("/")[:-1])
     for i, name in enumerate(column.values):
         is_embedded = name.startswith(EMBEDDED)
+        namesake = found[owners[i]] if owners[i] >= 0 else None
         with blamed_on("An embedded picture" if is_embedded else f"The picture {name!r}"):
-            data = base64.b64decode(name[len(EMBEDDED) :]) if is_embedded else name and find(name)
+            data = is_embedded and base64.b64decode(name[len(EMBEDDED) :])
+            data = data or (name and _picture(table, name, namesake))
             if data:
                 pictures[i] = thumbnail(data)
             elif name:

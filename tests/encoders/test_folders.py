@@ -85,6 +85,12 @@ IMAGES = {
         "patients.csv": table(range(6), patient="P{}", diagnosis=LABEL),
     },
     "in numbered parts": each("part_{m}/p{k}.png") | {"meta.csv": table(image="p{}", dx=LABEL)},
+    "lines of a name and a label for each side": each("p{k}.png")
+    | sides("{}.txt", table, header=False, line=[f"p{k}.png {LABEL[k]}" for k in KS]),
+    "the label first, no header": each("p{k}.png")
+    | {"list.csv": table(header=False, a=LABEL, b="p{}.png")},
+    "samples and decimals": each("p{k}.png")
+    | {"t.csv": table(image="p{}", sample_id=[k % 6 for k in KS], label=LABEL, **DECIMALS)},
     "boxes": each("{label}/p{k}.png")
     | {"boxes.csv": table([*KS, *KS], image="p{}", xmin=DECIMALS["age"], w="{}")},
     "accents from macOS": each(unicodedata.normalize("NFD", "lésion {k}.png"))
@@ -96,6 +102,8 @@ DOCUMENTS = {
     "sides, classes and side files": each("{side}/{label}/{m}_7.txt", TEXT)
     | {"train/urls_ill.txt": b"http://a.example/1\n", "words.vocab": b"ward\nday\n"}
     | {"train/unsup/0_0.txt": TEXT[0].upper().encode()},
+    "named like paperwork": each("{label}/license_{k}.txt", TEXT),
+    "a table for each class": {f"{LABEL[k]}.csv": table(KS[k::2], text=TEXT) for k in (0, 1)},
     "Markdown": each("{label}/{k}.md", TEXT),
     "files beside labels": each("texts/d{k}.txt", TEXT)
     | each("texts/d{k}.ann", ["T1 Ward 5 9"] * 12)
@@ -165,7 +173,7 @@ def test_features_stay_features_beside_pictures_and_prose():
     bag = [f"b{k // 3}" for k in KS]
     label = [k // 3 % 2 for k in KS]
     for others, columns in (
-        (each("p{k}.png"), {"slide": bag, "image": "p{}.png"}),
+        (each("p{k}.png"), {"slide": bag, "tile": "p{}.png"}),
         ({f"figure {k}.png": PHOTO[k] for k in range(3)}, {"mouse": bag}),
         ({f"docs/{name}.txt": TEXT[0].encode() for name in "abc"}, {"bag": bag}),
     ):
@@ -178,6 +186,16 @@ def test_dates_are_not_the_ids_of_documents():
     frame = pd.DataFrame({"date": DATES, "label": LABEL, "text": TEXT, "id": [k + 50 for k in KS]})
     assert milviz.read_documents(frame).ids[:2].tolist() == ["50", "51"]
     assert milviz.read_documents(frame.drop(columns="id")).ids[:2].tolist() == ["1", "2"]
+
+
+def test_ids_sentences_and_a_lone_column_stay_as_they_are_given():
+    ids = [str(10**18 + k) for k in KS]
+    train = milviz.read_documents({"t.csv": table(id=ids, text=TEXT, label=LABEL)})
+    assert train.ids.tolist() == ids
+    new = milviz.read_documents({"new.csv": table(text=TEXT)}, like=train)
+    assert new.texts.tolist() == train.texts.tolist()
+    given = [[text, "No more."] for text in TEXT]
+    assert {*milviz.read_documents({"t.jsonl": lines(sentences=given)}).sizes} == {2}
 
 
 def test_a_class_may_be_called_like_a_side():

@@ -13,6 +13,7 @@ SPACES = " "  # as a separator: any run of spaces and tabs
 # Spaces and colons also lie in names, so they are allowed only in a text without a surer sign.
 _SEPARATORS = ((r"[;\t|]|\D,|,\D", ",;\t|"), ("[, ]", ", "), ("[:~^\x1f]", ":~^\x1f"))
 _ONE_CELL = re.compile(r'(?<![^,;|\s])"(?:[^"]|"")*+"|\[[-\d ][^]\n]*+]')  # quoted, or a vector
+_SENTENCE = re.compile(r"[^\W\d_] [^\W\d_]+ \w+[.!?]")  # its spaces part no columns
 _PADDING = re.compile(r"(?m)^ +| (?= |$)")
 csv.field_size_limit(2**31 - 1)  # a cell may hold a whole document
 
@@ -34,7 +35,10 @@ def lines_of(data: bytes) -> Iterator[str]:
 def separator_of(lines: Iterable[str]) -> str:
     text = _PADDING.sub("", _ONE_CELL.sub("cell", "".join(lines)))
     rows = [line for line in text.split("\n") if line][:30] or [""]
-    sample, below_titles = "\n".join(rows)[:2000], set(rows[len(rows) // 2] + rows[-1])
+    sample, body = "\n".join(rows)[:2000], (rows[len(rows) // 2], rows[-1])
+    below_titles = {
+        mark for row in body for mark in row if mark != " " or not _SENTENCE.search(row)
+    }
     allowed = (below_titles & set(marks) for sign, marks in _SEPARATORS if re.search(sign, sample))
     dialect = Detector().detect(sample, next(filter(None, allowed), ","), method="consistency")
     return (dialect and dialect.delimiter) or ","

@@ -48,10 +48,12 @@ def read_head(data: bytes, header: bool | None, separator: str | None = None) ->
 
 
 def has_columns(data: bytes) -> bool:
-    """Whether the lines hold several values each, and not one id or label."""
+    """Whether the lines hold several values each, as ``a.png 1`` does, and not one id or label."""
     lines = [line.strip() for line in islice(lines_of(data), 20) if not _COMMENT.match(line)]
     return any(
-        re.search(r"[,;\t|]", line) or sum(map(is_number, line.split()[:4])) > 1 for line in lines
+        re.search(r"[,;\t|]|\.[A-Za-z]{3,4} \S+$", line)
+        or sum(map(is_number, line.split()[:4])) > 1
+        for line in lines
     )
 
 
