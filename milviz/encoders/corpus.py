@@ -94,7 +94,7 @@ def _spelt(table: Table, j: int) -> Column:
 
 def _declared(table: Table, options: Mapping[str, Any], like: Bags | None) -> dict[str, str]:
     """Column → the role that the file, the training bags or the user gives it."""
-    unfit = (*FEATURE_ROLES, "bag") if table.is_bag_by_bag else FEATURE_ROLES
+    unfit = (*FEATURE_ROLES, "bag") if table.is_bag_by_bag or table.is_declared else FEATURE_ROLES
     roles = {table.names[j]: role for j, role in table.roles.items() if role not in unfit}
     theirs = {name: role for _, name, role in origin_of(like).roles} if like else {}
     for name, j in match_names(table.names, list(theirs)).items():

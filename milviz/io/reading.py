@@ -76,7 +76,10 @@ def read_bags(
     if like is None and not isinstance(source, pd.DataFrame):
         source = unpacked(source)  # a pipe can be read only once
         if (found := contents_of(source, given)).items:
-            raise InputError(f"These files are {found.kind}: read them with read_{found.kind}.")
+            raise InputError(
+                f"These files are {found.kind}: read them with read_{found.kind}. If a table "
+                "among them holds the instances, name its column of bags (bag=)."
+            )
     return read_with_options(source, given, like, shared=False)
 
 

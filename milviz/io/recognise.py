@@ -30,9 +30,9 @@ from milviz.io.roles import Format, names_features, names_positions, suggested_r
 from milviz.io.table import Table
 
 _PAPERWORK = re.compile(
-    r"(.*/)?((readme|licen[cs]e|copying|citation|sample_?submission|process_list|_(success|logs?|config|(common_)?metadata"
-    r"|committed|started))[^/]*|.*\.(md|rst|py|ipynb|m|r|sh|ya?ml|toml|ini|cfg|log|geojson|xml"
-    r"|pdf|docx?|pptx?|html?)|zarr\.json)"
+    r"(.*/)?((readme|licen[cs]e|copying|citation\b|sample_?submission|process_list"
+    r"|_(success|logs?|config|(common_)?metadata|committed|started))[^/]*"
+    r"|.*\.(md|rst|py|ipynb|m|r|sh|ya?ml|toml|ini|cfg|log|geojson|xml|pdf|docx?|pptx?|html?)|zarr\.json)"
 )
 _UNREAD = ("foreign", "pickle")
 _A_FILE_EACH = "one file of features for each bag"
@@ -133,12 +133,13 @@ def _several(files: list[File], form: Format, notes: list[str], passed: list[str
 
 
 def table_in(file: File, form: Format, stems: set[str]) -> Table | None:
-    """None for an empty file or a log. ``stems`` are the names of the files of arrays."""
+    """None for an empty file, a log or odd JSON. ``stems`` name the files that are bags."""
     try:
         table = read_rows(file, form, all_text=bool(stems))
     except InputError as error:
         is_log = re.search(r"(?i)log|config|setting|param|note", file.stem)
-        if is_log or (isinstance(error, NoRows) and not _OF_LABELS.search(file.stem)):
+        may_be_other = isinstance(error, NoRows) or (stems and file.name.endswith(".json"))
+        if is_log or (may_be_other and not _OF_LABELS.search(file.stem)):
             return None
         raise
     first = table.names[:2] * table.has_header  # a first row that names a file is no header

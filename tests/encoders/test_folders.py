@@ -198,6 +198,20 @@ def test_ids_sentences_and_a_lone_column_stay_as_they_are_given():
     assert {*milviz.read_documents({"t.jsonl": lines(sentences=given)}).sizes} == {2}
 
 
+def test_the_explorer_finds_documents_once_their_encoding_is_known():
+    texts = [f"Это отчёт номер {k} из нашей палаты. Его видели вчера вечером." for k in KS]
+    app = open_panel("upload_panel")
+    data = table(text=texts, label=LABEL).decode().encode("cp1251")
+    labelled(app.file_uploader, "Your bags").set_value([("t.csv", data, "text/csv")]).run()
+    labelled(app.button, "Use **cp1251** as the encoding").click().run()
+    assert not labelled(app.button, "Encode with tfidf").disabled and not app.warning
+
+
+def test_a_column_of_a_few_classes_is_the_label_whatever_its_name():
+    moods = ["glad", "calm", "cross"] * 4
+    assert milviz.read_documents({"t.csv": table(text=TEXT, mood=moods)}).labels.tolist() == moods
+
+
 def test_a_class_may_be_called_like_a_side():
     for names in (["train", "bus"], ["valid", "invalid"]):
         bags = milviz.read_images({f"{names[k % 2]}/{k}.png": PHOTO[k] for k in KS})

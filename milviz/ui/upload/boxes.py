@@ -27,6 +27,15 @@ def receive(box: str, source: Source) -> None:
             use_test_bags()
 
 
+def answer(box: str, source: Source) -> None:
+    """Training files that can now be parsed, as in the right encoding, may not be features."""
+    if box == "training" and (kind := _kind(source)) != "features":
+        files.remove(box, files.opened().files.training[0])
+        raw.begin(source, kind)
+    else:
+        files.put(box, source)
+
+
 def read_as(kind: str, source: Source) -> None:
     if kind == "features":
         files.put("training", replace(source, options=source.table_options))

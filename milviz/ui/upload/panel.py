@@ -57,8 +57,9 @@ def upload_panel() -> None:
     for box in ("training", "test"):
         for attempt in getattr(now, box):
             if attempt.error:
-                refusal(box, attempt.source, attempt.error, files.put)
-                columns_editor(box, attempt, files.put)
+                put = files.put if attempt.reading else boxes.answer
+                refusal(box, attempt.source, attempt.error, put)
+                columns_editor(box, attempt, put)
     if raw.kind():
         encoding_panel()
     elif now.is_in_use:
