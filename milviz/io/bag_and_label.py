@@ -168,12 +168,16 @@ def _rank(f: Field) -> int:
         return _NOTHING if not fits else _WORD if f.key == "status" else _DIAGNOSIS
     is_placed = plan.table.has_header or f.is_beside or f.is_at_an_end
     is_even = f.is_of_bag or (bag.rows_a_value < 1.5 and f.is_at_an_end)
-    if not (is_even and is_placed and _is_unclaimed(f) and _may_be_known(f)) or names_id(f.name):
+    # A document or an image has one row, so only having few values can speak for its label.
+    is_few = f.is_beside and bag.rows_a_value == 1 and 2 <= f.column.n_classes <= 10
+    is_few = is_few and f.column.n_classes <= max(3, len(bag.values) // 3)
+    is_id = names_id(f.name) and not is_few
+    if is_id or not (is_even and is_placed and _is_unclaimed(f) and _may_be_known(f)):
         return _NOTHING
     if not f.column.is_discrete:
         return _MEASURED if f.is_of_bag and not names_covariate(f.name) else _NOTHING
     is_alone = f.is_beside and f.column.n_classes <= 2 and len(plan.fields()) == 1
-    if not (is_alone or fits_as_label(f.column, bag)) or _all_hold_keys(f):
+    if not (is_alone or is_few or fits_as_label(f.column, bag)) or _all_hold_keys(f):
         return _NOTHING
     if _LABEL_WORDS & {*name_words(f.name)}:
         return _WORD
