@@ -86,7 +86,7 @@ class Column:
     @cached_property
     def is_discrete(self) -> bool:
         """Whole numbers or words, as ids and labels are, and measurements are not."""
-        return not self.is_numeric or not (self.numbers() % 1 > 0).any()
+        return not self.is_numeric or not (np.abs(np.modf(self.numbers())[0]) > 0).any()
 
     @cached_property
     def is_known(self) -> Array:

@@ -84,7 +84,6 @@ IMAGES = {
         "images.csv": table(image="p{}.png", patient=[f"P{k % 6}" for k in KS]),
         "patients.csv": table(range(6), patient="P{}", diagnosis=LABEL),
     },
-    "in numbered parts": each("part_{m}/p{k}.png") | {"meta.csv": table(image="p{}", dx=LABEL)},
     "lines of a name and a label for each side": each("p{k}.png")
     | sides("{}.txt", table, header=False, line=[f"p{k}.png {LABEL[k]}" for k in KS]),
     "the label first, no header": each("p{k}.png")
@@ -210,6 +209,11 @@ def test_the_explorer_finds_documents_once_their_encoding_is_known():
 def test_a_column_of_a_few_classes_is_the_label_whatever_its_name():
     moods = ["glad", "calm", "cross"] * 4
     assert milviz.read_documents({"t.csv": table(text=TEXT, mood=moods)}).labels.tolist() == moods
+
+
+def test_numbered_folders_beside_a_table_are_not_assumed_to_be_classes():
+    with pytest.raises(InputError, match="'dx', 'folder'"):
+        milviz.read_images(each("part_{m}/p{k}.png") | {"t.csv": table(image="p{}", dx=LABEL)})
 
 
 def test_a_class_may_be_called_like_a_side():
