@@ -8,19 +8,25 @@ from milviz._utils.arrays import Array
 from milviz.data import tokens
 
 N_WORDS = 3
+_EARLIER_WORD = r"[^\W\d_]{3,}+(?!['’]t\b)"
 _NEGATED = regex.compile(r"(?i)\b\w+n['’]t\b")  # it would leave the “don” of “don't”
 # Shorter words mostly serve grammar, as do those in hiragana alone. A syllable's sign counts more.
 _TELLING = regex.compile(r"(?!\p{Hiragana}+$)([\p{L}\p{M}]{3,}|[\p{Han}\p{Hangul}\p{Katakana}]\w)")
 
 
-def names_by_words(texts: Array, rows: Array, own_names: Array) -> dict[str, str]:
+def names_by_words(
+    texts: Array, rows: Array, own_names: Array, knows_scripts: bool = True
+) -> dict[str, str]:
     """For each cluster, the words that are common in it and rare among all the ``texts``.
 
     ``own_names`` has the cluster of each of ``rows``. A cluster keeps its own name if no word
-    recurs in it, or if another has the same words.
+    recurs in it, or if another has the same words. ``knows_scripts`` is as in `TextModel`: a saved
+    run keeps its user's names under the words that it found then.
     """
     names = {name: name for name in np.unique(own_names).tolist()}
     counter = CountVectorizer(binary=True, analyzer=_telling_words)
+    if not knows_scripts:
+        counter = CountVectorizer(binary=True, stop_words="english", token_pattern=_EARLIER_WORD)
     try:
         has_word = counter.fit_transform(texts)
     except ValueError:  # no words at all

@@ -118,7 +118,8 @@ def cluster_names(split: Split, rows: Array, own_names: Array) -> dict[str, str]
             members = rows[(own_names == name) & (known[rows] != "")]
             names[name] = _mixture(known[members], members >= split.train.n_instances) or name
     elif split.train.texts is not None and split.test.texts is not None:
-        by_words = names_by_words(np.append(split.train.texts, split.test.texts), rows, own_names)
+        texts, model = np.append(split.train.texts, split.test.texts), split.train.schema.text_model
+        by_words = names_by_words(texts, rows, own_names, not model or model.knows_scripts)
         names = {own: split.renames.get(words, words) for own, words in by_words.items()}
     return names
 

@@ -70,6 +70,11 @@ def test_features_names_and_contrasts_all_find_the_word(gap, topic, others):
     assert word_contrast(texts[:50], texts[50:]).names[0] == topic
 
 
+def test_an_earlier_run_keeps_the_names_that_its_renamings_refer_to():
+    texts = np.array(["早餐很好，是的"] * 3 + ["房间很差"] * 5)
+    assert names_by_words(texts, np.arange(3), np.full(3, "1"), False) == {"1": "早餐很好"}
+
+
 def test_an_earlier_model_cuts_new_text_as_it_did(tmp_path):
     run = milviz.load_run(Path(__file__).parents[1] / "saved" / "format-2-documents.milviz")
     model = run.train.schema.text_model
