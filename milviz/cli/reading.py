@@ -14,6 +14,7 @@ from milviz.cli.output import status_line
 from milviz.cli.raw import add_raw_arguments, raw_options
 from milviz.data.bags import Bags
 from milviz.io.roles import FORMAT_OPTIONS, ROLES, SINGLE_ROLES, origin_of
+from milviz.io.single_cell.transforms import TRANSFORMS
 
 
 def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,6 +50,16 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
         group.add_argument(f"--{name}", dest=f"read_{name}", metavar=metavar, help=meaning)
     meaning = "the microns that a slide's pixel spans, where its files and tables do not say"
     group.add_argument("--mpp", dest="read_mpp", metavar="MICRONS", type=float, help=meaning)
+    group = parser.add_argument_group("reading single cells, from AnnData or FCS")
+    meaning = "X, raw, a layer, or an embedding such as X_pca"
+    group.add_argument("--layer", dest="read_layer", metavar="NAME", help=meaning)
+    group.add_argument("--transform", dest="read_transform", metavar="NAME", help=TRANSFORMS)
+    group.add_argument(
+        "--compensate",
+        dest="read_compensate",
+        action=argparse.BooleanOptionalAction,
+        help="undo the spillover that FCS files state (default: yes)",
+    )
     add_raw_arguments(parser)
 
 

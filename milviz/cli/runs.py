@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from milviz.experiment.run import Run
 
 SAVED_RUN, _REPORT = "run.milviz", "report.html"
+_COPY = "write a copy of the AnnData file {} with the scores in obs"
 _TAKEN = "another command has put its results there meanwhile, so this one adds no more"
 
 
@@ -42,6 +43,7 @@ def add_commands(commands: Any) -> None:
     run.add_argument("--out", required=True, metavar="DIR", help="the folder to write to")
     run.add_argument("--no-report", action="store_true", help="skip the report and its comparisons")
     raw.add_picture_arguments(run)
+    run.add_argument("--h5ad", type=Path, metavar="COPY", help=_COPY.format("TEST, or else TRAIN,"))
     run.add_argument(
         "--features",
         choices=("auto", "inside", "reference"),
@@ -57,6 +59,7 @@ def add_commands(commands: Any) -> None:
     add_reading_arguments(predict)
     add_paper_arguments(predict)
     raw.add_picture_arguments(predict)
+    predict.add_argument("--h5ad", type=Path, metavar="COPY", help=_COPY.format("FILE"))
     predict.set_defaults(handler=_predict)
 
 
@@ -180,6 +183,7 @@ def _run(args: argparse.Namespace) -> None:
     check_paper(args)
     folder, names = Path(args.out), [f"{name}.csv" for name in (*tables.TABLES, *FOUND)]
     check_folder(folder, [SAVED_RUN, *names, *[_REPORT] * (not args.no_report)])
+    _check_copy(args.test or args.train, args)
     if args.scores and args.method:
         raise InputError("Give either --method or --scores.")
     reading, args.method = score_settings(args), GIVEN if args.scores else args.method
@@ -204,6 +208,7 @@ def _run(args: argparse.Namespace) -> None:
             if not Written(folder).objection(name, [name]):  # it would be of another run
                 files.remove([folder / name])
         files.remove(raw.outdated_pictures(run, folder, args.overlays, args.geojson))
+    _write_copy(run, args.test or args.train, args)
     _add_the_rest(run, args)
     print(f"Written to {folder}")
     if args.paper:
@@ -211,6 +216,22 @@ def _run(args: argparse.Namespace) -> None:
     elif not args.no_report:
         words = ["milviz", "run", folder / SAVED_RUN, "--out", folder, "--paper", folder / FOLDER]
         say(f"For figures as SVG, PNG and PDF, and tables for print: {shlex.join(map(str, words))}")
+
+
+def _check_copy(source: str | None, args: argparse.Namespace) -> None:
+    from milviz.export.scored_cells import checked_original
+
+    if args.h5ad:
+        check_folder(args.h5ad.parent, [])
+        checked_original(source, args.h5ad)
+
+
+def _write_copy(run: "Run", source: str, args: argparse.Namespace) -> None:
+    from milviz.export.scored_cells import write_scored_copy
+
+    if args.h5ad:
+        write_scored_copy(run, source, args.h5ad, reading_options(args))
+        say(f"The copy with each cell's scores is {args.h5ad}.")
 
 
 def _write_paper(run: "Run", folder: Path) -> None:
@@ -295,6 +316,7 @@ def _predict(args: argparse.Namespace) -> None:
     check_paper(args)
     if args.out:
         check_folder(Path(args.out).parent, {Path(args.out).name: "predictions.csv"})
+    _check_copy(args.file, args)
     run = load_run(args.run)
     bags = read_from_arguments(args.file, args, like=run.train)
     raw.check_pictures(bags, args)
@@ -308,6 +330,7 @@ def _predict(args: argparse.Namespace) -> None:
     if (chance := run.findings.get("chance")) and chance.is_chance:
         say(chance.sentence)
     say(*bags.notes)
+    _write_copy(run, args.file, args)
     if args.out:
         print(f"Positive class: {run.positive}\nMethod: {run.form}\nWritten to {args.out}")
     else:  # a column names the positive class

@@ -20,6 +20,7 @@ from milviz.export.references import Finder, Unread, finder, restorer, rewriter
 from milviz.export.schema import VERSION
 from milviz.export.schema.earlier import completed
 from milviz.export.schema.findings import SAVED_FINDINGS
+from milviz.export.scored_cells import write_scored_copy
 from milviz.io.writing import check_replaceable, replacing
 
 FORMAT, SUFFIX = "milviz run", ".milviz"
@@ -44,6 +45,10 @@ class SavableRun(Run):
             Path(path), lambda p: zipfile.is_zipfile(p) and is_saved_run(p), "a saved run"
         )
         save_run(self, path, features)
+
+    def write_h5ad(self, source: str | Path, path: str | Path) -> None:
+        """Copy an AnnData file to ``path``, which must be new, with its cells' scores in obs."""
+        write_scored_copy(self, source, Path(path), {})
 
 
 def save_run(run: Run, path: str | Path, features: str = "auto") -> None:

@@ -31,6 +31,7 @@ _SIGNATURES = {
     b"PK\x05\x06": "zip",
     b"\x93NUMPY": "npy",
     b"PAR1\x15": "parquet",
+    **{b"FCS%s  " % version: "fcs" for version in (b"2.0", b"3.0", b"3.1", b"3.2")},
     b"MATLAB 7.3": "matlab 7.3",
     b"MATLAB 5.0": "matlab",
     b"\x89PNG": "picture",

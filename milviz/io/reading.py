@@ -50,6 +50,9 @@ def read_bags(
     encoding: str | None = None,
     sheet: str | None = None,
     mpp: float | None = None,
+    layer: str | None = None,
+    transform: str | None = None,
+    compensate: bool | None = None,
 ) -> Bags:
     """Read bags in any known layout. What was guessed, and what looks wrong, is in ``notes``.
 
@@ -67,6 +70,9 @@ def read_bags(
     encoding : of a text file that is neither Unicode nor Western Windows text.
     sheet : the name of the sheet to read in an Excel workbook.
     mpp : the microns that a pixel spans, for slides whose files and tables do not say.
+    layer : of an AnnData file, ``"X"``, ``"raw"``, a layer, or an embedding such as ``"X_pca"``.
+    transform : of single cells, ``"none"``, ``"log1p"``, ``"lognorm"`` or such as ``"arcsinh 5"``.
+    compensate : whether to undo the spillover that FCS files state, as is done by default.
     """
     given = locals()
     if decimal is not None:
@@ -89,9 +95,12 @@ def read_with_options(
     """``shared`` roles were given once for two files: the test file gets its own from ``like``."""
     if shared and like is not None and origin_of(like).n_columns:
         options = {name: value for name, value in options.items() if name not in ROLES}
-    reading = interpret(parse(source, Format.of(options)), options, like)
+    reading = interpret(parse(source, Format.of(options, like)), options, like)
     if reading.bags is None:
         raise reading.error  # type: ignore[misc]
+    for name in ("layer", "transform", "compensate"):
+        if options.get(name) is not None and origin_of(reading.bags).cell_reading is None:
+            raise InputError(f"Only AnnData and FCS files take the option {name!r}.")
     return reading.bags
 
 

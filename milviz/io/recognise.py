@@ -27,12 +27,14 @@ from milviz.io.layouts.table_parts import stacked
 from milviz.io.layouts.variables import table_of_variables
 from milviz.io.layouts.vectors import as_vector, is_numbers
 from milviz.io.roles import Format, names_features, names_positions, suggested_role
+from milviz.io.single_cell.reading import cell_files, read_cells
 from milviz.io.table import Table
 
 _PAPERWORK = re.compile(
     r"(.*/)?((readme|licen[cs]e|copying|citation\b|sample_?submission|process_list"
     r"|_(success|logs?|config|(common_)?metadata|committed|started))[^/]*"
-    r"|.*\.(md|rst|py|ipynb|m|r|sh|ya?ml|toml|ini|cfg|log|geojson|xml|pdf|docx?|pptx?|html?)|zarr\.json)"
+    r"|.*\.(md|rst|py|ipynb|m|r|sh|ya?ml|toml|ini|cfg|log|geojson|xml|wsp"
+    r"|pdf|docx?|pptx?|html?)|zarr\.json)"
 )
 _UNREAD = ("foreign", "pickle")
 _A_FILE_EACH = "one file of features for each bag"
@@ -47,7 +49,13 @@ def recognise(files: list[File], form: Format) -> Table | Bags:
     ]
     names = {file: found for file in data if len(data) > 1 and (found := declared_names(file))}
     first, *others = rest = [file for file in data if file not in names] or list(data)
-    if others:
+    if cells := cell_files(rest):
+        stems = {file.bare_path.name for file in cells}
+        beside = [file for file in rest if file not in cells and file.kind not in ARRAYS]
+        sides = {f.name: each.texts() for f in beside if (each := table_in(f, form, stems))}
+        table = replace(read_cells(cells, form), side_tables=sides)
+        passed += [file.name for file in rest if file not in cells and file.name not in sides]
+    elif others:
         table = _several(rest, form, notes, passed)
     elif first.kind in ARRAYS:
         variables = read_arrays(first, notes)

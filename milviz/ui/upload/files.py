@@ -180,7 +180,7 @@ def _attempt(source: Source, training: Attempt | None) -> Attempt:
     like, options = None, dict(source.options)
     if training:
         like, options = training.bags, design.test_options(training.options, options)
-    key = source.digest, Format.of(options)
+    key = source.digest, Format.of(options, like)
     try:
         parsed = state.cached(("parsed", key), lambda: parse(source.content, key[1]))
     except InputError as error:

@@ -16,9 +16,9 @@ from milviz.ui.upload.preview import columns_editor, refusal
 
 _ABOUT_FILES = (
     "A table with one instance a row, a column for its bag and one for the bag's label: CSV, "
-    "Excel or Parquet. Also ARFF, KEEL, C4.5, MILL, MATLAB, NumPy and HDF5; a table with a "
-    "document in each row; and images. For several files that belong together, such as features "
-    "and a table of labels, drop them all at once or as a zip."
+    "Excel or Parquet. Also ARFF, KEEL, C4.5, MILL, MATLAB, NumPy and HDF5; single cells as "
+    "AnnData or FCS; a table with a document in each row; and images. For several files that "
+    "belong together, such as features and a table of labels, drop them all at once or as a zip."
 )
 _ABOUT_FOLDER = (
     "Images or text files, in a folder for each class or beside a table of labels; masks are "
@@ -51,8 +51,8 @@ def upload_panel() -> None:
                 _status(now, box, place, source)
     if not (now.files.training or raw.kind()):
         st.caption(
-            "Images, documents, or features: a table with one instance a row, MATLAB, ARFF, NumPy "
-            "or HDF5. Files stay on the computer that runs the explorer."
+            "Images, documents, or features: a table with one instance a row, MATLAB, ARFF, NumPy, "
+            "HDF5, AnnData or FCS. Files stay on the computer that runs the explorer."
         )
     for box in ("training", "test"):
         for attempt in getattr(now, box):

@@ -15,6 +15,7 @@ from milviz.io.reading import Reading
 from milviz.io.roles import FEATURE_ROLES
 from milviz.ui import state, widgets
 from milviz.ui.text import literal, show_error, show_warning
+from milviz.ui.upload.cell_options import cell_options, unread_cell_options
 from milviz.ui.upload.files import Attempt, Source
 
 ROLE_TITLES = {
@@ -56,7 +57,11 @@ def columns_editor(box: str, attempt: Attempt, put: Put) -> None:
         if attempt.error:
             with st.expander("File options", key=f"options-{key}"):
                 _format_options(box, attempt.source, correct, key)
+                unread_cell_options(attempt.source.options, correct, key)
         return
+    cell_reading = reading.table and reading.table.cell_reading
+    if cell_reading and box == "training":
+        cell_options(cell_reading, correct, key)
     # A new summary makes a new expander, which must be told that it is open.
     is_open = st.session_state.setdefault(f"columns-{key}", attempt.error is not None)
     with st.expander(_summary(attempt, reading), is_open, key=f"columns-{key}", on_change="rerun"):
@@ -64,6 +69,8 @@ def columns_editor(box: str, attempt: Attempt, put: Put) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             shown = _page_of_columns(attempt.guess or reading, key)
             with st.popover("File options", type="tertiary", key=f"popover-{key}"):
+                if cell_reading and box == "test":
+                    cell_options(cell_reading, correct, key)
                 _format_options(box, attempt.source, correct, key)
         cells = reading.head(shown, _DOWN)
         for slot, j, head in zip(st.columns(_ACROSS), shown, cells, strict=False):

@@ -1,0 +1,59 @@
+"""A copy of an AnnData file, with a run's scores as columns of obs."""
+
+import os
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from milviz._utils.errors import InputError
+from milviz._utils.places import writing_to
+from milviz.data.bags import Bags
+from milviz.experiment.run import Run
+from milviz.io.files import File, gather
+from milviz.io.reading import interpret, parse
+from milviz.io.roles import Format, origin_of
+from milviz.io.single_cell.reading import cell_files
+from milviz.io.table import Table
+from milviz.io.writing import replacing
+
+COLUMNS = ("milviz_positiveness", "milviz_bag_score")
+_ROW = "milviz: row of obs"
+
+
+def is_from_anndata(bags: Bags) -> bool:
+    reading = origin_of(bags).cell_reading
+    return reading is not None and bool(reading.layer)
+
+
+def checked_original(source: Any, path: Path) -> File:
+    """The one AnnData file in ``source``, if its copy can go to ``path``."""
+    if os.path.lexists(path):
+        raise InputError(f"{path} exists, and a copy with scores replaces no file. Name another.")
+    files = [file for file in cell_files(gather(source)) if file.kind == "hdf5"]
+    if len(files) != 1:
+        raise InputError(f"Scores go into a copy of one .h5ad file, and there are {len(files):,}.")
+    return files[0]
+
+
+def write_scored_copy(run: Run, source: Any, path: Path, options: Mapping[str, Any]) -> None:
+    """The cells are read and scored anew, so no score can go to a namesake in another file."""
+    from milviz.io.single_cell.h5ad import add_to_obs
+
+    original = checked_original(source, path)
+    table = parse(source, Format.of(options, run.train))
+    assert isinstance(table, Table)
+    table = table.with_columns({_ROW: np.arange(table.n_rows)})
+    reading = interpret(table, {"bag": options.get("bag"), "display": _ROW}, run.train)
+    if (bags := reading.bags) is None:
+        raise reading.error  # type: ignore[misc]
+    positiveness, parts = run.judged(bags)
+    order = np.argsort(bags.columns[_ROW])
+    values = positiveness[order], expit(parts.sum(axis=1))[bags.bag_of_instance[order]]
+    with writing_to(path), replacing(path) as copy, original.open() as stream:
+        shutil.copyfileobj(stream, copy)
+        copy.flush()
+        add_to_obs(Path(copy.name), dict(zip(COLUMNS, values, strict=True)))
