@@ -53,7 +53,9 @@ def write_scored_copy(run: Run, source: Any, path: Path, options: Mapping[str, A
     positiveness, parts = run.judged(bags)
     order = np.argsort(bags.columns[_ROW])
     values = positiveness[order], expit(parts.sum(axis=1))[bags.bag_of_instance[order]]
-    with writing_to(path), replacing(path) as copy, original.open() as stream:
-        shutil.copyfileobj(stream, copy)
-        copy.flush()
-        add_to_obs(Path(copy.name), dict(zip(COLUMNS, values, strict=True)))
+    with writing_to(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as copy, original.open() as stream:
+            shutil.copyfileobj(stream, copy)
+            copy.flush()
+            add_to_obs(Path(copy.name), dict(zip(COLUMNS, values, strict=True)))

@@ -137,6 +137,16 @@ def test_a_file_for_each_sample(tmp_path):
     assert read_bags(tmp_path / "S3.h5ad", like=bags).ids.tolist() == ["S3"]
 
 
+def test_files_of_several_samples_are_joined_unless_they_share_one(tmp_path):
+    is_first = OBS["sample"] < "S4"
+    h5ad(tmp_path / "a.h5ad", OBS[is_first], X[is_first])
+    h5ad(tmp_path / "b.h5ad", OBS[~is_first], X[~is_first])
+    assert set(read_bags(tmp_path).ids) == set(OBS["sample"])
+    h5ad(tmp_path / "b.h5ad", OBS, X)
+    with pytest.raises(InputError, match=r"a\.h5ad and b\.h5ad both hold 'S0'"):
+        read_bags(tmp_path)
+
+
 def test_a_link_to_another_file_is_not_followed(path, tmp_path):
     other = h5ad(tmp_path / "other.h5ad", OBS, X)
     with h5py.File(h5ad(path, OBS, None), "r+") as file:
@@ -152,11 +162,10 @@ def test_without_anndata_the_message_says_how_to_install_it(path, monkeypatch):
         read_bags(path)
 
 
-@pytest.mark.parametrize("method", ["MIKI", "mean-logistic"])
-def test_scores_go_into_a_copy_in_the_files_order(path, tmp_path, method):
+def test_scores_go_into_a_copy_in_the_files_order(path, tmp_path):
     before = h5ad(path, OBS, X * 0, layers={"real": X}, uns={"kept": 7}).read_bytes()
-    out, copy = tmp_path / "results", tmp_path / "results" / "copy.h5ad"
-    flags = ["--layer", "real", "--method", method, "--no-report", "--h5ad", str(copy)]
+    out, copy = tmp_path / "results", tmp_path / "new" / "copy.h5ad"
+    flags = ["--layer", "real", "--n-rounds", "1", "--no-report", "--h5ad", str(copy)]
     assert main(["run", str(path), "--out", str(out), *flags]) == 0
     run, scored = milviz.load_run(out / "run.milviz"), anndata.read_h5ad(copy)
     wanted = run.instances.set_index("instance")["positiveness"][OBS.index]

@@ -1,6 +1,7 @@
 """Files of single cells as one table, whose columns then get their roles as any table's do."""
 
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from milviz.io.cell_reading import CellReading
 from milviz.io.files import File
 from milviz.io.layouts.bag_records import folders_of
 from milviz.io.layouts.one_file import naming
-from milviz.io.roles import Format, name_key, suggested_role
+from milviz.io.roles import NAMES, Format, name_key
 from milviz.io.single_cell.cells import Cells
 from milviz.io.single_cell.genes import MOST_GENES, dense_if_quicker, variable_genes
 from milviz.io.single_cell.transforms import checked_transform, in_words, transformed
@@ -157,22 +158,35 @@ def _transform_note(reading: CellReading, linear: list[str]) -> str:
 
 def _beside(found: dict[File, Cells]) -> Beside:
     """The file, which is the bag unless obs has several in it; the cell's name; and obs."""
-    frames = [cells.described for cells in found.values()]
-    obs, paths = pd.concat(frames), [file.bare_path for file in found]
+    obs = pd.concat([cells.described for cells in found.values()])
+    paths = [file.bare_path for file in found]
     beside: Beside = [(str(name), None, _cells(values)) for name, values in obs.items()]
     if len(obs):
         beside.append((str(obs.index.name or "cell"), "instance", obs.index.array))
     if len(obs) and len(found) == 1:
         return beside
-    ids = [name for name in obs if suggested_role(str(name)) in ("bag", "bag-like")]
-    has_several = any(
-        frame[name].nunique() > 1 for frame in frames for name in ids if name in frame
-    )
+    has_several = _hold_several_samples(found)
     is_unique = len({path.name for path in paths}) == len(paths)
     stems = np.array([path.name if is_unique else str(path) for path in paths], dtype=object)
     sizes = [cells.values.shape[0] for cells in found.values()]
     folders: Beside = [(k, None, np.repeat(v, sizes)) for k, v in folders_of(paths).items()]
     return [("file", None if has_several else "bag", np.repeat(stems, sizes)), *folders, *beside]
+
+
+def _hold_several_samples(found: dict[File, Cells]) -> bool:
+    """Namesakes in two such files, as in a file and its copy, must not become one bag."""
+    obs = {file.name: cells.described for file, cells in found.items()}
+    for name in (*NAMES["bag"], *NAMES["bag-like"]):
+        ids = {f: set(obs[f][c]) for f in obs for c in obs[f] if name_key(str(c)) == name}
+        if any(len(own) > 1 for own in ids.values()):
+            for one, other in combinations(ids, 2):
+                if both := ids[one] & ids[other]:
+                    said = f"{one} and {other} both hold {listing(sorted(map(str, both)), 3)}"
+                    raise InputError(f"{said}. Open one at a time, or join them by anndata.concat.")
+            return True
+        if len(ids) == len(obs):
+            break
+    return False
 
 
 def _cells(values: pd.Series) -> Array:

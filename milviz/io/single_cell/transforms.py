@@ -43,7 +43,8 @@ def transformed(values: Matrix, transform: str, is_linear: Array) -> Matrix:
     if transform.startswith("arcsinh"):
         return np.arcsinh(values / float(transform.split()[1]))
     if values.min() < 0:
-        raise InputError(f"There are values below 0, so {transform} does not fit (transform=).")
+        said = f"There are values below 0, so {transform} does not fit"
+        raise InputError(f"{said} (transform=, --transform).")
     if transform == "lognorm":
         totals = values.sum(axis=1)
         values = sparse.diags_array(_TOTAL / np.where(totals, totals, 1), dtype=None) @ values
