@@ -30,7 +30,9 @@ _TABLE = re.compile(r"(?i).*\.(csv|tsv|tab|jsonl|ndjson|arff)")
 _OF_LABELS = {"label", "labels", "annotation", "annotations", "metadata", "split", "splits"}
 _BOX = re.compile(r"b?box.*|[xy]c?\d?|[xy](min|max|center|centre)|[wh]|width|height|area")
 _PROSE = re.compile(r"([^\0-@]+[,.!?']? ){4}|[^\0-\u07ff]{8}|(\\u\w{4} ?){8}")
-_SENTENCES = re.compile(r"[.!?]\W*\s\w|[。！？।؟\n]\s*\w|^.{200}")
+_SENTENCES = re.compile(  # Thai and Lao end theirs with a space
+    r"[.!?]\W*\s\w|[。！？।؟۔։።။។།\n]\s*\w|^.{200}|[\u0e01-\u0eff]{12} [\u0e01-\u0eff]{8}"
+)
 _BAG_LIKE = {*NAMES["bag-like"]} - {*NAMES["group"]}
 _WIDE = 8  # columns of measurements; fewer may be facts about a picture, such as age and weight
 _LARGEST_LIST = 2**26  # bytes of a table that only lists files

@@ -12,6 +12,7 @@ from milviz.analysis.contrast import word_contrast
 from milviz.data.text_model import TextModel
 from milviz.data.tokens import words
 from milviz.encoders.sentences import sentence_spans
+from milviz.encoders.sources import read_source
 from milviz.experiment.concept_words import names_by_words
 
 
@@ -51,6 +52,14 @@ def test_words(text, expected, form):
 def test_sentences(sentences):
     text = "".join(sentences)
     assert [text[a:b] for a, b in sentence_spans(text)] == [each.strip() for each in sentences]
+
+
+@pytest.mark.parametrize(
+    "text", ["วันนี้อากาศดีมาก เราไปสวนสาธารณะกัน", "یہ کمرہ بہت اچھا ہے۔ کھانا بھی اچھا تھا۔"]
+)
+def test_a_table_of_short_texts_is_known_as_documents(text):
+    table = "review,label\n" + "".join(f"{text} {row},{row % 2}\n" for row in range(12))
+    assert read_source({"a.csv": table.encode()}, {}).sizes.min() >= 2
 
 
 @pytest.mark.parametrize(
