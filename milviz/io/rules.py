@@ -118,7 +118,8 @@ def _holds_keys(f: Field) -> bool:
     """Arrays call both kinds of label `labels`."""
     if f.hint in ("label", "label-like"):
         return f.is_beside and f.varies_as_flags
-    return f.hint == "instance_label" and key_flags(f.column) is not None
+    is_named = f.hint == "instance_label" and (f.key != "key" or f.column.is_numeric)
+    return is_named and key_flags(f.column) is not None
 
 
 def _lacks_keys(f: Field) -> bool:

@@ -74,11 +74,17 @@ def id_values(values: Array) -> Array:
     return values
 
 
+def _known_values(column: Column) -> list[Any]:
+    return [
+        v if is_known else None for v, is_known in zip(column.values, column.is_known, strict=True)
+    ]
+
+
 def tidy_values(column: Column, notes: list[str], *, verbatim: bool = False) -> list[Any]:
     """For each distinct value: None if it is absent, else its commonest spelling."""
     if verbatim:
         return [value or None for value in column.values]
-    tidy = np.where(column.is_known, column.values, None).tolist()
+    tidy = _known_values(column)
     counts = np.bincount(column.codes)
     for same in lookalikes(column.values):
         usual = tidy[max(same, key=lambda i: (counts[i], -len(str(column.values[i]).encode()), i))]
@@ -94,7 +100,7 @@ def label_values(column: Column, notes: list[str], *, verbatim: bool = False) ->
     """For each distinct value its label: booleans or numbers if all are, else text; or None."""
     if verbatim:
         return tidy_values(column, notes, verbatim=True)
-    texts = np.where(column.is_known, column.values, None).tolist()
+    texts = _known_values(column)
     known = [text for text in texts if text is not None]
     if all(text.lower() in ("true", "false") for text in known):
         return [text and text.lower() == "true" for text in texts]

@@ -38,7 +38,8 @@ def read_frame(frame: pd.DataFrame, layout: str = "pandas frame") -> Table:
     has_header = list(frame.columns) != list(range(frame.shape[1]))
     frame, bag = _with_a_row_an_instance(_with_tags_shown(frame))
     named = [(cell_text(name) * has_header, cells) for name, cells in frame.items()]
-    named = [part for name, cells in named for part in _spread(name, cells, {*frame.columns})]
+    taken = {*frame.columns}
+    named = [part for name, cells in named for part in _spread(name, cells, taken)]
     cells = {
         j: _column(name, series) for j, (name, series) in enumerate(named) if not _is_plain(series)
     }
