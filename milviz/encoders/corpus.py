@@ -16,7 +16,6 @@ from milviz.io.column import Column
 from milviz.io.contents import contents_of
 from milviz.io.files import File
 from milviz.io.following import match_names
-from milviz.io.join import joined
 from milviz.io.layouts.one_file import naming
 from milviz.io.questions import Question
 from milviz.io.reading import parse
@@ -65,8 +64,7 @@ def document_rows(source: Any, options: Mapping[str, Any], like: Bags | None) ->
     kept = {
         name: getattr(table, name) for name in ("has_header", "verbatim", "locate", "side_tables")
     }
-    table = table_of(columns, roles, notes=table.notes + notes, **kept)
-    return Rows.of(joined(table, options.get("bag")), options, like)
+    return Rows.of(table_of(columns, roles, notes=table.notes + notes, **kept), options, like)
 
 
 def texts_of(rows: Rows, encoding: str | None) -> Iterator[str]:

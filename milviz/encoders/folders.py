@@ -32,9 +32,11 @@ def rows_of_files(contents: Contents, options: Mapping[str, Any], like: Bags | N
     folders = _folder_columns(files, like)
     table = table_of({"file": Column(names)} | folders, {"file": "bag"}, notes=[*contents.notes])
     for file in contents.tables:
-        if found := table_in(file, Format.of(options), {f.bare_path.name for f in files}):
+        if found := table_in(file, Format.of(options), {*names}):
             table.side_tables[file.name] = found.texts()
             table.notes += found.notes
+        else:
+            table.notes.append(f"Passed over, as no table with rows: {file.name!r}.")
     table = joined(table, options.get("picture", options.get("bag")))
     listed_as = np.full(len(files), "") if table.listed_as is None else table.listed_as
     if len(set(spelt := np.where(listed_as == "", ids, listed_as))) == len(files):

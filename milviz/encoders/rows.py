@@ -18,9 +18,8 @@ from milviz.io.assemble import built, conformed
 from milviz.io.column import Column
 from milviz.io.files import File
 from milviz.io.plan import Plan
-from milviz.io.reading import Reading
+from milviz.io.reading import Reading, interpret
 from milviz.io.roles import FORMAT_OPTIONS, ROLES, FileBags
-from milviz.io.rules import give_roles
 from milviz.io.table import Table
 
 _OF_INSTANCES = ("instance", "position", "picture", "text")  # roles that cutting leaves no room for
@@ -67,22 +66,19 @@ class Rows(Reading):
     def of(
         cls, table: Table, options: Mapping[str, Any], like: Bags | None, files: Sequence[File] = ()
     ) -> "Rows":
-        plan = Plan(table)
-        given = {role: options[role] for role in ROLES if role in options and role != "picture"}
-        bags, error = None, None
-        try:
-            give_roles(plan, given, like and replace(like, schema=Schema(0, ())))  # no features yet
+        ordered, notes = list(files), list[str]()
+
+        def build(plan: Plan, _: Bags | None) -> Bags:
             for j in plan.columns(*_OF_INSTANCES):
                 if files or plan.roles[j] != "text":
                     plan.give(j, "display")
-            bags = built(plan)
-            files = files and [files[row] for row in np.argsort(plan.bag.codes, kind="stable")]
-        except InputError as refusal:
-            error = refusal
-        plan.add(table.roles)
-        roles = [plan.role(j) for j in range(len(table.names))]
-        notes = [*table.notes, *plan.remarks, *(plan.notes[j] for j in sorted(plan.notes))]
-        return cls(bags, error, table.names, roles, {}, table, list(files), notes)
+            ordered[:] = files and [files[row] for row in np.argsort(plan.bag.codes, kind="stable")]
+            notes.extend([*plan.table.notes, *plan.remarks, *plan.notes.values()])
+            return built(plan)
+
+        like = like and replace(like, schema=Schema(0, ()))  # no features are due yet
+        reading = interpret(table, {**options, "picture": None}, like, build)
+        return cls(**vars(reading), files=ordered, notes=notes)
 
     def described(self) -> FileBags:
         if not isinstance(self.bags, FileBags):

@@ -1,6 +1,6 @@
 """`read_bags`: bytes → a table → roles → bags."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -143,7 +143,10 @@ class Reading:
 
 
 def interpret(
-    parsed: Table | Bags, options: Mapping[str, Any], like: Bags | None = None
+    parsed: Table | Bags,
+    options: Mapping[str, Any],
+    like: Bags | None = None,
+    build: Callable[[Plan, Bags | None], Bags] = assemble,
 ) -> Reading:
     """The quick half: from the table to roles, and on to bags. ``options`` are `read_bags`' own."""
     roles = {role: options[role] for role in ROLES if options.get(role) is not None}
@@ -156,7 +159,7 @@ def interpret(
                 as_one_bag(widened_like(parsed, like), like, roles), roles.get("bag")
             )
             give_roles(plan, roles, like)
-            bags = assemble(plan, like)
+            bags = build(plan, like)
     except InputError as refusal:
         error = refusal
     except MemoryError:

@@ -1,16 +1,16 @@
 """From files to a table: which layout each has, told from its content, and how they belong."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from milviz._utils.errors import InputError, NoRows, listing
-from milviz.data.bags import Bags
+from milviz.data.bags import Bags, text_array
 from milviz.io import npz_format
 from milviz.io.files import File
+from milviz.io.finding import owners_of
 from milviz.io.layouts.bag_records import UNNAMED, table_of_records
 from milviz.io.layouts.frames import with_vectors_spread
 from milviz.io.layouts.large_files import locations_in, read_array_files
@@ -117,11 +117,12 @@ def _several(files: list[File], form: Format, notes: list[str], passed: list[str
         else:
             passed.append(file.name)
     wide = [file for file in arrays if any(as_vector(v) is None for v in arrays[file].values())]
+    lists = [table for table in tables.values() if len(table.names) <= 200]
     if arrays and (
         (len(wide) > 1 and stems <= {file.bare_path.name for file in wide})
         or len(stems) > 12
         or len(stems) < len(arrays)
-        or any(stems & _mentioned(table) for table in tables.values())
+        or any(_names_one(t.column(j).values, stems) for t in lists for j in range(len(t.names)))
     ):
         stored: dict[Any, dict[str, Any]] = {}
         for file, variables in arrays.items():
@@ -151,21 +152,13 @@ def table_in(file: File, form: Format, stems: set[str]) -> Table | None:
             return None
         raise
     first = table.names[:2] * table.has_header  # a first row that names a file is no header
-    if stems & _stems_in(first) and not any(n.isdigit() or suggested_role(n) for n in first):
+    if _names_one(first, stems) and not any(n.isdigit() or suggested_role(n) for n in first):
         return read_rows(file, replace(form, header=False), all_text=True)
     return table if stems else with_vectors_spread(table)
 
 
-def _mentioned(table: Table) -> set[str]:
-    """The stems of the files that a table may name."""
-    if len(table.names) > 200:
-        return set()
-    return _stems_in(cell for j in range(len(table.names)) for cell in table.column(j).values)
-
-
-def _stems_in(cells: Iterable[str]) -> set[str]:
-    names = {re.split(r"[/\\]", cell)[-1] for cell in cells}
-    return names | {name.rpartition(".")[0] for name in names}
+def _names_one(cells: Any, stems: set[str]) -> bool:
+    return bool(stems) and bool((owners_of(text_array(cells), text_array(stems)) != -1).any())
 
 
 def _parts_of_one_set(

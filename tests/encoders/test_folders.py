@@ -216,6 +216,10 @@ def test_numbered_folders_beside_a_table_are_not_assumed_to_be_classes():
         milviz.read_images(each("part_{m}/p{k}.png") | {"t.csv": table(image="p{}", dx=LABEL)})
 
 
+def test_an_empty_table_is_named():
+    assert "'t.csv'" in " ".join(milviz.read_images(IMAGES["classes"] | {"t.csv": b""}).notes)
+
+
 def test_a_class_may_be_called_like_a_side():
     for names in (["train", "bus"], ["valid", "invalid"]):
         bags = milviz.read_images({f"{names[k % 2]}/{k}.png": PHOTO[k] for k in KS})

@@ -47,7 +47,8 @@ def encoding_panel() -> None:
     else:
         _steps(attempt)
     columns_editor("training", attempt, raw.put)
-    if raw.kind() == "documents" and not raw.is_in_use():
+    has_files = isinstance(attempt.reading, Rows) and attempt.reading.files
+    if raw.kind() == "documents" and not (has_files or raw.is_in_use()):
         st.button(
             "These are not documents: read each row as an instance",
             on_click=_read_as_features,
