@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from milviz.data.bags import Bags
@@ -99,6 +100,7 @@ _ROLE_OF_NAME = {name: role for role, names in reversed(NAMES.items()) for name 
 _TAG = re.compile(rf"(.*?) ?\[({'|'.join(ROLES)}|sparse \d+)\]", re.DOTALL)
 
 
+@lru_cache(maxsize=2**15)  # every rule asks for every column's
 def name_key(name: str) -> str:
     """``Bag ID``, ``bag_id`` and ``bagId`` are one name; so is ``labels.csv: bag id``."""
     name = re.sub(r"^.+\.(csv|tsv|txt|xlsx|parquet): ", "", name) if ": " in name else name

@@ -10,8 +10,6 @@ import milviz
 from milviz._utils.arrays import to_dense
 from tests.conftest import SHARED_DATA
 
-NOT_YET = ("anndata", "fcs", "jsonl", "document-table", "corpus")
-
 
 def cases(name):
     listed = SHARED_DATA.with_name(name) / "expected.json"
@@ -19,7 +17,6 @@ def cases(name):
         reason = f"the generated files are not in ../shared/{name}"
         return [pytest.param(None, None, marks=pytest.mark.skip(reason=reason))]
     entries = json.loads(listed.read_text(encoding="utf-8")).items()
-    entries = [(kind, truth) for kind, truth in entries if not kind.startswith(NOT_YET)]
     return [pytest.param(listed.parent / truth["path"], truth, id=kind) for kind, truth in entries]
 
 

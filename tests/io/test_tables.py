@@ -206,3 +206,13 @@ def test_texts_and_gaps_that_first_show_far_down_a_large_file():
     bags = read("\n".join([header, *rows]))
     assert bags.columns["comment"][-2:].tolist() == ["", "NA"]
     np.testing.assert_array_equal(bags.instances[-2:, 0], [4998.5, np.nan])
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+@pytest.mark.parametrize("decimal", ".,")
+@pytest.mark.parametrize(
+    "comment", ["2024-01-05 10:30:00", "chr1:7:A:T", "C:\\my data\\a b.svs", "It's so, so; good"]
+)
+def test_signs_within_cells_are_not_the_separator(separator, decimal, comment):
+    frame = FRAME.assign(bag="case " + FRAME.bag, comment=comment)
+    assert_known(read("Study 12\n" + frame.to_csv(index=False, sep=separator, decimal=decimal)))
