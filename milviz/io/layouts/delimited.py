@@ -34,7 +34,9 @@ class _Body:
     def __init__(self, data: bytes, head: Head) -> None:
         self.data, self.head, self.n_above = data, head, head.rows[0].line - 1
         self.start = sum(map(len, islice(io.BytesIO(data), self.n_above)))
-        self.n_lines = data.count(b"\n", self.start, -1) + 1
+        signs = np.frombuffer(data, np.uint8)[self.start : -1]  # quicker than bytes.count
+        parts = np.array_split(signs, len(signs) // 2**18 + 1)
+        self.n_lines = 1 + sum(int(np.count_nonzero(part == ord("\n"))) for part in parts)
 
     def records(self) -> Iterator[Record]:
         lines = islice(lines_of(self.data), self.n_above, None)
@@ -42,9 +44,10 @@ class _Body:
 
     def parse(self, columns: Any, as_text: list[int], decimal: str = ".") -> pd.DataFrame:
         (stream := io.BytesIO(self.data)).seek(self.start)
-        # Both options slow pandas down, so they are given only where they can matter.
-        has_spaces = self._holds(b" ") and self._holds(f"{self.head.separator} ".encode())
-        has_gaps = any(self._holds(word[:1].encode()) for word in _NO_NUMBER[1:])
+        # These options slow pandas down, so they are given only where they are of use.
+        has_spaces = b" " in self.data and f"{self.head.separator} ".encode() in self.data
+        top = self.data[self.start : self.start + 2**20]
+        has_gaps = any(word.encode() in top for word in _NO_NUMBER[1:])
         gaps = dict.fromkeys(range(self.head.width), _NO_NUMBER) | dict.fromkeys(as_text, ("",))
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # of columns with mixed types, which are read again
@@ -56,13 +59,11 @@ class _Body:
                 dtype=dict.fromkeys(as_text, object),
                 decimal=decimal,
                 index_col=False,
+                low_memory=self.head.width < 1000 or len(self.data) > 2**28,
                 skipinitialspace=has_spaces,
                 keep_default_na=False,
                 na_values=gaps if has_gaps else [""],
             )
-
-    def _holds(self, sign: bytes) -> bool:
-        return self.data.find(sign, self.start) >= 0
 
     def check(self, rows: Iterable[Record]) -> None:
         """Refuse the first row that is too short, too long or badly quoted."""
