@@ -11,7 +11,8 @@ from milviz.ui.compare.sites import sites_panel
 from milviz.ui.compare.sweeps import SWEEP_TAB, TAB_KEY, sweep_panel
 
 shell.enter("Compare")
-run = running.current_run()
+without_a_run = {"Cross-validation": cross_validation_panel, "Sites": sites_panel}
+run = running.current_run(is_shown=widgets.open_tab(TAB_KEY) not in without_a_run)
 
 
 def of_run(panel: Callable[..., None]) -> None:
@@ -26,10 +27,9 @@ panels: dict[str, Callable[[], None]] = {
     "Instance scores": partial(of_run, methods.instances_panel),
     "ROC curves": partial(of_run, methods.roc_panel),
     SWEEP_TAB: partial(of_run, sweep_panel),
-    "Cross-validation": cross_validation_panel,
-    "Sites": sites_panel,
+    **without_a_run,
 }
 if run and not run.offers("adaptation"):  # its own tabs come first, and those on MIKI's parts go
     order = ("Baselines and your model", "Instance scores", "ROC curves", "Flipped bags")
-    panels = {name: panels[name] for name in (*order, SWEEP_TAB, "Cross-validation", "Sites")}
+    panels = {name: panels[name] for name in (*order, SWEEP_TAB, *without_a_run)}
 widgets.lazy_tabs(panels, TAB_KEY)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -24,6 +25,11 @@ def check_look(opacity: float, threshold: float) -> None:
         raise InputError(f"opacity must be between 0 and 1, not {opacity!r}.")
     if not -1 <= threshold <= 1:
         raise InputError(f"threshold is a positiveness, from −1 to 1, not {threshold!r}.")
+
+
+def is_coloured(positiveness: Any, threshold: float) -> Any:
+    """Only above it, since 0 marks no key. The lowest threshold colours all."""
+    return (positiveness > threshold) | (threshold == -1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +79,7 @@ class Scene:
             counts[pixels] += 1
         means = sums / np.maximum(counts, 1)
         picture = self.photograph.picture
-        alpha = ((counts > 0) & (means >= threshold)) * round(255 * opacity)
+        alpha = ((counts > 0) & is_coloured(means, threshold)) * round(255 * opacity)
         heat = Image.fromarray(np.dstack([colours_of(means, colours), alpha]).astype(np.uint8))
         if picture is None:
             under = Image.fromarray(((counts > 0)[..., None] * _BLANK).astype(np.uint8))

@@ -18,7 +18,7 @@ from milviz.data.split import Split
 from milviz.experiment.run import Run
 from milviz.figures import points, theme
 from milviz.figures.canvas import LINE, WIDTH, Canvas, scale_named, tint
-from milviz.figures.heat import OPACITY, THRESHOLD, Scene, check_look, draw_outlines
+from milviz.figures.heat import OPACITY, THRESHOLD, Scene, check_look, draw_outlines, is_coloured
 
 MAX_SENTENCES = 60  # in a figure; `document_html` has them all
 MAX_EDGES = 200
@@ -41,7 +41,7 @@ def bag_overlay(
 ) -> go.Figure:
     """Its image with positiveness laid over it, or its document with the sentences highlighted.
 
-    Instances below ``threshold`` stay clear. ``outline`` marks the mask, or the true key
+    Instances up to ``threshold`` stay clear. ``outline`` marks the mask, or the true key
     sentences. ``colours`` is "green", "pink", "blue" or "orange". ``selected``
     is a place in the bag.
     """
@@ -157,7 +157,8 @@ def document_html(
     parts, done, scale = [], 0, scale_named(colours, is_text=True)
     for place, (start, end) in enumerate(document.spans):
         value = shown.positiveness[place]
-        style = f"background:{tint(value, opacity * (value >= threshold), scale)};border-radius:3px"
+        colour = tint(value, opacity * is_coloured(value, threshold), scale)
+        style = f"background:{colour};border-radius:3px"
         if outline and keys is not None and keys[shown.bags.offsets[shown.position] + place]:
             style += f";text-decoration:underline 2px {theme.POSITIVE};text-underline-offset:4px"
         style += f";outline:2px solid {theme.SELECTED}" * (place == selected)
@@ -176,9 +177,11 @@ def kind_shown(bags: Bags) -> str:
 
 
 def how_to_read(instances: str, threshold: float, positiveness: Array) -> str:
-    if (highest := positiveness.max()) < threshold:
+    if not positiveness.any():
+        return "This result scores whole bags, and marks no instance."
+    if not is_coloured(highest := positiveness.max(), threshold):
         return f"None is coloured: the highest positiveness is {two_places(highest)}."
-    which = f" with a positiveness of at least {threshold:g}" * (threshold > -1)
+    which = f" with a positiveness above {threshold:g}" * (threshold > -1)
     return f"{instances}{which} are coloured; the stronger the colour, the likelier a key."
 
 
@@ -213,7 +216,7 @@ def write_sentences(
             text, int((width - 16) / letter), max_lines=_MAX_LINES, placeholder=" …"
         )
         boxes.append((left, top, left + width, top + (LINE - 2) * max(1, len(lines)) + 8))
-        if value >= threshold:
+        if is_coloured(value, threshold):
             canvas.box(boxes[-1], tint(value, opacity, canvas.scale))
         canvas.text(left + 9, top + 4, lines)
         top = boxes[-1][3] + 3

@@ -23,6 +23,7 @@ from milviz.analysis.errors import (
     by_sentence,
     groupings,
 )
+from milviz.analysis.out_of_fold import OutOfFold
 from milviz.data.places import shown_as
 from milviz.experiment.run import Run
 from milviz.export.store import run_key
@@ -160,7 +161,9 @@ def _card(run: Run, errors: Errors, position: int, key: str) -> None:
         said += f" {literal(bag)}: score {score}, label {literal(label)}"
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         st.markdown(said)
-        if st.button("Inspect", key=f"inspect-{key}", type="tertiary", icon=":material/search:"):
+        look: dict[str, Any] = {"type": "tertiary", "icon": ":material/search:"}
+        # The Inspector shows the run, which is not the model that made an out-of-fold mistake.
+        if not isinstance(run, OutOfFold) and st.button("Inspect", key=f"inspect-{key}", **look):
             state.select("test", bag)
             st.switch_page("pages/inspector.py")
     if overlay.has_picture(run):

@@ -98,8 +98,11 @@ def run_button(key: str, label: str = "", method: str | None = None) -> bool:
     )
 
 
-def current_run() -> Run | None:
-    """The last result, if any, under what made it, and any progress, error or mark of staleness."""
+def current_run(*, is_shown: bool = True) -> Run | None:
+    """The last result, if any, under what made it, and any progress, error or mark of staleness.
+
+    Where it is not shown, its caption would seem to be of something else, and is left out.
+    """
     workspace = state.workspace()
     if job := workspace.jobs.get(JOB):
         job.wait(0.25 if workspace.run else 1.5)  # with nothing to show yet, a quick fit is awaited
@@ -111,10 +114,10 @@ def current_run() -> Run | None:
             jobs.watch(JOB)
         elif job and job.key == state.recipe():
             _say_why_none(job)
-        elif run is None:
+        elif run is None and is_shown:
             st.info("There is no result yet. Run a method to get one.")
             run_button("first")
-        if run:
+        if run and is_shown:
             if is_stale():
                 _mark_stale(run, can_run=not is_busy and not (job and job.key == state.recipe()))
             st.caption(f"From {literal(run.recipe.caption)}")

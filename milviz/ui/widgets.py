@@ -148,6 +148,11 @@ def view_choice(label: str, options: list[str], key: str, help: str) -> str:
     return views[key]
 
 
+def open_tab(key: str) -> str | None:
+    """Of `lazy_tabs`, before they are drawn."""
+    return st.session_state.get(key) or state.held("open tabs").get(key)
+
+
 def lazy_tabs(panels: dict[str, Callable[[], None]], key: str) -> None:
     """Only the open tab is drawn, and it is still open after a visit to another page."""
     remembered = state.held("open tabs")

@@ -132,10 +132,17 @@ def test_bags_with_nothing_to_draw_on_say_so(plane_run):
 
 def test_every_plate_that_is_called_positive_has_colour_and_the_colours_can_be_chosen(plates):
     for bag in plates.test.ids[plates.bag_scores("test") > 0.5]:
-        assert "at least 0 are coloured" in bag_overlay(plates, bag).layout.title.subtitle.text
+        assert "above 0 are coloured" in bag_overlay(plates, bag).layout.title.subtitle.text
     bags = milviz.read_images({"a.png": saved(np.zeros((10, 10), np.uint8))}, patch_size=10)
     blue = overlay(bags, 0, np.ones(1), 0.9, opacity=1, colours="blue")
     assert np.allclose(heat_of(blue)[9, 9], (0, 51, 224), atol=3)
     assert blue.layout.coloraxis.colorscale[-1][1] == "#0033E0"
     with pytest.raises(milviz.InputError, match="colours"):
         bag_overlay(plates, bag, colours="mauve")
+
+
+def test_a_result_that_scores_no_instance_colours_none():
+    bags = milviz.read_images({"a.png": saved(np.zeros((10, 10), np.uint8))}, patch_size=10)
+    unmarked, lowest = (overlay(bags, 0, np.full(1, value), 0.9) for value in (0.0, -1.0))
+    assert np.array_equal(heat_of(unmarked), heat_of(lowest))
+    assert "marks no instance" in unmarked.layout.title.subtitle.text

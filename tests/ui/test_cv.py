@@ -63,5 +63,12 @@ def test_every_bags_score_opens_on_errors_for_each_repeat(app):
         assert shown == pytest.approx(scores["score"].to_numpy())
         caption = " ".join(charts(app)["confusion"]["layout"]["meta"]["lines"])
         assert f"clinic, in repeat {repeat} of 2 × 5 folds" in caption
+    assert "Inspect" not in [button.label for button in app.button]
     labelled(app.button, "Back to the run").click()
     assert "out-of-fold" not in said(settle(app))
+
+
+def test_an_earlier_run_is_not_named_above_the_folds(app):
+    assert "From clinic" not in said(app)
+    app.session_state["compare-tab"] = "ROC curves"
+    assert "From clinic" in said(settle(app))
