@@ -7,7 +7,7 @@ from milviz.analysis.fold_statistics import corrected_interval
 from milviz.analysis.metrics import change_with_interval
 from milviz.analysis.verdict import in_words
 from milviz.experiment.run import Run
-from milviz.models.auto import CANDIDATES, LEAD, Choice
+from milviz.models.auto import CANDIDATES, Choice
 from milviz.models.methods import METHODS
 from milviz.models.support import units_of
 
@@ -29,8 +29,6 @@ def choice_sentence(run: Run) -> str:
         listed = in_words([f"{METHODS[key].title} {two_places(aucs[key])}" for key in others])
         said.append(f"The others had: {listed}.")
         said.append(f"Its lead over {METHODS[others[0]].title} is {change_with_interval(lead)}.")
-        if lead.value < 0:
-            said.append(f"MIKI is kept unless another method leads it by {LEAD}.")
     if absent := [METHODS[key].title for key in CANDIDATES if key not in aucs]:
         said.append(f"{in_words(absent)} could not run.")
     if not np.isnan(nested := run.held_out_auc):

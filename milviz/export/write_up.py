@@ -13,7 +13,7 @@ from milviz.analysis.sites import Sites
 from milviz.analysis.sweep import Sweep
 from milviz.experiment.recipe import Recipe
 from milviz.experiment.run import Run, installed_versions
-from milviz.models.auto import CANDIDATES, LEAD
+from milviz.models.auto import CANDIDATES
 from milviz.models.methods import AUTO, GIVEN, OF_RUNS
 from milviz.samples.classic import CLASSICS
 
@@ -44,7 +44,7 @@ _SOURCES = {
 }
 _CHOICE = (
     f"The method was chosen among {'; '.join(OF_RUNS[key].title for key in CANDIDATES)} by the "
-    f"mean AUC over folds of the training bags, where any other had to lead MIKI by {LEAD}."
+    "highest mean AUC over folds of the training bags."
 )
 
 

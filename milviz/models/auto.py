@@ -22,10 +22,9 @@ from milviz.models.methods import METHODS
 from milviz.models.one_fit import probabilities
 from milviz.models.tuning import N_FOLDS, Fold
 
-# benchmarks/auto.py chose these, and the lead. Each further candidate is one more that luck can
-# put first. Folds of the training bags hold no shift, so they understate what MIKI gains under one.
-CANDIDATES = ("MIKI", "miGraph", "mean-logistic")
-LEAD = 0.02  # in AUC, that another method needs over MIKI
+# benchmarks/auto.py chose these. Each further candidate is one more that luck can put first.
+# The earlier one wins a tie, and only MIKI gains under a shift, which no fold can show.
+CANDIDATES = ("MIKI", "miGraph", "no-graph")
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +46,7 @@ class Choice:
 
     @property
     def winner(self) -> str:
-        merits = {key: auc + LEAD if key == "MIKI" else auc for key, auc in self.aucs.items()}
-        return max(merits, key=merits.__getitem__, default="MIKI")
+        return max(self.aucs, key=lambda key: round(self.aucs[key], 9), default="MIKI")
 
 
 class Auto(SharedArguments, BaseEstimator):

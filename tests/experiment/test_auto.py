@@ -65,9 +65,9 @@ def test_on_noise_the_winner_is_flattered_and_the_nested_score_is_not(monkeypatc
     assert np.mean(flattered) > 0.6 and abs(np.mean(nested) - 0.5) < 0.05
 
 
-def test_miki_is_kept_unless_it_is_led_and_a_method_that_fails_is_passed_over():
-    assert Choice.of({"MIKI": [0.8, 0.8], "miGraph": [0.8, 0.83]}).winner == "MIKI"
-    assert Choice.of({"MIKI": [0.8, 0.8], "miGraph": [0.8, 0.86]}).winner == "miGraph"
+def test_miki_wins_a_tie_and_a_method_that_fails_is_passed_over():
+    assert Choice.of({"MIKI": [0.7, 0.1], "miGraph": [0.4, 0.4]}).winner == "MIKI"
+    assert Choice.of({"MIKI": [0.8, 0.8], "miGraph": [0.8, 0.81]}).winner == "miGraph"
     assert Choice.of({"MIKI": [np.nan] * 2, "miGraph": [0.5, np.nan]}).aucs == {"miGraph": 0.5}
 
 
