@@ -14,7 +14,10 @@ from milviz.analysis import structure
 from milviz.analysis.graphs.study import graph_methods
 from milviz.analysis.structure import BASELINE, SHARED_KERNEL, compare_structure
 from milviz.data.order import folds_of
-from milviz.models.graphs import NoGraph, miGraph
+from milviz.models.graphs import NoGraph, affinity, miGraph
+from milviz.models.graphs.bag_kernel import BagKernel
+from milviz.models.graphs.edge_term import EdgeBasis
+from milviz.models.graphs.reference import Setting, Structure
 from milviz.models.graphs.sums import bag_sums
 from milviz.models.miki.kernel_machine import FoldedRidge
 from milviz.models.miki.negative_distance import NegativeDistance
@@ -42,6 +45,36 @@ def test_sums_for_several_gammas(rng, gammas, size):
     for found, gamma, w in zip(bag_sums(gammas, bags, weights), gammas, weights, strict=True):
         pairs = np.outer(w, w) * np.exp(-gamma * squared)
         assert_allclose(found, pairs.reshape(len(bags), size, -1, size).sum(axis=(1, 3)))
+
+
+@pytest.mark.parametrize("threshold", [None, "per_bag"])
+@pytest.mark.parametrize(("precision", "rtol"), [(None, 1e-11), (np.float32, 1e-5)])
+def test_the_node_term_of_bags_larger_than_a_tile(rng, threshold, precision, rtol, monkeypatch):
+    monkeypatch.setattr(affinity, "_LARGEST_KEPT", 450)
+    arrays = [rng.normal(size=(size, 3)) for size in (3, 400, 1, 500, 150, 7)]
+    arrays[3][-1] = arrays[3][0]
+    bags, gammas = Bags.from_arrays(arrays), [0.25, 0.5, 1.0]
+    kernel = BagKernel(bags, Structure(threshold=threshold), gammas, precision=precision)
+    for gamma in gammas:
+        pairs = np.exp(-gamma * cdist(bags.instances, bags.instances, "sqeuclidean"))
+        shares = np.zeros((len(bags), bags.n_instances))
+        for i, size in enumerate(bags.sizes):
+            own = pairs[bags.rows(i), bags.rows(i)]
+            mean = (own.sum() - size) / max(1, size * size - size)
+            shares[i, bags.rows(i)] = 1 / (own > mean).sum(axis=1) if threshold else 1
+        shares /= shares.sum(axis=1, keepdims=True)
+        assert_allclose(kernel.gram(Setting(gamma, "weights")), shares @ pairs @ shares.T, rtol)
+
+
+@pytest.mark.parametrize("spread", [0, 0.01, 1])
+def test_the_edge_term_of_many_edges_that_are_nearly_alike(rng, spread):
+    edges = [rng.random(4) + spread * rng.standard_t(3, (n, 4)).clip(-9, 9) for n in (900, 600, 9)]
+    edges = [each / max(1, 9 * spread) for each in edges]
+    rows = EdgeBasis.fit(edges, 20.0).embed(edges)
+    both = [np.vstack([each, each[:, [2, 3, 0, 1]]]) for each in edges]
+    exact = [[np.exp(-20 * cdist(e, f, "sqeuclidean")).sum() / 2 for f in both] for e in edges]
+    lengths = np.sqrt(np.diagonal(exact))
+    assert_allclose((rows @ rows.T - exact) / np.outer(lengths, lengths), 0, atol=1e-7)
 
 
 def test_the_squared_hinge_is_liblinears_also_after_the_targets_change(rng):

@@ -43,7 +43,7 @@ def pair_parts(model: BagKernelClassifier, first: Matrix, second: Matrix) -> Pai
         tuple(max(0.0, float(term[0, 1])) for term in found)
         for found in model.kernel_.terms_among(both, settings)
     )
-    weights = both.per_bag(model.kernel_.structure.weights(both, [setting.gamma])[0])
+    weights = both.per_bag(model.kernel_.structure.inside(both, [setting.gamma])[0][0])
     similarities = gaussian_kernel(first, second, setting.gamma)
     added = similarities * np.outer(*weights)
     count = min(N_TOP_PAIRS, added.size)

@@ -1,8 +1,10 @@
 """miGraph's view of one bag: the affinity matrix and the weights of its instances."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property
+from itertools import chain
+from math import log
 
 import numpy as np
 
@@ -17,11 +19,11 @@ from milviz.models.graphs.distances import (
     squared_distance_blocks,
     squared_distance_matrix,
 )
+from milviz.models.graphs.sums import kernels_of
 
 _WORTH_THREADS = 200  # instances of a bag; smaller ones only contend for Python's lock
 _LARGEST_KEPT = 1500  # instances of a bag whose distances are held in memory
 THRESHOLDS = ("per_bag", "shared")
-Blocks = Callable[[], Iterable[tuple[slice, Array]]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,24 +80,30 @@ def affinity_at(squared: Array, gamma: float, threshold: str, delta: float | Non
 
 def squared_reach(squared: Array, gamma: float, threshold: str, delta: float | None) -> float:
     """δ as a squared Euclidean distance: instances at most this far apart are joined."""
-    size = len(squared)
-    return _cuts(lambda: [(slice(0, size), squared)], size, [gamma], threshold, delta)[0]
+    whole = _Block(slice(0, len(squared)), squared, [gamma])
+    return _cuts([whole], len(squared), [gamma], threshold, delta)[0]
 
 
-def clique_weights(
-    bags: Bags, gammas: Sequence[float], threshold: str, delta: float | None
-) -> Array:
-    """Every instance's weight, shape (gammas, instances), without holding a large bag's matrix."""
+def inside_bags(
+    bags: Bags, gammas: Sequence[float], threshold: str | None, delta: float | None
+) -> tuple[Array, Array]:
+    """For each γ: every instance's weight, and each bag's weighted sum of the kernel with itself.
 
-    def weights(part: Array) -> list[Array]:
-        return [_bag_weights(bags[bag], gammas, threshold, delta) for bag in part]
+    Without a ``threshold`` every weight is 1. A large bag's matrix is never held.
+    """
 
-    if bags.sizes.max() < _WORTH_THREADS:
-        return np.hstack(weights(np.arange(len(bags))))
+    def measured(part: Array) -> list[tuple[Array, Array]]:
+        return [_inside(bags[bag], gammas, threshold, delta) for bag in part]
+
     # A few tasks of about equal cost, since most bags are too small to be worth one each.
-    cost = np.cumsum((bags.sizes + 50.0) ** 2)
-    parts = np.split(np.arange(len(bags)), np.searchsorted(cost, cost[-1] * np.arange(1, 8) / 8))
-    return np.hstack([each for part in in_threads(weights, parts) for each in part])
+    cost, n_tasks = (
+        np.cumsum((bags.sizes + 50.0) ** 2),
+        8 if bags.sizes.max() >= _WORTH_THREADS else 1,
+    )
+    ends = np.searchsorted(cost, cost[-1] * np.arange(1, n_tasks) / n_tasks)
+    parts = in_threads(measured, np.split(np.arange(len(bags)), ends))
+    weights, own = zip(*chain.from_iterable(parts), strict=True)
+    return np.hstack(weights), np.column_stack(own)
 
 
 def shared_delta(bags: Iterable[Matrix]) -> float:
@@ -120,23 +128,54 @@ def check_threshold(threshold: str, delta: float | None) -> None:
         )
 
 
-def _bag_weights(
-    bag: Matrix, gammas: Sequence[float], threshold: str, delta: float | None
-) -> Array:
+@dataclass(eq=False)
+class _Block:
+    """Some rows of a bag's squared distances, from the diagonal on."""
+
+    rows: slice
+    squared: Array
+    gammas: Sequence[float]
+
+    @cached_property
+    def kernels(self) -> Array:
+        """(gammas, rows, columns) Its diagonal is 0, so that tiny values count in a sum."""
+        exponents = self.squared * (-self.gammas[0] / log(2))
+        np.fill_diagonal(exponents, -np.inf)
+        each = kernels_of(exponents, self.gammas)
+        return np.array([k.copy() for k in each]) if self.gammas[1:] else next(each)[None]
+
+    def summed(self, weights: Array) -> Array:
+        """Its share of Σ w_a w_b k over a ≠ b, for each γ. Right of its own square, twice."""
+        columns = weights[:, self.rows.start :].copy()
+        columns[:, len(self.squared) :] *= 2
+        return (weights[:, None, self.rows] @ self.kernels @ columns[:, :, None]).ravel()
+
+
+def _inside(
+    bag: Matrix, gammas: Sequence[float], threshold: str | None, delta: float | None
+) -> tuple[Array, Array]:
+    def blocks() -> Iterator[_Block]:
+        return (_Block(*each, gammas) for each in squared_distance_blocks(bag, upper=True))
+
     size = bag.shape[0]
-    blocks: Blocks = partial(squared_distance_blocks, bag)
-    if size <= _LARGEST_KEPT:
-        blocks = list(blocks()).copy  # small enough to keep for both passes
-    cuts = _cuts(blocks, size, gammas, threshold, delta)
-    counts = np.empty((len(cuts), size))
-    for rows, squared in blocks():
-        for count, cut in zip(counts, cuts, strict=True):
-            count[rows] = (squared <= cut).sum(axis=1)
-    return 1 / counts
+    kept = list(blocks()) if size <= _LARGEST_KEPT else None
+    counts = np.full((len(gammas), size), 0.0 if threshold else 1.0)
+    if threshold:
+        cuts = np.array(_cuts(kept or blocks(), size, gammas, threshold, delta))
+        for block in kept or blocks():
+            joined, rows = block.squared <= cuts[:, None, None], block.rows
+            counts[:, rows] += joined.sum(axis=2, dtype=np.int32)
+            counts[:, rows.stop :] += joined[..., len(block.squared) :].sum(axis=1, dtype=np.int32)
+    weights = 1 / counts
+    return weights, sum((b.summed(weights) for b in kept or blocks()), (weights**2).sum(axis=1))
 
 
 def _cuts(
-    blocks: Blocks, size: int, gammas: Sequence[float], threshold: str, delta: float | None
+    blocks: Iterable[_Block],
+    size: int,
+    gammas: Sequence[float],
+    threshold: str,
+    delta: float | None,
 ) -> list[float]:
     """For each γ, the largest squared distance that is closer than δ; at least 0.
 
@@ -146,13 +185,8 @@ def _cuts(
         return [(delta or 0.0) * (1 - TIE)] * len(gammas)
     if delta is not None:
         return [np.inf if delta == 1 else -np.log1p(-delta) * (1 - TIE) / g for g in gammas]
-    totals = [0.0] * len(gammas)
-    for rows, squared in blocks():
-        for i, gamma in enumerate(gammas):
-            kernel = squared * -gamma
-            np.exp(kernel, out=kernel)
-            kernel.flat[rows.start :: size + 1] = 0
-            totals[i] += kernel.sum()
+    ones = np.ones((len(gammas), size))
+    totals = sum((block.summed(ones) for block in blocks), np.zeros(len(gammas)))
     # The last term covers the rounding of k where it is nearly 1.
     return [
         max(0.0, (-np.log(total / (size * size - size)) * (1 - TIE) - 1e-14) / gamma)

@@ -17,7 +17,7 @@ from milviz.models.graphs.edge_term import (
 )
 from milviz.models.graphs.low_rank import Landmarks
 from milviz.models.graphs.reference import Reference, Setting, Structure, Totals
-from milviz.models.graphs.sums import bag_sums, own_sums
+from milviz.models.graphs.sums import bag_sums
 
 NORMALISATIONS = ("weights", "cosine")
 
@@ -26,6 +26,7 @@ class BagKernel:
     """The kernel to some fixed bags, with its sums computed once for several γ.
 
     With a ``low_rank_seed``, the node term between different bags goes through landmarks.
+    Without one, ``precision`` is that of `bag_sums`.
     """
 
     def __init__(
@@ -35,6 +36,7 @@ class BagKernel:
         gammas: Sequence[float],
         *,
         low_rank_seed: int | None = None,
+        precision: type | None = None,
         progress: Progress = silent,
     ) -> None:
         _check_memory(len(bags), len(gammas))
@@ -46,15 +48,16 @@ class BagKernel:
         self._edge_rows = np.empty((len(bags), 0))
         node_part = 0.7 if structure.has_edges else 1.0
         on_nodes = part_of(progress, 0, node_part)
-        self._weights = structure.weights(bags, gammas)
+        self._weights, own = structure.inside(bags, gammas)
         if low_rank_seed is None:
-            self._nodes = list(bag_sums(gammas, bags, self._weights, progress=on_nodes))
+            given = gammas, bags, self._weights
+            self._nodes = list(bag_sums(*given, progress=on_nodes, own=own, precision=precision))
         else:
             self.landmarks = Landmarks.fit(bags, gammas, low_rank_seed)
             self._node_rows = self.landmarks.embed(gammas, bags, self._weights, on_nodes)
             self._nodes = [rows @ rows.T for rows in self._node_rows]
-            for gram, own in zip(self._nodes, own_sums(gammas, bags, self._weights), strict=True):
-                np.fill_diagonal(gram, own)
+            for gram, diagonal in zip(self._nodes, own, strict=True):
+                np.fill_diagonal(gram, diagonal)
         if structure.has_edges:
             edges = edge_features(bags, structure.epsilon)
             edge_gamma = structure.edge_gamma or default_edge_gamma(edges)

@@ -167,7 +167,8 @@ class BagKernelClassifier(SharedArguments, _Fitted):
         ordered, positions, _ = arranged(bags)
         scaled = measurable(self._space(ordered, np.zeros(len(bags))).transform(ordered))
         gammas = self._gammas(scaled)
-        kernel = self._kernel(scaled, gammas, part_of(progress, 0, 0.7))
+        # Single precision halves the time, and its errors are far below the SVM's own tolerance.
+        kernel = self._kernel(scaled, gammas, part_of(progress, 0, 0.7), precision=np.float32)
         place = np.argsort(positions)
         grams = [kernel.gram(setting)[np.ix_(place, place)] for setting in self._settings(gammas)]
         names, classes = np.unique(labels, return_inverse=True)
@@ -220,10 +221,14 @@ class BagKernelClassifier(SharedArguments, _Fitted):
         check_choice("normalisation", self.normalisation, ("auto", *NORMALISATIONS))
         check_count("max_exact_instances", self.max_exact_instances)
 
-    def _kernel(self, scaled: Bags, gammas: Sequence[float], progress: Progress) -> BagKernel:
+    def _kernel(
+        self, scaled: Bags, gammas: Sequence[float], progress: Progress, **options: Any
+    ) -> BagKernel:
         seed = self._seed if self.low_rank_ else None
         structure = self._structure(scaled)
-        return BagKernel(scaled, structure, gammas, low_rank_seed=seed, progress=progress)
+        return BagKernel(
+            scaled, structure, gammas, low_rank_seed=seed, progress=progress, **options
+        )
 
     def _costs(self, gram: Array) -> list[float]:
         variance = max(float(gram.diagonal().mean() - gram.mean()), 1e-6)

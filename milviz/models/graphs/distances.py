@@ -7,7 +7,14 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from milviz._utils.arrays import Array, Matrix, row_blocks, squared_distances, squared_norms
+from milviz._utils.arrays import (
+    BLOCK_CELLS,
+    Array,
+    Matrix,
+    row_blocks,
+    squared_distances,
+    squared_norms,
+)
 from milviz._utils.errors import InputError
 from milviz.data.bags import Bags, check_finite
 
@@ -16,6 +23,7 @@ from milviz.data.bags import Bags, check_finite
 TIE = 1e-9
 LARGEST_GRAPH = 8_000
 _FEW_OPERATIONS = 40_000
+_STRIP = 128  # rows
 
 
 def checked_bag(bag: Matrix) -> Matrix:
@@ -34,23 +42,45 @@ def measurable(bags: Bags) -> Bags:
     return bags
 
 
-def squared_distance_blocks(bag: Matrix) -> Iterator[tuple[slice, Array]]:
-    """Rows of the bag's squared distances. Identical instances are at exactly 0."""
+def with_norms(rows: Array) -> Array:
+    """Each row, then its squared norm and 1."""
+    return np.column_stack([rows, squared_norms(rows), np.ones(len(rows), rows.dtype)])
+
+
+def as_factors(points: Array, scale: float) -> Array:
+    """Of rows `with_norms`. The product with such a row is ``scale`` × their squared distance."""
+    factors = -2 * scale * points
+    factors[:, -2], factors[:, -1] = scale, scale * points[:, -2]
+    return factors
+
+
+def squared_distance_blocks(bag: Matrix, upper: bool = False) -> Iterator[tuple[slice, Array]]:
+    """Rows of the bag's squared distances. Identical instances are at exactly 0.
+
+    With ``upper``, a block's columns start at its first row, which spares half of the work.
+    """
     size, width = bag.shape
-    if not sparse.issparse(bag):
-        if size * size * width <= _FEW_OPERATIONS:
-            yield slice(0, size), cdist(bag, bag, "sqeuclidean")
-            return
-        centred = bag - bag.mean(axis=0)
+    if sparse.issparse(bag):
+        norms, width = squared_norms(bag), int(np.diff(bag.indptr).max())
+    elif size * size * width <= _FEW_OPERATIONS:
+        yield slice(0, size), cdist(bag, bag, "sqeuclidean")
+        return
     else:
-        centred, width = bag, int(np.diff(bag.indptr).max())
-    doubtful = 1e-4 * squared_norms(centred)
-    for rows in row_blocks(size, size):
-        block = squared_distances(centred[rows], centred)
+        points = with_norms(bag - bag.mean(axis=0))
+        norms = points[:, -2]
+    for rows in row_blocks(size, max(size, upper * BLOCK_CELLS // _STRIP)):
+        first = upper * rows.start
+        if sparse.issparse(bag):
+            block = squared_distances(bag[rows], bag[first:])
+        else:
+            block = as_factors(points[rows], 1) @ points[first:].T
+        np.fill_diagonal(own := block[:, rows.start - first :], np.inf)
         # Expanding the square cancels digits between near neighbours: subtract those directly.
-        u, v = np.divmod(np.flatnonzero(block <= doubtful[rows, None]), size)
+        u, v = np.divmod(np.flatnonzero(block <= 1e-4 * norms[rows, None]), size - first)
         for part in row_blocks(len(u), width):
-            block[u[part], v[part]] = squared_norms(bag[u[part] + rows.start] - bag[v[part]])
+            gaps = bag[u[part] + rows.start] - bag[v[part] + first]
+            block[u[part], v[part]] = squared_norms(gaps)
+        np.fill_diagonal(own, 0)
         yield rows, block
 
 

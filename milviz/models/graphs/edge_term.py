@@ -28,6 +28,8 @@ _BLOCK_CELLS = 60_000
 _EDGES_PER_TASK = 20_000
 _BYTES_PER_PAIR = 24  # four features an edge, and the usual ε joins up to three pairs in four
 _REVERSED = [2, 3, 0, 1]
+_NEAR, _TERMS = 0.15, 8  # within 0.15 / √γ of its centre, 8 terms of the series are right to 2e-8
+_WORTH_SERIES = 500  # edges
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +63,7 @@ class EdgeBasis:
         missed = residual > allowed
         edges, allowed, residual = edges[missed], allowed[missed], residual[missed]
         size = len(edges)
-        rows, columns = _as_rows(edges), _as_columns(edges, gamma)
+        rows, columns = _as_rows(edges), _as_columns(_both_ways(edges), gamma)
         factor = np.empty((min(known + size, MAX_PIVOTS), size))
         factor[:known] = coordinates[missed].T
         chosen: list[int] = []
@@ -86,14 +88,14 @@ class EdgeBasis:
     def embed(self, edges: Sequence[Array], progress: Progress = silent) -> Array:
         """One row per bag. The product of two rows is those bags' edge term."""
         rank = len(self.pivots)
-        both_ways = _as_columns(self.pivots, self.gamma)
+        both_ways = _both_ways(self.pivots)
         tasks = [
             (bag, features[start : start + _EDGES_PER_TASK])
             for bag, features in enumerate(edges if rank else [])
             for start in range(0, len(features), _EDGES_PER_TASK)
         ]
         sums = np.zeros((len(edges), rank))
-        parts = in_threads(lambda task: _column_sums(task[1], both_ways), tasks)
+        parts = in_threads(lambda task: _sums_at(both_ways, task[1], self.gamma), tasks)
         for done, ((bag, _), part) in enumerate(zip(tasks, parts, strict=True)):
             progress(done / len(tasks), "Comparing edges")
             sums[bag] += (part[:rank] + part[rank:]) / 2
@@ -142,14 +144,14 @@ def default_edge_gamma(edges: Sequence[Array]) -> float:
         return 1.0
     means = np.array([features.mean(axis=0) for features in having])
     within = np.mean([features.var(axis=0).sum() for features in having])
-    ends = np.concatenate([means, means[:, _REVERSED]])
+    ends = _both_ways(means)
     # The floor is for graphs that are all alike, whose spread is only rounding.
     return 1 / max(2 * within + (mean_squared_distance(ends) if np.ptp(ends) else 0), 1e-6)
 
 
 def edge_kernel(a: Array, b: Array, gamma: float) -> Array:
     """s(e, f) for all pairs of edges."""
-    kernel = np.exp(_as_rows(a) @ _as_columns(b, gamma))
+    kernel = np.exp(_as_rows(a) @ _as_columns(_both_ways(b), gamma))
     return (kernel[:, : len(b)] + kernel[:, len(b) :]) / 2
 
 
@@ -179,19 +181,43 @@ def _as_rows(edges: Array) -> Array:
 
 
 def _as_columns(edges: Array, gamma: float) -> Array:
-    """Edges, then the same reversed, such that a row times a column is −γ‖e − f‖²."""
-    both = np.concatenate([edges, edges[:, _REVERSED]]).T
-    return gamma * np.vstack([2 * both, -np.ones(both.shape[1]), -(both**2).sum(axis=0)])
+    """Such that a row times a column is −γ‖e − f‖²."""
+    return gamma * np.vstack([2 * edges.T, -np.ones(len(edges)), -(edges**2).sum(axis=1)])
+
+
+def _both_ways(edges: Array) -> Array:
+    return np.concatenate([edges, edges[:, _REVERSED]])
 
 
 def _own_values(edges: Array, gamma: float) -> Array:
     return (1 + np.exp(-gamma * ((edges - edges[:, _REVERSED]) ** 2).sum(axis=1))) / 2
 
 
-def _column_sums(edges: Array, columns: Array) -> Array:
-    rows, sums = _as_rows(edges), np.zeros(columns.shape[1])
-    step = max(1, _BLOCK_CELLS // columns.shape[1])
+def _sums_at(points: Array, edges: Array, gamma: float) -> Array:
+    """Σ over the edges of exp(−γ‖edge − point‖²), for each point.
+
+    Most edges of a large graph are nearly alike. Those are summed once for all points, as the terms
+    of the kernel's Taylor series about their centre.
+    """
+    sums = np.zeros(len(points))
+    if len(edges) > _WORTH_SERIES:
+        centre = np.median(edges, axis=0)
+        ours, theirs = ((each - centre).T * np.sqrt(gamma) for each in (edges, points))
+        is_near = (np.abs(ours) < _NEAR).all(axis=0)
+        (u, v), (u_at, v_at) = _series(ours.compress(is_near, axis=1)), _series(theirs)
+        sums, edges = (u_at * (u @ v.T @ v_at)).sum(axis=0), edges[~is_near]
+    rows, columns = _as_rows(edges), _as_columns(points, gamma)
+    step = max(1, _BLOCK_CELLS // len(points))
     for start in range(0, len(rows), step):
         block = rows[start : start + step] @ columns
         sums += rows[start : start + step, -1] @ np.exp(block, out=block)
     return sums
+
+
+def _series(offsets: Array) -> Array:
+    """(4, edges) as (2 ends, terms², edges), by exp(−(x − y)²) = Σₖ tₖ(x) tₖ(y) in each feature."""
+    terms = [np.exp(-(offsets**2), order="C")]
+    for k in range(1, _TERMS):
+        terms.append(terms[-1] * offsets * np.sqrt(2 / k))
+    t = np.stack(terms, axis=1)
+    return (t[0::2, :, None] * t[1::2, None]).reshape(2, _TERMS**2, offsets.shape[1])

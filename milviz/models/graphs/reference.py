@@ -7,10 +7,10 @@ import numpy as np
 
 from milviz._utils.arrays import Array, row_blocks
 from milviz.data.bags import Bags
-from milviz.models.graphs.affinity import clique_weights
+from milviz.models.graphs.affinity import inside_bags
 from milviz.models.graphs.edge_term import EdgeBasis, edge_features, edges_at_instances
 from milviz.models.graphs.low_rank import Landmarks
-from milviz.models.graphs.sums import bag_sums, own_sums
+from milviz.models.graphs.sums import bag_sums
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,10 +23,9 @@ class Structure:
     epsilon: float | None = None
     edge_gamma: float | None = None
 
-    def weights(self, bags: Bags, gammas: Sequence[float]) -> Array:
-        if self.threshold is None:
-            return np.ones((len(gammas), bags.n_instances))
-        return clique_weights(bags, gammas, self.threshold, self.delta)
+    def inside(self, bags: Bags, gammas: Sequence[float]) -> tuple[Array, Array]:
+        """For each γ: the instances' weights, and each bag's node term with itself."""
+        return inside_bags(bags, gammas, self.threshold, self.delta)
 
 
 @dataclass(frozen=True)
@@ -114,15 +113,14 @@ class Reference:
 
     def _measured(self, others: Bags) -> tuple[Array, list[Array], Totals]:
         """The instances' weights, each bag's edges, and its totals."""
-        gammas = [self.setting.gamma]
-        weights = self.structure.weights(others, gammas)
+        (weights,), (own,) = self.structure.inside(others, [self.setting.gamma])
         edges, lengths = [np.empty((0, 4))] * len(others), np.zeros(len(others))
         if self.edge_basis is not None and self.setting.edge_share != 0:
             edges = edge_features(others, self.structure.epsilon)
             # New graphs may hold edges unlike every pivot, which count in their own length.
             lengths = (EdgeBasis.fit(edges, self.edge_basis.gamma).embed(edges) ** 2).sum(axis=1)
-        weight = np.add.reduceat(weights[0], others.offsets[:-1])
-        return weights[0], edges, Totals(weight, own_sums(gammas, others, weights)[0], lengths)
+        weight = np.add.reduceat(weights, others.offsets[:-1])
+        return weights, edges, Totals(weight, own, lengths)
 
     def _nodes(self, others: Bags, weights: Array) -> Array:
         gammas = [self.setting.gamma]

@@ -5,7 +5,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from milviz import Bags, InputError, affinity_matrix, epsilon_graph
-from milviz.models.graphs.affinity import clique_weights
+from milviz.models.graphs.affinity import inside_bags
 from milviz.models.graphs.distances import LARGEST_GRAPH, squared_distance_matrix
 from tests.models.graphs import oracles
 
@@ -73,7 +73,7 @@ def test_identical_instances_are_one_clique_and_equidistant_ones_are_none():
 
 def test_weights_of_a_bag_too_large_to_hold_equal_those_of_its_matrix():
     bag = np.random.default_rng(0).normal(size=(1_500, 2))
-    streamed = clique_weights(Bags.from_arrays([bag]), [0.5], "per_bag", None)[0]
+    streamed = inside_bags(Bags.from_arrays([bag]), [0.5], "per_bag", None)[0][0]
     assert_allclose(streamed, affinity_matrix(bag, gamma=0.5).weights)
 
 
