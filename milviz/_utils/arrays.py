@@ -73,11 +73,20 @@ def times_triangle(rows: Array, upper: Array) -> Array:
     return np.hstack([rows[:, :end] @ upper[:end, end - _STRIP : end] for end in ends])
 
 
+def times_narrow(rows: Array, columns: Array) -> Array:
+    """``rows @ columns`` in the rows' precision. BLAS is quicker on 8 columns than on 7."""
+    width = columns.shape[1]
+    padded = np.zeros((len(columns), width if width < 3 else width + -width % 4), rows.dtype)
+    padded[:, :width] = columns
+    return (rows @ padded)[:, :width]
+
+
 def weighted_gram(features: Array, rows: Array, roots: Array) -> Array:
     """Σ rootᵢ² FᵢᵀFᵢ over some rows. Each block is multiplied in the precision of ``roots``."""
     gram = np.zeros((features.shape[1],) * 2)
     for block in row_blocks(len(rows), len(gram)):
-        scaled = features[rows[block]] * roots[rows[block], None]
+        scaled = features[rows[block]].astype(roots.dtype, copy=False)
+        scaled *= roots[rows[block], None]
         gram += scaled.T @ scaled
     return gram
 

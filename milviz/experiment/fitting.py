@@ -71,9 +71,11 @@ def _calibrated(
     distances = model.extent_.distances(test)  # other units are refused before the long work
     truth = truth_of(train, model.classes_, positive)
     folds = folds_of(train, truth, HELD_OUT_FOLDS, seed_of(model.random_state))
-    calibration, held_out = Calibration.fit(model, train, truth, folds, part_of(progress, 0.2, 0.9))
+    step = part_of(progress, 0.2, 0.9)
+    calibration, held_out, known = Calibration.fit(model, train, truth, folds, step)
     progress(0.9, "Scoring the bags")
-    positiveness, parts = zip(*(calibration.judged(model, b) for b in (train, test)), strict=True)
+    sides = calibration.judged(model, train, known), calibration.judged(model, test)
+    positiveness, parts = zip(*sides, strict=True)
     return {
         "calibration": calibration,
         "contributions": np.vstack(parts),

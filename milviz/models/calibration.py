@@ -3,6 +3,7 @@
 Both are learnt from refits on folds of the training bags. MIKI does this within its own fit.
 """
 
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -55,8 +56,9 @@ class Calibration:
     @classmethod
     def fit(
         cls, model: BagEstimator, train: Bags, truth: Array, folds: list[Fold], progress: Progress
-    ) -> tuple["Calibration", Array]:
-        """Also gives each training bag's held-out log-odds; NaN where it could not be held out.
+    ) -> tuple["Calibration", Array, Array | None]:
+        """Also gives each training bag's held-out log-odds, NaN where it could not be held out, and
+        the model's scores of the training instances, if it has scored them all.
 
         Each fold repeats the whole fit, its tuning too, so that noise shows no slope.
         """
@@ -84,16 +86,25 @@ class Calibration:
         is_positive = is_positive[known]
         slope, offset = logistic_fit(margins[known], is_positive, independence(groups, is_positive))
         cut = clear_cut(listed[known], scores[known[listed.bag_of_instance]], is_positive)
-        return cls(sign, slope, offset, scale, cut), slope * held_out + offset
+        calibration = cls(sign, slope, offset, scale, cut)
+        return calibration, slope * held_out + offset, own if listed is train else None
 
     def contributions(self, model: BagEstimator, bags: Bags) -> Array:
         """(bags, 2): what the margin and the class balance add to the log-odds."""
         margins = self.sign * model.decision_function(bags)
         return np.column_stack([self.slope * margins, np.full(len(margins), self.offset)])
 
-    def judged(self, model: BagEstimator, bags: Bags) -> tuple[Array, Array]:
-        """Every instance's positiveness, and the bags' `contributions`."""
-        parts, scores = self.contributions(model, bags), self.scale(_scores(model, bags, self.sign))
+    def judged(
+        self, model: BagEstimator, bags: Bags, known: Array | None = None
+    ) -> tuple[Array, Array]:
+        """Every instance's positiveness, and the bags' `contributions`.
+
+        The caller checks their units, and passes the model's instance scores if they are ``known``.
+        """
+        model = copy(model)
+        model.extent_ = None
+        parts = self.contributions(model, bags)
+        scores = self.scale(_scores(model, bags, self.sign) if known is None else known)
         return marked(bags, scores, self.cut, parts.sum(axis=1) > 0), parts
 
 

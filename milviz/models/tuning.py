@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.ndimage import convolve1d
-from sklearn import config_context
-from sklearn.svm import SVC, _libsvm
+from sklearn import config_context, svm
+from sklearn.svm import SVC
 
 from milviz._utils.arrays import Array, subsample
 from milviz._utils.cluster import for_each_result
@@ -16,6 +16,9 @@ from milviz._utils.progress import Progress
 from milviz.data.bags import Bags
 
 Fold = tuple[Array, Array]
+# The solver behind `SVC`, whose checks take nine times as long, in each of a thousand fits. It is
+# private, so a later scikit-learn may lack it.
+_LIBSVM = getattr(svm, "_libsvm", None)
 N_FOLDS = 5
 MAX_TUNING_BAGS = 500
 
@@ -119,13 +122,13 @@ def svm_losses(gram: Array, classes: Array, folds: Sequence[Fold], costs: Sequen
 
 def _ovo_margins(gram: Array, classes: Array, cost: float, across: Array) -> tuple[Array, float]:
     """(bags, pairs of classes), above 0 for a pair's first; and the largest dual coefficient."""
-    if classes.max() > 1:
-        svm = fit_svm(gram, classes, cost, decision_function_shape="ovo")
-        return svm.decision_function(across), np.abs(svm.dual_coef_).max()
-    # The solver behind `SVC`, whose checks take ten times as long, in each of a thousand fits.
-    _libsvm.set_verbosity_wrap(0)
+    if classes.max() > 1 or _LIBSVM is None:
+        model = fit_svm(gram, classes, cost, decision_function_shape="ovo")
+        margins = model.decision_function(across)
+        return margins if margins.ndim > 1 else -margins[:, None], np.abs(model.dual_coef_).max()
+    _LIBSVM.set_verbosity_wrap(0)
     given = np.ascontiguousarray(gram, float), classes.astype(float)
-    support, _, _, coef, intercept, *_ = _libsvm.fit(*given, kernel="precomputed", C=cost)
+    support, _, _, coef, intercept, *_ = _LIBSVM.fit(*given, kernel="precomputed", C=cost)
     return across[:, support] @ coef.T + intercept, np.abs(coef).max()
 
 

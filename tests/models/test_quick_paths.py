@@ -14,6 +14,7 @@ from milviz.analysis import structure
 from milviz.analysis.graphs.study import graph_methods
 from milviz.analysis.structure import BASELINE, SHARED_KERNEL, compare_structure
 from milviz.data.order import folds_of
+from milviz.models import tuning
 from milviz.models.graphs import NoGraph, affinity, miGraph
 from milviz.models.graphs.bag_kernel import BagKernel
 from milviz.models.graphs.edge_term import EdgeBasis
@@ -125,7 +126,9 @@ def test_a_product_with_a_triangle(rng, width):
     assert_allclose(times_triangle(rows, upper), rows @ upper, atol=1e-12)
 
 
-def test_tuning_losses_are_those_of_svc(rng):
+@pytest.mark.parametrize("solver", [tuning._LIBSVM, None])
+def test_tuning_losses_are_those_of_svc(rng, solver, monkeypatch):
+    monkeypatch.setattr(tuning, "_LIBSVM", solver)
     rows, fit, held = rng.normal(size=(60, 3)), np.arange(45), np.arange(45, 60)
     classes, costs = (rows[:, 0] + rng.normal(size=60) > 0).astype(int), [0.1, 1, 10]
     svms = [SVC(C=cost, gamma=1).fit(rows[fit], classes[fit]) for cost in costs]

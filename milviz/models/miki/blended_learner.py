@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import eigh
 
-from milviz._utils.arrays import Array, Matrix, to_dense
+from milviz._utils.arrays import Array, Matrix, times_narrow, to_dense
 from milviz.data.bags import Bags
 from milviz.models.miki.instance_model import InstanceModel, Scores, SingleInstance
 from milviz.models.miki.kernel_machine import FoldedRidge
@@ -44,7 +44,7 @@ class BlendedLearner(HeldOutLearner):
         return Scores.of(np.hstack([fit.held_out, self._held_out]), self.single)
 
     def rough_scores(self, fit: Fit) -> Scores:
-        margins = self.features @ fit.coef.astype(np.float32)
+        margins = times_narrow(self.features, fit.coef)
         return Scores.of(np.hstack([margins, self._fitted], dtype=float), self.single)
 
     def model(self, fit: Fit) -> InstanceModel:

@@ -245,10 +245,9 @@ class MIKI(BagEstimator):
         return self._views(large_bags.deciding(bags, self.max_bag_size_, positiveness))
 
     def _views(self, bags: Bags) -> Array:
-        prototypes, found = self.space_.transform_rows(self.prototypes_), []
-        model = self.instance_model_
+        rows, model, found = self.space_.transform_rows(self.prototypes_), self.instance_model_, []
         for scaled in map(self.space_.transform, in_parts(bags)):
-            embedding = embed(scaled, prototypes, self.gamma_)
+            embedding = embed(scaled, rows, self.gamma_)
             scored = ScoredBags(scaled, embedding, model.scores(scaled.instances), model.kernel_map)
             found.append(self.classifier_.contributions(scored))
         return np.vstack(found)

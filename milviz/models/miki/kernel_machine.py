@@ -9,7 +9,7 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import SVC
 
 from milviz._utils import arrays
-from milviz._utils.arrays import Array, Matrix, factored, flushed, gaussian_kernel, row_blocks
+from milviz._utils.arrays import Array, Matrix, flushed, gaussian_kernel, row_blocks, times_narrow
 from milviz._utils.threads import in_blocks, in_threads, joined_blocks
 from milviz.data.bags import Bags
 from milviz.models.miki.embedding import pool_by_bag
@@ -99,23 +99,21 @@ class FoldedRidge:
         roots = np.sqrt(weights, dtype=features.dtype if len(features) > _MANY_ROWS else float)
         grams = list(in_threads(lambda at: arrays.weighted_gram(features, at, roots), self._used))
         total = sum(grams) + ridge * np.eye(features.shape[1])
-        self._whole, *self._without = in_threads(lambda gram: factored(total - gram), [0, *grams])
+        self._whole, *self._without = in_threads(lambda g: arrays.factored(total - g), [0, *grams])
 
     def fit(self, targets: Array) -> tuple[Array, Array]:
         """β for (rows, outputs) targets, and each row's output from the fit without its fold."""
-        weighted = (targets * self.weights[:, None]).astype(np.float32)
+        weighted = targets * self.weights[:, None]
         held_out = np.empty(targets.shape)
 
         def moment(rows: Array) -> Array:
-            start = np.zeros((self.features.shape[1], targets.shape[1]))
-            return sum(
-                (self.features[part].T @ weighted[part] for part in self._parts(rows)), start
-            )
+            parts = (times_narrow(self.features[at].T, weighted[at]) for at in self._parts(rows))
+            return sum(parts, np.zeros((self.features.shape[1], targets.shape[1])))
 
         def predict(fold: int) -> None:
             coef = cho_solve(self._without[fold], total - moments[fold], check_finite=False)
             for part in self._parts(self._folds[fold]):
-                held_out[part] = self.features[part] @ coef.astype(np.float32)
+                held_out[part] = times_narrow(self.features[part], coef)
 
         moments = list(in_threads(moment, self._used))
         total = sum(moments)
@@ -147,7 +145,7 @@ class HingeMachine:
             coef = self._squared.fit(targets[self._rows])
         else:
             coef = np.column_stack([self._one(target[self._rows] > 0) for target in targets.T])
-        return coef, (self.features @ coef.astype(np.float32)).astype(float)
+        return coef, times_narrow(self.features, coef).astype(float)
 
     def _one(self, is_member: Array) -> Array:
         svm = SVC(C=self._C, kernel="precomputed")

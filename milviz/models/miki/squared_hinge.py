@@ -9,7 +9,7 @@ from copy import copy
 import numpy as np
 from scipy.linalg import cho_solve
 
-from milviz._utils.arrays import Array, factored, weighted_gram
+from milviz._utils.arrays import Array, factored, times_narrow, weighted_gram
 from milviz._utils.threads import in_threads
 
 _TOLERANCE = 1e-5  # a step that promises less than this share of the loss is the last
@@ -32,14 +32,14 @@ class SquaredHinge:
             self._coef = np.zeros((features.shape[1], n_columns))
             self._curvatures = [copy(self._at_zero) for _ in range(n_columns)]
         coef, left = self._coef, np.arange(n_columns)
-        slack = 1 - targets * (features @ coef.astype(features.dtype))
+        slack = 1 - targets * times_narrow(features, coef)
         for _ in range(_MAX_STEPS):
             signs, inside = targets[:, left], np.maximum(slack[:, left], 0)
             pull = (2 * weights * signs * inside).astype(features.dtype)
             descent = (pull.T @ features).T - coef[:, left]
             tasks = [(self._curvatures[c], inside[:, i], descent[:, i]) for i, c in enumerate(left)]
             steps = np.column_stack(list(in_threads(lambda t: t[0].step(*t[1:]), tasks)))
-            gains = signs * (features @ steps.astype(features.dtype))
+            gains = signs * times_narrow(features, steps)
             promised, goes_on = (steps * descent).sum(axis=0), []
             for column, step, gain, promise in zip(left, steps.T, gains.T, promised, strict=True):
                 before = self._loss(coef[:, column], slack[:, column])

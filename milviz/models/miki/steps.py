@@ -93,7 +93,8 @@ class Steps:
             is_last = number == miki.n_rounds
             if fits:
                 fit = self._refitted(fit, weights, is_last)
-            found = learner.exact_scores(fit) if is_last else learner.rough_scores(fit)
+            is_exact = is_last and learner.bags.groups is not None  # else only rounding differs
+            found = learner.exact_scores(fit) if is_exact else learner.rough_scores(fit)
             keys = self._candidates(found.positiveness)
             if self.adapts and miki.weigh_instances:
                 weights = self.weigher.instance_weights(learner.bags.instances, n_train, keys)
@@ -155,6 +156,9 @@ class Steps:
     def mark_keys(self) -> None:
         """Rescale the scores so that 0 parts keys from the rest. The paper's stay as they are."""
         miki, sides, rounds = self.miki, self.sides, self.wide_rounds
+        if not sides.size and self.learner.bags.groups is None:
+            exact = self.learner.exact_scores(self.fit).positiveness
+            rounds[-1] = replace(rounds[-1], scores=exact[np.argsort(sides.rows)])
         if self.parts.marks:
             is_called = np.append(miki._views(self.deciding).sum(axis=1), self.test_log_odds) > 0
             labels = np.append(sides.is_positive, is_called[sides.positions[sides.n_train :]])
