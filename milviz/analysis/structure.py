@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from sklearn.base import clone
 
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
+from milviz._utils.latest import Latest
 from milviz._utils.progress import Progress, part_of, silent
 from milviz._utils.words import two_places
 from milviz.analysis.metrics import LEVEL, beyond_chance
@@ -102,9 +104,10 @@ def compare_structure(
         raise InputError("Cross-validation needs two bags, of different groups, in every class.")
     hits = {method: np.zeros(len(bags)) for method in models}
     fold_accuracies: dict[str, list[float]] = {method: [] for method in models}
+    on_one_kernel = partial(_on_one_kernel, latest=Latest())
     for done, (method, model) in enumerate(models.items()):
         step = part_of(progress, done / len(models), (done + 1) / len(models), f"{method}: ")
-        predict = _on_one_kernel if _can_share(model, bags) else _refitted
+        predict = on_one_kernel if _can_share(model, bags) else _refitted
         results = predict(model, bags, labels, folds, step)
         for (_, held), (predicted, said) in zip(folds, results, strict=True):
             is_right = predicted == labels[held]
@@ -129,10 +132,15 @@ def _can_share(model: BagKernelClassifier, bags: Bags) -> bool:
 
 
 def _on_one_kernel(
-    model: BagKernelClassifier, bags: Bags, labels: Array, folds: list[Fold], progress: Progress
+    model: BagKernelClassifier,
+    bags: Bags,
+    labels: Array,
+    folds: list[Fold],
+    progress: Progress,
+    latest: Latest,
 ) -> list[Predicted]:
     model = clone(model)
-    predictions = model._predict_folds(bags.without_labels(), labels, folds, progress)
+    predictions = model._predict_folds(bags.without_labels(), labels, folds, progress, latest)
     return [(predicted, (SHARED_KERNEL, *model.notes_)) for predicted in predictions]
 
 

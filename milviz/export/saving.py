@@ -108,12 +108,11 @@ def write_run(run: Run, stream: IO[bytes], features: str = "auto") -> None:
     kept = {name: found for name, found in run.findings.copy().items() if name in SAVED_FINDINGS}
     root = encoder.encode(replace(run, findings=kept))
     manifest = {"format": FORMAT, "version": VERSION, "run": root, "objects": encoder.objects}
-    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr(_MANIFEST, json.dumps(manifest, allow_nan=False))
         for index, array in enumerate(encoder.arrays):
-            entry = zipfile.ZipInfo(f"arrays/{index}.npy")
-            if _is_worth_squeezing(array):
-                entry.compress_type = zipfile.ZIP_DEFLATED
+            name = f"arrays/{index}.npy"
+            entry = name if _is_worth_squeezing(array) else zipfile.ZipInfo(name)  # not compressed
             with archive.open(entry, "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
 

@@ -43,13 +43,14 @@ def miki_probabilities(
     """Of the positive class, from a fit with the settings of ``miki``, which stays as it is.
 
     Fits may share ``latest`` if they have the same bags and seed, and differ only in what adapts.
+    Unless it is to ``adapt``, nothing checks the units of ``test``.
     """
     model = _Unmarked(**miki.get_params())
     model.latest = latest or Latest()
     model.fit(train, test_bags=test if adapt else None, **fit_options)
     if adapt:
         return expit(model.test_log_odds)
-    return expit(model._contributions(model._in_training_units(test)).sum(axis=1))
+    return expit(model._contributions(test).sum(axis=1))
 
 
 class _Unmarked(MIKI):

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from milviz._utils.arrays import Array
+from milviz._utils.latest import Latest
 from milviz._utils.memory import free_bytes, require_memory
 from milviz._utils.progress import Progress, part_of, silent
 from milviz.data.bags import Bags
@@ -26,7 +28,8 @@ class BagKernel:
     """The kernel to some fixed bags, with its sums computed once for several γ.
 
     With a ``low_rank_seed``, the node term between different bags goes through landmarks.
-    Without one, ``precision`` is that of `bag_sums`.
+    Without one, ``precision`` is that of `bag_sums`, and kernels that weigh instances alike can
+    share those sums through ``latest``.
     """
 
     def __init__(
@@ -37,6 +40,7 @@ class BagKernel:
         *,
         low_rank_seed: int | None = None,
         precision: type | None = None,
+        latest: Latest | None = None,
         progress: Progress = silent,
     ) -> None:
         _check_memory(len(bags), len(gammas))
@@ -51,7 +55,11 @@ class BagKernel:
         self._weights, own = structure.inside(bags, gammas)
         if low_rank_seed is None:
             given = gammas, bags, self._weights
-            self._nodes = list(bag_sums(*given, progress=on_nodes, own=own, precision=precision))
+            sums = partial(bag_sums, *given, progress=on_nodes, own=own, precision=precision)
+            step = f"sums under {structure.threshold}, {structure.delta}"
+            self._nodes = list(
+                latest.of(step, (gammas, bags.fingerprint), sums) if latest else sums()
+            )
         else:
             self.landmarks = Landmarks.fit(bags, gammas, low_rank_seed)
             self._node_rows = self.landmarks.embed(gammas, bags, self._weights, on_nodes)

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from milviz._utils.arrays import Array, mean_squared_distance
 from milviz._utils.errors import InputError, check_choice, check_count, check_positive
 from milviz._utils.folds import bag_folds, seed_of
+from milviz._utils.latest import Latest
 from milviz._utils.progress import Progress, part_of, silent
 from milviz._utils.threads import own_threads
 from milviz.data.bags import Bags, BagsLike, as_bags
@@ -155,11 +156,17 @@ class BagKernelClassifier(SharedArguments, _Fitted):
 
     @own_threads()
     def _predict_folds(
-        self, bags: Bags, labels: Array, folds: Sequence[Fold], progress: Progress
+        self,
+        bags: Bags,
+        labels: Array,
+        folds: Sequence[Fold],
+        progress: Progress,
+        latest: Latest | None = None,
     ) -> list[Array]:
         """Each fold's predictions from one kernel among all the bags, which learns from no label.
 
         Only the tuning and the SVM are repeated. It is for numeric bags that need no sampling.
+        Methods on the same bags may share ``latest``.
         """
         self._check_settings()
         self._seed, self.notes_ = seed_of(self.random_state), ()
@@ -168,7 +175,8 @@ class BagKernelClassifier(SharedArguments, _Fitted):
         scaled = measurable(self._space(ordered, np.zeros(len(bags))).transform(ordered))
         gammas = self._gammas(scaled)
         # Single precision halves the time, and its errors are far below the SVM's own tolerance.
-        kernel = self._kernel(scaled, gammas, part_of(progress, 0, 0.7), precision=np.float32)
+        options = {"precision": np.float32, "latest": latest}
+        kernel = self._kernel(scaled, gammas, part_of(progress, 0, 0.7), **options)
         place = np.argsort(positions)
         grams = [kernel.gram(setting)[np.ix_(place, place)] for setting in self._settings(gammas)]
         names, classes = np.unique(labels, return_inverse=True)

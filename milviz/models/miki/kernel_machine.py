@@ -103,8 +103,7 @@ class FoldedRidge:
 
     def fit(self, targets: Array) -> tuple[Array, Array]:
         """β for (rows, outputs) targets, and each row's output from the fit without its fold."""
-        weighted = targets * self.weights[:, None]
-        held_out = np.empty(targets.shape)
+        weighted, held_out = targets * self.weights[:, None], np.empty(targets.shape)
 
         def moment(rows: Array) -> Array:
             parts = (times_narrow(self.features[at].T, weighted[at]) for at in self._parts(rows))

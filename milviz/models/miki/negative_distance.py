@@ -80,9 +80,9 @@ class NegativeDistance:
             nearest, found = ranks.argmin(axis=1), np.empty((count, len(own)))
             is_own = (own == self.reference[nearest]).all(axis=1)
             mine = np.where(is_own, self.owners[nearest], -1) if owners is None else owners[block]
-            at = np.isin(mine, self.owners) & (outside_largest_bag > 0)
-            ranks[at] = np.where(mine[at, None] == self.owners, np.inf, ranks[at])
-            nearest[at] = ranks[at].argmin(axis=1)
+            if outside_largest_bag and np.isin(mine, self.owners).any():
+                ranks[mine[:, None] == self.owners] = np.inf
+                nearest = ranks.argmin(axis=1)
             for i, squared in enumerate(found):
                 nearest = ranks.argmin(axis=1) if i else nearest
                 squared[:] = squared_norms(own - self.reference[nearest])

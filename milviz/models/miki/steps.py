@@ -156,7 +156,7 @@ class Steps:
     def mark_keys(self) -> None:
         """Rescale the scores so that 0 parts keys from the rest. The paper's stay as they are."""
         miki, sides, rounds = self.miki, self.sides, self.wide_rounds
-        if not sides.size and self.learner.bags.groups is None:
+        if not sides.size and self.learner.bags.groups is None:  # step B's scores were rough
             exact = self.learner.exact_scores(self.fit).positiveness
             rounds[-1] = replace(rounds[-1], scores=exact[np.argsort(sides.rows)])
         if self.parts.marks:
