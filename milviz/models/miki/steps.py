@@ -85,7 +85,7 @@ class Steps:
     def b_prototypes(self, fit: Fit, progress: Progress) -> None:
         """In rounds: take each side's likeliest keys, reweight the instances, and refit step A."""
         miki, learner, n_train = self.miki, self.learner, self.learner.n_train
-        rounds, fits, weights = [], [], np.ones(n_train)
+        rounds, fits, weights = [], list[Fit](), np.ones(n_train)
         for number in range(1, miki.n_rounds + 1):
             progress(
                 (number - 1) / miki.n_rounds, f"B. Prototypes, round {number} of {miki.n_rounds}"
