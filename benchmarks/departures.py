@@ -44,6 +44,7 @@ DEPARTURES = {
     "Tops first": _parts(ranking=rounds.by_positiveness),
     "Self-training": _parts(self_trains=False),
     "Far keys": {"self_training._TELLING_AUC": np.inf},
+    "Capped similarities": _parts(caps=False),
     "Tempered weights": _parts(tempers=False),
     "The top-instance view": _without(views.TOP_INSTANCE),
     "The pooled view": _without(views.POOLED_EVIDENCE),

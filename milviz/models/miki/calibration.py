@@ -26,7 +26,7 @@ LEAST_BAGS = 5  # of each class; held-out scores of fewer say nothing
 _MAX_BAGS, _MAX_INSTANCES, _ENOUGH_BAGS = 600, 20_000, 40
 _SHARPNESS = 10.0  # a view's share grows e-fold with each 0.1 of `_separation`
 _GOOD_AUC, _CLEAR_LEAD = 0.95, 0.2
-_LEAD = 0.1  # in `_separation`
+_LEAD = 0.2  # in `_separation`
 
 
 class Calibration:

@@ -9,6 +9,7 @@ from milviz.models.miki.kernel_machine import FoldedRidge, KernelMap, KernelSum
 from milviz.models.miki.learners import Fit, InstanceLearner
 from milviz.models.miki.parts import Parts
 from milviz.models.miki.views import VIEWS, ScoredBags
+from milviz.models.support import capped
 
 MAX_BAG_LANDMARKS = 1000
 _LEAST_SPREAD = 0.25
@@ -33,7 +34,7 @@ class View:
 class BagClassifier:
     views: tuple[View, ...]
     offset: float = 0.0  # log-odds for the class balance
-    ceilings: Array | float = 1.0  # on each similarity; below 1 only in runs of earlier releases
+    ceilings: Array | float = 1.0  # the most that it sees of each similarity
 
     def contributions(self, scored: ScoredBags) -> Array:
         """(bags, views and any offset); a row's sum is the bag's log-odds of being positive."""
@@ -57,8 +58,10 @@ def fit_classifier(
     Both come from held-out instance scores, which are like those that new bags will have.
     """
     is_positive, n_bags = learner.is_positive, len(weights)
+    ceilings = capped(embedding).max(axis=0) if parts.caps else 1.0
     scores = learner.held_out(fit).first(learner.n_train)
-    scored = ScoredBags(learner.bags[:n_bags], embedding, scores, learner.map, learner.features)
+    seen = np.minimum(embedding[:n_bags], ceilings)
+    scored = ScoredBags(learner.bags[:n_bags], seen, scores, learner.map, learner.features)
 
     def fitted(name: str) -> tuple[View, Array]:
         rows = VIEWS[name](scored)
@@ -78,4 +81,4 @@ def fit_classifier(
         return view, held_out[:, 0] / spread
 
     views, margins = zip(*map(fitted, parts.views), strict=True)
-    return BagClassifier(views), np.column_stack(margins)
+    return BagClassifier(views, ceilings=ceilings), np.column_stack(margins)

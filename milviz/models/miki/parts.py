@@ -18,6 +18,7 @@ class Parts:
     bounds: bool = True  # cuts back values far outside training's
     contrasts: bool = True  # A may look along directions
     self_trains: bool = True  # B
+    caps: bool = True  # E sees no bag's perfect match with its own prototype
     tempers: bool = True  # the weights of B and D
     marks: bool = True  # a positiveness of 0 parts the keys from the rest
 

@@ -138,7 +138,7 @@ class Steps:
     def e_classifier(self) -> None:
         """Fit the classifier, calibrate it, and set its threshold by the test bags' log-odds."""
         miki, sides, parts, calibration = self.miki, self.sides, self.parts, self.calibration
-        given = self.learner, self.fit, self.embedding[: sides.n_train], self.weights
+        given = self.learner, self.fit, self.embedding, self.weights
         classifier, held_out = fit_classifier(parts, *given, miki.C)
         own = np.split(self.wide_rounds[-1].scores, [sides.whole[0].n_instances])
         self.deciding, *test = map(large_bags.deciding, sides.whole, [sides.size] * 2, own)

@@ -105,6 +105,7 @@ def test_the_log_odds_are_the_sum_of_the_views():
     by_prototypes, by_top = classifier.views
     machine, expected = by_prototypes.machine, []
     for row, bag in zip(miki.embedding_[30:], test, strict=True):
+        row = np.minimum(row, classifier.ceilings)
         scores = miki.instance_model_.scores(miki.space_.transform_rows(bag)).positiveness
         pairs = zip(machine.landmarks, machine.coef[:, 0], strict=True)
         value = sum(
