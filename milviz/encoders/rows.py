@@ -36,6 +36,7 @@ def checked_options(options: Mapping[str, Any], kind: str) -> dict[str, Any]:
 
 def table_of(columns: Mapping[str, Column], roles: Mapping[str, str], **fields: Any) -> Table:
     """None of its columns is a feature, unless the user says so."""
+    fields.setdefault("has_header", True)
     names, cells = list(columns), dict(enumerate(columns.values()))
     return Table(
         "",
@@ -45,7 +46,7 @@ def table_of(columns: Mapping[str, Column], roles: Mapping[str, str], **fields: 
         roles={names.index(name): role for name, role in roles.items() if name in columns},
         is_declared=True,
         beside=dict.fromkeys(cells, ""),
-        **{"has_header": True} | fields,
+        **fields,
     )
 
 
