@@ -51,7 +51,7 @@ class Contents:
 def contents_of(source: Any, options: Mapping[str, Any], kind: str | None = None) -> Contents:
     """Unless ``kind`` is known, the first of these that holds decides.
 
-    1. A file of arrays: features.
+    1. A file of arrays or of cells: features.
     2. Mostly images, and no table that holds bags itself: images.
     3. Mostly files of prose, and no such table: documents.
     4. Tables with a text of several sentences for each bag: documents.
@@ -61,7 +61,7 @@ def contents_of(source: Any, options: Mapping[str, Any], kind: str | None = None
     files = gather(source, notes)
     images = [file for file in files if is_image(file)]
     others = [file for file in files if not is_image(file)]
-    if kind is None and any(file.kind in ARRAYS for file in files):
+    if kind is None and any(file.kind in (*ARRAYS, "fcs") for file in files):
         return Contents("features", [], files, notes)
     tables, texts = _tables_and_texts(others, are_lists=len(images) > len(others))
     if kind is None:

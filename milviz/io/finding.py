@@ -37,9 +37,9 @@ def owners_of(
     taken = {first.get(value) for value in values}
     fits = [exact(cell) or [i for i in near(cell) if i not in taken] for cell in values]
     owners = np.array([SEVERAL if fit[1:] else [*fit, -1][0] for fit in fits], dtype=int)[codes]
-    for row in np.flatnonzero(owners == SEVERAL):
+    for row in np.flatnonzero(owners == SEVERAL).tolist():
         said = _words(hints(row))
-        counts = {i: len(said & _words(names[i].split("/")[:-1])) for i in fits[codes[row]]}
+        counts = {i: len(said & _words(str(names[i]).split("/")[:-1])) for i in fits[codes[row]]}
         most = max(counts.values())
         best = [i for i in counts if counts[i] == most]
         owners[row] = SEVERAL if best[1:] else best[0]

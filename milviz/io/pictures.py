@@ -34,10 +34,10 @@ def names_pictures(column: Column) -> bool:
 def _picture(table: File, name: str, namesake: File | None) -> bytes | None:
     """Beside the table if it is on disk, or else the file that the name fits."""
     if table.path is None:
-        return namesake and namesake.read()
+        return namesake.read() if namesake else None
     top = table.path.parents[len(Path(table.name).parts) - 1]
     beside = posixpath.join(posixpath.dirname(table.name), name.replace("\\", "/"))
-    return _inside(top, beside) or (namesake and _inside(top, namesake.name))
+    return _inside(top, beside) or (_inside(top, namesake.name) if namesake else None)
 
 
 def _inside(top: Path, name: str) -> bytes | None:
