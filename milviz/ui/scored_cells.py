@@ -25,7 +25,7 @@ def scored_cells_panel(run: Run) -> None:
     )
     now, new = files.opened(), state.held("new bags")
     sources = [each.source for each in (*now.training, *now.test) if each.bags is not None]
-    if now.dataset is None or now.dataset.bags.fingerprint != run.recipe.data.fingerprint:
+    if now.dataset is None or now.dataset.fingerprint != run.dataset.fingerprint:
         sources = []
     if new.get("for_data") == run.dataset.name:
         sources.append(new["source"])
@@ -33,8 +33,8 @@ def scored_cells_panel(run: Run) -> None:
         name, key = f"{Path(source.name).stem}-scored.h5ad", (run.fingerprint, repr(source.options))
         work, button = partial(_copy, run, source), f"Make a copy of {literal(source.name)}"
         if data := jobs.result(f"scored-{source.digest}", key, work, button=button):
-            look = {"type": "primary", "icon": ":material/download:", "key": source.digest}
-            st.download_button(literal(name), data, name, on_click="ignore", **look)
+            icon, widget = ":material/download:", f"copy-{source.digest}"
+            st.download_button(literal(name), data, name, key=widget, on_click="ignore", icon=icon)
 
 
 def _copy(run: Run, source: Source, _: object) -> bytes:

@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from PIL import Image
 
 import milviz
 from milviz import InputError, read_bags
+from milviz.data.large import shortlist_size
 from tests.cells import fcs
 from tests.io.files import FRAME
 
@@ -98,6 +100,18 @@ def test_a_broken_file_is_named(tmp_path, kept):
 def test_a_transform_that_does_not_fit_is_refused(tmp_path, transform):
     with pytest.raises(InputError, match="transform"):
         read_bags(fcs(tmp_path / "a.fcs", -events(0), PANEL), transform=transform)
+
+
+def test_very_many_cells_get_shortlists_however_few_their_markers(tmp_path):
+    path = fcs(tmp_path / "a.fcs", events(0, 2**18 + 1, 2), ["CD3", "CD4"])
+    assert shortlist_size(read_bags(path)) == 128
+
+
+def test_plots_beside_the_files_are_not_the_bags(tmp_path):
+    fcs(tmp_path / "a.fcs", events(0), PANEL)
+    for k in range(3):
+        Image.new("RGB", (64, 64)).save(tmp_path / f"gate{k}.png")
+    assert read_bags(tmp_path).ids.tolist() == ["a"]
 
 
 def test_a_table_takes_no_transform():

@@ -35,6 +35,7 @@ ARRAYS = {
     "matlab": "MATLAB",
     "matlab 7.3": "MATLAB 7.3",
     "R": "R",
+    "fcs": "FCS",
 }
 _JSON = re.compile(rb'(\s*//.*)*+\s*(\[\s*)?\{\s*"')
 
