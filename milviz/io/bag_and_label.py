@@ -103,7 +103,9 @@ def _by_values(plan: Plan) -> list[Field]:
     finest, *others = sorted(found, key=lambda f: (-f.column.n_classes, not is_id(f)))
     coarser = [f for f in others if is_id(f) and f.column.n_classes < finest.column.n_classes]
     crossing = [f for f in others if not f.column.is_constant_within(finest.column)]
-    return list(dict.fromkeys([finest, *coarser, *crossing]))
+    is_bare = finest.column.is_numeric and not is_id(finest)  # perhaps ages that all differ
+    twins = [f for f in others if is_bare and f.column.n_classes == finest.column.n_classes]
+    return list(dict.fromkeys([finest, *twins, *coarser, *crossing]))
 
 
 def _by_position(plan: Plan) -> None:

@@ -229,3 +229,10 @@ def test_a_column_that_marks_the_keys_is_the_instance_label(name):
     bags = read_bags(PLAIN.assign(**{name: is_key * 1}))
     assert bags.instance_labels.tolist() == is_key.tolist() and bags.feature_names == ("a",)
     assert read_bags(PLAIN.assign(**{name: ~is_key * 2 + BAG % 3})).instance_labels is None
+
+
+def test_two_columns_of_numbers_that_part_the_rows_alike_are_asked_about():
+    frame = PLAIN.rename(columns={"bag": "Probe"})
+    frame.insert(0, "Alter", 30 + 3 * BAG)
+    with pytest.raises(InputError, match=r"'Alter', 'Probe' \(bag="):
+        read_bags(frame)
