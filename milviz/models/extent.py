@@ -79,7 +79,9 @@ class Extent:
         check_finite(bags, allow_missing=self.space.fill is not None)
         apart = np.zeros(len(bags)), np.ones(self.reference.shape[0])
         distances = _distances(bags, self.space, self.reference, *apart)
-        self._check(bags, distances / self.spread)
+        text = self.space.schema.text_model
+        if not text or len(text.components) < bags.n_features:  # text alone has no units
+            self._check(bags, distances / self.spread)
         return np.round(distances / self.reach, 6)
 
     def _check(self, bags: Bags, spreads: Array) -> None:

@@ -170,6 +170,11 @@ def test_every_kind_of_format_3_opens_whole(method, no_refit):
             np.testing.assert_allclose(table[column], expected[column], atol=1e-6)
 
 
+def test_documents_of_format_3_go_on_being_cut_as_they_were():
+    schema = milviz.load_run(SAVED / "format-3-documents.milviz").train.schema
+    assert not schema.text_model.knows_scripts and schema.encoder.is_rounded
+
+
 def edited(content, field, change):
     stream = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(content)) as old, zipfile.ZipFile(stream, "w") as new:

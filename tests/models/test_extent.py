@@ -1,8 +1,10 @@
 """Bags in other units are refused. Under an ordinary shift they are scored, with their distance."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import milviz
@@ -100,3 +102,12 @@ def test_no_shift_of_the_plane_is_taken_for_other_units():
         split = generate(Plane(), Shift(drift=drift, background=background, seed=seed), 120)
         space = FeatureSpace.fit(split.train, split.train.labels == "positive")
         assert np.isfinite(Extent.fit(split.train, space, None).distances(split.test)).all()
+
+
+def test_text_is_not_refused_for_the_rounding_errors_that_stand_for_its_zeros():
+    train = milviz.read_documents(
+        pd.DataFrame({"label": [0, 1] * 10, "text": [f"Word{i}. Fine." for i in range(20)]})
+    )
+    extent = Extent.fit(train, FeatureSpace.fit(train, train.labels), None)
+    rounded = replace(train, instances=np.where(train.instances == 0, 1e-17, train.instances))
+    np.testing.assert_allclose(extent.distances(rounded), extent.distances(train))

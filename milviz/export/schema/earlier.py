@@ -1,4 +1,4 @@
-"""Runs and workspaces of formats 1 and 2."""
+"""Runs and workspaces of formats 1 to 3."""
 
 from contextlib import suppress
 from copy import deepcopy
@@ -21,10 +21,7 @@ _LACKED: dict[str, dict[str, Any]] = {
     "Bags": {"sites": None, "originals": {}},
     "FileBags": {"sites": None, "originals": {}},
     "SmallRows": {"were_in_memory": True},
-    "Origin": {"cell_reading": None},
     "Schema": {"encoder": None},
-    "TextModel": {"knows_scripts": False},
-    "Encoder": {"is_rounded": True},
     "Photograph": {"in_microns": False},
     "Dataset": {"test_name": "", "test_reading": {}},
     "Setup": {"test_site": None, "method": "MIKI", "scores": None},
@@ -33,6 +30,17 @@ _LACKED: dict[str, dict[str, Any]] = {
     "FeatureSpace": {"limit": None},
     "InstanceModel": {"linear_part": None, "single": None},
 }
+
+
+def from_format_3(record: Record) -> None:
+    """It names no class, so each is known by a field that it alone has."""
+    for own, added in (
+        ("n_columns", {"cell_reading": None}),
+        ("idf", {"knows_scripts": False}),
+        ("model_folder", {"is_rounded": True}),
+    ):
+        if own in record.fields:
+            record.fields |= added
 
 
 def from_format_2(record: Record) -> None:

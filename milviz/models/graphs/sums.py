@@ -76,7 +76,8 @@ def bag_sums(
         for gram in sums:
             gram += gram.T
     if own is not None:
-        sums[:, *np.diag_indices(len(left))] = own
+        each = np.arange(len(left))
+        sums[:, each, each] = own
     return sums
 
 

@@ -99,7 +99,9 @@ class FoldedRidge:
         roots = np.sqrt(weights, dtype=features.dtype if len(features) > _MANY_ROWS else float)
         grams = list(in_threads(lambda at: arrays.weighted_gram(features, at, roots), self._used))
         total = sum(grams) + ridge * np.eye(features.shape[1])
-        self._whole, *self._without = in_threads(lambda g: arrays.factored(total - g), [0, *grams])
+        self._whole, *self._without = in_threads(
+            arrays.factored, [total, *(total - g for g in grams)]
+        )
 
     def fit(self, targets: Array) -> tuple[Array, Array]:
         """β for (rows, outputs) targets, and each row's output from the fit without its fold."""
