@@ -22,10 +22,11 @@ class Look(IntEnum):
 
 
 def are_on_black(masks: Iterable[File]) -> bool:
-    """Asked of a whole set, since a mask with no black may just be full of marks."""
+    """Asked of a whole set, since a mask with little black may just be full of marks."""
     has_marks = False
     for planes in map(_planes, masks):
-        if not planes.max(axis=0).all():
+        is_on_white = np.mean(np.abs(_rim(planes) - 255.0).max(axis=0) < _NOISE) > 0.75
+        if not (is_on_white or planes.max(axis=0).all()):
             return True
         has_marks |= bool(np.ptp(planes, axis=(1, 2)).any())
     return not has_marks
@@ -55,7 +56,7 @@ def look_of(file: File) -> Look:
     planes = _planes(file)
     if not np.ptp(planes, axis=(1, 2)).any():
         return Look.MASK if np.isin(planes[:, 0, 0], (0, 1, 255)).all() else Look.BLURRED
-    strength = _strength(planes, is_on_black=not planes.max(axis=0).all())
+    strength = _strength(planes, are_on_black([file]))
     top, ground = strength.max(), np.mean(strength == 0)
     # Soft edges and JPEG's noise leave two levels, with little between them.
     faint, full = np.mean(strength < top / 4), np.mean(strength > top * 0.85)
@@ -101,10 +102,13 @@ def _strength(planes: Array, is_on_black: bool) -> Array:
     """How far each pixel lies from the background: black, or else the rim's commonest colour."""
     if is_on_black:
         return planes.max(axis=0)
-    rim = np.hstack([planes[:, 0], planes[:, -1], planes[:, :, 0], planes[:, :, -1]])
-    colours, counts = np.unique(rim, axis=1, return_counts=True)
+    colours, counts = np.unique(_rim(planes), axis=1, return_counts=True)
     ground = colours[:, counts.argmax(), None, None]
     return (np.maximum(planes, ground) - np.minimum(planes, ground)).max(axis=0)
+
+
+def _rim(planes: Array) -> Array:
+    return np.hstack([planes[:, 0], planes[:, -1], planes[:, :, 0], planes[:, :, -1]])
 
 
 def _marks(strength: Array, is_jpeg: bool) -> Array:
