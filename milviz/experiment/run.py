@@ -205,7 +205,7 @@ class Run:
             self,
             split=Split(self.train, bags),
             contributions=np.vstack([np.full((len(self.train), parts.shape[1]), np.nan), parts]),
-            positiveness=np.append(np.full(self.n_train_rows, np.nan), positiveness),
+            positiveness=np.append(np.full(self.n_train_rows, np.nan, np.float32), positiveness),
             test_distances=distances,
             findings={name: found for name, found in self.findings.items() if name == "choice"},
         )
