@@ -41,6 +41,14 @@ def find_bag(plan: Plan) -> None:
     if len(found) > 1:
         said = "Several columns could say which bag a row belongs to."
         raise plan.question(said, "bag", [f.j for f in found])
+    for site in plan.fields("site") if found and not named else ():
+        if site != (bag := found[0]) and not site.column.is_constant_within(bag.column):
+            raise plan.question(
+                f"The ids in {bag.name!r} recur under several values of {site.name!r}. If those "
+                "are other bags, join the two into one column of ids.",
+                "bag",
+                [bag.j],
+            )
     how = "the bag" if named else "the bag's id, going by its values"
     return plan.give(found[0].j, "bag", f"was taken as {how}") if found else _by_position(plan)
 

@@ -78,7 +78,7 @@ NAMES = {
     "group": _OWNERS,
     "site": _with_ids(
         "site sites hospital centre center medicalcenter medicalcentre clinic institution "
-        "institute laboratory lab speaker scanner cohort domain dataprovider batch"
+        "institute laboratory lab speaker scanner cohort domain dataprovider batch plate"
     ),
     "text": ("text", "sentence", "paragraph", "passage", "review", "message", "tweet"),
     "display": ("concept", "subconcept", "comment", "comments", "note", "notes", "remarks"),

@@ -39,7 +39,9 @@ def separator_of(lines: Iterable[str]) -> str:
     below_titles = {
         mark for row in body for mark in row if mark != " " or not _SENTENCE.search(row)
     }
-    allowed = (below_titles & set(marks) for sign, marks in _SEPARATORS if re.search(sign, sample))
+    # A line above a blank one is a title, whose commas say nothing.
+    signs = sample.split("\n", 1)[-1] if text.partition("\n")[2].startswith("\n") else sample
+    allowed = (below_titles & set(marks) for sign, marks in _SEPARATORS if re.search(sign, signs))
     dialect = Detector().detect(sample, next(filter(None, allowed), ","), method="consistency")
     return (dialect and dialect.delimiter) or ","
 
