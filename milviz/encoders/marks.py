@@ -25,8 +25,7 @@ def are_on_black(masks: Iterable[File]) -> bool:
     """Asked of a whole set, since a mask with little black may just be full of marks."""
     has_marks = False
     for planes in map(_planes, masks):
-        is_on_white = np.mean(np.abs(_rim(planes) - 255.0).max(axis=0) < _NOISE) > 0.75
-        if not (is_on_white or planes.max(axis=0).all()):
+        if _has_black_ground(planes):
             return True
         has_marks |= bool(np.ptp(planes, axis=(1, 2)).any())
     return not has_marks
@@ -56,7 +55,7 @@ def look_of(file: File) -> Look:
     planes = _planes(file)
     if not np.ptp(planes, axis=(1, 2)).any():
         return Look.MASK if np.isin(planes[:, 0, 0], (0, 1, 255)).all() else Look.BLURRED
-    strength = _strength(planes, are_on_black([file]))
+    strength = _strength(planes, _has_black_ground(planes))
     top, ground = strength.max(), np.mean(strength == 0)
     # Soft edges and JPEG's noise leave two levels, with little between them.
     faint, full = np.mean(strength < top / 4), np.mean(strength > top * 0.85)
@@ -105,6 +104,11 @@ def _strength(planes: Array, is_on_black: bool) -> Array:
     colours, counts = np.unique(_rim(planes), axis=1, return_counts=True)
     ground = colours[:, counts.argmax(), None, None]
     return (np.maximum(planes, ground) - np.minimum(planes, ground)).max(axis=0)
+
+
+def _has_black_ground(planes: Array) -> bool:
+    is_on_white = np.mean(np.abs(_rim(planes) - 255.0).max(axis=0) < _NOISE) > 0.75
+    return not (is_on_white or planes.max(axis=0).all())
 
 
 def _rim(planes: Array) -> Array:
