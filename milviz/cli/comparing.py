@@ -9,11 +9,7 @@ from typing import TYPE_CHECKING, Any
 from milviz._utils.errors import InputError, check_choice, check_count
 from milviz._utils.places import writing_to
 from milviz._utils.words import two_places
-from milviz.cli.output import status_line
-from milviz.cli.ownership import Written, check_folder
-from milviz.cli.paper import add_paper_arguments, check_paper, write_paper
-from milviz.cli.results import draft
-from milviz.cli.runs import (
+from milviz.cli.experiment import (
     add_run_arguments,
     add_score_arguments,
     load_experiment,
@@ -22,6 +18,10 @@ from milviz.cli.runs import (
     say_if_chance,
     score_settings,
 )
+from milviz.cli.output import status_line
+from milviz.cli.ownership import Written, check_folder
+from milviz.cli.paper import add_paper_arguments, check_paper, write_paper
+from milviz.cli.results import draft
 from milviz.cli.stopping import silent_children
 from milviz.experiment.controls import FORM_COLUMN
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from milviz._utils.errors import InputError
 from milviz.cli.comparing import resumed
+from milviz.cli.experiment import add_run_arguments, load_experiment
 from milviz.cli.ownership import check_folder
 from milviz.cli.paper import add_paper_arguments, check_paper, write_paper
 from milviz.cli.results import draft
-from milviz.cli.runs import add_run_arguments, load_experiment
 from milviz.models.methods import FITTED
 
 _WRITTEN = ("cv.csv", "cv_folds.csv", "cv_scores.csv")

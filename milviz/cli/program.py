@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 import milviz
 from milviz._utils.errors import InputError
 from milviz._utils.places import cause_of
-from milviz.cli import comparing, cross_validation, explorer, runs
+from milviz.cli import comparing, cross_validation, explorer, predict, run
 from milviz.cli.reading import add_reading_arguments, describe, describe_text, read_from_arguments
 
 
@@ -68,7 +68,8 @@ def _parser() -> tuple[Parser, list[str]]:
     inspect.add_argument("--json", action="store_true", help="print JSON")
     add_reading_arguments(inspect)
     inspect.set_defaults(handler=_inspect)
-    runs.add_commands(commands)
+    run.add_command(commands)
+    predict.add_command(commands)
     comparing.add_commands(commands)
     cross_validation.add_command(commands)
     return parser, list(commands.choices)
