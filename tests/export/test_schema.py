@@ -21,7 +21,13 @@ from milviz.models.methods import BASELINES
 SAVED = Path(__file__).parents[1] / "saved"
 EXPECTED = json.loads((SAVED / "format-1-expected.json").read_text())
 EXPECTED_2 = json.loads((SAVED / "format-2-expected.json").read_text())
-EXPECTED_3 = json.loads((SAVED / "format-3-expected.json").read_text())
+EXPECTED_LATER = {
+    f"format-{version}-{kind}": expected
+    for version in (3, 4)
+    for kind, expected in json.loads(
+        (SAVED / f"format-{version}-expected.json").read_text()
+    ).items()
+}
 
 
 @pytest.fixture
@@ -161,9 +167,9 @@ def test_format_2_keeps_how_its_files_were_laid_out(layout, expected):
     assert (origin.first_index, origin.is_bag_by_bag) == expected
 
 
-@pytest.mark.parametrize("method", EXPECTED_3)
-def test_every_kind_of_format_3_opens_whole(method, no_refit):
-    run, expected = milviz.load_run(SAVED / f"format-3-{method}.milviz"), EXPECTED_3[method]
+@pytest.mark.parametrize("name", EXPECTED_LATER)
+def test_every_kind_of_formats_3_and_4_opens_whole(name, no_refit):
+    run, expected = milviz.load_run(SAVED / f"{name}.milviz"), EXPECTED_LATER[name]
     assert list(run.findings) == expected["findings"]
     for table in (run.predict(), run.predict(run.test if run.offers("new bags") else None)):
         for column in ("score", "its positiveness"):

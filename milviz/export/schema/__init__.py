@@ -25,6 +25,7 @@ MIGRATIONS: list[tuple[Callable[[Record], None], ...]] = [
     (earlier.from_format_1, findings.from_format_1),
     (earlier.from_format_2, findings.from_format_2),
     (earlier.from_format_3,),
+    (earlier.from_format_4,),
 ]
 VERSION = len(MIGRATIONS) + 1
 _UNANNOTATED = (FileBags, LazyRows, SmallRows, *findings.KINDS)  # no annotation leads to these

@@ -1,4 +1,4 @@
-"""Runs and workspaces of formats 1 to 3."""
+"""Runs and workspaces of formats 1 to 4."""
 
 from contextlib import suppress
 from copy import deepcopy
@@ -30,17 +30,26 @@ _LACKED: dict[str, dict[str, Any]] = {
     "FeatureSpace": {"limit": None},
     "InstanceModel": {"linear_part": None, "single": None},
 }
+# From format 3 on no class is named, so each is known by a field that it alone has.
+_ADDED_IN_5: dict[str, dict[str, Any]] = {}
+_ADDED_IN_4: dict[str, dict[str, Any]] = {
+    "n_columns": {"cell_reading": None},
+    "idf": {"knows_scripts": False},
+    "model_folder": {"is_rounded": True},
+}
+
+
+def from_format_4(record: Record) -> None:
+    _add(record, _ADDED_IN_5)
 
 
 def from_format_3(record: Record) -> None:
-    """It names no class, so each is known by a field that it alone has."""
-    for own, added in (
-        ("n_columns", {"cell_reading": None}),
-        ("idf", {"knows_scripts": False}),
-        ("model_folder", {"is_rounded": True}),
-    ):
-        if own in record.fields:
-            record.fields |= added
+    _add(record, _ADDED_IN_4)
+
+
+def _add(record: Record, added: dict[str, dict[str, Any]]) -> None:
+    for own in added.keys() & record.fields:
+        record.fields |= deepcopy(added[own])
 
 
 def from_format_2(record: Record) -> None:
