@@ -84,12 +84,14 @@ def describe(bags: Bags) -> dict[str, Any]:
     is_sparse = sparse.issparse(bags.instances)
     labels = [] if bags.labels is None else bags.labels.tolist()
     counts = Counter(label for label in labels if label is not None)
+    ends = [min(counts, default=None), max(counts, default=None)]
     origin = origin_of(bags)
     return {
         "bags": len(bags),
         "instances": bags.n_instances,
         "features": bags.n_features,
-        "labels": {str(label): counts[label] for label in sorted(counts)},
+        "labels": {} if bags.outcome else {str(label): counts[label] for label in sorted(counts)},
+        "outcome": bags.outcome and {"name": bags.outcome, "least": ends[0], "greatest": ends[1]},
         "positive": _positive(bags),
         "unlabelled": len(bags) - counts.total(),
         "bag_sizes": {
@@ -115,7 +117,7 @@ def _positive(bags: Bags) -> list[str]:
 
     labels = training_labels(bags)
     is_known = np.array([label is not None for label in labels])
-    if len(set(labels[is_known])) < 2:
+    if bags.outcome or len(set(labels[is_known])) < 2:
         return []
     return list(map(str, usual_positive(bags[is_known], np.array(labels[is_known].tolist()))))
 
@@ -124,6 +126,8 @@ def describe_text(bags: Bags) -> str:
     facts = describe(bags)
     sizes = facts["bag_sizes"]
     classes = [f"{label}: {counted(count, 'bag')}" for label, count in facts["labels"].items()]
+    if facts["outcome"] and bags.labels is not None:
+        classes = ["{name}, a number from {least:g} to {greatest:g}".format(**facts["outcome"])]
     rows = {
         "Layout": facts["layout"],
         "Bags": f"{len(bags):,}",

@@ -13,6 +13,7 @@ from milviz._utils.arrays import Array, Matrix, stack_rows
 from milviz._utils.errors import InputError, listing
 from milviz.data.lazy_rows import LazyRows, bag_after_bag
 from milviz.data.originals import Document, Photograph
+from milviz.data.outcomes import are_measured
 from milviz.data.pieces import Location
 from milviz.data.schema import Schema
 
@@ -34,6 +35,7 @@ class Bags:
     offsets : (bags + 1,); bag i is rows ``offsets[i]:offsets[i + 1]``.
     ids : (bags,) distinct texts.
     labels : (bags,) or None. Where only some bags have a label, the others hold None.
+    outcome : the labels' name if they are measurements, and None if they are classes.
     groups : (bags,) texts or None. Bags of one group stay on one side of every split.
     sites : (bags,) texts or None: where each bag comes from, such as its hospital.
     is_test : (bags,) booleans or None: the file's own split.
@@ -52,6 +54,7 @@ class Bags:
     ids: Array
     schema: Schema
     labels: Array | None = None
+    outcome: str | None = None
     groups: Array | None = None
     sites: Array | None = None
     is_test: Array | None = None
@@ -67,9 +70,16 @@ class Bags:
 
     @classmethod
     def from_arrays(
-        cls, arrays: Sequence[Matrix], labels: Any = None, ids: Sequence[Any] | None = None
+        cls,
+        arrays: Sequence[Matrix],
+        labels: Any = None,
+        ids: Sequence[Any] | None = None,
+        outcome: str | None = None,
     ) -> "Bags":
-        """Bags from one 2-D array each, dense or sparse. Ids default to positions, from 0."""
+        """Bags from one 2-D array each, dense or sparse. Ids default to positions, from 0.
+
+        Labels are an outcome if they are clearly measurements, or if ``outcome`` names them.
+        """
         if sparse.issparse(arrays) or isinstance(arrays, str) or not hasattr(arrays, "__iter__"):
             raise InputError("Bags must be a Bags or a list of 2-D arrays, one for each bag.")
         arrays = list(arrays)
@@ -97,6 +107,7 @@ class Bags:
             offsets=offsets_of([part.shape[0] for part in parts]),
             ids=names,
             labels=None if labels is None else np.asarray(labels),
+            outcome=outcome or ("outcome" if are_measured(labels) else None),
             schema=Schema(parts[0].shape[1], columns),
         )
 
@@ -182,6 +193,8 @@ class Bags:
         fields = [n for n in PER_BAG + PER_INSTANCE if n != "sites" or self.sites is not None]
         parts += [self.offsets, *(getattr(self, name) for name in fields)]
         parts += self.columns.values()
+        if self.outcome and not are_measured(self.labels):
+            parts.append(text_array([self.outcome]))
         described = (rows.shape, schema.names, schema.categories, list(self.columns))
         digest = hashlib.sha1(repr(described).encode(), usedforsecurity=False)
         for part in parts:

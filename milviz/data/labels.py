@@ -1,6 +1,7 @@
 """Bag labels as users give them, and which of them is positive."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,8 @@ import pandas as pd
 
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, listing
-from milviz.data.bags import Bags
+from milviz.data.bags import Bags, tidy_labels
+from milviz.data.outcomes import as_numbers
 
 _STRAY_KEYS = 0.2  # a class's share of bags with keys, against the highest share
 # Whole labels, and then words anywhere in a label.
@@ -50,6 +52,22 @@ def checked_labels(bags: Bags, y: Any) -> Array:
             f"{str(labels[0])!r}. Learning needs bags of two classes."
         )
     return labels
+
+
+def outcomes_of(bags: Bags) -> Array:
+    """Each bag's label as a number, and NaN where it has none."""
+    labels = labels_of(bags)
+    numbers = as_numbers(labels)
+    for i in np.flatnonzero(~np.isfinite(numbers) & pd.notna(labels))[:1]:
+        raise InputError(f"The outcome of bag {bags.ids[i]} is {str(labels[i])!r}, not a number.")
+    return numbers
+
+
+def measuring(bags: Bags, outcome: str) -> Bags:
+    """The same bags, with their labels as that outcome."""
+    numbers = outcomes_of(bags)
+    labels = tidy_labels(np.where(np.isnan(numbers), np.array(None), numbers))
+    return replace(bags, labels=labels, outcome=outcome)
 
 
 def is_absent(label: Any) -> bool:
@@ -116,6 +134,11 @@ def training_labels(bags: Bags) -> Array:
 
 def positive_note(bags: Bags) -> str | None:
     """Which class is positive unless the user chooses, and why."""
+    if bags.outcome:
+        return (
+            f"{bags.outcome!r} is a continuous outcome, so runs predict its value. To have two "
+            "classes, cut it (positive=, --positive)."
+        )
     labels = training_labels(bags)
     if marked := classes_with_keys(bags, labels):
         return f"The positive class is {listing(marked)}, since its bags hold the key instances."

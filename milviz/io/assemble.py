@@ -10,7 +10,7 @@ from scipy import sparse
 from milviz._utils.arrays import Array, Matrix
 from milviz._utils.errors import InputError, listing
 from milviz.data.bags import Bags, check_finite, offsets_of
-from milviz.data.labels import positive_note, truth_of
+from milviz.data.labels import measuring, positive_note, truth_of
 from milviz.data.lazy_rows import LazyRows
 from milviz.data.overlap import overlap_notes
 from milviz.data.schema import Schema
@@ -18,6 +18,7 @@ from milviz.data.text_model import TextModel
 from milviz.io.bag_fields import BagFields
 from milviz.io.following import match_names
 from milviz.io.leaks import KEPT, MARKS_KEYS, find_leaks
+from milviz.io.outcomes import is_label_measured, outcome_values
 from milviz.io.pictures import load_pictures
 from milviz.io.plan import Plan
 from milviz.io.roles import FEATURE_ROLES, FileBags, Origin
@@ -99,6 +100,8 @@ def conformed(bags: Bags, like: Bags) -> Bags:
                 known = wanted.categories.get(wanted.names.index(name), ())
                 categories[j] = _respelt(categories[j], known)
         bags = replace(bags, schema=replace(schema, names=tuple(names), categories=categories))
+    if like.outcome:
+        return measuring(bags, like.outcome).conformed_to(wanted)
     if bags.labels is not None and like.labels is not None and bags.labels.dtype.kind == "U":
         known = tuple(label for label in set(like.labels.tolist()) if isinstance(label, str))
         given, codes = np.unique(bags.labels, return_inverse=True)
@@ -120,8 +123,11 @@ def _described(plan: Plan, bag: BagFields, notes: list[str]) -> tuple[dict, dict
     table = plan.table
     per_bag: dict[str, Any] = {}
     per_row: dict[str, Any] = {}
-    if (j := plan.column("label")) is not None:
-        per_bag["labels"] = bag.labels(j)
+    if (j := plan.column("label")) is not None and is_label_measured(plan, j):
+        per_bag["labels"] = bag.outcomes(j, outcome_values(plan, j))
+        per_bag["outcome"] = table.names[j]
+    elif j is not None:
+        per_bag["labels"] = bag.labels(j, verbatim=j in table.verbatim - plan.label_kinds.keys())
     if (j := plan.column("instance_label")) is not None:
         column = table.spelt_column(j)
         per_row["instance_labels"] = is_key = key_flags(column, bag.codes)

@@ -7,6 +7,7 @@ import numpy as np
 from milviz._utils.errors import listing
 from milviz.io import structure
 from milviz.io.leaks import ENOUGH_BAGS
+from milviz.io.outcomes import holds_fractions
 from milviz.io.pictures import names_pictures
 from milviz.io.plan import Field, Plan
 from milviz.io.roles import (
@@ -19,7 +20,14 @@ from milviz.io.roles import (
     names_id,
 )
 from milviz.io.structure import agreement, fits_as_label, is_in_runs
-from milviz.io.values import holds_dates, key_flags, label_values, side_values, spelling_key
+from milviz.io.values import (
+    holds_dates,
+    holds_numbers,
+    key_flags,
+    label_values,
+    side_values,
+    spelling_key,
+)
 
 _LABEL_WORDS = {"label", "class", "target", "diagnosis", "outcome", "truth", "status"}
 _VAGUE = ("group", "case", "cohort", "domain", "key")  # one thing to some, and another to others
@@ -98,6 +106,8 @@ def _by_values(plan: Plan) -> list[Field]:
     def has_labels(f: Field) -> bool:  # a whole-number feature has one label a value now and then
         least = 1 if f.column.is_numeric and not names_id(f.name) else 0
         others = (plan.table.column(j) for j in labels if j != f.j)
+        if named and holds_fractions(outcome := plan.table.column(named[0])):
+            return outcome.is_constant_within(f.column)
         return any(fits_as_label(c, f.column) and agreement(c, f.column) >= least for c in others)
 
     def is_id(f: Field) -> bool:
@@ -163,8 +173,6 @@ def find_label(plan: Plan) -> None:
         plan.give(first.j, "label", said if rank > _CLASS else "")
     if (j := plan.column("label")) is not None and not _may_be_known(Field(plan, j)):
         plan.give(j, "display")
-    elif j is not None and plan.like is None:
-        _check_classes(Field(plan, j), [f.j for f in found if f.j != j])
 
 
 def _rank(f: Field) -> int:
@@ -173,7 +181,8 @@ def _rank(f: Field) -> int:
         return _LABEL if "label" in f.key else _CLASS
     if f.hint == "label-like":  # `y` may be a coordinate, and `status` the patient's
         is_flag = f.key == "y" and "x" not in plan.table.keys and f.column.n_classes <= 2
-        is_any = f.is_even and (f.is_beside or (bag.rows_a_value >= 2 and not f.column.is_discrete))
+        is_measured = bag.rows_a_value >= 2 and f.column.n_classes > 2 and holds_numbers(f.column)
+        is_any = (f.is_even and f.is_beside) or (f.is_of_bag and is_measured)
         fits = is_any or (is_flag and f.column.is_discrete) or fits_as_label(f.column, bag)
         return _NOTHING if not fits else _WORD if f.key == "status" else _DIAGNOSIS
     is_placed = plan.table.has_header or f.is_beside or f.is_at_an_end
@@ -184,7 +193,7 @@ def _rank(f: Field) -> int:
     is_id = names_id(f.name) and not is_few
     if is_id or not (is_even and is_placed and _is_unclaimed(f) and _may_be_known(f)):
         return _NOTHING
-    if not f.column.is_discrete:
+    if holds_fractions(f.column):
         return _MEASURED if f.is_of_bag and not names_covariate(f.name) else _NOTHING
     is_alone = f.is_beside and f.column.n_classes <= 2 and len(plan.fields()) == 1
     if not (is_alone or is_few or fits_as_label(f.column, bag)) or _all_hold_keys(f):
@@ -210,27 +219,20 @@ def _may_be_known(f: Field) -> bool:
     is_said = f.j in plan.chosen or (not is_of_path and (f.j in plan.firm or f.hint))
     if is_said or like is None or like.labels is None:
         return True
+    if like.outcome:  # any number is possible, so only its name can tell
+        return False
     known = {spelling_key(str(label)) for label in like.labels.tolist()}
     return any(spelling_key(str(label)) in known for label in label_values(f.column, []))
-
-
-def _check_classes(f: Field, others: list[int]) -> None:
-    """A label with another value in most bags, or with many fractions, is a measurement."""
-    plan, column = f.plan, f.column
-    most = max(3, min(len(plan.bag.values) / 2, 100 if column.is_discrete else 10))
-    if column.is_numeric and column.n_classes > most:
-        said = f"holds {column.n_classes:,} different numbers, like a continuous measurement"
-        if f.j not in plan.firm and not column.is_discrete:
-            said = f"Column {f.name!r} {said}. Cut it into classes, or name the label."
-            raise plan.question(said, "label", [*others, f.j])
-        plan.give(f.j, "label", f"{said}. milviz does no regression: each number is a class")
 
 
 def is_other_label(f: Field) -> bool:
     """Where the user had to name the label, the columns that were its rivals are labels too."""
     j, table = f.plan.column("label"), f.plan.table
     is_one_of_many = j in f.plan.chosen and table.has_header and table.keys[j] not in NAMES["label"]
-    return not f.is_beside and _rank(f) <= (_VALUES if is_one_of_many else _WORD)
+    if f.is_beside or j is None or not is_one_of_many:
+        return not f.is_beside and _rank(f) <= _WORD
+    rank = _rank(f)
+    return rank <= _VALUES or (rank == _MEASURED and holds_fractions(table.column(j)))
 
 
 def marks_keys(f: Field) -> bool:

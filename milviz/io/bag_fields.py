@@ -9,6 +9,7 @@ from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, listing
 from milviz._utils.words import counted
 from milviz.data.bags import tidy_labels
+from milviz.io.column import Column
 from milviz.io.questions import Question
 from milviz.io.table import Table
 from milviz.io.values import id_values, label_values, lookalikes, side_values
@@ -43,16 +44,15 @@ class BagFields:
                 )
             self.notes.append(f"{said}, and were kept as separate bags.")
 
-    def _per_bag(self, j: int, values: list[Any], what: str) -> Array:
+    def _per_bag(self, column: Column, name: str, values: list[Any], what: str) -> Array:
         """Each bag's value, given one for each distinct cell. Some rows may leave it blank."""
         merged, distinct = pd.factorize(np.array(values, dtype=object))
-        codes = merged[self.table.spelt_column(j).codes]
+        codes = merged[column.codes]
         rows = np.flatnonzero(codes >= 0)
         of_bag = np.full(len(self.ids), -1)
         of_bag[self.codes[rows[::-1]]] = codes[rows[::-1]]
         if len(odd := rows[codes[rows] != of_bag[self.codes[rows]]]):
             row, bag = int(odd[0]), self.codes[odd[0]]
-            name = self.table.names[j]
             said = (
                 f"{what} differ within bag {self.ids[bag]}: column {name!r} has "
                 f"{str(distinct[of_bag[bag]])!r}, then {str(distinct[codes[row]])!r} on "
@@ -64,10 +64,17 @@ class BagFields:
             raise InputError(said)
         return np.append(distinct, np.array(None))[of_bag]
 
-    def labels(self, j: int) -> Array | None:
+    def labels(self, j: int, *, verbatim: bool) -> Array | None:
         column = self.table.spelt_column(j)
-        values = label_values(column, self.notes, verbatim=j in self.table.verbatim)
-        labels = tidy_labels(self._per_bag(j, values, "Labels"))
+        values = label_values(column, self.notes, verbatim=verbatim)
+        return self._noted(self._per_bag(column, self.table.names[j], values, "Labels"))
+
+    def outcomes(self, j: int, values: list[float | None]) -> Array | None:
+        column, name = self.table.column(j), self.table.names[j]
+        return self._noted(self._per_bag(column, name, values, "Outcomes"))
+
+    def _noted(self, found: Array) -> Array | None:
+        labels = tidy_labels(found)
         if labels is not None:
             self._note_absent(labels, "no label")
         return labels
@@ -87,8 +94,9 @@ class BagFields:
 
     def names(self, j: int, what: str, stand_ins: Any) -> Array:
         """Each bag's group or site, or its stand-in where the file gives none."""
-        values = [value or None for value in self.table.spelt_column(j).values]
-        names = self._per_bag(j, values, f"{what.capitalize()}s")
+        column = self.table.spelt_column(j)
+        values = [value or None for value in column.values]
+        names = self._per_bag(column, self.table.names[j], values, f"{what.capitalize()}s")
         is_absent = self._note_absent(names, f"no {what}")
         return np.where(is_absent, stand_ins, names)
 
@@ -101,7 +109,8 @@ class BagFields:
             )
         if held := [word for word in column.values if word.lower().startswith(("val", "dev"))]:
             self.notes.append(f"Bags marked {listing(held)} count as training bags.")
-        sides = self._per_bag(j, values, "A bag cannot be in both training and test. The sides")
+        what = "A bag cannot be in both training and test. The sides"
+        sides = self._per_bag(column, name, values, what)
         self._note_absent(sides, f"no side in column {name!r}, which counts as training")
         return sides == "test"
 

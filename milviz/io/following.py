@@ -148,6 +148,8 @@ def _has_labels(table: Table, like: Bags, full: list[str]) -> bool:
     last = len(table.names) - 1
     label = table.column(min(full.index("label"), last))
     bag = table.column(min(full.index("bag"), last))
+    if like.outcome:
+        return label.is_numeric and bag.rows_a_value > 1 and label.is_constant_within(bag)
     if like.labels is None or not (label.is_discrete and bag.is_discrete):
         return False
     values = set(label_values(label, [])) - {None}

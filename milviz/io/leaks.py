@@ -5,14 +5,17 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from scipy.special import betaincc, chdtrc, comb, xlogy
+from scipy.stats import rankdata, zscore
 
 from milviz._utils.arrays import Array, to_dense
 from milviz.data.bags import Bags
 from milviz.data.large import shortlist, shortlist_size
+from milviz.data.outcomes import as_numbers
 
 ENOUGH_BAGS = 8  # with fewer, a real feature can line up with the labels by chance
 _BAGS_A_CLASS = 200
 _CHANCE = 0.01  # of any false alarm of one kind in a file
+_CLOSE = 0.97  # a rank correlation
 _MANY_FLAGS = 10  # so many 0/1 columns are words or a fingerprint, and one may well be decisive
 _MISSING = -1e9 / 7  # that a value is missing can tell as much as any value
 MARKS_KEYS = "marks instances in the bags of one class only, as instance labels do"
@@ -39,7 +42,10 @@ def find_leaks(bags: Bags) -> dict[int, Leak]:
     if bags.labels is not None:
         labels = bags.labels.astype(object)
         labels[[] if bags.is_test is None else bags.is_test] = None
-        found |= _giving_away(bags, labels, "the bag's label")
+        if bags.outcome:
+            found |= _following(bags, as_numbers(labels))
+        else:
+            found |= _giving_away(bags, labels, "the bag's label")
     if (is_key := bags.instance_labels) is not None and len(is_key) >= 4 and not bags.is_sparse:
         rows = bags.instances[:, : bags.schema.n_plain]
         key, other = rows[is_key.argmax()], rows[is_key.argmin()]
@@ -71,6 +77,28 @@ def _summaries(bags: Bags, sample: Array) -> tuple[Array, Array]:
         rows[np.isnan(rows)] = _MISSING
         summaries.append((rows.min(axis=0), rows.max(axis=0), rows.mean(axis=0), rows.var(axis=0)))
     return np.concatenate([columns, owners]), np.array(summaries).transpose(1, 0, 2)
+
+
+def _following(bags: Bags, outcome: Array) -> dict[int, Leak]:
+    """The features that rise or fall with an outcome, as it does in other units, or once cut."""
+    known = np.flatnonzero(~np.isnan(outcome))
+    sample = known[:: len(known) // (2 * _BAGS_A_CLASS) + 1]
+    if len(set(outcome[sample])) < 3 or len(sample) < 2 * ENOUGH_BAGS:
+        return {}
+    sample = sample[np.argsort(outcome[sample])]
+    columns, (low, high, mean, _) = _summaries(bags, sample)
+    ranks = zscore(rankdata(mean, axis=0))
+    is_close = np.abs(zscore(rankdata(outcome[sample])) @ ranks) > _CLOSE * len(sample)
+    steps = np.diff(low, axis=0)
+    n_alike = (low == np.median(low, axis=0)).sum(axis=0)
+    is_in_step = ((steps >= 0).all(axis=0) | (steps <= 0).all(axis=0)) & (
+        comb(len(sample), n_alike) * _CHANCE > 2 * len(columns)  # a rare flag may be so by chance
+    )
+    is_of_bag = (low == high).all(axis=0) & (bags.n_instances > len(bags))
+    copy = Leak("has one value in each bag, which all but gives the outcome away", True)
+    near = Leak("alone nearly gives the outcome away", False)
+    suspects = np.flatnonzero(is_close | (is_in_step & is_of_bag))
+    return {int(columns[k]): copy if is_of_bag[k] else near for k in suspects}
 
 
 def _giving_away(bags: Bags, targets: Array, what: str) -> dict[int, Leak]:

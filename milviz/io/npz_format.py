@@ -10,6 +10,7 @@ from scipy import sparse
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
 from milviz.data.bags import PER_BAG, PER_INSTANCE, Bags, offsets_of
+from milviz.data.outcomes import are_measured
 from milviz.data.schema import Schema
 from milviz.data.text_model import TextModel
 from milviz.io.files import blamed_on
@@ -53,6 +54,7 @@ def to_arrays(bags: Bags) -> dict[str, Array]:
         "image_shape": schema.image_shape,
         "columns": list(bags.columns),
         "notes": bags.notes,
+        "outcome": bags.outcome,
         "origin": asdict(origin_of(bags)),
         "lists": listed,
     }
@@ -108,6 +110,7 @@ def _bags(arrays: dict[str, Array]) -> Bags:
     columns = {str(n): field(f"column_{j}", shape[0]) for j, n in enumerate(described["columns"])}
     _require(fields["ids"] is not None and all(c is not None for c in columns.values()), "ids")
     origin = described["origin"]
+    outcome = described.get("outcome", "outcome" if are_measured(fields["labels"]) else None)
     roles = tuple((int(j), str(name), role) for j, name, role in origin["roles"] if role in ROLES)
     check_shape(0, origin["n_columns"], is_sparse=True)
     return FileBags(
@@ -115,6 +118,7 @@ def _bags(arrays: dict[str, Array]) -> Bags:
         offsets=offsets,
         schema=schema,
         columns=columns,
+        outcome=outcome and str(outcome),
         origin=Origin("milviz .npz", bool(origin["has_header"]), origin["n_columns"], roles),
         **fields,
     )

@@ -16,7 +16,7 @@ _GROUPED = {
     mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:[{other} '’]\d{{3}})+(?:\{mark}\d*)?", re.ASCII)
     for mark, other in (".,", ",.")
 }
-_WITH_UNIT = re.compile(r"[<>~≤≥]?[+-]?[$€£¥]? ?[+-]?\d[\d.,' ]*(%|[$€£¥]| [^\W\d]{1,3})?")
+_WITH_UNIT = re.compile(r"([<>~≤≥]=? ?)?[+-]?[$€£¥]? ?[+-]?\d[\d.,' ]*(%|[$€£¥]| [^\W\d]{1,3})?")
 
 
 def parse_number(text: str, decimal: str) -> float | None:
@@ -52,6 +52,12 @@ def is_missing(text: str) -> bool:
 def resembles_number(text: str) -> bool:
     """A number, or one with a unit: such a column is not taken for categories."""
     return is_number(text) or bool(_WITH_UNIT.fullmatch(text))
+
+
+def leading_number(text: str) -> float:
+    """Roughly, the number in such as ``>10`` or ``2,5 nM``. NaN for words."""
+    match = resembles_number(text) and re.search(r"\d+([.,]\d+)?", text)
+    return float(match[0].replace(",", ".")) if match else float("nan")
 
 
 def decimal_marks(cells: Iterable[str]) -> set[str]:

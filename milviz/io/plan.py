@@ -10,7 +10,7 @@ from milviz._utils.arrays import to_dense
 from milviz.data.bags import Bags
 from milviz.io.column import Column
 from milviz.io.questions import Question
-from milviz.io.roles import INDEX_NAME, NAMES, SINGLE_ROLES, SetAside, suggested_role
+from milviz.io.roles import INDEX_NAME, LABEL_ROLES, NAMES, SINGLE_ROLES, SetAside, suggested_role
 from milviz.io.structure import ENOUGH_ROWS
 from milviz.io.table import Table
 
@@ -25,6 +25,7 @@ class Plan:
     ----------
     like : the training bags, if this is a test file.
     chosen : the roles that the user gave.
+    label_kinds : "classes" or "outcome", where the user or a tag says which the label holds.
     remarks : notes that are about no one column.
     firm : those columns, and the others whose role was not guessed and is never overruled.
     """
@@ -33,6 +34,7 @@ class Plan:
     like: Bags | None = None
     chosen: dict[int, str] = field(default_factory=dict)
     roles: dict[int, str] = field(default_factory=dict)
+    label_kinds: dict[int, str] = field(default_factory=dict)
     firm: set[int] = field(default_factory=set)
     notes: dict[int, str] = field(default_factory=dict)
     remarks: list[str] = field(default_factory=list)
@@ -89,8 +91,15 @@ class Plan:
         is_words = column is not None and (column.is_coded or not column.is_numeric)
         return "categorical" if is_words or self.table.roles.get(j) == "categorical" else "numeric"
 
+    def plain(self, j: int, role: str) -> str:
+        """Either kind of label is the label, and its kind is kept apart."""
+        if role in LABEL_ROLES[1:]:
+            self.label_kinds[j] = role
+        return "label" if role in LABEL_ROLES else role
+
     def give(self, j: int, role: str, why: str = "") -> None:
         """A column is only displayed where another has the role that it was meant for."""
+        role = self.plain(j, role)
         is_taken = role in SINGLE_ROLES and self.column(role) not in (None, j)
         self.roles.pop(j, None)  # the order in which roles are given tells x from y
         self.roles[j] = "display" if is_taken else role

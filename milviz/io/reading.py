@@ -33,6 +33,8 @@ def read_bags(
     like: Bags | None = None,
     bag: OneColumn = None,
     label: OneColumn = None,
+    classes: OneColumn = None,
+    outcome: OneColumn = None,
     instance: OneColumn = None,
     instance_label: OneColumn = None,
     split: OneColumn = None,
@@ -62,6 +64,8 @@ def read_bags(
     like : training bags. Roles follow theirs, and columns are matched to theirs by name.
     bag, label, instance, instance_label, split, group, site, text, picture : the column with
         that role, by its name or its position from 0. Roles that are not given are guessed.
+    classes, outcome : in place of ``label``, to say whether its numbers are classes, or a
+        continuous outcome.
     position : the two columns, x and y, that place an instance in its bag.
     numeric, categorical : columns that are features of that kind, whatever the guess.
     display, ignore : columns that are only shown, and columns that are left out.

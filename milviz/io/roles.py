@@ -14,6 +14,8 @@ from milviz.io.cell_reading import CellReading
 ROLES = {
     "bag": "the bag's id",
     "label": "the bag's label",
+    "classes": "the bag's label, as classes even if they look like measurements",
+    "outcome": "the bag's label, as a number to predict",
     "instance": "the instance's id",
     "instance_label": "the instance's label",
     "split": "training or test",
@@ -27,8 +29,10 @@ ROLES = {
     "display": "kept for display only",
     "ignore": "left out",
 }
+LABEL_ROLES = ("label", "classes", "outcome")  # one column has one of them, and is the label
 SINGLE_ROLES = (
-    *("bag", "label", "instance", "instance_label", "split", "group", "site", "text", "picture"),
+    *LABEL_ROLES,
+    *("bag", "instance", "instance_label", "split", "group", "site", "text", "picture"),
 )
 FEATURE_ROLES = ("numeric", "categorical")
 FORMAT_OPTIONS = (
@@ -114,7 +118,8 @@ def name_words(name: str) -> list[str]:
 
 def suggested_role(name: str) -> str | None:
     """A key of `NAMES`, or the role in a header's tag."""
-    return split_tag(name)[1] or _ROLE_OF_NAME.get(name_key(name))
+    role = split_tag(name)[1] or _ROLE_OF_NAME.get(name_key(name))
+    return "label" if role in LABEL_ROLES else role
 
 
 def names_id(name: str) -> bool:

@@ -15,6 +15,7 @@ from milviz.io.bag_and_label import find_bag, find_label, is_other_label, is_spa
 from milviz.io.following import roles_like
 from milviz.io.groups import ask_about_numbers, find_group, is_group, is_id_of_bags
 from milviz.io.leaks import ENOUGH_BAGS
+from milviz.io.outcomes import ask_about_outcome, find_fractional_outcome, note_other_outcomes
 from milviz.io.pictures import names_pictures
 from milviz.io.plan import Field, Plan
 from milviz.io.roles import (
@@ -78,6 +79,7 @@ def give_roles(plan: Plan, given: Mapping[str, Any], like: Bags | None) -> None:
         find_label,
         Rule("instance_label", lambda f: is_spare_flag(f) or marks_keys(f), "marks the keys"),
         Rule("display", is_other_label, "could be another label"),
+        find_fractional_outcome,
         Rule("site", _is_site, "was taken as the site of each bag"),
         Rule("display", _is_site, "could be the site too"),
         Rule("group", is_group, "was taken as the group of each bag"),
@@ -85,12 +87,14 @@ def give_roles(plan: Plan, given: Mapping[str, Any], like: Bags | None) -> None:
         Rule("id", _is_named_id, "is named like an id"),
         _find_counters,
         Rule("id", is_id_of_bags, "has another value in each bag or group"),
+        ask_about_outcome,
         ask_about_numbers,
         Rule("ignore", lambda f: not f.is_beside and plan.table.is_blank(f.j), "has no values"),
         Rule("text", _is_text),
         Rule("display", _is_text, "is a second column of text"),
         Rule("id", _is_new_in_most_rows, "has another value in most rows"),
         _find_position,
+        note_other_outcomes,
         _find_features,
     ):
         rule(plan)
@@ -99,14 +103,18 @@ def give_roles(plan: Plan, given: Mapping[str, Any], like: Bags | None) -> None:
 def _take_declared(plan: Plan, given: Mapping[str, Any], like: Bags | None) -> None:
     """The user's roles, then the training file's, then those of the file itself."""
     table, plan.like = plan.table, like
-    for role, columns in given.items():
+    if {"classes", "outcome"} <= given.keys():
+        raise InputError("The label holds either classes or an outcome: give one of the two.")
+    for named, columns in given.items():
         is_many = hasattr(columns, "__iter__") and not isinstance(columns, str)
         for j in map(table.position, columns if is_many else [columns]):
+            role = plan.plain(j, named)
             if plan.chosen.setdefault(j, role) != role:
                 said = f"Column {table.names[j]!r} is given as {plan.chosen[j]} and {role}."
                 raise InputError(said)
             plan.roles[j] = role
-        if role in SINGLE_ROLES and len(names := [table.names[j] for j in plan.columns(role)]) > 1:
+    for role in SINGLE_ROLES:
+        if len(names := [table.names[j] for j in plan.columns(role)]) > 1:
             raise InputError(f"Only one column can be {ROLES[role]}, not {listing(names)}.")
     if like is not None:
         plan.add(roles_like(table, like, plan.chosen, plan.remarks))

@@ -18,6 +18,7 @@ from milviz._utils.errors import InputError
 from milviz._utils.places import writing_to
 from milviz.data.bags import Bags, BagsLike, as_bags
 from milviz.data.labels import is_absent, labels_of
+from milviz.data.outcomes import as_numbers, is_outcome
 from milviz.io import npz_format
 from milviz.io.column import Column
 from milviz.io.leaks import find_leaks
@@ -26,7 +27,7 @@ from milviz.io.reading import read_bags
 from milviz.io.roles import is_plain_name, name_key, position_columns
 from milviz.io.spreadsheet import safe_csv
 from milviz.io.structure import counting_columns
-from milviz.io.values import id_values, label_values, lookalikes
+from milviz.io.values import holds_numbers, id_values, label_values, lookalikes
 
 
 def write_bags(bags: BagsLike, path: str | os.PathLike[str]) -> None:
@@ -129,7 +130,14 @@ def _leading_columns(bags: Bags, has_own_text: bool, taken: set[str]) -> dict[st
     words = np.array(list({label for label in labels if isinstance(label, str)}), dtype=object)
     would_change = id_values(bags.ids) is not bags.ids or bool(lookalikes(bags.ids))
     add("bag", "bag", per_row(bags.ids), would_change)
-    add("label", "label", per_row(labels), label_values(Column(words), []) != list(words))
+    if bags.outcome:
+        add(bags.outcome, "outcome", per_row(labels), True)
+    elif len(words) or is_outcome(as_numbers(labels)) is False:
+        would_change = label_values(Column(words), []) != list(words)
+        is_measured = len(words) > 2 and holds_numbers(Column(words))
+        add("label", "label", per_row(labels), would_change or is_measured)
+    else:
+        add("label", "classes", per_row(labels), True)
     add("instance", "instance", bags.instance_ids, _may_be_measured(bags.instance_ids))
     keys = bags.instance_labels
     add("instance_label", "instance_label", None if keys is None else keys.astype(int))

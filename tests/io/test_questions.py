@@ -42,16 +42,6 @@ def test_a_table_without_bags_is_asked_about(seed):
     assert len(read(s.csv(frame), bag=key)) == len(frame)
 
 
-def test_a_measurement_is_not_taken_for_classes(seed):
-    s = Study(seed)
-    s.labels, name = s.rng.normal(6, 1, s.n).round(3), s.pick("target", "label", "activity", "y")
-    with pytest.raises(Question, match=f"'{name}'.*continuous"):
-        read(s.csv(s.frame(label=name)))
-    assert said(read(s.csv(s.frame(label=name)), label=name), "continuous")
-    s.labels = s.rng.permutation(200)[: s.n]
-    assert said(read(s.csv(s.frame())), "continuous")
-
-
 @pytest.mark.parametrize(
     ("positive", "negative"),
     [

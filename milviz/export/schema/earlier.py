@@ -31,7 +31,9 @@ _LACKED: dict[str, dict[str, Any]] = {
     "InstanceModel": {"linear_part": None, "single": None},
 }
 # From format 3 on no class is named, so each is known by a field that it alone has.
-_ADDED_IN_5: dict[str, dict[str, Any]] = {}
+_ADDED_IN_5: dict[str, dict[str, Any]] = {
+    "instance_labels": {"outcome": None},
+}
 _ADDED_IN_4: dict[str, dict[str, Any]] = {
     "n_columns": {"cell_reading": None},
     "idf": {"knows_scripts": False},

@@ -32,7 +32,8 @@ def declared_table(
     columns, numbers = {}, []
     roles, verbatim = dict(roles), set()
     for j, attribute in enumerate(attributes):
-        column = Column(cells[:, j], decimal)
+        holds_classes = attribute.kind == "nominal" and roles.get(j) == "label"
+        column = Column(cells[:, j], decimal, is_coded=holds_classes)
         _check_declared(attribute, column, roles.get(j), locate)
         if attribute.kind == "numeric" and j not in roles and column.is_numeric:
             numbers.append(column.numbers())

@@ -14,7 +14,7 @@ from milviz.experiment import design
 from milviz.experiment.design import Dataset
 from milviz.io.questions import Question
 from milviz.io.reading import Reading, interpret, parse
-from milviz.io.roles import ROLES, SINGLE_ROLES, Format
+from milviz.io.roles import LABEL_ROLES, ROLES, SINGLE_ROLES, Format
 from milviz.ui import state
 
 RAW = "images or documents"  # what `raw` holds in the workspace
@@ -63,6 +63,8 @@ class Source:
         options = dict(self.options)
         if option in ROLES:
             options = _among(options, lambda column: column != value)
+            if option in LABEL_ROLES:
+                options = {k: v for k, v in options.items() if k not in LABEL_ROLES}
             value = value if option in SINGLE_ROLES else [*options.get(option, []), value]
         options[option] = value
         return replace(self, options={k: v for k, v in options.items() if v is not None})

@@ -12,7 +12,7 @@ from milviz._utils.errors import InputError
 from milviz._utils.words import clipped
 from milviz.io.questions import Question
 from milviz.io.reading import Reading
-from milviz.io.roles import FEATURE_ROLES
+from milviz.io.roles import FEATURE_ROLES, LABEL_ROLES
 from milviz.ui import state, widgets
 from milviz.ui.text import literal, show_error, show_warning
 from milviz.ui.upload.cell_options import cell_options, unread_cell_options
@@ -21,6 +21,8 @@ from milviz.ui.upload.files import Attempt, Source
 ROLE_TITLES = {
     "bag": "Bag",
     "label": "Bag label",
+    "classes": "Label: classes",
+    "outcome": "Label: a number",
     "instance": "Instance id",
     "instance_label": "Instance label",
     "split": "Training or test",
@@ -35,12 +37,18 @@ ROLE_TITLES = {
     "ignore": "Left out",
 }
 _ROLES_HELP = (
+    "The bag label is read as classes or as a number by its values, unless you say which. "
     "Numeric, categorical and text columns are what the methods learn from. Bags of one group, "
     "such as a patient, stay on one side of every split. A site is where a bag comes from, such "
     "as its hospital. A picture column names image files that came with the table. A position is "
     "two columns that place an instance in its bag."
 )
-_USES = {"numeric": "as a feature", "display": "for display only"}
+_USES = {
+    "numeric": "as a feature",
+    "display": "for display only",
+    "classes": "as classes",
+    "outcome": "as a number to predict",
+}
 _ACROSS, _DOWN = 5, 4
 _MAX_CANDIDATES = 8
 
@@ -73,9 +81,11 @@ def columns_editor(box: str, attempt: Attempt, put: Put) -> None:
                     cell_options(cell_reading, correct, key)
                 _format_options(box, attempt.source, correct, key)
         cells = reading.head(shown, _DOWN)
+        kinds = [role for role in LABEL_ROLES if role in attempt.options]
+        roles = [kinds[0] if role == "label" and kinds else role for role in reading.roles]
         for slot, j, head in zip(st.columns(_ACROSS), shown, cells, strict=False):
             with slot:
-                _column(correct, reading.names[j], reading.roles[j], head, f"role-{key}-{j}")
+                _column(correct, reading.names[j], roles[j], head, f"role-{key}-{j}")
     for name, aside in list(reading.set_aside.items())[: _ACROSS if box == "training" else 0]:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption(f"Column “{literal(name)}” is set aside.", width="content")
