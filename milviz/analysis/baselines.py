@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
 from milviz._utils.progress import Progress, part_of, silent
 from milviz._utils.threads import own_threads
 from milviz.analysis.methods import BASELINE, Method
+from milviz.analysis.targets import Target
 from milviz.data.split import Split
 from milviz.models.methods import BASELINES, SHARED_SETTINGS
 from milviz.models.miki import MIKI
@@ -20,13 +20,10 @@ DATA_OPTIONS = ("scaling", "fill_missing", "categorical")  # every method takes 
 
 @own_threads()
 def fit_baseline(
-    key: str, split: Split, y: Array, settings: dict[str, Any], progress: Progress = silent
+    key: str, split: Split, target: Target, settings: dict[str, Any], progress: Progress = silent
 ) -> tuple[Method, tuple[str, ...]]:
-    """Its scores and notes, where ``y`` marks the positive training bags.
-
-    `InputError` says why it cannot run.
-    """
-    train, test = split.train, split.test.without_labels()
+    """Its scores and notes. `InputError` says why it cannot run."""
+    train, y, test = split.train, target.to_learn(split.train), split.test.without_labels()
     if key == "MIGraph" and (pairs := int(train.sizes @ train.sizes)) > MAX_GRAPH_PAIRS:
         raise InputError(
             f"The training bags hold {pairs:,} pairs of instances, and it would take too long on "

@@ -23,8 +23,8 @@ from milviz._utils.progress import Progress, silent
 from milviz._utils.words import counted
 from milviz.analysis.baselines import BASELINES, fit_baseline
 from milviz.analysis.comparison import Comparison
+from milviz.analysis.targets import Target, planned_target, target_among
 from milviz.data.features import SCALINGS
-from milviz.data.labels import truth_of
 from milviz.data.split import Split
 from milviz.experiment.controls import FORM_COLUMN, changed
 from milviz.experiment.design import Dataset, Setup, form_of, two_classes
@@ -91,14 +91,20 @@ class Batch(ABC):
     def compared(self, split: Split, setup: Setup, keys: Collection[str]) -> Comparison:
         """The baselines among ``keys`` that can run on these bags, with no fit of MIKI."""
         split, positive = two_classes(split, self.dataset, setup)
-        classes, test = np.unique(np.asarray(split.train.labels)), split.test
-        y, truth = (truth_of(bags, classes, positive) for bags in (split.train, test))
+        target, test = (
+            target_among(np.unique(np.asarray(split.train.labels)).tolist(), positive),
+            split.test,
+        )
         settings, methods = MIKI(**setup.settings).get_params(), []
         for key in filter(BASELINES.__contains__, keys):
             with suppress(InputError, MemoryError):
-                methods.append(fit_baseline(key, split, y == 1, settings)[0])
-        labels = str(classes[classes != positive][0]), str(positive)
-        return Comparison(tuple(methods), test.ids, truth, test.groups, labels)
+                methods.append(fit_baseline(key, split, target, settings)[0])
+        labels = tuple(map(str, target.labels))
+        return Comparison(tuple(methods), test.ids, target.truth(test), test.groups, labels)
+
+    @cached_property
+    def target(self) -> Target:
+        return planned_target(self.dataset, self.setup)
 
     @staticmethod
     def check(setup: Setup) -> None:

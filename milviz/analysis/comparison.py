@@ -12,6 +12,7 @@ from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, check_choice
 from milviz._utils.progress import Progress, part_of, silent
 from milviz.analysis.baselines import fit_baseline
+from milviz.analysis.bootstrap import Bootstrap
 from milviz.analysis.chance import Chance
 from milviz.analysis.methods import (
     ALL_PARTS,
@@ -23,17 +24,8 @@ from milviz.analysis.methods import (
     Method,
     Skipped,
 )
-from milviz.analysis.metrics import (
-    Bootstrap,
-    Interval,
-    Ranking,
-    Skill,
-    deciding_metric,
-    measured,
-    metrics_for,
-    skill_of,
-)
-from milviz.data.bags import text_array
+from milviz.analysis.metrics import Interval, Ranking, Skill, skill_of
+from milviz.analysis.targets import Target, target_for, target_of
 from milviz.experiment.run import Run
 from milviz.models.methods import METHODS
 
@@ -48,9 +40,9 @@ class Comparison:
     Attributes
     ----------
     methods : the run's own, for MIKI as an ablation from its lowest stage; then the others.
-    bag_ids, truth : (test bags,); the truth is 1, 0, or NaN where a bag has no label.
+    bag_ids, truth : (test bags,); the truth is as the `target` gives it.
     groups : (test bags,) or None. Where there are groups, intervals resample them.
-    labels : the negative and the positive label, as text.
+    labels : those of the `target`, as text.
     skipped : the methods that could not run, by their keys.
     notes : approximations that methods used.
     held_out : how the run's method ranks held-out training bags, where that is known.
@@ -60,16 +52,20 @@ class Comparison:
     bag_ids: Array
     truth: Array
     groups: Array | None
-    labels: tuple[str, str]
+    labels: tuple[str, ...]
     skipped: dict[str, Skipped] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     held_out: Ranking = field(default_factory=Ranking)
 
     @classmethod
     def of(cls, run: Run, methods: Iterable[Method]) -> "Comparison":
-        test, labels = run.test, (str(run.negative), str(run.positive))
-        known = test.ids, run.truth(test), test.groups, labels
+        test, target = run.test, target_of(run)
+        known = test.ids, target.truth(test), test.groups, tuple(map(str, target.labels))
         return cls(tuple(methods), *known, held_out=Chance.of(run).held_out)
+
+    @property
+    def target(self) -> Target:
+        return target_for(self.labels)
 
     @property
     def stages(self) -> list[Method]:
@@ -106,15 +102,11 @@ class Comparison:
 
     @property
     def metrics(self) -> tuple[str, ...]:
-        return metrics_for(self.truth)
-
-    @property
-    def positive_share(self) -> float:
-        return float(np.nanmean(self.truth)) if self.metrics else np.nan
+        return self.target.metrics_for(self.truth)
 
     @property
     def deciding_metric(self) -> str:
-        return deciding_metric(self.positive_share)
+        return self.target.deciding_metric(self.target.balance(self.truth))
 
     @property
     def unit(self) -> str:
@@ -142,17 +134,21 @@ class Comparison:
         return self._bootstrap.difference(method, reference, metric, over_seeds)
 
     def by_seed(self, method: Method, metric: str) -> list[float]:
-        return [measured(self.truth, scores, method.threshold)[metric] for scores in method.seeds]
+        return [self.target.measured(self.truth, s, method.threshold)[metric] for s in method.seeds]
 
     def best_baseline(self, metric: str) -> Method:
         """Other metrics part a tie."""
         order = (metric, *reversed(self.metrics))
-        return max(self.of_kind(BASELINE), key=lambda m: [self.by_seed(m, n)[0] for n in order])
+        signs = {name: -1 if self.target.named(name).is_loss else 1 for name in order}
+        return max(
+            self.of_kind(BASELINE),
+            key=lambda method: [sign * self.by_seed(method, n)[0] for n, sign in signs.items()],
+        )
 
     def ranking(self, method: Method) -> Ranking:
         """Any but the `ends` is one of many tried, and has a higher bar."""
         among = 1 if method in self.ends else len(self.of_kind(method.kind))
-        return Ranking.of(self.truth, method.scores, self.groups, among)
+        return self.target.ranking(self.truth, method.scores, self.groups, among)
 
     @property
     def is_blind(self) -> bool:
@@ -163,9 +159,9 @@ class Comparison:
         """Whether none ranks the test bags clearly better than guessing; False if unknown."""
         return all(self.ranking(method).is_within_chance for method in methods)
 
-    def disagreement(self, first: Method, second: Method) -> tuple[int, int]:
-        """How many bags only the first calls positive, and how many only the second."""
-        return int((first.calls & ~second.calls).sum()), int((second.calls & ~first.calls).sum())
+    def disagreement(self, first: Method, second: Method) -> int:
+        """On how many bags their calls differ."""
+        return int((first.calls != second.calls).sum())
 
     def outcomes(self, before: Method, after: Method) -> Array:
         """What the change of method does to each bag."""
@@ -203,46 +199,53 @@ class Comparison:
                 gap = self.difference(method, self.main, self.deciding_metric)
                 shown = "" if method is self.main else str(gap)
                 row[f"{self.deciding_metric} minus {self.title}'s"] = shown
-            row[f"calls unlike {self.title}'s"] = sum(self.disagreement(method, self.main))
+            row[f"calls unlike {self.title}'s"] = self.disagreement(method, self.main)
             rows.append(row)
         return pd.DataFrame(rows)
 
     def scores_table(self) -> pd.DataFrame:
         """Every method's score for every test bag."""
-        scores = {method.name: method.scores for method in self.methods}
-        return pd.DataFrame({"bag": self.bag_ids, "label": self._label_texts(), **scores})
+        table = {"bag": self.bag_ids, "label": self.target.texts(self.truth)}
+        for method in self.methods:
+            names = (name.replace("score", method.name, 1) for name in self.target.score_names)
+            table |= zip(names, np.atleast_2d(method.scores.T), strict=True)
+        return pd.DataFrame(table)
+
+    def telling_scores(self, method: Method) -> Array:
+        """One for each bag. Of several, that of its label, or without one that of `main`'s call."""
+        if method.scores.ndim == 1:
+            return method.scores
+        places = np.where(self.is_labelled, self.truth, self.main.calls).astype(int)
+        return np.where(places < 0, 0, method.scores[np.arange(len(places)), places.clip(0)])
 
     def flips_table(self, before: Method, after: Method) -> pd.DataFrame:
         """The bags that two methods call differently."""
-        called = text_array(self.labels)
+        texts = self.target.texts
         table = pd.DataFrame(
             {
                 "bag": self.bag_ids,
                 "outcome": self.outcomes(before, after),
-                "label": self._label_texts(),
-                "call before": called[before.calls.astype(int)],
-                "call after": called[after.calls.astype(int)],
-                "score before": before.scores,
-                "score after": after.scores,
+                "label": texts(self.truth),
+                "call before": texts(before.calls * 1.0),
+                "call after": texts(after.calls * 1.0),
+                "score before": self.telling_scores(before),
+                "score after": self.telling_scores(after),
             }
         )
         table = table if self.metrics else table.drop(columns=["outcome", "label"])
         return table[before.calls != after.calls].reset_index(drop=True)
-
-    def _label_texts(self) -> Array:
-        return text_array([*self.labels, ""])[np.nan_to_num(self.truth, nan=2).astype(int)]
 
     @cached_property
     def _bootstrap(self) -> Bootstrap:
         if not self.metrics:
             raise InputError("The test bags have no labels, so there is nothing to measure.")
         units = self.bag_ids if self.groups is None else self.groups  # by name, in any order
-        return Bootstrap(self.truth, units, self.methods)
+        return Bootstrap(self.target, self.truth, units, self.methods)
 
 
 def alone(run: Run) -> Comparison:
     """For a method that has no parts to take away."""
-    scores = run.bag_scores("test")
+    scores = target_of(run).scores(run, "test")
     own = Method(run.method, RUN, "The run itself.", scores, key=run.key)
     return Comparison.of(run, [own])
 
@@ -264,8 +267,7 @@ def add_baselines(
         title = METHODS[key].title
         step = part_of(progress, i / len(keys), (i + 1) / len(keys), f"{title}: ")
         try:
-            y = run.truth(run.train) == 1
-            method, its_notes = fit_baseline(key, run.split, y, run.settings, step)
+            method, its_notes = fit_baseline(key, run.split, target_of(run), run.settings, step)
         except InputError as error:
             skipped[key] = Skipped(title, str(error))
         except MemoryError:

@@ -16,7 +16,7 @@ from milviz._utils.errors import InputError, check_choice
 from milviz._utils.folds import seed_of
 from milviz.analysis.batch import Batch, Cell, Figures, Results
 from milviz.analysis.fold_plan import FoldPlan
-from milviz.analysis.fold_statistics import MEASURES, FoldResults, measures_of
+from milviz.analysis.fold_statistics import FoldResults
 from milviz.data.bags import Bags, BagsLike, as_bags
 from milviz.data.order import with_copies_grouped
 from milviz.experiment import design, fitting
@@ -99,29 +99,25 @@ class CrossValidation(Batch):
         self.check(self.setup)
 
     @cached_property
-    def _labelled(self) -> tuple[Bags, Any]:
-        """A sample that draws its bags gives its training side."""
+    def bags(self) -> Bags:
+        """All that have a label, in the target's classes. A sample gives its training side."""
         dataset = self.dataset
         positive = design.positive_classes(dataset, self.setup)  # it refuses bags without labels
         bags = dataset.bags or design.make_split(dataset, self.common_setup).train
-        bags = bags[pd.notna(bags.labels)] if pd.isna(bags.labels).any() else bags
-        bags = with_copies_grouped(bags)
-        if len(set(np.asarray(bags.labels))) == 2:
-            return bags, positive[0]
-        return design.merge_classes(bags, positive), " + ".join(map(str, positive))
-
-    @property
-    def bags(self) -> Bags:
-        """All that have a label, in two classes."""
-        return self._labelled[0]
+        bags = with_copies_grouped(
+            bags[pd.notna(bags.labels)] if pd.isna(bags.labels).any() else bags
+        )
+        is_merged = positive and len(set(np.asarray(bags.labels))) > 2
+        return design.merge_classes(bags, positive) if is_merged else bags
 
     @property
     def positive(self) -> Any:
-        return self._labelled[1]
+        """None unless there are two classes."""
+        return self.target.labels[1] if len(self.target.labels) == 2 else None
 
     @cached_property
-    def is_positive(self) -> Array:
-        return np.asarray(self.bags.labels) == self.positive
+    def truth(self) -> Array:
+        return self.target.truth(self.bags)
 
     @cached_property
     def seed(self) -> int:
@@ -154,7 +150,8 @@ class CrossValidation(Batch):
     @cached_property
     def columns(self) -> dict[str, tuple[str, str]]:
         most = max(len(held) for *_, (_, held) in self._by_cell.values())
-        return {f"{key}, {_place(i)}": (key, _place(i)) for key in self.wanted for i in range(most)}
+        places = self._places(most)
+        return {f"{key}, {place}": (key, place) for key in self.wanted for place in places}
 
     @property
     def common_setup(self) -> Setup:
@@ -182,7 +179,7 @@ class CrossValidation(Batch):
             raise InputError("Name at least one method to cross-validate.")
         if "covariates" in self.wanted:
             Covariates.to_learn_from(self.bags)
-        _ = self.columns, self.is_positive
+        _ = self.columns, self.truth
 
     def prepared(self) -> Self:
         self.prepare()
@@ -193,25 +190,25 @@ class CrossValidation(Batch):
 
     def measure(self, cell: Cell, keys: Collection[str]) -> Figures:
         fit, held = self._by_cell[cell][2]
-        bags = replace(self.bags, labels=self.is_positive)
+        bags = replace(self.bags, labels=self.target.to_learn(self.bags))
         train, test, figures = bags[fit], bags[held].without_labels(), {}
         for key in keys:
             try:
                 if key == "covariates":
                     columns = Covariates.to_learn_from(bags)
-                    scores = expit(held_out_margins(columns, self.is_positive, fit, held))
+                    scores = expit(held_out_margins(columns, self.truth, fit, held))
                 else:
                     scores = fitting.scores_of_one_fit(self.setup.with_method(key), train, test)
             except InputError as error:
                 raise InputError(f"{self.titles[key]} cannot run. {error}") from None
-            figures[key] = {_place(i): score for i, score in enumerate(scores.tolist())}
+            figures[key] = dict(zip(self._places(len(held)), scores.ravel().tolist(), strict=True))
         return figures
 
     def results(self, done: Results) -> FoldResults:
         protocol, n_done = self.folds.description, sum(cell in done for cell in self.cells)
         if not (is_whole := n_done == len(self.cells)):
             protocol = f"the first {n_done:,} of {protocol}"
-        of_bags = self.is_positive, self.bags.groups
+        of_bags = self.target, self.truth, self.bags.groups
         return FoldResults(
             self.by_fold(done), self.titles, *of_bags, self.marked(protocol), is_whole
         )
@@ -224,10 +221,11 @@ class CrossValidation(Batch):
     def by_fold(self, done: Results) -> pd.DataFrame:
         """A row for each method, repeat and fold."""
         rows = [
-            (key, repeat, name, len(held), *measures_of(self.is_positive[held], scores))
+            (key, repeat, name, len(held), *self.target.of_fold(self.truth[held], scores))
             for key, repeat, name, held, scores in self._scored(done)
         ]
-        table = pd.DataFrame(rows, columns=["method", "repeat", "fold", "bags", *MEASURES])
+        measures = (measure.column for measure in self.target.MEASURES)
+        table = pd.DataFrame(rows, columns=["method", "repeat", "fold", "bags", *measures])
         is_numbered = table["fold"].str.fullmatch(r"0|[1-9]\d{0,8}").all()
         return table.astype({"fold": int}) if is_numbered else table
 
@@ -237,7 +235,8 @@ class CrossValidation(Batch):
         return pd.concat(
             pd.DataFrame(
                 {"method": key, "repeat": repeat, "fold": name, "bag": ids[held]}
-                | {"label": labels[held], "score": scores}
+                | {"label": labels[held]}
+                | dict(zip(self.target.score_names, np.atleast_2d(scores.T), strict=True))
             )
             for key, repeat, name, held, scores in self._scored(done)
         ).reset_index(drop=True)
@@ -246,9 +245,17 @@ class CrossValidation(Batch):
         for key in self.wanted:
             for cell, (repeat, name, (_, held)) in self._by_cell.items():
                 if cell in done:
-                    scores = [done[cell][key][_place(i)] for i in range(len(held))]
-                    yield key, repeat, name, held, np.array(scores)
+                    scores = np.array([done[cell][key][place] for place in self._places(len(held))])
+                    is_single = len(scores) == len(held)
+                    yield (
+                        key,
+                        repeat,
+                        name,
+                        held,
+                        scores if is_single else scores.reshape(len(held), -1),
+                    )
 
-
-def _place(position: int) -> str:
-    return f"held-out bag {position + 1}"
+    def _places(self, n_bags: int) -> list[str]:
+        """What a cell calls each score of so many held-out bags."""
+        ends = [name.removeprefix("score") for name in self.target.score_names]
+        return [f"held-out bag {i + 1}{end}" for i in range(n_bags) for end in ends]

@@ -9,7 +9,7 @@ from scipy import stats
 
 from milviz._utils.words import two_places
 from milviz.analysis.batch import ADAPTED, GAIN, GAIN_TITLE, UNADAPTED, Results
-from milviz.analysis.metrics import Interval, Ranking, Skill, chance_bar, skill_of
+from milviz.analysis.metrics import Interval, Ranking, Skill, skill_of
 from milviz.analysis.sweep import CALLED, SHARE, STRENGTH, Sweep
 from milviz.analysis.verdict import CHANCE, in_words
 
@@ -69,7 +69,7 @@ class Curves:
     def sentence(self) -> str:
         if not self.runs:
             return f"There is no {self.metric} to show: it needs test bags of both classes."
-        bar = chance_bar(*self.sweep.test_side)
+        bar = self.sweep.target.chance_bar(*self.sweep.test_side)
         forms = [(ADAPTED, "AUC"), (UNADAPTED, "AUC")]
         rankings = {at: Ranking(rows[forms].mean().max(), bar) for at, rows in self.runs.items()}
         doubts = {

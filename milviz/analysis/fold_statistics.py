@@ -5,32 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy import stats
-from sklearn.metrics import average_precision_score
 
 from milviz._utils.arrays import Array
 from milviz._utils.words import two_places
-from milviz.analysis.metrics import LEVEL, Interval, chance_bar, measure
+from milviz.analysis.metrics import LEVEL, Interval
+from milviz.analysis.targets import Target
 from milviz.analysis.verdict import in_words
-
-MEASURES = {  # a column → its name on a page
-    "accuracy": "accuracy",
-    "balanced_accuracy": "balanced accuracy",
-    "auc": "AUC",
-    "average_precision": "average precision",
-    "brier": "Brier score",
-}
-
-
-def measures_of(is_positive: Array, scores: Array) -> list[float]:
-    """`MEASURES` of probabilities. Those that need both classes are NaN without them."""
-    has_both = 0 < is_positive.sum() < len(scores)
-    precision = average_precision_score(is_positive, scores) if has_both else np.nan
-    brier = np.mean((scores - is_positive) ** 2)
-    return [*measure(is_positive, scores, scores > 0.5)[0], precision, brier]
 
 
 def corrected_interval(
-    values: Array, held_share: float, n_units: int, level: float = LEVEL
+    values: Array, held_share: float, n_units: float, level: float = LEVEL
 ) -> Interval:
     """The mean of a figure over folds, with the interval of Nadeau and Bengio (2003).
 
@@ -57,14 +41,15 @@ class FoldResults:
     ----------
     by_fold : as `milviz.cross_validate` gives it.
     titles : of the methods, by key.
-    is_positive, groups : (bags,) of all the bags; ``groups`` may be None.
+    truth, groups : (bags,) of all the bags; ``groups`` may be None.
     protocol : such as "5 × 10 folds".
     is_whole : whether all folds are done.
     """
 
     by_fold: pd.DataFrame
     titles: dict[str, str]
-    is_positive: Array
+    target: Target
+    truth: Array
     groups: Array | None
     protocol: str
     is_whole: bool
@@ -74,48 +59,50 @@ class FoldResults:
         return next(iter(self.titles))
 
     def values(self, key: str, name: str) -> Array:
-        return self.by_fold.loc[self.by_fold["method"] == key, name].to_numpy(float)
+        """``name`` is a measure's, or its column."""
+        column = self.target.named(name).column
+        return self.by_fold.loc[self.by_fold["method"] == key, column].to_numpy(float)
 
     def estimate(self, key: str, name: str) -> Interval:
-        return Interval(*np.clip(self._interval(self.values(key, name)), 0, 1).tolist())
+        found, measure = self._interval(self.values(key, name), name), self.target.named(name)
+        return Interval(*np.clip(found, measure.least, measure.most).tolist())
 
     def difference(self, key: str, other: str, name: str, among: int = 1) -> Interval:
         """With ``among``, the interval holds for that many differences at once."""
-        gaps = self.values(key, name) - self.values(other, name)
-        return Interval(*np.clip(self._interval(gaps, LEVEL / among), -1, 1).tolist())
+        gaps, span = self.values(key, name) - self.values(other, name), self.target.named(name).span
+        return Interval(*np.clip(self._interval(gaps, name, LEVEL / among), -span, span).tolist())
 
     @property
     def best(self) -> str:
-        """By AUC."""
-        return max(self.titles, key=lambda key: self.estimate(key, "auc").value)
+        return max(self.titles, key=lambda key: self.estimate(key, self.target.RANKING).value)
 
     @property
     def beats_chance(self) -> bool:
-        bar = chance_bar(self.is_positive.astype(float), self.groups, len(self.titles))
-        return self.estimate(self.best, "auc").value > bar
+        bar = self.target.chance_bar(self.truth, self.groups, len(self.titles))
+        return self.estimate(self.best, self.target.RANKING).value > bar
 
     @property
     def clearly_behind(self) -> list[str]:
         """Any method might have come first, so all pairs share the level."""
         best, n_pairs = self.best, len(self.titles) * (len(self.titles) - 1) // 2
-        others = (key for key in self.titles if key != best)
-        return [key for key in others if self.difference(best, key, "auc", n_pairs).sign > 0]
+        others, name = (key for key in self.titles if key != best), self.target.RANKING
+        return [key for key in others if self.difference(best, key, name, n_pairs).sign > 0]
 
     @property
     def sentence(self) -> str:
-        best, titles = self.best, self.titles
-        auc, over = self.estimate(best, "auc"), f"Over {self.protocol}"
-        if np.isnan(auc.value):
-            return "No fold holds out both classes, so there is no AUC."
-        highest = f"the highest AUC is {two_places(auc.value)}, for {titles[best]}"
+        best, titles, name = self.best, self.titles, self.target.RANKING
+        figure, over = self.estimate(best, name), f"Over {self.protocol}"
+        if np.isnan(figure.value):
+            return f"No fold holds out two different labels, so there is no {name}."
+        highest = f"the highest {name} is {two_places(figure.value)}, for {titles[best]}"
         if not self.is_whole:
             return f"{over}, {highest}. The verdict waits for the other folds."
         if not self.beats_chance:
             return f"{over}, no method is clearly better than chance: {highest}."
         behind = self.clearly_behind
         level = [titles[key] for key in titles if key not in (best, *behind)]
-        has = "the highest AUC," if len(titles) > 1 else "an AUC of"
-        said = f"{over}, {titles[best]} has {has} {auc}."
+        has = f"the highest {name}," if len(titles) > 1 else f"an {name} of"
+        said = f"{over}, {titles[best]} has {has} {figure}."
         if behind:
             said += f" Clearly behind it: {in_words([titles[key] for key in behind])}."
         return f"{said} Not clearly behind it: {in_words(level)}." if level else said
@@ -125,7 +112,7 @@ class FoldResults:
         rows = [
             (key, name, *self.estimate(key, name), self.first, *self._from_first(key, name))
             for key in self.titles
-            for name in MEASURES
+            for name in (measure.column for measure in self.target.MEASURES)
         ]
         gaps = ["compared with", "difference", "difference low", "difference high"]
         return pd.DataFrame(rows, columns=["method", "measure", "mean", "low", "high", *gaps])
@@ -135,7 +122,7 @@ class FoldResults:
         figure = self._from_first if differences else self.estimate
         return pd.DataFrame(
             {"method": f"{title} minus {self.titles[self.first]}" if differences else title}
-            | {heading: str(figure(key, name)) for name, heading in MEASURES.items()}
+            | {each.name: str(figure(key, each.name)) for each in self.target.MEASURES}
             for key, title in self.titles.items()
             if not (differences and key == self.first)
         )
@@ -143,7 +130,8 @@ class FoldResults:
     def _from_first(self, key: str, name: str) -> Interval:
         return Interval(0, 0, 0) if key == self.first else self.difference(key, self.first, name)
 
-    def _interval(self, values: Array, level: float = LEVEL) -> Interval:
-        n_bags = len(self.is_positive)
+    def _interval(self, values: Array, name: str, level: float = LEVEL) -> Interval:
+        n_bags = len(self.truth)
         n_units = n_bags if self.groups is None else len(set(self.groups))
-        return corrected_interval(values, self.by_fold["bags"].mean() / n_bags, n_units, level)
+        of_three = n_units if self.target.named(name).is_share else np.inf  # a rule for shares
+        return corrected_interval(values, self.by_fold["bags"].mean() / n_bags, of_three, level)

@@ -12,7 +12,7 @@ from milviz._utils.arrays import Array
 from milviz._utils.words import two_places
 from milviz.analysis.comparison import Comparison
 from milviz.analysis.methods import BASELINE, OWN, RUN, Method
-from milviz.analysis.metrics import Ranking, Skill, beyond_chance, measured
+from milviz.analysis.metrics import Ranking, Skill, auc_of, beyond_chance
 from milviz.data.bags import Bags
 from milviz.experiment.run import Run
 from milviz.models.calibration import Scale, clear_cut
@@ -37,7 +37,7 @@ def ranking_inside(bags: Bags, truth: Array, scores: Array) -> Ranking:
     used = np.flatnonzero((truth != 0) & (n_keys > 0) & (n_keys < bags.sizes))
     if not len(used):
         return Ranking()
-    aucs = np.array([measured(labels[bag], own[bag])["AUC"] for bag in used])
+    aucs = np.array([auc_of(labels[bag], own[bag]) for bag in used])
     sizes, n_keys = bags.sizes[used], n_keys[used]
     guessing = ((sizes + 1) / (12 * n_keys * (sizes - n_keys))).sum()
     units = np.unique(used if bags.groups is None else bags.groups[used], return_inverse=True)[1]
@@ -106,7 +106,7 @@ class InstanceScores:
             of_marks = precision_recall_fscore_support(
                 is_key, is_marked, average="binary", zero_division=np.nan
             )
-            pooled = measured(is_key * 1.0, self.scores[name].to_numpy())["AUC"]
+            pooled = auc_of(is_key * 1.0, self.scores[name].to_numpy())
             rows.append((title, self.aucs.get(name, np.nan), *of_marks[:3], pooled))
         columns = ["method", INSIDE, "precision", "recall", "F1", "pooled AUC"]
         return pd.DataFrame(rows, columns=columns)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from milviz._utils.arrays import Array
+from milviz.analysis.metrics import calls_of
 
 STAGE, VARIANT, BASELINE, OWN, RUN = "ablation", "variant", "baseline", "your model", "run"
 # Keys of MIKI's forms. A stage's key is otherwise the setting that it switches on.
@@ -19,7 +20,7 @@ class Method:
     ----------
     name, key : what it is shown as, and what code knows it by.
     kind : `STAGE` or `VARIANT` of MIKI, any other `RUN`, its opponent (`BASELINE`), or `OWN`.
-    scores : (test bags,)
+    scores : (test bags,), or with several classes (test bags, classes), where the highest wins.
     part : for a stage, what it adds to the stage before.
     other_seeds : (seeds, test bags) the scores of the same method under further seeds.
     instance_scores : (test instances,) where the method scores instances; higher is more positive.
@@ -37,12 +38,12 @@ class Method:
 
     @property
     def seeds(self) -> Array:
-        """(seeds, test bags), of which the first row is ``scores``."""
-        return np.vstack([self.scores, *([] if self.other_seeds is None else self.other_seeds)])
+        """The scores under each seed, of which the first are ``scores``."""
+        return np.stack([self.scores, *([] if self.other_seeds is None else self.other_seeds)])
 
     @property
     def calls(self) -> Array:
-        return self.scores > self.threshold
+        return calls_of(self.scores, self.threshold)
 
 
 @dataclass(frozen=True)

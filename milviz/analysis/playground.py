@@ -9,7 +9,7 @@ from milviz.analysis import verdict
 from milviz.analysis.ablation import UNADAPTED
 from milviz.analysis.comparison import Comparison
 from milviz.analysis.methods import STAGE, Method
-from milviz.analysis.metrics import change_with_interval, measured
+from milviz.analysis.metrics import change_with_interval
 from milviz.data.split import Shift, Split
 from milviz.experiment import design
 from milviz.experiment.design import Dataset, Setup
@@ -64,7 +64,7 @@ def compared(run: Run, unadapted: MIKI) -> Comparison:
 
 
 def visit_of(run: Run, comparison: Comparison) -> Visit:
-    before, after = (measured(comparison.truth, m.scores)["accuracy"] for m in comparison.methods)
+    before, after = (comparison.by_seed(m, "accuracy")[0] for m in comparison.methods)
     return Visit(run.setup.shift, after, before)
 
 
@@ -72,9 +72,9 @@ def sentence(comparison: Comparison, ablation: Comparison | None = None) -> str:
     """One seed gives the accuracies. Only the run's ``ablation`` gives a gain its interval."""
     before, after = comparison.methods
     if not comparison.metrics:
-        flipped = counted(sum(comparison.disagreement(before, after)), "test bag")
+        flipped = counted(comparison.disagreement(before, after), "test bag")
         return f"Adaptation changes the call on {flipped}. Without labels, accuracy is unknown."
-    ours, theirs = (measured(comparison.truth, m.scores)["accuracy"] for m in (after, before))
+    ours, theirs = (comparison.by_seed(m, "accuracy")[0] for m in (after, before))
     both = f"is {two_places(ours)} with adaptation and {two_places(theirs)} without"
     if (found := verdict.verdict(ablation or comparison)) == verdict.CHANCE:
         return f"MIKI is {found}: accuracy {both}."

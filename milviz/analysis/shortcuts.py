@@ -9,7 +9,8 @@ import numpy as np
 from milviz._utils.errors import InputError
 from milviz._utils.folds import bag_folds
 from milviz._utils.words import two_places
-from milviz.analysis.metrics import chance_bar, measured
+from milviz.analysis.metrics import auc_of, chance_bar
+from milviz.analysis.targets import target_of
 from milviz.experiment.fitting import HELD_OUT_FOLDS
 from milviz.experiment.run import Run
 from milviz.models.baselines.blind import Additive, Blind, Columns, held_out_margins
@@ -76,7 +77,7 @@ def blind_results(run: Run) -> list[BlindResult]:
 
 def shortcuts(run: Run, results: list[BlindResult]) -> list[Shortcut]:
     """The nearest first. It starts no fit: without held-out scores, it goes by the test bags."""
-    ours = {TEST: measured(run.truth(run.test), run.bag_scores("test"))["AUC"]}
+    ours = {TEST: target_of(run).on_test_bags(run)["AUC"]}
     if "held_out_scores" in run.findings:
         ours[HELD_OUT] = run.held_out_auc
     found = []
@@ -103,7 +104,7 @@ def _result(run: Run, key: str, columns: Columns, of_test: Columns) -> BlindResu
     known = np.where(np.isnan(scores), np.nan, np.r_[truth, test_truth])
     units = np.concatenate([b.ids if b.groups is None else b.groups for b in (train, test)])
     parts = {HELD_OUT: slice(len(train)), TEST: slice(len(train), None), _BOTH: slice(None)}
-    aucs = {side: measured(known[at], scores[at])["AUC"] for side, at in parts.items()}
+    aucs = {side: auc_of(known[at], scores[at]) for side, at in parts.items()}
     beats_chance = any(
         aucs[side] > chance_bar(known[parts[side]], units[parts[side]], among=2 * len(BLIND))
         for side in (HELD_OUT, _BOTH)

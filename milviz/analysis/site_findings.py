@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.stats import false_discovery_control
 
 from milviz.analysis.batch import ADAPTED, GAIN, UNADAPTED, Figures, Results
-from milviz.analysis.metrics import LEVEL, Interval, Ranking, deciding_metric
+from milviz.analysis.metrics import LEVEL, Interval, Ranking
 from milviz.analysis.sites import ENDS, SITE, Sites
 from milviz.analysis.verdict import CANNOT_TELL, CHANCE, HELPS, HURTS, UNCLEAR
 
@@ -71,8 +71,9 @@ class SiteResults:
 
     @cached_property
     def metric(self) -> str:
-        shares = (figures[SITE]["positive share"] for figures in self.sites.values())
-        return self.chosen or deciding_metric(*shares)
+        target = self.plan.target
+        balances = (figures[SITE][target.BALANCE] for figures in self.sites.values())
+        return self.chosen or target.deciding_metric(*balances)
 
     def interval(self, site: str, key: str, metric: str = "") -> Interval:
         return Interval(*(self.sites[site][key][f"{metric or self.metric}{end}"] for end in ENDS))

@@ -23,7 +23,6 @@ from milviz.analysis.batch import (
 )
 from milviz.analysis.comparison import Comparison
 from milviz.analysis.findings import finding
-from milviz.analysis.metrics import METRICS, chance_bar
 from milviz.data.bags import BagsLike, as_bags
 from milviz.experiment.design import Dataset, Setup, make_split
 from milviz.experiment.run import Run
@@ -33,8 +32,6 @@ from milviz.models.support import outside_sentence
 SITE = "site"  # the key of the figures that are of no method
 ENDS = ("", " low", " high")
 _SHIFT_P = ("key shift p", "background shift p")
-_OF_SITE = ("bags", "positive share", "outside training", "AUC within chance", *_SHIFT_P)
-_OF_METHOD = tuple(f"{metric}{end}" for metric in METRICS for end in ENDS)
 
 
 def leave_one_site_out(
@@ -92,8 +89,13 @@ class Sites(Batch):
     @property
     def columns(self) -> dict[str, tuple[str, str]]:
         titles = (self.titles | {GAIN: GAIN_TITLE}).items()
-        of_methods = {f"{m}, {title}": (key, m) for key, title in titles for m in _OF_METHOD}
-        return {measure: (SITE, measure) for measure in _OF_SITE} | of_methods
+        of_methods = {f"{m}, {title}": (key, m) for key, title in titles for m in self._of_method}
+        of_site = ("bags", self.target.BALANCE, "outside training", "AUC within chance", *_SHIFT_P)
+        return {measure: (SITE, measure) for measure in of_site} | of_methods
+
+    @property
+    def _of_method(self) -> list[str]:
+        return [f"{metric}{end}" for metric in self.target.METRICS for end in ENDS]
 
     @property
     def common_setup(self) -> Setup:
@@ -115,14 +117,14 @@ class Sites(Batch):
         if ADAPTED in keys:
             intervals[GAIN] = [found.difference(pair[1], pair[0], metric) for metric in metrics]
         for key, each in intervals.items():  # the labels allow only the first of the metrics
-            figures[key] = dict(zip(_OF_METHOD, np.ravel(each).tolist(), strict=False))
+            figures[key] = dict(zip(self._of_method, np.ravel(each).tolist(), strict=False))
         return figures
 
     def by_method(self, done: Results) -> pd.DataFrame:
         """A row for each site and method, with the ends of each interval."""
         return pd.DataFrame(
             {"site": cell[0], "method": title, "bags": int(done[cell][SITE]["bags"])}
-            | {measure.lower(): done[cell][key][measure] for measure in _OF_METHOD}
+            | {measure.lower(): done[cell][key][measure] for measure in self._of_method}
             | {measure: done[cell][SITE][measure] for measure in _SHIFT_P}
             for cell in filter(done.__contains__, self.cells)
             for key, title in self.titles.items()
@@ -132,9 +134,9 @@ class Sites(Batch):
         outside = outside_sentence(finding(run, "support"), run.train, run.test)
         figures = {
             "bags": len(run.test),
-            "positive share": sides.positive_share,
+            self.target.BALANCE: self.target.balance(sides.truth),
             "outside training": int(bool(outside)),
-            "AUC within chance": chance_bar(sides.truth, sides.groups),
+            "AUC within chance": sides.target.chance_bar(sides.truth, sides.groups),
         }
         if not self.is_brief:
             shift = finding(run, "shift")

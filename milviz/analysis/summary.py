@@ -6,7 +6,7 @@ import pandas as pd
 from milviz._utils.words import counted, two_places
 from milviz.analysis import findings, verdict
 from milviz.analysis.filters import Shown
-from milviz.analysis.metrics import measured
+from milviz.analysis.targets import target_of
 from milviz.experiment import design
 from milviz.experiment.frames import CONCEPT_NAME
 from milviz.experiment.run import Run
@@ -37,7 +37,7 @@ def predictions_sentence(run: Run, shown: Shown | None = None) -> str:
     start = f"{run.method} calls {called:,} of {bags} “{run.positive}”"
     if not n_known:
         return f"{start}. They have no labels, so its accuracy is unknown."
-    found = measured(truth, scores)
+    found = target_of(run).measured(truth, scores)
     which = "" if n_known == len(truth) else f" on the {n_known:,} with a label"
     auc = "" if np.isnan(found["AUC"]) else f" (AUC {two_places(found['AUC'])})"
     return f"{start}, with an accuracy of {two_places(found['accuracy'])}{which}{auc}."

@@ -6,17 +6,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
-import numpy as np
-
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, check_choice, check_count
 from milviz._utils.folds import seed_of
 from milviz.analysis.ablation import NO_WEIGHTS, PARTS, refit
 from milviz.analysis.batch import ADAPTED, UNADAPTED, Batch, Cell, Figures
 from milviz.analysis.methods import STAGE, Method
-from milviz.analysis.metrics import METRICS, measured, metrics_for
 from milviz.data.features import SCALINGS
-from milviz.data.labels import truth_of
 from milviz.experiment import design
 from milviz.experiment.design import Setup
 from milviz.experiment.run import Run
@@ -87,12 +83,11 @@ class Sweep(Batch):
     @property
     def metrics(self) -> tuple[str, ...]:
         """What the expected share does to the calls can be seen without labels."""
-        return (*METRICS, CALLED) if self.varied == SHARE else METRICS
+        return (*self.target.METRICS, *[CALLED] * (self.varied == SHARE))
 
     @property
     def usable_metrics(self) -> tuple[str, ...]:
-        truth = self.test_side[0]
-        return (*metrics_for(truth), *self.metrics[len(METRICS) :])
+        return (*self.target.metrics_for(self.test_side[0]), *[CALLED] * (self.varied == SHARE))
 
     @property
     def columns(self) -> dict[str, tuple[str, str]]:
@@ -113,9 +108,8 @@ class Sweep(Batch):
         """The truth and the groups of the test bags, at the first value and seed."""
         setup = self.setup_for(self.values[0], self.setup.shift.seed)
         split = design.make_split(self.dataset, setup, self.concepts)
-        split, positive = design.two_classes(split, self.dataset, setup)
-        classes = np.unique(np.asarray(split.train.labels))
-        return truth_of(split.test, classes, positive), split.test.groups
+        test = design.two_classes(split, self.dataset, setup)[0].test
+        return self.target.truth(test), test.groups
 
     def prepare(self) -> None:
         if not self.usable_metrics:
@@ -139,11 +133,16 @@ class Sweep(Batch):
         methods = {method.key: method for method in found.methods}
         if ADAPTED in keys:
             run = Run.fit(self.dataset, setup, split)
-            scores = run.bag_scores("test"), refit(run, **NO_WEIGHTS), refit(run, adapt=False)
+            scores = (
+                found.target.scores(run, "test"),
+                refit(run, **NO_WEIGHTS),
+                refit(run, adapt=False),
+            )
             for key, each in zip(self.FORMS, scores, strict=True):
                 methods[key] = Method(self.FORMS[key], STAGE, "", each)
         return {
-            key: measured(found.truth, m.scores, m.threshold) | {CALLED: float(m.calls.mean())}
+            key: found.target.measured(found.truth, m.scores, m.threshold)
+            | {CALLED: float(m.calls.mean())}
             for key, m in methods.items()
         }
 

@@ -12,7 +12,7 @@ from milviz.analysis import summary
 from milviz.analysis.chance import Chance
 from milviz.analysis.comparison import BROKEN, CORRECTED, Comparison
 from milviz.analysis.methods import BASELINE, Method
-from milviz.analysis.metrics import measured
+from milviz.analysis.targets import target_of
 from milviz.data.bags import Bags
 from milviz.data.originals import Document
 from milviz.experiment.run import Run
@@ -38,7 +38,7 @@ def scores_table(first: Run, second: Run) -> pd.DataFrame:
     columns = {}
     for name, run in zip(NAMES, (first, second), strict=True):
         scores = run.bag_scores("test")
-        found = measured(run.truth(run.test), scores)
+        found = target_of(run).on_test_bags(run)
         columns[name] = {
             **{metric: "–" if np.isnan(x) else two_places(x) for metric, x in found.items()},
             "test bags": f"{len(scores):,}",
@@ -102,7 +102,7 @@ def sentence(first: Run, second: Run, shared: Comparison | None) -> str:
     bags = f"the {counted(n_shared, 'test bag')} that they share"
     if n_shared < max(len(first.test), len(second.test)):
         bags += f" (A has {len(first.test):,}, B {len(second.test):,})"
-    text = f"From A to B, the call flips on {sum(shared.disagreement(before, after)):,} of {bags}"
+    text = f"From A to B, the call flips on {shared.disagreement(before, after):,} of {bags}"
     if not shared.metrics:
         return f"{text}."
     outcomes, metric = shared.outcomes(before, after), shared.deciding_metric

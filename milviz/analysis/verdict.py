@@ -5,16 +5,10 @@ from itertools import pairwise
 import numpy as np
 
 from milviz._utils.words import counted, two_places
+from milviz.analysis.bootstrap import LEAST_UNITS
 from milviz.analysis.comparison import BROKEN, CORRECTED, FLIPPED, Comparison
 from milviz.analysis.methods import BASELINE, WEIGHT_PARTS, Method
-from milviz.analysis.metrics import (
-    LEAST_UNITS,
-    Interval,
-    Ranking,
-    Skill,
-    change,
-    change_with_interval,
-)
+from milviz.analysis.metrics import Interval, Skill, calls_of, change, change_with_interval
 
 HELPS, HURTS, UNCLEAR, CANNOT_TELL = "helps", "hurts", "no clear difference", "cannot tell"
 CHANCE = "no better than chance"
@@ -51,7 +45,7 @@ def baseline_sentence(comparison: Comparison, metric: str | None = None) -> str:
     if not baselines:
         return f"No {noun} was fitted."
     if not comparison.metrics:
-        other = max(baselines, key=lambda b: sum(comparison.disagreement(b, comparison.main)))
+        other = max(baselines, key=lambda b: comparison.disagreement(b, comparison.main))
         return _against(comparison, other, f"the {noun} least like it, {other.name}", metric)
     best = comparison.best_baseline(metric)
     return _against(comparison, best, f"the best {noun}, {best.name}", metric)
@@ -73,7 +67,8 @@ def on_baselines(comparison: Comparison) -> str:
 def own_sentence(comparison: Comparison, own: Method, metric: str | None = None) -> str:
     """The run must not win because the user's scores are those of the other class."""
     said = _against(comparison, own, "your model", metric or comparison.deciding_metric)
-    if Ranking.of(comparison.truth, -own.scores, comparison.groups).skill is Skill.BETTER:
+    backwards = comparison.target.ranking(comparison.truth, -own.scores, comparison.groups)
+    if backwards.skill is Skill.BETTER:
         positive = comparison.labels[1]
         said += f" But your scores rank the bags backwards: a higher one must mean “{positive}”."
     return said
@@ -182,12 +177,12 @@ def _without_evidence(comparison: Comparison) -> str:
     stages = comparison.stages
     opening = f"{_reason(comparison)} milviz cannot tell whether MIKI helps: adaptation changes"
     changed = "the call on no test bag"
-    if sum(comparison.disagreement(stages[0], stages[-1])):
-        _, busiest = max(pairwise(stages), key=lambda pair: sum(comparison.disagreement(*pair)))
+    if comparison.disagreement(stages[0], stages[-1]):
+        _, busiest = max(pairwise(stages), key=lambda pair: comparison.disagreement(*pair))
         flipped = _flipped(comparison, stages[0], stages[-1])
         changed = f"the call on {flipped}, and the part that flips most is {busiest.part}"
     miki = comparison.main
-    by_seed = ((miki.seeds > miki.threshold) != miki.calls).sum(axis=1)
+    by_seed = np.array([(calls_of(s, miki.threshold) != miki.calls).sum() for s in miki.seeds])
     seeds = f" Another seed alone changes up to {counted(by_seed.max(), 'call')}."
     return f"{opening} {changed}.{seeds * bool(by_seed.any())}"
 
@@ -197,7 +192,7 @@ def _reason(comparison: Comparison, opponent: Method | None = None) -> str:
     if not comparison.metrics:
         return "Without test labels"
     main = comparison.main
-    if np.isnan(comparison.estimate(main, "accuracy").low):
+    if np.isnan(comparison.estimate(main, comparison.metrics[0]).low):
         return f"With fewer than {LEAST_UNITS} labelled test {comparison.unit}"
     bags = counted(comparison.is_labelled.sum(), "labelled test bag")
     reach = comparison.ranking(opponent or main).reach
@@ -207,5 +202,5 @@ def _reason(comparison: Comparison, opponent: Method | None = None) -> str:
 
 
 def _flipped(comparison: Comparison, first: Method, second: Method) -> str:
-    n_flipped = sum(comparison.disagreement(first, second))
+    n_flipped = comparison.disagreement(first, second)
     return f"{n_flipped:,} of {counted(len(comparison.truth), 'test bag')}"

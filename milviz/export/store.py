@@ -19,7 +19,7 @@ import numpy as np
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
 from milviz._utils.places import workspace_root
-from milviz.analysis.metrics import measured
+from milviz.analysis.targets import target_of
 from milviz.experiment.run import Run
 from milviz.export.encoding import Encoder, build, read_records
 from milviz.export.saving import SUFFIX, load_run, save_run
@@ -198,7 +198,7 @@ class Store:
             save_run(run, self._path(key))
         is_draft = is_draft and (old is None or old.is_draft)
         if old is None or is_richer or is_draft != old.is_draft:
-            scores = measured(run.truth(run.test), run.bag_scores("test"))
+            scores = target_of(run).on_test_bags(run)
             about = run.recipe.caption, scores["accuracy"], scores["AUC"]
             now = self.entry(key)  # names may have been given meanwhile
             name, renames = (now.name, now.renames) if now else ("", None)

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from milviz._utils.words import counted
+from milviz.analysis.bootstrap import N_RESAMPLES
 from milviz.analysis.comparison import Comparison
 from milviz.analysis.cross_validation import CrossValidation
 from milviz.analysis.instance_scores import HOW_MEASURED, InstanceScores
 from milviz.analysis.methods import BASELINE
-from milviz.analysis.metrics import N_RESAMPLES
 from milviz.analysis.sites import Sites
 from milviz.analysis.sweep import Sweep
 from milviz.experiment.recipe import Recipe

@@ -138,6 +138,7 @@ def add_interval(
     style: theme.Style,
     hover: list[str],
     shown: str,
+    bounds: tuple[float, float],
 ) -> None:
     """A row's value, with the bar of its ``gap`` from the top row, and ``shown`` in the margin."""
     colour, symbol = style
@@ -148,8 +149,8 @@ def add_interval(
         marker={"color": colour, "symbol": symbol, "size": 17 if symbol == "star" else 12},
         error_x={
             "visible": bool(row and not np.isnan(gap.low)),
-            "array": [min(gap.high - gap.value, 1 - own.value)],
-            "arrayminus": [min(gap.value - gap.low, own.value)],
+            "array": [min(gap.high - gap.value, bounds[1] - own.value)],
+            "arrayminus": [min(gap.value - gap.low, own.value - bounds[0])],
             "color": colour,
             "thickness": 2.5,
             "width": 4,
@@ -180,13 +181,14 @@ def _intervals(
     """Each row has the paired interval of its difference from the top row."""
     metric, reference, figure = metric or found.deciding_metric, methods[0], go.Figure()
     check_choice("The metric", metric, found.metrics)
+    bounds = found.target.named(metric).least, found.target.named(metric).most
     called = found.title if reference is found.main else "no adaptation"
     for row, method in enumerate(methods):
         own, gap = found.estimate(method, metric), found.difference(method, reference, metric)
         lines = [f"<b>{theme.plain(method.name)}</b>", theme.plain(method.description)]
         lines += [f"{metric}: {own}", *[f"minus {called}: {gap}"] * bool(row)]
         shown = ("<b>{}</b>" if method is found.main else "{}").format(two_places(own.value))
-        add_interval(figure, row, own, gap, _style(found, method), lines, shown)
+        add_interval(figure, row, own, gap, _style(found, method), lines, shown, bounds)
     seeds = [(x, y) for y, each in enumerate(methods) for x in found.by_seed(each, metric)[1:]]
     if seeds:
         (x, y), ring = np.transpose(seeds), {"symbol": "circle-open", "size": 6}
@@ -211,20 +213,24 @@ def _intervals(
 
 def _disagreement(found: Comparison, methods: list[Method], title: str) -> go.Figure:
     """How many bags each row calls differently from the top row. It needs no labels."""
-    counts = np.array([found.disagreement(method, methods[0]) for method in methods])
+    flips = np.array([method.calls != methods[0].calls for method in methods])
+    calls = np.array([method.calls for method in methods])
     figure = go.Figure(layout={"barmode": "stack", "legend_traceorder": "normal"})
-    for flips, is_positive in zip(counts.T, (True, False), strict=True):
+    kinds = [("another class", flips, {"color": theme.GUIDE})]
+    if len(found.labels) == 2:
+        kinds = [(found.labels[c], flips & (calls == c), bars.class_fill(c)) for c in (True, False)]
+    for name, flipped, fill in kinds:
         figure.add_bar(
-            x=flips,
+            x=flipped.sum(axis=1),
             y=list(range(len(methods))),
             orientation="h",
-            name=f"flips to {theme.plain(found.labels[is_positive])}",
-            marker=bars.class_fill(is_positive),
+            name=f"flips to {theme.plain(name)}",
+            marker=fill,
             hovertemplate="%{x}",
         )
-    for row, total in enumerate(counts.sum(axis=1).tolist()):
+    for row, total in enumerate(flips.sum(axis=1).tolist()):
         figure.add_annotation(x=total, y=row, text=f"{total:,}", xanchor="left", showarrow=False)
-    figure.update_xaxes(range=[0, 1.1 * max(5, counts.sum(axis=1).max())])
+    figure.update_xaxes(range=[0, 1.1 * max(5, flips.sum(axis=1).max())])
     how = (
         "Each bar counts the bags called differently from the top row. Without labels, a longer "
         "bar is neither better nor worse."

@@ -4,15 +4,16 @@ import numpy as np
 import plotly.graph_objects as go
 
 from milviz._utils.words import two_places
-from milviz.analysis.fold_statistics import MEASURES, FoldResults
+from milviz.analysis.fold_statistics import FoldResults
 from milviz.analysis.methods import BASELINE
 from milviz.figures import theme
 from milviz.figures.comparing import GUIDE_LINE, KIND_STYLES, MIKI_STYLE, add_interval, in_rows
 
 
-def fold_scores(found: FoldResults, measure: str = "auc") -> go.Figure:
+def fold_scores(found: FoldResults, measure: str = "") -> go.Figure:
     """Each row has the paired interval of its difference from the top row."""
-    figure, name, first = go.Figure(), MEASURES[measure], found.titles[found.first]
+    drawn = found.target.named(measure := measure or found.target.RANKING)
+    figure, name, first = go.Figure(), drawn.name, found.titles[found.first]
     for row, (key, title) in enumerate(found.titles.items()):
         own, gap = found.estimate(key, measure), found.difference(key, found.first, measure)
         style = MIKI_STYLE if key == "MIKI" else KIND_STYLES[BASELINE]
@@ -26,14 +27,14 @@ def fold_scores(found: FoldResults, measure: str = "auc") -> go.Figure:
         )
         lines = [f"<b>{title}</b>", f"{name}: {own}", *([f"minus {first}: {gap}"] if row else [])]
         shown = "–" if np.isnan(own.value) else two_places(own.value)
-        add_interval(figure, row, own, gap, style, lines, shown)
+        add_interval(figure, row, own, gap, style, lines, shown, (drawn.least, drawn.most))
     if not np.isnan(reference := found.estimate(found.first, measure).value):
         figure.add_vline(reference, line=GUIDE_LINE)
     how = (
         f"The dashed line is {first}. A bar that misses it is a clear difference (paired 95% "
         "interval). Rings are single folds."
     )
-    better = "lower" if measure == "brier" else "higher"
+    better = "lower" if drawn.is_loss else "higher"
     axis = f"{name[0].upper()}{name[1:]} on held-out bags ({better} is better)"
     in_rows(figure, list(found.titles.values()), f"Methods over {found.protocol}", how, axis)
     return figure.update_layout(margin={"r": 45, "t": 80}, showlegend=False)

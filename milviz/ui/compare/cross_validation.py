@@ -5,13 +5,13 @@ import streamlit as st
 from milviz._utils.words import counted
 from milviz.analysis.batch import Results
 from milviz.analysis.cross_validation import USUAL_FOLDS, CrossValidation, blind_methods
-from milviz.analysis.fold_statistics import MEASURES
 from milviz.export import write_up
 from milviz.figures.cross_validation import fold_scores
 from milviz.io.bag_columns import own_folds
 from milviz.models.methods import FITTED
 from milviz.ui import charts, out_of_fold, state, widgets
 from milviz.ui.compare import batches
+from milviz.ui.compare.shared import metric_choice
 from milviz.ui.text import answer, literal
 
 _NAME = "cv"
@@ -51,7 +51,7 @@ def cross_validation_panel() -> None:
 
 
 def _counts() -> tuple[int, int]:
-    about = "Each keeps the share of positive bags, and keeps groups and copies whole."
+    about = "Each keeps each class's share, and keeps groups and copies whole."
     folds = widgets.number("Folds", "cv-folds", USUAL_FOLDS, bounds=(2, 100), width=130, help=about)
     about = "Each repeat draws other folds. That steadies the means, and takes as much longer."
     return folds, widgets.number("Repeats", "cv-repeats", 1, bounds=(1, 100), width=130, help=about)
@@ -61,17 +61,8 @@ def _results(plan: CrossValidation, done: Results) -> None:
     if not plan.wanted:
         return
     found, above = plan.results(done), st.container()
-    measure = widgets.remembered(
-        st.segmented_control,
-        "Measure",
-        "cv-measure",
-        "auc",
-        options=list(MEASURES),
-        format_func=MEASURES.get,
-        required=True,
-        help="AUC and average precision judge the ranking of bags. The Brier score is the mean "
-        "squared error of the probabilities.",
-    )
+    offered = [measure.name for measure in plan.target.MEASURES]
+    measure = metric_choice(plan.target, offered, plan.target.RANKING, _NAME)
     with above:
         answer(found.sentence)
         charts.show(fold_scores(found, measure), _NAME, made_by=plan.recipe(found.first).caption)

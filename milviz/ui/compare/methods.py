@@ -25,7 +25,7 @@ def parts_panel(run: Run) -> None:
     ablation = run.findings["ablation"]
     answer(verdict.ablation_sentence(ablation))
     figure = st.container()
-    metric = metric_choice(ablation.metrics, ablation.deciding_metric, "parts")
+    metric = metric_choice(ablation.target, ablation.metrics, ablation.deciding_metric, "parts")
     with figure:
         charts.show(miki_ladder(ablation, metric=metric), "ablation")
     with st.expander("What each row is"):
@@ -67,7 +67,9 @@ def baselines_panel(run: Run) -> None:
     has_baselines, comparison = _fit_baselines(run), _so_far(run)
     if comparison.of_kind(BASELINE, OWN) or has_baselines:
         above = st.container()
-        metric = metric_choice(comparison.metrics, comparison.deciding_metric, "baselines")
+        metric = metric_choice(
+            comparison.target, comparison.metrics, comparison.deciding_metric, "baselines"
+        )
         with above:
             if has_baselines:
                 answer(verdict.baseline_sentence(comparison, metric))

@@ -1,12 +1,14 @@
 """What the Compare page's panels have in common."""
 
 import os
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
 import streamlit as st
 
 from milviz._utils.cluster import workers
+from milviz.analysis.targets import Target
 from milviz.ui import widgets
 
 
@@ -15,7 +17,9 @@ def cluster() -> AbstractContextManager[Any]:
     return workers(os.environ.get("DASK_SCHEDULER_ADDRESS") or None)
 
 
-def metric_choice(offered: tuple[str, ...], default: str, key: str) -> str:
+def metric_choice(target: Target, offered: Sequence[str], default: str, key: str) -> str:
+    if target.NOTE and offered:
+        st.caption(target.NOTE)
     if len(offered) < 2:
         return default
     return widgets.remembered(
@@ -25,6 +29,5 @@ def metric_choice(offered: tuple[str, ...], default: str, key: str) -> str:
         default,
         options=offered,
         required=True,
-        help="Accuracy is the share of bags called rightly. Balanced accuracy gives both classes "
-        "the same weight. AUC judges the ranking of bags, whatever the threshold.",
+        help=" ".join(measure.about for measure in target.MEASURES if measure.name in offered),
     )

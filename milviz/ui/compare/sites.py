@@ -8,7 +8,6 @@ from milviz._utils.words import counted
 from milviz.analysis import site_words
 from milviz.analysis.baselines import BASELINES
 from milviz.analysis.batch import Results
-from milviz.analysis.metrics import METRICS
 from milviz.analysis.site_findings import SiteResults
 from milviz.analysis.sites import Sites
 from milviz.experiment.recipe import EACH_SITE, Recipe
@@ -47,8 +46,8 @@ def sites_panel() -> None:
 
 
 def _results(plan: Sites, done: Results) -> None:
-    above = st.container()
-    found = SiteResults(plan, done, metric_choice(METRICS, SiteResults(plan, done).metric, "sites"))
+    above, usual = st.container(), SiteResults(plan, done).metric
+    found = SiteResults(plan, done, metric_choice(plan.target, plan.target.METRICS, usual, "sites"))
     names = list(found.sites)
     with above:
         answer(site_words.headline(found))

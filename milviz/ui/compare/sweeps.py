@@ -73,7 +73,7 @@ def _chosen_sweep(run: Run) -> Sweep:
 
 def _curves(sweep: Sweep, done: Results) -> None:
     above, metrics = st.container(), sweep.usable_metrics
-    curves = Curves(sweep, done, metric_choice(metrics, metrics[0], "sweep"))
+    curves = Curves(sweep, done, metric_choice(sweep.target, metrics, metrics[0], "sweep"))
     with above:
         answer(curves.sentence)
         if curves.runs:
