@@ -15,6 +15,7 @@ from milviz.data.bags import Bags, tidy_labels
 from milviz.data.labels import checked_labels, find_class, positive_note, truth_of, usual_positive
 from milviz.data.overlap import grouping_copies, kept_apart
 from milviz.data.split import Shift, Split
+from milviz.experiment.answers import Answers
 from milviz.experiment.concepts import splitting_columns
 from milviz.experiment.controls import FORMS
 from milviz.experiment.splitting import concepts_for, split_bags
@@ -126,6 +127,8 @@ class Setup:
     test_site : the site whose bags are the test side, whatever the other choices; or None.
     method : a key of `OF_RUNS`.
     scores : for the method "own".
+    answers : what the user has said of instances and bags.
+    uses_instance_labels : take the training bags' own instance labels as answers too.
     """
 
     shift: Shift = field(default_factory=Shift)
@@ -135,6 +138,9 @@ class Setup:
     test_site: str | None = None
     method: str = "MIKI"
     scores: ScoreFile | None = None
+    # Batches, which take no answers, file their results under the repr.
+    answers: Answers = field(default=(), repr=False)
+    uses_instance_labels: bool = field(default=False, repr=False)
 
     def with_method(self, method: str) -> "Setup":
         """Another method takes over only the settings that all methods share."""

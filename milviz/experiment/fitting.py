@@ -25,22 +25,25 @@ from milviz.models.extent import OtherUnits
 from milviz.models.given import GivenScores
 from milviz.models.methods import OF_RUNS
 from milviz.models.miki import MIKI
+from milviz.models.miki.told import Told
 from milviz.models.one_fit import miki_probabilities, probabilities
 
 HELD_OUT_FOLDS = 5
 
 
-def results(split: Split, positive: Any, setup: Setup, progress: Progress) -> dict[str, Any]:
+def results(
+    split: Split, positive: Any, setup: Setup, told: Told, progress: Progress
+) -> dict[str, Any]:
     """The fields of a `Run` that come from the method. No method is handed a test label."""
     model = _estimator(setup, positive)
     if isinstance(model, GivenScores):
         return {"model": model} | _given(model, split, setup.scores)
     if isinstance(model, Auto):
-        return _chosen(model, split, positive, setup, progress)
-    fit = _adapted if isinstance(model, MIKI) else _calibrated
-    return {"model": model} | fit(
-        model, split.train, split.test.without_labels(), positive, progress
-    )
+        return _chosen(model, split, positive, setup, told, progress)
+    sides = split.train, split.test.without_labels()
+    if isinstance(model, MIKI):
+        return {"model": model} | _adapted(model, *sides, told, progress)
+    return {"model": model} | _calibrated(model, *sides, positive, progress)
 
 
 def _estimator(setup: Setup, positive: Any) -> BagEstimator:
@@ -50,8 +53,8 @@ def _estimator(setup: Setup, positive: Any) -> BagEstimator:
     return model
 
 
-def _adapted(model: Any, train: Bags, test: Bags, _: Any, progress: Progress) -> dict[str, Any]:
-    model.fit(train, test_bags=test, progress=part_of(progress, 0, 0.9))
+def _adapted(model: Any, train: Bags, test: Bags, told: Told, progress: Progress) -> dict[str, Any]:
+    model.fit(train, test_bags=test, told=told, progress=part_of(progress, 0, 0.9))
     progress(0.9, "Scoring the bags")
     positiveness = model.rounds_[-1].scores
     parts = map(model._contributions, (train, test), np.split(positiveness, [train.n_instances]))
@@ -86,13 +89,13 @@ def _calibrated(
 
 
 def _chosen(
-    auto: Auto, split: Split, positive: Any, setup: Setup, progress: Progress
+    auto: Auto, split: Split, positive: Any, setup: Setup, told: Told, progress: Progress
 ) -> dict[str, Any]:
     """A run of the winner, but for its held-out scores, which repeat the choice in every fold."""
     is_positive = np.asarray(split.train.labels) == positive
     choice, nested = auto.choose_and_check(split.train, is_positive, part_of(progress, 0, 0.8))
     found = results(
-        split, positive, replace(setup, method=choice.winner), part_of(progress, 0.8, 1)
+        split, positive, replace(setup, method=choice.winner), told, part_of(progress, 0.8, 1)
     )
     return found | {"findings": {"choice": choice, "held_out_scores": nested}}
 
@@ -136,8 +139,13 @@ def _varies(bags: Bags, scores: Array) -> bool:
     return bags.sizes.max() == 1 or bool((bags.bag_max(scores) != -bags.bag_max(-scores)).any())
 
 
-def held_out_scores(fitted: MIKI, train: Bags, truth: Array, progress: Progress) -> Array:
-    """Each training bag's probability from a refit that had its fold as unlabelled test bags."""
+def held_out_scores(
+    fitted: MIKI, train: Bags, truth: Array, told: Told, progress: Progress
+) -> Array:
+    """Each training bag's probability from a refit that had its fold as unlabelled test bags.
+
+    It is told only of the training bags that it learns from.
+    """
     scores = np.full(len(train), np.nan)
     folds = folds_of(train, truth, HELD_OUT_FOLDS, seed_of(fitted.random_state))
     model = clone(fitted).set_params(
@@ -147,5 +155,7 @@ def held_out_scores(fitted: MIKI, train: Bags, truth: Array, progress: Progress)
         ends = done / len(folds), (done + 1) / len(folds)
         step = part_of(progress, *ends, f"Fold {done + 1} of {len(folds)}: ")
         with suppress(OtherUnits):  # a stray training bag must not end the check of the others
-            scores[held] = miki_probabilities(model, train[kept], train[held], progress=step)
+            sides = train[kept], train[held]
+            known = told.of_training(train, kept, sides[1])
+            scores[held] = miki_probabilities(model, *sides, told=known, progress=step)
     return scores

@@ -13,6 +13,7 @@ from milviz.experiment.concepts import miki_concept_names
 from milviz.models.miki.rounds import Round
 
 CONCEPT_NAME, DISTANCE = "sub-concept name", "distance from training"
+IDS = ["side", "bag", "instance"]  # the columns that name an instance
 
 
 def predictions(bags: Bags, calls: Array, scores: Array, positiveness: Array) -> pd.DataFrame:

@@ -9,7 +9,8 @@ import numpy as np
 
 from milviz.data.originals import Encoder
 from milviz.data.split import Shift
-from milviz.experiment import design
+from milviz.experiment import answers, design
+from milviz.experiment.answers import Answers
 from milviz.experiment.controls import CONTROLS, SHIFT_LABELS
 from milviz.experiment.design import Dataset, ScoreFile, Setup
 from milviz.io.roles import FORMAT_OPTIONS, ROLES
@@ -50,6 +51,7 @@ class Recipe:
     method, form : a key of `OF_RUNS`, and what captions call it.
     folds : the protocol, where a cross-validation made the sides.
     settings : the method's arguments that differ from its defaults.
+    answers : without the skips. Under any method, the test bags that they name are not measured.
     """
 
     data: Input
@@ -65,6 +67,8 @@ class Recipe:
     settings: Options
     scores: ScoreFile | None
     folds: str = ""
+    answers: Answers = ()
+    uses_instance_labels: bool = False
 
     @classmethod
     def of(cls, dataset: Dataset, setup: Setup) -> "Recipe":
@@ -91,6 +95,8 @@ class Recipe:
             form=design.form_of(setup),
             settings=tuple(pair for pair in settings if pair not in defaults.items()),
             scores=setup.scores if setup.method == GIVEN else None,
+            answers=answers.given(setup.answers),
+            uses_instance_labels=setup.uses_instance_labels,
         )
 
     @property
@@ -98,7 +104,14 @@ class Recipe:
         """The data, the sides, the positive class, the method, and what is not at its default."""
         settings = _unusual(self._settings, replace(self, settings=())._settings)
         settings = [*settings, self.scores.name] if self.scores else settings
-        return " · ".join([self.data_caption, *(settings or ["default settings"]), self.form])
+        parts = [self.data_caption, *(settings or ["default settings"]), self.teaching, self.form]
+        return " · ".join(filter(None, parts))
+
+    @property
+    def teaching(self) -> str:
+        """What the user has told of instances and bags, in a few words; empty if nothing."""
+        labels = "the training bags' instance labels" * self.uses_instance_labels
+        return " and ".join(filter(None, [answers.worded(self.answers), labels]))
 
     @property
     def data_caption(self) -> str:
@@ -132,6 +145,9 @@ class Recipe:
         if self.method != later.method:
             found.append(f"“Method” went from {self.form} to {later.form}")
         found += _went(self._settings, later._settings)
+        if (self.answers, self.teaching) != (later.answers, later.teaching):
+            went = f"“Answers” went from {self.teaching or 'none'} to {later.teaching or 'none'}"
+            found.append("the answers changed" if self.teaching == later.teaching else went)
         return found or ([] if self == later else ["a setting changed slightly"])
 
     @property

@@ -1,11 +1,12 @@
 """A method's scores on one split, with everything that went in."""
 
 import hashlib
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib.metadata import version
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -14,16 +15,19 @@ from sklearn.metrics import roc_auc_score
 
 import milviz
 from milviz._utils.arrays import Array
-from milviz._utils.errors import InputError
+from milviz._utils.errors import InputError, check_count
 from milviz._utils.folds import seed_of
 from milviz._utils.progress import Progress, silent
 from milviz._utils.words import counted
-from milviz.data.bags import Bags, BagsLike, as_bags
+from milviz.data.bags import Bags, BagsLike, as_bags, tidy_labels
 from milviz.data.features import FeatureSpace
-from milviz.data.labels import truth_of
+from milviz.data.labels import labels_of, truth_of
+from milviz.data.order import has_copy_in
 from milviz.data.split import Split
-from milviz.experiment import design, fitting, frames, renaming
+from milviz.experiment import answer_table, asking, design, fitting, frames, renaming
+from milviz.experiment.answers import Answers
 from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.lesson import Lesson
 from milviz.experiment.recipe import Recipe
 from milviz.models.base import BagEstimator
 from milviz.models.calibration import Calibration
@@ -37,6 +41,7 @@ OFFERS = {
     "weights": "bag_weights_",
     "adaptation": "balance_",
     "new bags": "decision_function",
+    "answers": "instance_model_",
 }
 
 
@@ -92,9 +97,10 @@ class Run:
         split: Split,
         positive: Any,
         progress: Progress = silent,
-    ) -> "Run":
+    ) -> Self:
         """As `fit`, on a split that has two classes already."""
-        results = fitting.results(split, positive, setup, progress)
+        told = Lesson(dataset, setup, split, positive).told
+        results = fitting.results(split, positive, setup, told, progress)
         return cls(dataset, setup, split, positive, versions=installed_versions(), **results)
 
     @cached_property
@@ -108,9 +114,74 @@ class Run:
     def train(self) -> Bags:
         return self.split.train
 
-    @property
+    @cached_property
     def test(self) -> Bags:
-        return self.split.test
+        """Those that were `asked` about have no label here, and so are in no figure of merit."""
+        test = self.split.test
+        if not self.asked.any():
+            return test
+        return replace(test, labels=tidy_labels(np.where(self.asked, None, labels_of(test))))
+
+    @cached_property
+    def lesson(self) -> Lesson:
+        return self.findings.get("lesson") or Lesson(
+            self.dataset, self.setup, self.split, self.positive
+        )
+
+    @cached_property
+    def asked(self) -> Array:
+        """(test bags,) whether the user has answered anything about a bag."""
+        if "lesson" not in self.findings:
+            return self.on_side("test", self.lesson.asked, per_bag=True)
+        fitted, test = self.lesson.split, self.split.test  # new bags may hold them under other ids
+        asked = fitted.test[self.lesson.asked[len(fitted.train) :]]
+        return has_copy_in(test, asked) if len(asked) else np.zeros(len(test), bool)
+
+    @property
+    def asked_sentence(self) -> str:
+        """For every figure of merit. Empty if no bag with a label has left them."""
+        count = int(pd.notna(labels_of(self.split.test)[self.asked]).sum())
+        return f"Left out, since you were asked about them: {counted(count, 'test bag')}." * bool(
+            count
+        )
+
+    @property
+    def answers(self) -> pd.DataFrame:
+        """A row for each answer and skip, as `taught` takes them."""
+        return answer_table.table(self.lesson)
+
+    def questions(self, n: int = 10, answers: Answers | None = None) -> pd.DataFrame:
+        """The instances whose answers would teach most: rows of `instances`, with their ids.
+
+        None was answered or skipped before, in this run's ``answers`` or in those given.
+        """
+        check_count("The number of questions", n)
+        self.check_teachable()
+        lesson = self.lesson if answers is None else self.lesson.with_answers(answers)
+        return self.instances.loc[asking.questions(self, lesson, n), frames.IDS]
+
+    def taught(self, answers: answer_table.Source, progress: Progress = silent) -> Self:
+        """A new run, with these answers too: a frame or a file with `questions`' columns.
+
+        ``is_key`` is yes or no, or blank to skip. A row with a ``label`` and no instance labels
+        a whole bag. An answer that names nothing known is refused with a warning and a note.
+        """
+        self.check_teachable()
+        kept, refused = answer_table.added(self.lesson, answers)
+        for sentence in refused:
+            warnings.warn(sentence, stacklevel=2)
+        setup, split = replace(self.setup, answers=kept), self.lesson.split
+        if Recipe.of(self.dataset, setup) == self.recipe and split is self.split:
+            run = replace(self, setup=setup, findings=dict(self.findings))
+        else:
+            split = renaming.with_renames(split, renaming.own_renames(split))
+            run = self.on(self.dataset, setup, split, self.positive, progress)
+        run.findings["refused"] = refused
+        return run
+
+    def check_teachable(self) -> None:
+        if not self.offers("answers"):
+            raise InputError(f"{self.method} cannot use answers. Only MIKI can.")
 
     @property
     def n_train_rows(self) -> int:
@@ -207,7 +278,8 @@ class Run:
             contributions=np.vstack([np.full((len(self.train), parts.shape[1]), np.nan), parts]),
             positiveness=np.append(np.full(self.n_train_rows, np.nan, np.float32), positiveness),
             test_distances=distances,
-            findings={name: found for name, found in self.findings.items() if name == "choice"},
+            findings={name: found for name, found in self.findings.items() if name == "choice"}
+            | {"lesson": self.lesson},
         )
 
     def judged(self, bags: BagsLike) -> tuple[Array, Array]:
@@ -242,7 +314,7 @@ class Run:
         """
         if "held_out_scores" not in self.findings:  # a calibration has found them already
             scores = fitting.held_out_scores(
-                self.miki, self.train, self.truth(self.train), progress
+                self.miki, self.train, self.truth(self.train), self.lesson.told, progress
             )
             self.findings["held_out_scores"] = scores
         return self.findings["held_out_scores"]
@@ -279,7 +351,15 @@ class Run:
     @property
     def notes(self) -> Sequence[str]:
         """The model's approximations and fallbacks, and what cannot be shown."""
-        return (*self.absent_features, *self.model.notes_)
+        return (*self.answer_notes, *self.absent_features, *self.model.notes_)
+
+    @property
+    def answer_notes(self) -> list[str]:
+        """On answers that were refused, have no effect, or contradict a label."""
+        notes = [*self.findings.get("refused", ()), *self.lesson.unused()]
+        if self.recipe.teaching and not self.offers("answers"):
+            notes.append(f"{self.method} cannot use answers, and has learnt nothing from yours.")
+        return [*notes, *self.lesson.contradictions()]
 
     @cached_property
     def absent_features(self) -> tuple[str, ...]:

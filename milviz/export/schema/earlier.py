@@ -32,6 +32,7 @@ _LACKED: dict[str, dict[str, Any]] = {
 }
 # From format 3 on no class is named, so each is known by a field that it alone has.
 _ADDED_IN_5: dict[str, dict[str, Any]] = {
+    "own_split": {"answers": (), "uses_instance_labels": False},
     "instance_labels": {"outcome": None},
 }
 _ADDED_IN_4: dict[str, dict[str, Any]] = {

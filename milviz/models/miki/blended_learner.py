@@ -29,8 +29,9 @@ class BlendedLearner(HeldOutLearner):
         wide, self.features = self.features, self.features[:, : self.map.rank + 2]
         n_bags, owners = len(is_positive), bags.bag_of_instance
         weights = (owners < n_bags) * self.n_train / (n_bags * bags.sizes[owners])
-        machine = FoldedRidge(wide, weights, self.folds[owners], _SINGLE_RIDGE)
-        self._coef, self._held_out = machine.fit(2.0 * self.in_positive[:, None] - 1)
+        targets = np.where(self.told.keys, self.told.keys, 2.0 * self.in_positive - 1)
+        machine = FoldedRidge(wide, self.told.weighing(weights), self.folds[owners], _SINGLE_RIDGE)
+        self._coef, self._held_out = machine.fit(targets[:, None])
         self._fitted = wide @ self._coef.astype(np.float32)
         margins = self._held_out[: self.n_train, 0]
         tops = bags.bag_max(self._held_out[:, 0])[:n_bags]

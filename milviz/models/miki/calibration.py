@@ -84,13 +84,14 @@ class _Fold:
     def __init__(
         self, miki: Any, train: Bags, whole: InstanceLearner, fitted: Array, held: Array
     ) -> None:
+        told = whole.told.of_training(train, fitted)
         train, is_positive = train[fitted], whole.is_positive[fitted]
         self._miki, self._held, self._latest = miki, held, Latest()
         # Directions lie in the whole fit's space.
         self._space = miki.space_ if whole.contrast else miki._space(train, is_positive)
         sizes = min(MAX_LANDMARKS, whole.map.rank), whole.seed, whole.max_references
         self.learner: Any = type(whole)(
-            self._space.transform(train), is_positive, *sizes, whole.contrast
+            self._space.transform(train), is_positive, *sizes, whole.contrast, told=told
         )
         _, _, self._fit = self.learner.start(miki.start_, miki.n_concepts)
 

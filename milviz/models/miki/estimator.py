@@ -31,6 +31,7 @@ from milviz.models.miki.prototypes import PrototypeOrigins
 from milviz.models.miki.rounds import Round
 from milviz.models.miki.sides import Sides
 from milviz.models.miki.steps import Steps
+from milviz.models.miki.told import Told
 from milviz.models.miki.views import KEY_VIEWS, ScoredBags
 
 
@@ -150,10 +151,12 @@ class MIKI(BagEstimator):
         *,
         test_bags: BagsLike | None = None,
         sample_weight: Any = None,
+        told: Told | None = None,
         progress: Progress = silent,
     ) -> "MIKI":
         """Without ``test_bags`` nothing adapts. ``sample_weight`` replaces the weights of step D.
 
+        ``told`` has the user's answers about both sides, as a run makes them.
         ``progress(share, step)`` is called as the work goes, and may raise to stop it.
         """
         checks.check_settings(self)
@@ -166,7 +169,7 @@ class MIKI(BagEstimator):
         whole = [train] if test_bags is None else [train, self._test_side(train, test_bags)]
         self.max_bag_size_ = size = large_bags.size_for(whole, self.max_bag_size)
         checks.check_memory(whole, self.max_landmarks, size)
-        sides = Sides(whole, labels == positive, size)
+        sides = Sides(whole, labels == positive, size, told=told)
         self.space_ = self._space(sides.listed[0], sides.is_positive)
         self.extent_ = Extent.fit(sides.listed[0], self.space_, size)
         with _of_test_bags():

@@ -14,6 +14,7 @@ from milviz.models.contrast import KeyDirections
 from milviz.models.miki.instance_model import InstanceModel, Scores, likeliest_concept, positiveness
 from milviz.models.miki.kernel_machine import FoldedRidge, HingeMachine, KernelMap
 from milviz.models.miki.negative_distance import MAX_REFERENCE_ROWS, NegativeDistance
+from milviz.models.miki.told import Told
 
 STARTS = ("all", "witness")
 RIDGE, N_FOLDS = 0.3, 5
@@ -40,7 +41,8 @@ class InstanceLearner:
 
     ``bags`` holds the training bags, then any test bags; ``is_positive`` covers the former. A
     ``contrast`` takes the place of the distance to the negative instances. Unless it
-    ``spans_test``, the kernel's landmarks are training instances.
+    ``spans_test``, the kernel's landmarks are training instances. What it is ``told`` of an
+    instance fixes its label, and raises its weight.
     """
 
     AUTOMATIC_STARTS: tuple[str, ...] = ("all",)
@@ -56,7 +58,9 @@ class InstanceLearner:
         max_references: int = MAX_REFERENCE_ROWS,
         contrast: KeyDirections | None = None,
         spans_test: bool = True,
+        told: Told | None = None,
     ) -> None:
+        self.told = told or Told.nothing(bags)
         self.max_references, self.contrast = max_references, contrast
         self.bags, self.is_positive, self.seed = bags, is_positive, seed
         self.n_train = int(bags.offsets[len(is_positive)])
@@ -81,13 +85,14 @@ class InstanceLearner:
         every negative. A start is judged by each training bag's highest positiveness.
         """
         n_bags, n_test = len(self.is_positive), self.bags.n_instances - self.n_train
-        witnesses = self.bags.bag_argmax(self.distances)[:n_bags][self.is_positive]
+        witnesses = self._best_in(self.is_positive, self.distances)
         negatives = self.distances[: self.n_train][~self.in_positive[: self.n_train]]
         machine = self.machine(np.pad(np.ones(self.n_train), (0, n_test)))
         fits, aucs = {}, {}
         for name in self.AUTOMATIC_STARTS if start == "auto" else (start,):
             is_beyond = self.distances > (-np.inf if name == "all" else negatives.max())
             rows = np.union1d(witnesses, np.flatnonzero(self.in_positive & is_beyond))
+            rows = np.union1d(rows[self.told.keys[rows] == 0], np.flatnonzero(self.told.keys > 0))
             labels = np.zeros(self.bags.n_instances, dtype=int)
             labels[rows] = 1 + cluster(self.bags.instances[rows], n_concepts, self.seed)
             fits[name] = self.fit(machine, labels)
@@ -101,7 +106,7 @@ class InstanceLearner:
         """A learner for these instance weights; a weight of 0 leaves a row out."""
         # Among many features a large C learns the start's labels by heart, and none is corrected.
         C = float(np.clip(20 / self.bags.n_features, 1, 10))
-        return HingeMachine(self.features, weights, C)
+        return HingeMachine(self.features, self.told.weighing(weights), C)
 
     def fit(self, machine: Machine, labels: Array) -> Fit:
         """Steps A2 to A5. Only instances of positive training bags are relabelled."""
@@ -135,15 +140,24 @@ class InstanceLearner:
 
     def _relabelled(self, labels: Array, margins: Array) -> Array:
         labels = np.where(self.in_positive, margins.argmax(axis=1), labels)
-        n_bags = len(self.is_positive)
-        is_empty = self.is_positive & (self.bags.bag_max(labels)[:n_bags] == 0)
-        tops = self.bags.bag_argmax(positiveness(margins))[:n_bags][is_empty]
+        labels[self.told.keys < 0] = 0
+        lost = (self.told.keys > 0) & (labels == 0)
+        labels[lost] = likeliest_concept(margins[lost])
+        is_empty = self.is_positive & (self.bags.bag_max(labels)[: len(self.is_positive)] == 0)
+        tops = self._best_in(is_empty, positiveness(margins))
         labels[tops] = likeliest_concept(margins[tops])
         return labels
+
+    def _best_in(self, is_chosen: Array, values: Array) -> Array:
+        """The row of the highest value in each chosen training bag, but never a denied one."""
+        rows = self.told.tops(self.bags, values)[: len(is_chosen)][is_chosen]
+        return rows[self.told.keys[rows] >= 0]
 
     def _landmarks(self, bags: Bags, most: int) -> Array:
         """All rows if there is room; else each bag's likeliest key, and others at random."""
         keys = subsample(bags.bag_argmax(self.distances[: bags.n_instances]), most // 2, self.seed)
+        answered = np.flatnonzero(self.told.keys[: bags.n_instances])
+        keys = np.union1d(keys, subsample(answered, most // 4, self.seed))
         others = np.setdiff1d(np.arange(bags.n_instances), keys)
         return np.union1d(keys, subsample(others, most - len(keys), self.seed))
 
@@ -159,6 +173,7 @@ class HeldOutLearner(InstanceLearner):
     MAX_RELABELLINGS = 2  # more of them wear rare sub-concepts away
 
     def machine(self, weights: Array) -> Machine:
+        weights = self.told.weighing(weights)
         given = self.features, weights, self.folds[self.bags.bag_of_instance], RIDGE
         return self._latest.of("machine", weights.tobytes(), lambda: FoldedRidge(*given))
 

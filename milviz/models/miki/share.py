@@ -19,6 +19,7 @@ def first_balance(learner: InstanceLearner, fit: Fit) -> Balance:
     A new background lifts every score, so the model first learns the test bags' background.
     """
     weights = np.append(np.ones(learner.n_train), taught_by_test(learner, fit, 0)[1])
+    weights = learner.told.weighing(weights)
     machine = FoldedRidge(
         learner.features, weights, learner.folds[learner.bags.bag_of_instance], RIDGE
     )

@@ -13,6 +13,7 @@ from milviz.data.order import arranged
 from milviz.models.miki.instance_model import InstanceModel
 from milviz.models.miki.large_bags import scored
 from milviz.models.miki.rounds import Round
+from milviz.models.miki.told import Told
 
 
 class Sides:
@@ -22,13 +23,23 @@ class Sides:
     ----------
     is_positive : of the listed training bags.
     positions, rows : where each listed bag and instance stands among the given ones.
+    told : about the given ones. Answered instances join the shortlists.
     has_lone_group : one class is a single group, so that the groups had to be given up.
     """
 
     def __init__(
-        self, whole: list[Bags], is_positive: Array, size: int | None, also: Sequence[Array] = ()
+        self,
+        whole: list[Bags],
+        is_positive: Array,
+        size: int | None,
+        also: Sequence[Array] = (),
+        told: Told | None = None,
     ) -> None:
         """``also`` has, for each side, rows to learn from beside its shortlists."""
+        self.told = told or Told.nothing(*whole)
+        if size and told:
+            answered = told.rows_to_list(whole, size // 2)
+            also = list(map(np.union1d, also or answered, answered))
         parts = zip(whole, (is_positive, None), also or (None, None), strict=False)
         own = [arranged(bags, labels, size, rows) for bags, labels, rows in parts]
         self.whole, self.size, self.n_train = whole, size, len(is_positive)

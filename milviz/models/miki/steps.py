@@ -59,9 +59,10 @@ class Steps:
         train, is_positive = self.sides.listed[0], self.sides.is_positive
         n_landmarks, n_references = large_bags.budget(self.sides.size, miki.max_landmarks)
         given = self.sides.scaled(miki.space_), is_positive, n_landmarks, self.seed, n_references
+        told = self.sides.told.at(self.sides.rows, self.sides.positions)
 
         def start(spans_test: bool) -> tuple[Any, ...]:
-            learner = self.parts.learner(*given, found, spans_test)
+            learner = self.parts.learner(*given, found, spans_test, told)
             progress(0.3, "A. Instance model, and the choice of its start")
             return learner, *learner.start(miki.start, miki.n_concepts)
 
@@ -73,7 +74,8 @@ class Steps:
         self.knows_share = self.adapts and (miki.expected_positive_share or miki.balance_.can_tell)
         may_teach = self.parts.self_trains and miki.self_training
         self.teaches = may_teach and (self.knows_share or bool(self.far))
-        spans_test = bool(self.knows_share or self.teaches)  # else training's own does no harm
+        # Where no test instance teaches, training's own kernel does no harm.
+        spans_test = bool(self.knows_share or self.teaches or told)
         started = latest("start", (self.adapts, spans_test), lambda: start(spans_test))
         self.learner, miki.start_, miki.start_scores_, fit = started
         calibrate = partial(Calibration, miki, train, self.learner, part_of(progress, 0.6, 1))
@@ -95,7 +97,7 @@ class Steps:
                 fit = self._refitted(fit, weights, is_last)
             is_exact = is_last and learner.bags.groups is not None  # else only rounding differs
             found = learner.exact_scores(fit) if is_exact else learner.rough_scores(fit)
-            keys = self._candidates(found.positiveness)
+            keys = self._candidates(learner.told.imposed_on(found.positiveness))
             if self.adapts and miki.weigh_instances:
                 weights = self.weigher.instance_weights(learner.bags.instances, n_train, keys)
             labels, concepts = fit.classes[fit.labels[:n_train]], fit.classes[found.concepts]
@@ -169,6 +171,7 @@ class Steps:
             last = np.concatenate(list(map(marking.marked, sides.whole, own, [cut] * 2, calls)))
             scores = [*(marking.rescaled(each.scores, cut) for each in rounds[:-1]), last]
             rounds = [replace(each, scores=s) for each, s in zip(rounds, scores, strict=True)]
+        rounds = [replace(each, scores=sides.told.imposed_on(each.scores)) for each in rounds]
         miki.rounds_, rows = tuple(rounds), sides.rows[self.prototypes]
         concepts, values = self.rounds[-1].concepts[self.prototypes], rounds[-1].scores[rows]
         miki.prototype_origins_ = PrototypeOrigins(
@@ -182,7 +185,8 @@ class Steps:
         if self.teaches:
             known = miki.positive_share_ if self.knows_share else 0
             labels, taught = taught_by_test(learner, fit, known, self.far)
-        labels = fit.classes[np.append(fit.labels[: learner.n_train], labels)]
+        labels = np.append(fit.labels[: learner.n_train], labels)
+        labels = fit.classes[np.where(learner.told.keys, fit.labels, labels)]
         fit = learner.fit(learner.machine(np.append(weights, taught)), labels)
         if self.teaches:
             later = share.recounted(miki.balance_, learner, fit)
@@ -196,6 +200,7 @@ class Steps:
         miki, learner = self.miki, self.learner
         ranked = self.parts.ranking(learner.bags, scores, learner.in_positive)
         n_keys = len(self.sides.whole[1]) * miki.positive_share_ if self.adapts else 0
+        ranked = ranked[learner.told.keys[ranked] >= 0]
         ours = ranked[ranked < learner.n_train][
             : miki.n_train_prototypes or learner.is_positive.sum()
         ]
@@ -221,5 +226,5 @@ class Steps:
         if roc_auc_score(is_positive, train.bag_max(values[0])) < max(bar, _GOOD_CONTRAST):
             return None
         best = list(map(large_bags.best_rows, sides.whole, values))
-        self.sides = Sides(sides.whole, is_positive, sides.size, best)
+        self.sides = Sides(sides.whole, is_positive, sides.size, best, sides.told)
         return found
