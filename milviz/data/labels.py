@@ -10,7 +10,7 @@ import pandas as pd
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, listing
 from milviz.data.bags import Bags, tidy_labels
-from milviz.data.outcomes import as_numbers
+from milviz.data.outcomes import are_measured, as_numbers
 
 _STRAY_KEYS = 0.2  # a class's share of bags with keys, against the highest share
 # Whole labels, and then words anywhere in a label.
@@ -29,6 +29,38 @@ _NEGATIVE_WORDS = re.compile(
 
 def checked_labels(bags: Bags, y: Any) -> Array:
     """One label for each bag, of at least two classes. ``y=None`` takes the bags' own."""
+    if holds_outcome(bags, y):
+        raise InputError(
+            f"This needs classes, and {bags.outcome or 'the label'!r} is a continuous outcome. "
+            "Cut it in two, at a value of your choice (positive=, --positive)."
+        )
+    labels = _one_for_each(bags, y)
+    if len(np.unique(labels)) < 2:
+        raise InputError(
+            f"There is one class only: every bag, from bag {bags.ids[0]} on, is labelled "
+            f"{str(labels[0])!r}. Learning needs bags of two classes."
+        )
+    return labels
+
+
+def holds_outcome(bags: Bags, y: Any) -> bool:
+    """By what the bags say of their own labels. Other labels are judged by their values."""
+    if y is None or np.array_equal(y, bags.labels):  # type: ignore[arg-type]
+        return bags.outcome is not None
+    return np.ndim(y) == 1 and are_measured(y)
+
+
+def checked_outcomes(bags: Bags, y: Any) -> Array:
+    """One number for each bag, and not the same for all."""
+    values = outcomes_of(replace(bags, labels=_one_for_each(bags, y)))
+    if np.ptp(values) == 0:
+        raise InputError(
+            f"Every training bag has the outcome {values[0]:g}: nothing can be learnt."
+        )
+    return values
+
+
+def _one_for_each(bags: Bags, y: Any) -> Array:
     if y is None:
         y = bags.labels
     if y is None:
@@ -45,13 +77,7 @@ def checked_labels(bags: Bags, y: Any) -> Array:
             raise InputError(f"Bag {name} has no label.")
     if len({isinstance(label, str) for label in values}) > 1:
         raise InputError(f"The labels mix text and numbers: {listing(dict.fromkeys(values))}.")
-    labels = np.array(values) if given.dtype == object else given
-    if len(np.unique(labels)) < 2:
-        raise InputError(
-            f"There is one class only: every bag, from bag {bags.ids[0]} on, is labelled "
-            f"{str(labels[0])!r}. Learning needs bags of two classes."
-        )
-    return labels
+    return np.array(values) if given.dtype == object else given
 
 
 def outcomes_of(bags: Bags) -> Array:

@@ -51,6 +51,11 @@ def are_measured(labels: Any) -> bool:
     return bool(is_outcome(as_numbers(labels)))
 
 
+def are_values(targets: Array) -> bool:
+    """Whether what a model learns from is an outcome, and not flags or the codes of classes."""
+    return targets.dtype.kind == "f" and not np.isin(targets, (0, 1)).all()
+
+
 def strata(values: Array) -> Array:
     """Each value's quarter, or else its half, from 0. Folds and splits deal these evenly."""
     ranks = (rankdata(values) - 0.5) / len(values)

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.metrics import accuracy_score
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -15,7 +15,14 @@ from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
 from milviz.data.bags import Bags, BagsLike, as_bags
 from milviz.data.features import FeatureSpace
-from milviz.data.labels import checked_labels, is_absent, positive_class
+from milviz.data.labels import (
+    checked_labels,
+    checked_outcomes,
+    holds_outcome,
+    is_absent,
+    positive_class,
+)
+from milviz.data.outcomes import are_values, strata
 from milviz.models.extent import Extent
 
 _RECODED = (
@@ -40,32 +47,38 @@ class BagEstimator(ClassifierMixin, BaseEstimator):
 
     A subclass takes the `SharedArguments`, and has ``fit(bags, y=None, *, progress)``, which sets
     the attributes below, ``decision_function(bags)`` and ``instance_scores(bags)``. One for two
-    classes only also takes ``positive_label``.
+    classes only also takes ``positive_label``. One that `REGRESSES` learns an outcome in standard
+    units, in which its margins and its instances' scores then are.
     """
 
     TITLE: ClassVar[str]  # its name in tables and figures
     DESCRIPTION: ClassVar[str]
     MULTI_CLASS: ClassVar[bool] = False
+    REGRESSES: ClassVar[bool] = False
 
     # A saved run keeps the fitted attributes that a class declares.
-    classes_: Array  # the labels, sorted
+    classes_: Array  # the labels, sorted; none for an outcome
+    units_: tuple[float, float] | None = None  # an outcome's mean and deviation in training
     n_features_in_: int
     space_: FeatureSpace  # the scaling and VDM learnt from the training bags
     extent_: Extent | None  # where the training bags lie; an older saved run of slides has none
     notes_: tuple[str, ...]  # on approximations and fallbacks
 
     def predict(self, bags: BagsLike) -> Array:
-        """One label for each bag, as the labels were given."""
+        """One label for each bag, as the labels were given, or the value of an outcome."""
         scores = self.decision_function(bags)
+        if self.units_:
+            return self.units_[0] + self.units_[1] * scores
         return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(1)]
 
     def score(self, X: BagsLike, y: Any = None, sample_weight: Any = None) -> float:
-        """Accuracy against ``y``, or else against the bags' own labels."""
+        """Accuracy, or R² for an outcome, against ``y``, or else against the bags' own labels."""
         bags = as_bags(X)
         if y is None and (bags.labels is None or any(map(is_absent, bags.labels))):
             raise InputError("Accuracy needs a label for every bag (y=).")
         truth = bags.labels if y is None else y
-        return float(accuracy_score(truth, self.predict(bags), sample_weight=sample_weight))
+        merit = r2_score if self.units_ else accuracy_score
+        return float(merit(truth, self.predict(bags), sample_weight=sample_weight))
 
     @property
     def feature_names_in_(self) -> Array:
@@ -87,7 +100,18 @@ class BagEstimator(ClassifierMixin, BaseEstimator):
         tags.non_deterministic = self.random_state is None
         return tags
 
-    def _space(self, bags: Bags, classes: Array) -> FeatureSpace:
+    def _standard_outcome(self, bags: Bags, y: Any) -> Array | None:
+        """None where the labels are classes, or the method needs them."""
+        self.units_ = None
+        if not (self.REGRESSES and holds_outcome(bags, y)):
+            return None
+        values = checked_outcomes(bags, y)
+        self.units_ = float(np.sort(values).mean()), float(np.sort(values).std())
+        # Rounded, so that other units give the very same numbers, and so the same fit.
+        return ((values - self.units_[0]) / self.units_[1]).round(6)
+
+    def _space(self, bags: Bags, targets: Array) -> FeatureSpace:
+        classes = strata(targets) if are_values(targets) else targets
         options = {name: getattr(self, name) for name in ("scaling", "categorical", "fill_missing")}
         return FeatureSpace.fit(bags, classes, **options)
 
@@ -105,7 +129,7 @@ class BagEstimator(ClassifierMixin, BaseEstimator):
         For scores, `cross_val_predict` recodes labels as 0 and 1 in sorted order. The labels as
         the user gave them still decide which is positive.
         """
-        labels, named = checked_labels(bags, y), self.positive_label
+        labels, named, self.units_ = checked_labels(bags, y), self.positive_label, None
         if labels.dtype.kind == "i" and set(labels) == {0, 1}:
             own = _before_recoding(bags, labels)
             if own is not None and (str(named) in map(str, own) or str(named) not in ("0", "1")):

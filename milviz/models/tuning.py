@@ -14,6 +14,7 @@ from milviz._utils.cluster import for_each_result
 from milviz._utils.folds import bag_folds
 from milviz._utils.progress import Progress
 from milviz.data.bags import Bags
+from milviz.data.outcomes import are_values, strata
 
 Fold = tuple[Array, Array]
 # The solver behind `SVC`, whose checks take nine times as long, in each of a thousand fits. It is
@@ -47,24 +48,25 @@ class Tuner:
 
     Attributes
     ----------
-    bags, classes : what is tuned on; the classes count from 0.
+    bags, targets : what is tuned on; classes count from 0, and an outcome is in standard units.
     folds : empty where the bags are too few.
     notes : what the user should know of that.
     """
 
     def __init__(
-        self, bags: Bags, classes: Array, seed: int, max_instances: float = np.inf
+        self, bags: Bags, targets: Array, seed: int, max_instances: float = np.inf
     ) -> None:
         self.notes: tuple[str, ...] = ()
+        classes = strata(targets) if are_values(targets) else targets.astype(int)
         share = min(MAX_TUNING_BAGS / len(bags), max_instances / bags.n_instances)
         if share < 1:
             members = (np.flatnonzero(classes == each) for each in np.unique(classes))
             chosen = np.concatenate(
                 [subsample(m, max(N_FOLDS, round(share * len(m))), seed) for m in members]
             )
-            bags, classes = bags[chosen], classes[chosen]
+            bags, classes, targets = bags[chosen], classes[chosen], targets[chosen]
             self.notes += (f"The settings were tuned on a sample of {len(bags):,} bags.",)
-        self.bags, self.classes = bags, classes
+        self.bags, self.targets = bags, targets
         self.folds = _inner_folds(classes, bags.groups, seed)
         if not self.folds:
             self.notes += ("There are too few bags to tune on, so usual settings were taken.",)

@@ -34,6 +34,7 @@ _LACKED: dict[str, dict[str, Any]] = {
 _ADDED_IN_5: dict[str, dict[str, Any]] = {
     "own_split": {"answers": (), "uses_instance_labels": False},
     "instance_labels": {"outcome": None},
+    "n_features_in_": {"units_": None},
 }
 _ADDED_IN_4: dict[str, dict[str, Any]] = {
     "n_columns": {"cell_reading": None},

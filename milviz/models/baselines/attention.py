@@ -7,7 +7,7 @@ import numpy as np
 
 from milviz._utils.arrays import Array, Matrix, row_blocks
 from milviz.data.bags import Bags, offsets_of
-from milviz.models.baselines.linear import LogLossBaseline, log_loss, softmax_in_bags, standardised
+from milviz.models.baselines.linear import LogLossBaseline, mean_loss, softmax_in_bags, standardised
 from milviz.models.baselines.tuned import Grid
 
 Weights = dict[str, Array]
@@ -34,7 +34,7 @@ class GatedAttention(LogLossBaseline):
             return (f"It used the {MAX_SPARSE_COLUMNS:,} features that vary most.",)
         return ()
 
-    def _fits(self, bags: Bags, is_positive: Array, gammas: Grid, costs: Grid) -> Iterator[Any]:
+    def _fits(self, bags: Bags, targets: Array, gammas: Grid, costs: Grid) -> Iterator[Any]:
         rng = np.random.default_rng(self._seed)
         rows, columns, centre, factor = standardised(bags.instances, 0.5, MAX_SPARSE_COLUMNS)
         rows, factor = (INPUT_LENGTH * rows).astype(np.float32), INPUT_LENGTH * factor
@@ -44,7 +44,7 @@ class GatedAttention(LogLossBaseline):
         for step in range(1, int(max(costs)) + 1):
             chosen, positions, offsets = next(batches)
             kept = (rng.random((len(positions), HIDDEN)) > DROPOUT) / np.float32(1 - DROPOUT)
-            _, gradient = objective(weights, rows[positions], offsets, is_positive[chosen], kept)
+            _, gradient = objective(weights, rows[positions], offsets, targets[chosen], kept)
             for name, w in weights.items():
                 first[name] += 0.1 * (gradient[name] - first[name])
                 second[name] += 0.01 * (gradient[name] ** 2 - second[name])
@@ -58,10 +58,19 @@ class GatedAttention(LogLossBaseline):
                 yield columns, terms
 
     def _margins(self, terms: Any, bags: Bags) -> Array:
+        return np.add.reduceat(self._parts(terms, bags), bags.offsets[:-1])
+
+    def _instance_margins(self, bags: Bags) -> Array:
+        """An instance counts in its bag's outcome as far as it is attended to."""
+        if not self.units_:
+            return super()._instance_margins(bags)
+        return self._parts(self.terms_, bags) * bags.sizes[bags.bag_of_instance]
+
+    def _parts(self, terms: Any, bags: Bags) -> Array:
         columns, weights = terms
         blocks = (bags.instances[b][:, columns] for b in row_blocks(bags.n_instances, 4 * HIDDEN))
         attention, own = np.hstack([_forward(weights, block)[:2] for block in blocks])
-        return np.add.reduceat(softmax_in_bags(attention, bags.offsets) * own, bags.offsets[:-1])
+        return softmax_in_bags(attention, bags.offsets) * own
 
 
 def initial_weights(n_features: int, rng: np.random.Generator) -> Weights:
@@ -73,13 +82,13 @@ def initial_weights(n_features: int, rng: np.random.Generator) -> Weights:
 
 
 def objective(
-    weights: Weights, rows: Matrix, offsets: Array, is_positive: Array, kept: Any = 1.0
+    weights: Weights, rows: Matrix, offsets: Array, targets: Array, kept: Any = 1.0
 ) -> tuple[float, Weights]:
     """The log loss with weight decay, and its gradient. ``kept`` is the dropout's mask."""
     attention, own, hidden, signal, gate = _forward(weights, rows, kept)
     shares, sizes = softmax_in_bags(attention, offsets), np.diff(offsets)
     margins = np.add.reduceat(shares * own, offsets[:-1])
-    loss, by_bag = log_loss(margins, is_positive)
+    loss, by_bag = mean_loss(margins, targets)
     by_own = np.repeat(by_bag, sizes) * shares
     by_attention = by_own * (own - np.repeat(margins, sizes))
     by_product = np.outer(by_attention, weights["w"])

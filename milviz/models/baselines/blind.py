@@ -4,7 +4,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.utils.validation import check_is_fitted
 
 from milviz._utils.arrays import Array
@@ -13,6 +13,7 @@ from milviz._utils.progress import Progress, silent
 from milviz.data.bags import Bags, BagsLike, as_bags, check_finite, text_array
 from milviz.data.labels import checked_labels
 from milviz.data.large import shortlist, shortlist_size
+from milviz.data.outcomes import are_values
 from milviz.io.bag_columns import as_texts, covariates
 from milviz.io.values import DATE
 from milviz.models.base import BagEstimator, SharedArguments
@@ -20,6 +21,7 @@ from milviz.models.extent import Extent
 
 Columns = dict[str, Array]  # name → one value for each bag
 _MOST_LEVELS = 100
+_PENALTY = 4.0  # as strong as logistic regression's, whose loss curves a quarter as much
 _BEND = 0.3  # the square's scale: a straight trend is far likelier, so it is penalised less
 
 
@@ -52,19 +54,20 @@ class Term(NamedTuple):
 
 
 class Additive(NamedTuple):
-    """Logistic regression on a `Term` for each column. With so few inputs it needs no tuning."""
+    """Logistic or ridge regression on a `Term` for each column. So few inputs need no tuning."""
 
     terms: dict[str, tuple]
     intercept: float
 
     @classmethod
-    def fit(cls, columns: Columns, is_positive: Array) -> "Additive":
+    def fit(cls, columns: Columns, targets: Array) -> "Additive":
         terms = {name: Term.of(values) for name, values in columns.items()}
         bases = [term.basis(columns[name]) for name, term in terms.items()]
-        fitted = LogisticRegression(max_iter=1000).fit(np.hstack(bases), is_positive)
-        coefs = np.split(fitted.coef_[0], np.cumsum([basis.shape[1] for basis in bases]))
+        model = Ridge(_PENALTY) if are_values(targets) else LogisticRegression(max_iter=1000)
+        fitted = model.fit(np.hstack(bases), targets)
+        coefs = np.split(fitted.coef_.ravel(), np.cumsum([basis.shape[1] for basis in bases]))
         weighed = {n: t._replace(coef=c) for (n, t), c in zip(terms.items(), coefs, strict=False)}
-        return cls(dict(weighed), float(fitted.intercept_[0]))
+        return cls(dict(weighed), float(np.squeeze(fitted.intercept_)))
 
     def parts(self, columns: Columns) -> Array:
         """(bags, columns)"""
@@ -84,7 +87,9 @@ def held_out_margins(columns: Columns, is_positive: Array, fit: Array, held: Arr
 
 
 class Blind(SharedArguments, BagEstimator):
-    """Its margins are log-odds."""
+    """Its margins are log-odds, or an outcome in standard units."""
+
+    REGRESSES = True
 
     terms_: Any  # an `Additive`
 
@@ -98,7 +103,9 @@ class Blind(SharedArguments, BagEstimator):
 
     def fit(self, bags: BagsLike, y: Any = None, *, progress: Progress = silent) -> Self:
         bags = as_bags(bags)
-        classes, codes = np.unique(checked_labels(bags, y), return_inverse=True)
+        classes = np.empty(0)
+        if (codes := self._standard_outcome(bags, y)) is None:
+            classes, codes = np.unique(checked_labels(bags, y), return_inverse=True)
         if len(classes) > 2:
             raise InputError(f"{self.TITLE} needs two classes, not {listing(classes)}.")
         self.terms_ = Additive.fit(self.to_learn_from(bags), codes)

@@ -10,6 +10,7 @@ from scipy.special import expit
 
 from milviz._utils.arrays import Array, Matrix, column_variances
 from milviz.data.bags import Bags
+from milviz.data.outcomes import are_values
 from milviz.models.baselines.pooling import bag_maxima, bag_means
 from milviz.models.baselines.tuned import Grid, TunedBaseline
 
@@ -24,10 +25,15 @@ class Linear(NamedTuple):
 
 
 class LogLossBaseline(TunedBaseline):
-    """Its margins are log-odds, and tuning judges them as such."""
+    """Its margins are log-odds, and tuning judges them as such.
 
-    def _judge(self, margins: Array, is_positive: Array) -> tuple[float, float]:
-        return log_loss(margins, is_positive)[0], 0.0
+    For an outcome, half the squared error takes the place of the log loss.
+    """
+
+    REGRESSES = True
+
+    def _judge(self, margins: Array, targets: Array) -> tuple[float, float]:
+        return mean_loss(margins, targets)[0], 0.0
 
 
 class MeanLogistic(LogLossBaseline):
@@ -41,10 +47,10 @@ class MeanLogistic(LogLossBaseline):
     COSTS = (0.01, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 1e3, 1e4)
     _pooled = staticmethod(bag_means)
 
-    def _fits(self, bags: Bags, is_positive: Array, gammas: Grid, costs: Grid) -> Iterator[Linear]:
+    def _fits(self, bags: Bags, targets: Array, gammas: Grid, costs: Grid) -> Iterator[Linear]:
         rows = self._pooled(bags)
         for power in gammas:
-            yield from _path(rows, np.arange(len(bags) + 1), is_positive, power, 0.0, costs)
+            yield from _path(rows, np.arange(len(bags) + 1), targets, power, 0.0, costs)
 
     def _margins(self, terms: tuple, bags: Bags) -> Array:
         return Linear(*terms)(self._pooled(bags))
@@ -66,10 +72,10 @@ class SoftmaxPooling(LogLossBaseline):
     COSTS = (0.3, 3.0, 30.0, 300.0, 3e3)
     MAX_TUNING_INSTANCES = 25_000
 
-    def _fits(self, bags: Bags, is_positive: Array, gammas: Grid, costs: Grid) -> Iterator[Linear]:
+    def _fits(self, bags: Bags, targets: Array, gammas: Grid, costs: Grid) -> Iterator[Linear]:
         for sharpness in gammas:
             path = [cost for cost in self.COSTS if cost <= max(costs)]  # the loss is not convex
-            fits = _path(bags.instances, bags.offsets, is_positive, 0.0, sharpness, path)
+            fits = _path(bags.instances, bags.offsets, targets, 0.0, sharpness, path)
             yield from (fit for fit, cost in zip(fits, path, strict=True) if cost in costs)
 
     def _margins(self, terms: tuple, bags: Bags) -> Array:
@@ -77,10 +83,13 @@ class SoftmaxPooling(LogLossBaseline):
         return softmax_pool(line(bags.instances), bags.offsets, line.sharpness)[0]
 
 
-def log_loss(margins: Array, is_positive: Array) -> tuple[float, Array]:
-    """The mean, and its gradient."""
-    loss = np.logaddexp(0, np.where(is_positive, -margins, margins)).mean()
-    return float(loss), (expit(margins) - is_positive) / len(margins)
+def mean_loss(margins: Array, targets: Array) -> tuple[float, Array]:
+    """The log loss of flags, or half the squared error of an outcome; and its gradient."""
+    if are_values(targets):
+        errors = margins - targets.astype(margins.dtype)
+        return float((errors**2).mean()) / 2, errors / len(margins)
+    loss = np.logaddexp(0, np.where(targets, -margins, margins)).mean()
+    return float(loss), (expit(margins) - targets) / len(margins)
 
 
 def softmax_in_bags(values: Array, offsets: Array) -> Array:
@@ -97,12 +106,12 @@ def softmax_pool(scores: Array, offsets: Array, sharpness: float) -> tuple[Array
 
 
 def objective(
-    terms: Array, rows: Matrix, offsets: Array, is_positive: Array, sharpness: float, cost: float
+    terms: Array, rows: Matrix, offsets: Array, targets: Array, sharpness: float, cost: float
 ) -> tuple[float, Array]:
     """The penalised loss for each bag, and its gradient. The last term is the intercept."""
-    coef, ridge = terms[:-1], 1 / (cost * len(is_positive))
+    coef, ridge = terms[:-1], 1 / (cost * len(targets))
     pooled, slopes = softmax_pool(rows @ coef + terms[-1], offsets, sharpness)
-    loss, by_bag = log_loss(pooled, is_positive)
+    loss, by_bag = mean_loss(pooled, targets)
     by_row = np.repeat(by_bag, np.diff(offsets)) * slopes
     gradient = np.append(by_row @ rows + ridge * coef, by_row.sum())
     return loss + ridge * float(coef @ coef) / 2, gradient
@@ -129,13 +138,13 @@ def standardised(
 
 
 def _path(
-    rows: Matrix, offsets: Array, is_positive: Array, power: float, sharpness: float, costs: Grid
+    rows: Matrix, offsets: Array, targets: Array, power: float, sharpness: float, costs: Grid
 ) -> Iterator[Linear]:
     """A fit for each cost, which starts from the one before."""
     scaled, columns, centre, factor = standardised(rows, power)
     terms = np.zeros(len(columns) + 1)
     for cost in costs:
-        given = scaled, offsets, is_positive, sharpness, cost
+        given = scaled, offsets, targets, sharpness, cost
         options = {"maxiter": 200, "ftol": 1e-7}
         terms = minimize(objective, terms, given, "L-BFGS-B", jac=True, options=options).x
         coef = np.zeros(rows.shape[1])

@@ -10,6 +10,7 @@ from milviz._utils.memory import require_memory
 from milviz.data.bags import Bags
 from milviz.models.baselines.support import SupportVectors
 from milviz.models.baselines.tuned import Grid, TunedBaseline
+from milviz.models.ridge import RIDGE_COSTS, ridge_fits
 from milviz.models.tuning import fit_svm
 
 
@@ -17,6 +18,11 @@ class Pooling(TunedBaseline):
     TITLE, DESCRIPTION = "Mean-and-max pooling", "An SVM on each feature's mean and max."
     GAMMAS = (1 / 16, 1 / 8, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
     COSTS = (0.3, 1.0, 3.0, 10.0, 100.0)  # in units of the bags' variance under the kernel
+    REGRESSES = True
+
+    @property
+    def _costs(self) -> Grid:
+        return RIDGE_COSTS if self.units_ else self.COSTS
 
     def _check_size(self, bags: Bags) -> tuple[str, ...]:
         what = f"The kernel between {len(bags):,} bags"
@@ -24,13 +30,16 @@ class Pooling(TunedBaseline):
         return ()
 
     def _fits(
-        self, bags: Bags, is_positive: Array, gammas: Grid, costs: Grid
+        self, bags: Bags, targets: Array, gammas: Grid, costs: Grid
     ) -> Iterator[SupportVectors]:
         rows = pooled(bags)
         for gamma in np.divide(gammas, mean_squared_distance(rows)):
             gram = gaussian_kernel(rows, rows, gamma)
-            for cost in np.divide(costs, max(1 - gram.mean(), 1e-6)):
-                yield SupportVectors.of(fit_svm(gram, is_positive, cost), rows, gamma)
+            own = np.divide(costs, max(1 - gram.mean(), 1e-6)).tolist()
+            if self.units_:
+                yield from (SupportVectors(rows, gamma, *f) for f in ridge_fits(gram, targets, own))
+            else:
+                yield from (SupportVectors.of(fit_svm(gram, targets, c), rows, gamma) for c in own)
 
     def _margins(self, terms: tuple, bags: Bags) -> Array:
         return SupportVectors(*terms).margins(pooled(bags))

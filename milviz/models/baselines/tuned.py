@@ -34,7 +34,8 @@ class _Fitted(BagEstimator):
 class TunedBaseline(SharedArguments, _Fitted):
     """A subclass gives its grid, `_fits` and `_margins`.
 
-    These see scaled bags. Everything is refitted inside each fold.
+    These see scaled bags. Their targets are whether each bag is positive or, if the method
+    `REGRESSES`, may be an outcome. Everything is refitted inside each fold.
 
     Parameters
     ----------
@@ -47,7 +48,7 @@ class TunedBaseline(SharedArguments, _Fitted):
 
     positive_label: Any = None
 
-    def _fits(self, bags: Bags, is_positive: Array, gammas: Grid, costs: Grid) -> Iterator[Any]:
+    def _fits(self, bags: Bags, targets: Array, gammas: Grid, costs: Grid) -> Iterator[Any]:
         """The terms of a fitted model for each γ, and within it for each cost."""
         raise NotImplementedError
 
@@ -66,21 +67,24 @@ class TunedBaseline(SharedArguments, _Fitted):
     @own_threads()
     def fit(self, bags: BagsLike, y: Any = None, *, progress: Progress = silent) -> Self:
         bags = as_bags(bags)
-        labels, self.positive_label_ = self._two_classes(bags, y)
+        classes, self.positive_label_ = np.empty(0), None
+        if (targets := self._standard_outcome(bags, y)) is None:
+            labels, self.positive_label_ = self._two_classes(bags, y)
+            classes, targets = np.unique(labels), labels == self.positive_label_
         check_finite(bags, allow_missing=self.fill_missing)
         self.max_bag_size_ = shortlist_size(bags)
         notes = shortlist_note("the baselines saw only", self.max_bag_size_, bags)
-        bags, at, _ = arranged(bags, labels == self.positive_label_, self.max_bag_size_)
-        is_positive, notes = labels[at] == self.positive_label_, notes + self._check_size(bags)
+        bags, at, _ = arranged(bags, targets, self.max_bag_size_)
+        targets, notes = targets[at], notes + self._check_size(bags)
         self._seed = seed_of(self.random_state)
-        tuner = Tuner(bags, is_positive.astype(int), self._seed, self.MAX_TUNING_INSTANCES)
+        tuner = Tuner(bags, targets, self._seed, self.MAX_TUNING_INSTANCES)
         self.gamma_, self.cost_, self.threshold_ = self._tune(tuner, part_of(progress, 0, 0.9))
         progress(0.9, "Fitting")
-        self.space_ = self._space(bags, is_positive)
+        self.space_ = self._space(bags, targets)
         self.extent_ = Extent.fit(bags, self.space_, self.max_bag_size_)
         scaled = self.space_.transform(bags)
-        self.terms_ = next(self._fits(scaled, is_positive, [self.gamma_], [self.cost_]))
-        self.classes_, self.n_features_in_ = np.unique(labels), bags.n_features
+        self.terms_ = next(self._fits(scaled, targets, [self.gamma_], [self.cost_]))
+        self.classes_, self.n_features_in_ = classes, bags.n_features
         self.notes_ = notes + tuner.notes
         return self
 
@@ -89,13 +93,16 @@ class TunedBaseline(SharedArguments, _Fitted):
         bags = self._in_training_units(bags)
         scaled = self.space_.transform(shortlist(bags, self.max_bag_size_))
         margins = self._margins(self.terms_, scaled) - self.threshold_
-        return margins if self.positive_label_ == self.classes_[1] else -margins
+        return margins if self.units_ or self.positive_label_ == self.classes_[1] else -margins
 
     def instance_scores(self, bags: BagsLike) -> list[Array]:
         """For each bag, its instances' margins as bags of their own; higher is more like a key."""
         bags = self._in_training_units(bags)
         parts = map(self.space_.transform, in_parts(bags))
-        return [own for p in parts for own in p.per_bag(self._margins(self.terms_, p.singly()))]
+        return [own for p in parts for own in p.per_bag(self._instance_margins(p))]
+
+    def _instance_margins(self, bags: Bags) -> Array:
+        return self._margins(self.terms_, bags.singly())
 
     def tuning_margins(self) -> HeldOut:
         """Only after a fit: they are not saved."""
@@ -104,24 +111,33 @@ class TunedBaseline(SharedArguments, _Fitted):
         return self._tuned if is_second else HeldOut(-margins, ~is_positive, groups)
 
     def _tune(self, tuner: Tuner, progress: Progress) -> tuple[float, float, float]:
-        self._tuned = HeldOut.of(np.zeros(0), tuner.classes == 1, None, [])
+        targets, costs = tuner.targets, self._costs
+        self._tuned = HeldOut.of(np.zeros(0), targets, None, [])
         if not tuner.folds:
-            return self.GAMMAS[len(self.GAMMAS) // 2], self.COSTS[len(self.COSTS) // 2], 0.0
-        is_positive = tuner.classes == 1
-        tasks = (delayed(self._held_out)(tuner.bags, is_positive, fold) for fold in tuner.folds)
+            return self.GAMMAS[len(self.GAMMAS) // 2], costs[len(costs) // 2], 0.0
+        tasks = (delayed(self._held_out)(tuner.bags, targets, fold) for fold in tuner.folds)
         margins = np.hstack(tuner.run(tasks, len(tuner.folds), progress))
-        truth = is_positive[np.concatenate([held for _, held in tuner.folds])]
-        judged = np.array([self._judge(row, truth) for row in margins])
-        losses, thresholds = judged.T.reshape(2, len(self.GAMMAS), len(self.COSTS))
+        truth = targets[np.concatenate([held for _, held in tuner.folds])]
+        judge = _squared_error if self.units_ else self._judge
+        judged = np.array([judge(row, truth) for row in margins])
+        losses, thresholds = judged.T.reshape(2, len(self.GAMMAS), len(costs))
         gamma, cost = tuner.best(losses, len(self.GAMMAS))
-        chosen = margins[gamma * len(self.COSTS) + cost] - thresholds[gamma, cost]
-        self._tuned = HeldOut.of(chosen, is_positive, tuner.bags.groups, tuner.folds)
-        return self.GAMMAS[gamma], self.COSTS[cost], float(thresholds[gamma, cost])
+        chosen = margins[gamma * len(costs) + cost] - thresholds[gamma, cost]
+        self._tuned = HeldOut.of(chosen, targets, tuner.bags.groups, tuner.folds)
+        return self.GAMMAS[gamma], costs[cost], float(thresholds[gamma, cost])
 
-    def _held_out(self, bags: Bags, is_positive: Array, fold: Fold) -> Array:
+    @property
+    def _costs(self) -> Grid:
+        return self.COSTS
+
+    def _held_out(self, bags: Bags, targets: Array, fold: Fold) -> Array:
         """(settings, held-out bags) margins."""
         fit, held = fold
-        scaled = self._space(bags[fit], is_positive[fit]).transform(bags)
+        scaled = self._space(bags[fit], targets[fit]).transform(bags)
         others = scaled[held]
-        fits = self._fits(scaled[fit], is_positive[fit], self.GAMMAS, self.COSTS)
+        fits = self._fits(scaled[fit], targets[fit], self.GAMMAS, self._costs)
         return np.array([self._margins(terms, others) for terms in fits])
+
+
+def _squared_error(margins: Array, values: Array) -> tuple[float, float]:
+    return float(((margins - values) ** 2).mean()), 0.0

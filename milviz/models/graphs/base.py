@@ -30,6 +30,7 @@ from milviz.models.graphs.sampling import (
     samples_covering,
     sampling_note,
 )
+from milviz.models.ridge import RIDGE_COSTS, ridge_fits, ridge_losses
 from milviz.models.tuning import N_FOLDS, Fold, HeldOut, Tuner, fit_svm, svm_losses
 
 GAMMA_FACTORS = (0.25, 0.5, 1, 2, 4, 8, 16)  # times 1 / the mean squared distance
@@ -51,7 +52,9 @@ class _Fitted(BagEstimator):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class BagKernelClassifier(SharedArguments, _Fitted):
-    """An SVM on a kernel between bags. A subclass says what it reads from inside a bag.
+    """An SVM on a kernel between bags, or ridge regression for an outcome.
+
+    A subclass says what it reads from inside a bag.
 
     Parameters
     ----------
@@ -70,7 +73,7 @@ class BagKernelClassifier(SharedArguments, _Fitted):
     kernel_, svm_ : the kernel among the scaled training bags, and the SVM on it. Neither is saved.
     """
 
-    MULTI_CLASS = True
+    MULTI_CLASS = REGRESSES = True
 
     gamma: float | None = None
     C: float | None = None
@@ -90,29 +93,34 @@ class BagKernelClassifier(SharedArguments, _Fitted):
         """Learn from raw bags. Whatever was left open is tuned on these bags alone."""
         self._check_settings()
         bags = as_bags(bags)
-        labels, classes = np.unique(checked_labels(bags, y), return_inverse=True)
+        labels = np.empty(0)
+        if (targets := self._standard_outcome(bags, y)) is None:
+            labels, targets = np.unique(checked_labels(bags, y), return_inverse=True)
         self.n_features_in_ = bags.n_features
         self._seed = seed_of(self.random_state)
         self.sample_size_ = sample_size(bags)
         self.notes_ = sampling_note(self.sample_size_, bags) if self.sample_size_ else ()
-        bags, self.positions_, _ = arranged(self._sampled(bags), classes)
-        classes = classes[self.positions_]
+        bags, self.positions_, _ = arranged(self._sampled(bags), targets)
+        targets = targets[self.positions_]
         self._choose_rank(bags)
-        self.space_ = self._space(bags, classes)
+        self.space_ = self._space(bags, targets)
         scaled = measurable(self.space_.transform(bags))
         self.extent_ = Extent.fit(bags, self.space_, None)
-        self.setting_, cost, kernel = self._tune(bags, scaled, classes, part_of(progress, 0, 0.85))
+        self.setting_, cost, kernel = self._tune(bags, scaled, targets, part_of(progress, 0, 0.85))
         self.kernel_ = kernel or self._kernel(
             scaled, [self.setting_.gamma], part_of(progress, 0.85, 1)
         )
         self.gamma_, self.normalisation_ = self.setting_.gamma, self.setting_.normalisation
         gram = self.kernel_.gram(self.setting_)
         self.C_ = self._costs(gram)[cost]
-        self.svm_ = fit_svm(gram, classes, self.C_, break_ties=True)
         self.reference_ = self.kernel_.at(self.setting_)
-        self.coef_, self.intercept_ = np.zeros(len(bags)), float(self.svm_.intercept_[0])
-        self.coef_[self.svm_.support_] = self.svm_.dual_coef_[0]
-        self.classes_, self._taught = labels, (classes, bags.groups)
+        if self.units_:
+            self.coef_, self.intercept_ = next(ridge_fits(gram, targets, [self.C_]))
+        else:
+            self.svm_ = fit_svm(gram, targets, self.C_, break_ties=True)
+            self.coef_, self.intercept_ = np.zeros(len(bags)), float(self.svm_.intercept_[0])
+            self.coef_[self.svm_.support_] = self.svm_.dual_coef_[0]
+        self.classes_, self._taught = labels, (targets, bags.groups)
         progress(1, "Done")
         return self
 
@@ -213,7 +221,9 @@ class BagKernelClassifier(SharedArguments, _Fitted):
 
     def _usual(self, gammas: Sequence[float]) -> tuple[int, int]:
         """The positions of the setting and the C that serve where nothing can be tuned."""
-        return len(gammas) // 2, (C_FACTORS.index(10) if self.C is None else 0)
+        return len(gammas) // 2, (
+            self._factors.index(1 if self.units_ else 10) if self.C is None else 0
+        )
 
     def _parts(self, scaled: Bags) -> Array:
         parts = self.reference_.parts(measurable(scaled), self.coef_, self.intercept_)
@@ -238,22 +248,26 @@ class BagKernelClassifier(SharedArguments, _Fitted):
             scaled, structure, gammas, low_rank_seed=seed, progress=progress, **options
         )
 
+    @property
+    def _factors(self) -> tuple[float, ...]:
+        return RIDGE_COSTS if self.units_ else C_FACTORS
+
     def _costs(self, gram: Array) -> list[float]:
         variance = max(float(gram.diagonal().mean() - gram.mean()), 1e-6)
-        return [factor / variance for factor in C_FACTORS] if self.C is None else [float(self.C)]
+        return [each / variance for each in self._factors] if self.C is None else [float(self.C)]
 
     def _tune(
-        self, bags: Bags, scaled: Bags, classes: Array, progress: Progress
+        self, bags: Bags, scaled: Bags, targets: Array, progress: Progress
     ) -> tuple[Setting, int, BagKernel | None]:
         """The best setting, its C's position, and the kernel if it can serve the final fit."""
         gammas = self._gammas(scaled)
         settings = self._settings(gammas)
         if len(settings) == 1 and self.C is not None:
             return settings[0], 0, None
-        tuner = Tuner(bags, classes, self._seed)
+        tuner = Tuner(bags, targets, self._seed)
         self.notes_ += tuner.notes
         is_whole = tuner.bags is bags
-        bags, classes, folds = tuner.bags, tuner.classes, tuner.folds
+        bags, targets, folds = tuner.bags, tuner.targets, tuner.folds
         if not folds:
             best, cost = self._usual(gammas)
             return settings[best], cost, None
@@ -262,15 +276,15 @@ class BagKernelClassifier(SharedArguments, _Fitted):
             losses: Any = 0
             for i, fold in enumerate(folds):
                 step = part_of(progress, i / len(folds), (i + 1) / len(folds))
-                refitted = self._space(bags[fold[0]], classes[fold[0]]).transform(bags)
+                refitted = self._space(bags[fold[0]], targets[fold[0]]).transform(bags)
                 own = self._kernel(refitted, gammas, part_of(step, 0, 0.5))
                 grams = map(own.gram, settings)
-                losses += self._losses(grams, len(settings), classes, [fold], part_of(step, 0.5, 1))
+                losses += self._losses(grams, len(settings), targets, [fold], part_of(step, 0.5, 1))
         else:
             scaled = scaled if is_whole else self.space_.transform(bags)
             kernel = self._kernel(scaled, gammas, part_of(progress, 0, 0.5))
             grams = map(kernel.gram, settings)
-            losses = self._losses(grams, len(settings), classes, folds, part_of(progress, 0.5, 1))
+            losses = self._losses(grams, len(settings), targets, folds, part_of(progress, 0.5, 1))
         best, cost = tuner.best(losses, len(gammas))
         return settings[best], cost, kernel if is_whole else None
 
@@ -278,10 +292,11 @@ class BagKernelClassifier(SharedArguments, _Fitted):
         self,
         grams: Iterable[Array],
         n_grams: int,
-        classes: Array,
+        targets: Array,
         folds: list[Fold],
         progress: Progress,
     ) -> Array:
         """Shape (settings, values of C)."""
-        tasks = (delayed(svm_losses)(gram, classes, folds, self._costs(gram)) for gram in grams)
+        losses = ridge_losses if self.units_ else svm_losses
+        tasks = (delayed(losses)(gram, targets, folds, self._costs(gram)) for gram in grams)
         return np.array(Tuner.run(tasks, n_grams, progress))
