@@ -15,6 +15,7 @@ from milviz.analysis.ablation import ablate
 from milviz.analysis.baselines import DATA_OPTIONS
 from milviz.analysis.chance import check_chance, doubted
 from milviz.analysis.comparison import Comparison, add_baselines, alone
+from milviz.analysis.embedding import embedding_of
 from milviz.analysis.graphs.study import GraphStudy, graph_methods, study_graphs
 from milviz.analysis.projection import project
 from milviz.analysis.shift.candidate_projection import project_candidates
@@ -25,7 +26,7 @@ from milviz.data.split import Split
 from milviz.experiment import design
 from milviz.experiment.run import Run
 from milviz.models.methods import BASELINES
-from milviz.models.support import support
+from milviz.models.support import capped, support
 
 QUESTIONS = {
     "shift": "Did the key instances shift?",
@@ -155,7 +156,7 @@ ANALYSES: dict[str, Callable[[Run, Progress], Any]] = {
     "baselines": _baselines,
     "blind": lambda run, _: blind_results(run),
     "structure": _structure,
-    "support": lambda run, _: support(run.miki.embedding_, run.train, run.test_distances),
+    "support": lambda run, _: support(capped(embedding_of(run)), run.train, run.test_distances),
     "weight check": weights.check_weights,
     "key check": partial(_doubted, keys.check_keys),
     "key stability": partial(_doubted, keys.key_stability),

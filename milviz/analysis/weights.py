@@ -10,6 +10,7 @@ from sklearn.decomposition import PCA
 from milviz._utils.arrays import Array, column_variances, subsample
 from milviz._utils.progress import Progress, silent
 from milviz._utils.words import counted
+from milviz.analysis.embedding import embedding_of
 from milviz.experiment.run import Run
 from milviz.models.density_ratio import effective_size
 from milviz.models.miki.sides import Sides
@@ -65,7 +66,7 @@ class WeightCheck:
 
 def check_weights(run: Run, progress: Progress = silent) -> WeightCheck:
     """Reads no test label."""
-    embedding, weights = capped(run.miki.embedding_), run.bag_weights
+    embedding, weights = capped(embedding_of(run)), run.bag_weights
     distances = support(embedding, run.train, run.test_distances)
     train, test = np.split(embedding, [len(run.train)])
     spread = float(np.sqrt(column_variances(embedding).sum())) or 1.0
@@ -121,7 +122,7 @@ def bag_weights_under(run: Run, relative: float, max_weight: float | None) -> Ar
         whole = [train, run.test.without_labels().conformed_to(train.schema)]
         also = [keys[keys < cut], keys[keys >= cut] - cut]
         sides = Sides(whole, is_positive, miki.max_bag_size_, also)
-        product = weigher.density_ratios(miki.embedding_[sides.positions], len(train))
+        product = weigher.density_ratios(embedding_of(run)[sides.positions], len(train))
         if miki.weigh_instances:
             rows, listed = sides.scaled(miki.space_).instances, sides.listed[0]
             keys = np.flatnonzero(np.isin(sides.rows, keys))

@@ -143,6 +143,7 @@ def _add_the_rest(run: "Run", args: argparse.Namespace) -> None:
     The result is said as soon as it is known, since the report's comparisons take far longer.
     """
     from milviz.analysis import findings, summary
+    from milviz.export.schema.findings import SAVED_FINDINGS
     from milviz.export.tables import found_tables
 
     saved, found = Path(args.out, SAVED_RUN), set(run.findings)
@@ -162,7 +163,7 @@ def _add_the_rest(run: "Run", args: argparse.Namespace) -> None:
                 from milviz.export.report import report_html
 
                 report = report_html(run, part_of(progress, 0.2, 1)).encode()
-            if set(run.findings) - found - {"blind"}:  # that one is not worth a second saving
+            if (run.findings.keys() - found) & set(SAVED_FINDINGS):
                 _add_run(files, run, args)
             if not args.no_report:
                 files.add(saved.with_name(_REPORT), report)

@@ -224,10 +224,13 @@ class Bags:
     def take(self, which: Any) -> "Bags":
         """The bags at some positions, in that order."""
         positions = np.arange(len(self))[which]
+        return self.rearranged(positions, self.rows_of(positions))
+
+    def rows_of(self, positions: Array | list[int]) -> Array:
+        """The rows of the bags at some positions, bag after bag."""
         sizes = self.sizes[positions]
         offsets = offsets_of(sizes)
-        rows = np.repeat(self.offsets[positions] - offsets[:-1], sizes) + np.arange(offsets[-1])
-        return self.rearranged(positions, rows)
+        return np.repeat(self.offsets[positions] - offsets[:-1], sizes) + np.arange(offsets[-1])
 
     def rearranged(self, positions: Array, rows: Array) -> "Bags":
         """``rows`` are all those of the bags at ``positions``, bag after bag."""

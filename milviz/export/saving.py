@@ -5,6 +5,7 @@ import json
 import zipfile
 from collections.abc import Callable
 from dataclasses import fields, replace
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -15,6 +16,7 @@ from milviz._utils.errors import InputError, listing
 from milviz._utils.memory import require_memory
 from milviz._utils.places import writing_to
 from milviz.experiment.run import Run
+from milviz.export.derived import with_derived, without_derived
 from milviz.export.encoding import Encoder, NewerFile, build, read_records
 from milviz.export.references import Finder, Unread, finder, restorer, rewriter
 from milviz.export.schema import VERSION
@@ -104,13 +106,25 @@ def is_saved_run(path: str | Path) -> bool:
 
 
 def write_run(run: Run, stream: IO[bytes], features: str = "auto") -> None:
-    encoder = Encoder(rewriter(run, features))
+    write_parts(*parts_of(run, features), stream)
+
+
+def parts_of(run: Run, features: str = "auto") -> tuple[bytes, list[Any]]:
+    """What its file holds: the manifest, and the arrays."""
+    rewrite, sets = rewriter(run, features), (run.dataset.bags, *run.split.sides.values())
+    if features != "reference" and not any(bags and bags.is_lazy for bags in sets):
+        rewrite = partial(without_derived, run)
+    encoder = Encoder(rewrite)
     kept = {name: found for name, found in run.findings.copy().items() if name in SAVED_FINDINGS}
     root = encoder.encode(replace(run, findings=kept))
     manifest = {"format": FORMAT, "version": VERSION, "run": root, "objects": encoder.objects}
+    return json.dumps(manifest, allow_nan=False).encode(), encoder.arrays
+
+
+def write_parts(manifest: bytes, arrays: list[Any], stream: IO[bytes]) -> None:
     with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr(_MANIFEST, json.dumps(manifest, allow_nan=False))
-        for index, array in enumerate(encoder.arrays):
+        archive.writestr(_MANIFEST, manifest)
+        for index, array in enumerate(arrays):
             name = f"arrays/{index}.npy"
             entry = name if _is_worth_squeezing(array) else zipfile.ZipInfo(name)  # not compressed
             with archive.open(entry, "w", force_zip64=True) as member:
@@ -143,7 +157,8 @@ def _read(archive: zipfile.ZipFile, name: str, find: Finder) -> Run:
             member.read()  # the checksum is tested at the end
             return values
 
-    run = build(read_records(manifest, array), {}, restorer(find))
+    restored = restorer(find)
+    run = build(read_records(manifest, array), {}, lambda value: restored(with_derived(value)))
     if unknown := run.setup.settings.keys() - run.settings:
         raise NewerFile(f"the setting {listing(sorted(unknown))}")
     _check_whole(run)

@@ -18,11 +18,11 @@ import numpy as np
 
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
-from milviz._utils.places import workspace_root
+from milviz._utils.places import workspace_root, writing_to
 from milviz.analysis.targets import target_of
 from milviz.experiment.run import Run
 from milviz.export.encoding import Encoder, build, read_records
-from milviz.export.saving import SUFFIX, load_run, save_run
+from milviz.export.saving import SUFFIX, load_run, parts_of, write_parts
 from milviz.export.schema import VERSION
 from milviz.export.schema.findings import SAVED_FINDINGS
 from milviz.io.writing import replacing
@@ -185,7 +185,7 @@ class Store:
 
     def _put(self, key: str, value: Any, needed: Collection[str]) -> None:
         manifest, arrays = _encoded(value)
-        self._make_room([manifest, *arrays], needed, "The data")
+        self._make_room(len(manifest), arrays, needed, "The data")
         with replacing(self._path(key)) as stream:
             np.savez(stream, *arrays, manifest=manifest, allow_pickle=False)
 
@@ -193,9 +193,10 @@ class Store:
         found = {name: run.findings[name] for name in SAVED_FINDINGS if name in run.findings}
         old, holds = self.entry(key), ["fit", *found]
         if is_richer := old is None or not set(holds) <= set(old.holds):
-            manifest, arrays = _encoded(run := replace(run, findings=found))
-            self._make_room([manifest, *arrays], needed, "The result")
-            save_run(run, self._path(key))
+            manifest, arrays = parts_of(replace(run, findings=found))
+            self._make_room(len(manifest), arrays, needed, "The result")
+            with writing_to(self._path(key)), replacing(self._path(key)) as stream:
+                write_parts(manifest, arrays, stream)
         is_draft = is_draft and (old is None or old.is_draft)
         if old is None or is_richer or is_draft != old.is_draft:
             scores = target_of(run).on_test_bags(run)
@@ -209,9 +210,11 @@ class Store:
         with replacing(self.folder / f"{entry.key}.json") as stream:
             stream.write(json.dumps(asdict(entry)).encode())
 
-    def _make_room(self, arrays: list[Array], needed: Collection[str], what: str) -> None:
+    def _make_room(
+        self, n_chars: int, arrays: list[Array], needed: Collection[str], what: str
+    ) -> None:
         """Remove what this browser used least recently: no named run, and nothing to no avail."""
-        size = sum(array.nbytes + _HEADER_BYTES for array in arrays)
+        size = sum(own + _HEADER_BYTES for own in (n_chars, *(array.nbytes for array in arrays)))
         if size > _LARGEST_SHARE * self.limit:
             raise InputError(
                 f"{what} takes {megabytes(size)}, and the workspace keeps no file above "

@@ -4,6 +4,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from milviz._utils.errors import check_choice
+from milviz.analysis.embedding import embedding_of
 from milviz.analysis.filters import Shown
 from milviz.analysis.projection import rows_to_draw
 from milviz.experiment.run import Run
@@ -24,7 +25,7 @@ def embedding_heatmap(
     run: Run, *, shown: Shown, selected: int | None = None, height: int = 420
 ) -> go.Figure:
     """Each bag's similarity to each prototype. ``selected`` counts training, then test bags."""
-    split, embedding, names = run.split, run.miki.embedding_, prototype_names(run)
+    split, embedding, names = run.split, embedding_of(run), prototype_names(run)
     styles = points.concept_styles(split, names)
     by_concept = np.concatenate([np.flatnonzero(names == name) for name in styles])
     columns = by_concept[rows_to_draw(np.arange(len(names)), most=_MOST_PROTOTYPES)]

@@ -22,11 +22,10 @@ def units_of(bags: Bags) -> Array:
 def support(embedding: Array, train: Bags, distances: Array) -> Array:
     """Each test bag's distance to the nearest training bag; 99% of training bags are within 1.
 
-    The embedding has the training bags' rows, then the test bags'. A bag that resembles no
-    prototype looks negative there, however strange it is. So the test bags' own ``distances``, by
-    `Extent`, count too, once they are twice the usual.
+    The embedding is `capped`, with the training bags' rows and then the test bags'. A bag that
+    resembles no prototype looks negative there, however strange it is. So the test bags' own
+    ``distances``, by `Extent`, count too, once they are twice the usual.
     """
-    embedding = capped(embedding)
     reference = subsample(np.arange(len(train)), MAX_REFERENCE_BAGS, seed=0)
     units = units_of(train)[reference]
     units = units if np.ptp(units) else reference  # a lone group has no other to be held against

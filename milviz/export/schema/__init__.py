@@ -13,6 +13,7 @@ from typing import Any, ClassVar, get_args, get_origin, get_type_hints
 
 from milviz.data.lazy_rows import LazyRows
 from milviz.experiment.run import Run
+from milviz.export.derived import PickedRows
 from milviz.export.references import SmallRows
 from milviz.export.schema import earlier, findings
 from milviz.export.schema.record import Record
@@ -28,7 +29,8 @@ MIGRATIONS: list[tuple[Callable[[Record], None], ...]] = [
     (earlier.from_format_4,),
 ]
 VERSION = len(MIGRATIONS) + 1
-_UNANNOTATED = (FileBags, LazyRows, SmallRows, *findings.KINDS)  # no annotation leads to these
+# No annotation leads to these.
+_UNANNOTATED = (FileBags, LazyRows, SmallRows, PickedRows, *findings.KINDS)
 _UNSAVED = ("locations", "checked_states")  # they hold only for the process at hand
 
 

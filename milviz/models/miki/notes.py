@@ -9,7 +9,7 @@ from milviz._utils.words import counted
 from milviz.data.large import shortlist_note
 from milviz.models.miki.kernel_machine import MAX_HINGE_ROWS
 from milviz.models.miki.steps import Steps
-from milviz.models.support import outside_sentence, support
+from milviz.models.support import capped, outside_sentence, support
 
 
 def notes_on(steps: Steps) -> Iterator[str]:
@@ -27,7 +27,7 @@ def notes_on(steps: Steps) -> Iterator[str]:
         )
     if steps.adapts:
         distances = miki.test_distances_[sides.positions[sides.n_train :] - sides.n_train]
-        found = support(steps.embedding, sides.listed[0], distances)
+        found = support(capped(steps.embedding), sides.listed[0], distances)
         yield from filter(None, [outside_sentence(found, *sides.listed)])
     rows = learner.bags.instances
     if limit := miki.space_.limit:
