@@ -3,9 +3,14 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from milviz.ui import access, shell
+from milviz.ui import access, shell, tile_server
 
 if __name__ == "__main__":  # Streamlit runs this file for each redraw,
     shell.main()
 else:  # and imports it once, to start the server
-    app = st.App(__file__, middleware=[Middleware(access.Cookies)], lifespan=access.lifespan)
+    app = st.App(
+        __file__,
+        routes=[tile_server.ROUTE],
+        middleware=[Middleware(access.Cookies)],
+        lifespan=access.lifespan,
+    )

@@ -7,7 +7,12 @@ from typing import TYPE_CHECKING, Any
 from milviz._utils.errors import InputError
 from milviz._utils.words import counted
 from milviz.cli.output import say
-from milviz.cli.reading import add_reading_arguments, read_from_arguments, reading_options
+from milviz.cli.reading import (
+    add_reading_arguments,
+    on_slides,
+    read_from_arguments,
+    reading_options,
+)
 from milviz.experiment.controls import CONTROLS, changed
 from milviz.models.methods import SHARED_SETTINGS
 
@@ -102,7 +107,9 @@ def _settings(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def saved_run(args: argparse.Namespace) -> "Run | None":
+    from milviz.export.references import sets_of
     from milviz.export.saving import is_saved_run, load_run
+    from milviz.io.slide_links import link_folder
 
     if not (args.train and is_saved_run(args.train)):
         return None
@@ -112,7 +119,10 @@ def saved_run(args: argparse.Namespace) -> "Run | None":
             "A saved run has its own data and settings: give no others. To apply it to new bags, "
             "use `milviz predict`."
         )
-    return load_run(args.train)
+    run = load_run(args.train)
+    if args.slides:
+        say(*link_folder(sets_of(run), args.slides))
+    return run
 
 
 def _dataset(args: argparse.Namespace) -> "Dataset":
@@ -122,8 +132,9 @@ def _dataset(args: argparse.Namespace) -> "Dataset":
         raise InputError("Give either a file of training bags or --sample.")
     if args.sample:
         return Dataset.from_sample(args.sample)
-    bags = read_from_arguments(args.train, args)
-    test = read_from_arguments(args.test, args, like=bags) if args.test else None
+    sides = [read_from_arguments(args.train, args)]
+    sides += [read_from_arguments(args.test, args, like=sides[0])] if args.test else []
+    bags, test, *_ = *on_slides(args, *sides), None
     files = tuple(Path(name).resolve().name for name in (args.train, args.test) if name)
     source: dict[str, Any] = {"files": files, "reading": reading_options(args)}
     return Dataset(files[0], bags, test, test_name="".join(files[1:]), **source)

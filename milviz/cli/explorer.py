@@ -8,7 +8,7 @@ from typing import Any
 
 from milviz._utils.errors import InputError
 from milviz.cli.reading import add_reading_arguments, reading_options
-from milviz.ui import FILES_VARIABLE
+from milviz.ui import FILES_VARIABLE, SLIDES_VARIABLE
 
 
 def add_command(commands: Any) -> None:
@@ -32,6 +32,10 @@ def _open(args: argparse.Namespace) -> None:
     for name in filter(None, (args.file, args.test)):
         if not Path(name).exists():
             raise InputError(f"There is no file, folder or command {name!r}.")
+    if args.slides:
+        if not Path(args.slides).is_dir():
+            raise InputError(f"There is no folder of slides {args.slides!r}.")
+        os.environ[SLIDES_VARIABLE] = str(Path(args.slides).resolve())
     if args.file:
         file, test = (name and str(Path(name).resolve()) for name in (args.file, args.test))
         opening = {"file": file, "test": test, "options": reading_options(args)}

@@ -10,7 +10,7 @@ from milviz.cli import raw
 from milviz.cli.output import say, status_line
 from milviz.cli.ownership import check_folder
 from milviz.cli.paper import add_paper_arguments, check_paper, write_paper
-from milviz.cli.reading import add_reading_arguments, read_from_arguments
+from milviz.cli.reading import add_reading_arguments, on_slides, read_from_arguments
 from milviz.cli.results import draft
 from milviz.cli.scored_copy import add_copy_argument, check_copy, write_copy
 
@@ -39,7 +39,7 @@ def _predict(args: argparse.Namespace) -> None:
         check_folder(Path(args.out).parent, {Path(args.out).name: "predictions.csv"})
     check_copy(args.file, args)
     run = load_run(args.run)
-    bags = read_from_arguments(args.file, args, like=run.train)
+    (bags,) = on_slides(args, read_from_arguments(args.file, args, like=run.train))
     raw.check_pictures(bags, args)
     with status_line() as progress:
         progress(0, "Predicting")

@@ -12,7 +12,13 @@ import milviz
 from milviz._utils.errors import InputError
 from milviz._utils.places import cause_of
 from milviz.cli import comparing, cross_validation, explorer, predict, run
-from milviz.cli.reading import add_reading_arguments, describe, describe_text, read_from_arguments
+from milviz.cli.reading import (
+    add_reading_arguments,
+    describe,
+    describe_text,
+    on_slides,
+    read_from_arguments,
+)
 
 
 class Parser(argparse.ArgumentParser):
@@ -76,7 +82,7 @@ def _parser() -> tuple[Parser, list[str]]:
 
 
 def _inspect(args: argparse.Namespace) -> None:
-    bags = read_from_arguments(args.file, args)
+    (bags,) = on_slides(args, read_from_arguments(args.file, args))
     print(json.dumps(describe(bags), indent=2) if args.json else describe_text(bags))
 
 

@@ -50,6 +50,8 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
         group.add_argument(f"--{name}", dest=f"read_{name}", metavar=metavar, help=meaning)
     meaning = "the microns that a slide's pixel spans, where its files and tables do not say"
     group.add_argument("--mpp", dest="read_mpp", metavar="MICRONS", type=float, help=meaning)
+    meaning = "the slides that the features are of, unless they lie beside them"
+    group.add_argument("--slides", metavar="DIR", help=meaning)
     group = parser.add_argument_group("reading single cells, from AnnData or FCS")
     meaning = "X, raw, a layer, or an embedding such as X_pca"
     group.add_argument("--layer", dest="read_layer", metavar="NAME", help=meaning)
@@ -77,6 +79,13 @@ def read_from_arguments(
 
     with status_line() as progress:
         return read_source(path, reading_options(args), like, progress=progress)
+
+
+def on_slides(args: argparse.Namespace, *sets: Bags) -> list[Bags]:
+    """Linked to the slides that the flag gives, if it is given."""
+    from milviz.io.slide_links import with_folder
+
+    return with_folder(sets, args.slides) if args.slides else list(sets)
 
 
 def describe(bags: Bags) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from milviz._utils.arrays import Array
+from milviz.data.pieces import Location
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,43 @@ class Encoder:
         return f"{said} on patches of {self.patch_size} pixels{overlap}"
 
 
+@dataclass(frozen=True)
+class Tiling:
+    """What files of features say of their slide, for the slide itself to complete or contradict.
+
+    Attributes
+    ----------
+    size, mpp : its width and height, and the microns that one of its pixels spans.
+    came_in_microns : the coordinates did, and were divided by ``mpp`` if that is known.
+    level, level_side : the patches' level and their side there, if its reduction is not stated.
+    centred_microns : the side of patches that were placed by their centres.
+    """
+
+    size: tuple[float, float] | None = None
+    mpp: float | None = None
+    came_in_microns: bool = False
+    level: int = 0
+    level_side: float | None = None
+    centred_microns: float | None = None
+    has_unknown_units: bool = False
+
+
+@dataclass(frozen=True)
+class OnSlide:
+    """A bag's slide. In its pixels, a patch's corner is at ``coordinates * scale + shift``.
+
+    ``size``, ``bounds`` and ``mpp`` are those of `io.slide.Slide`.
+    """
+
+    location: Location
+    size: tuple[int, int]
+    bounds: tuple[int, int, int, int]
+    mpp: float | None
+    patch: tuple[float, float]
+    scale: float = 1.0
+    shift: float = 0.0
+
+
 @dataclass(frozen=True, eq=False)
 class Photograph:
     """The image that a bag's coordinates refer to. They are its patches' top left corners.
@@ -50,6 +88,8 @@ class Photograph:
     picture: Array | None = None
     mask: Array | None = None
     in_microns: bool = False
+    tiling: Tiling = Tiling()
+    slide: OnSlide | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,13 +1,14 @@
 """Where a bag's instances lie in its image or its text, however the bags were read."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
 from milviz.data.bags import Bags
-from milviz.data.originals import Document, Photograph
+from milviz.data.originals import Document, OnSlide, Photograph
 
 ASK_FOR_MPP = (
     "To place them on the slide, give the microns that one of its pixels spans: in a column "
@@ -16,9 +17,23 @@ ASK_FOR_MPP = (
 
 
 def check_in_pixels(bags: Bags, positions: Iterable[int]) -> None:
-    for name in bags.ids[list(positions)]:
-        if getattr(bags.originals.get(name), "in_microns", False):
-            raise InputError(f"The tiles of {name!r} are placed in microns. {ASK_FOR_MPP}")
+    for name in in_microns(bags, positions):
+        raise InputError(f"The tiles of {name!r} are placed in microns. {ASK_FOR_MPP}")
+
+
+def in_microns(bags: Bags, positions: Iterable[int]) -> list[str]:
+    """Those of the bags for which neither the files nor a slide tell the size of a pixel."""
+    originals = ((name, bags.originals.get(name)) for name in bags.ids[list(positions)])
+    return [n for n, o in originals if isinstance(o, Photograph) and o.in_microns and not o.slide]
+
+
+def slide_of(bags: Bags, position: int) -> OnSlide | None:
+    return getattr(bags.originals.get(bags.ids[position]), "slide", None)
+
+
+def slides_of(*sets: Bags | None) -> tuple[OnSlide, ...]:
+    originals = (each for bags in sets if bags is not None for each in bags.originals.values())
+    return tuple(each.slide for each in originals if isinstance(each, Photograph) and each.slide)
 
 
 def shown_as(bags: Bags) -> str | None:
@@ -32,7 +47,8 @@ def has_originals(bags: Bags) -> bool:
     """Whether an instance can be shown as its patch or its sentence."""
     if shown_as(bags) != "image":
         return bags.texts is not None
-    return any(getattr(each, "picture", None) is not None for each in bags.originals.values())
+    pictures = (getattr(each, "picture", None) for each in bags.originals.values())
+    return bool(slides_of(bags)) or any(picture is not None for picture in pictures)
 
 
 def document_of(bags: Bags, position: int) -> Document:
@@ -50,8 +66,17 @@ def document_of(bags: Bags, position: int) -> Document:
 def photograph_of(bags: Bags, position: int) -> tuple[Photograph, Array]:
     """And each instance's left, top, right and bottom; NaN for one with no coordinates.
 
-    Of a bag with no image, the patches are as wide as they lie apart.
+    All is in the pixels of the bag's slide, if it has one.
     """
+    original, corners = as_read(bags, position)
+    if slide := original.slide:
+        original = replace(original, size=slide.size, patch=slide.patch, in_microns=False)
+        corners = corners * slide.scale + slide.shift
+    return original, np.hstack([corners, corners + original.patch])
+
+
+def as_read(bags: Bags, position: int) -> tuple[Photograph, Array]:
+    """And the coordinates. Where no file states it, patches are as wide as they lie apart."""
     if bags.coordinates is None:
         raise InputError("These bags have no coordinates.")
     corners = bags.coordinates[bags.rows(position)].astype(float)
@@ -61,7 +86,7 @@ def photograph_of(bags: Bags, position: int) -> tuple[Photograph, Array]:
         side = spacing(known)
         width, height = (known.max(axis=0, initial=0) + side).tolist()
         original = Photograph((width, height), (side, side))
-    return original, np.hstack([corners, corners + original.patch])
+    return original, corners
 
 
 def spacing(corners: Array) -> float:

@@ -20,7 +20,10 @@ _CLASSES = {True: "Positive", False: "Negative"}
 def geojson(bags: Bags, position: int, positiveness: Array, form: str = "MIKI") -> bytes:
     """``positiveness`` is of that bag's instances. One with no coordinates is left out."""
     check_in_pixels(bags, [position])
-    boxes, names = photograph_of(bags, position)[1], bags.instance_names[bags.rows(position)]
+    photograph, boxes = photograph_of(bags, position)
+    if photograph.slide:  # QuPath counts from the corner of what was scanned
+        boxes = boxes - np.tile(photograph.slide.bounds[:2], 2)
+    names = bags.instance_names[bags.rows(position)]
     tiles = [
         {
             "type": "Feature",

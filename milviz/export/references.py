@@ -66,6 +66,11 @@ def rewriter(run: Run, features: str) -> Callable[[Any], Any]:
     return rewritten
 
 
+def sets_of(run: Run) -> list[Bags | None]:
+    """Once a run has been saved, these no longer share what their bags were made from."""
+    return [run.dataset.bags, run.dataset.test, run.train, run.test]
+
+
 def has_own_files(bags: Bags) -> bool:
     if bags.is_lazy:
         return all(piece.location for piece in bags.instances.pieces)

@@ -2,6 +2,7 @@
 
 import io
 import json
+import warnings
 import zipfile
 from collections.abc import Callable
 from dataclasses import fields, replace
@@ -18,11 +19,12 @@ from milviz._utils.places import writing_to
 from milviz.experiment.run import Run
 from milviz.export.derived import with_derived, without_derived
 from milviz.export.encoding import Encoder, NewerFile, build, read_records
-from milviz.export.references import Finder, Unread, finder, restorer, rewriter
+from milviz.export.references import Finder, Unread, finder, restorer, rewriter, sets_of
 from milviz.export.schema import VERSION
 from milviz.export.schema.earlier import completed
 from milviz.export.schema.findings import SAVED_FINDINGS
 from milviz.export.scored_cells import write_scored_copy
+from milviz.io.slide_links import link_folder
 from milviz.io.writing import check_replaceable, replacing
 
 FORMAT, SUFFIX = "milviz run", ".milviz"
@@ -68,12 +70,16 @@ def run_bytes(run: Run, features: str = "auto") -> bytes:
 
 
 def load_run(
-    source: str | Path | IO[bytes], *, may_read: Callable[[Path], bool] | None = None
+    source: str | Path | IO[bytes],
+    *,
+    may_read: Callable[[Path], bool] | None = None,
+    slides: str | Path | None = None,
 ) -> SavableRun:
     """Open a saved run, with no refit.
 
-    Files of features that it refers to are read when they are needed, if ``may_read`` allows it:
-    by default all of them for a run given by its path, and none for an open file, as an upload is.
+    The features and slides that it refers to are read when needed, if ``may_read`` allows it: by
+    default all of them for a run given by its path, and none for an open file, as an upload is.
+    ``slides`` is a folder to find its slides in. A warning names any that cannot be used.
     """
     find = finder(Path(source) if isinstance(source, str | Path) else None, may_read)
     name = repr(Path(getattr(source, "name", "") or "the file").name)
@@ -83,7 +89,7 @@ def load_run(
             raise InputError(f"There is no file {name}.")
     try:
         with zipfile.ZipFile(source) as archive:
-            return SavableRun.of(_read(archive, name, find))
+            run = SavableRun.of(_read(archive, name, find))
     except NewerFile as unknown:
         raise InputError(
             f"{name} was saved by a newer milviz: it has {unknown}, which this one does not know. "
@@ -94,6 +100,9 @@ def load_run(
     except Exception as error:  # a damaged file can fail in any way
         cause = "it is cut short, or not a saved run" if "not a zip" in str(error) else error
         raise InputError(f"{name} is damaged and cannot be opened as a run: {cause}.") from None
+    for note in () if slides is None else link_folder(sets_of(run), slides, may_read):
+        warnings.warn(note, stacklevel=2)
+    return run
 
 
 def is_saved_run(path: str | Path) -> bool:

@@ -60,6 +60,7 @@ class Canvas:
     shapes: list[Trace] = field(default_factory=list)
     annotations: list[Trace] = field(default_factory=list)
     traces: list[Trace] = field(default_factory=list)
+    layers: Any = None  # see `heat.Layers`
 
     def picture(self, image: Image.Image, box: Any) -> None:
         form, stream = "png" if image.mode == "RGBA" else "jpeg", io.BytesIO()
@@ -113,9 +114,14 @@ class Canvas:
         }
         unseen = points.unnamed(np.array([box[:2]]), "", **key)
         figure = go.Figure([*self.traces, unseen], layout)
+        figure._layers = self.layers  # Plotly allows no public attribute
         return theme.finish(
             figure, title, how, height=height or max(170, int(box[3] - box[1]) + 18)
         )
+
+
+def layers_of(figure: go.Figure) -> Any:
+    return getattr(figure, "_layers", None)
 
 
 def overlay_png(figure: go.Figure) -> bytes:

@@ -14,7 +14,7 @@ from milviz.analysis.inspection import position_of
 from milviz.experiment.run import Run
 from milviz.figures import filtered, overlays, points, theme
 from milviz.figures.canvas import LINE, WIDTH, Canvas, scale_named, tint
-from milviz.figures.heat import OPACITY, THRESHOLD, Scene, check_look, draw_outlines
+from milviz.figures.heat import OPACITY, THRESHOLD, TOP_PATCHES, Scene, check_look, draw_outlines
 from milviz.figures.positiveness import prototype_names
 
 _COLUMNS, _GAP = 3, 14
@@ -51,7 +51,7 @@ def overlay_gallery(
     positions = positions[is_kept[positions]][: count if named is None else None]
     if not len(positions):
         raise InputError("There are no bags to show.")
-    top, bottom, centres, paths = 0.0, -float(_GAP), [], []
+    top, bottom, centres, paths, has_patches = 0.0, -float(_GAP), [], [], False
     for i, position in enumerate(positions):
         left = 0 if is_text else i % _COLUMNS * (_CELL + _GAP)
         top = top if left else bottom + _GAP
@@ -74,7 +74,10 @@ def overlay_gallery(
             canvas.picture(
                 scene.heatmap(values, opacity, threshold, canvas.scale, int(2 * _CELL)), box
             )
-            paths += [corner + scale * path for path in scene.outlines()] if outline else []
+            origin = corner - scale * scene.bounds[:2]
+            paths += [origin + scale * path for path in scene.outlines()] if outline else []
+            if scene.slide:
+                box[3], has_patches = _top_patches(canvas, scene, values, (left, box[3] + 4)), True
         bottom = max(bottom, box[3])
         centres.append((box[:2] + box[2:]) / 2)
     draw_outlines(canvas, paths, width=1)
@@ -83,7 +86,16 @@ def overlay_gallery(
     title = counted(len(positions), f"{side} bag") + ", from the highest score" * (bags is None)
     how = overlays.how_to_read("Sentences" if is_text else "Patches", threshold, run.positiveness)
     how += f" Each document's top {_SENTENCES}." * is_text + " Yellow is the mask." * bool(paths)
+    how += " Under each slide are its most positive patches." * has_patches
     return canvas.figure((0, 0, WIDTH, bottom), title, how, is_text=is_text)
+
+
+def _top_patches(canvas: Canvas, scene: Scene, values: Array, corner: tuple[float, float]) -> float:
+    """In a row, since a whole slide is too small to show any cell. Gives the row's bottom."""
+    (left, top), step = corner, (_CELL + 4) / TOP_PATCHES
+    for i, patch in enumerate(scene.top_patches(values)):
+        canvas.picture(patch, (left + i * step, top, left + (i + 1) * step - 4, top + step - 4))
+    return top + step - 4
 
 
 @filtered.follows()

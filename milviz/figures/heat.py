@@ -1,5 +1,7 @@
-"""One bag's image with its positiveness laid over it, and its patches cut out."""
+"""One bag's image or slide with its positiveness laid over it, and its patches cut out."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,12 +12,14 @@ from PIL import Image
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
 from milviz.data.bags import Bags
-from milviz.data.originals import Photograph
+from milviz.data.originals import OnSlide, Photograph
 from milviz.data.places import photograph_of
 from milviz.figures.canvas import Canvas, Scale, colours_of
+from milviz.io import tissue
 from milviz.io.photographs import MAX_KEPT_SIDE, restored
 
 OPACITY, THRESHOLD = 0.55, 0.0
+TOP_PATCHES = 3
 OUTLINE = "#FFE94A"
 _BLANK = (135, 150, 165, 50)  # under the patches of a bag with no image
 
@@ -30,6 +34,63 @@ def check_look(opacity: float, threshold: float) -> None:
 def is_coloured(positiveness: Any, threshold: float) -> Any:
     """Only above it, since 0 marks no key. The lowest threshold colours all."""
     return (positiveness > threshold) | (threshold == -1)
+
+
+@dataclass(frozen=True, eq=False)
+class Heat:
+    """The colours of a bag's patches, for any region at any zoom."""
+
+    boxes: Array
+    positiveness: Array
+    threshold: float
+    colours: Scale
+
+    def image(
+        self, box: Any, pixels: Sequence[int], opacity: float = 1, blank: Any = None
+    ) -> Image.Image:
+        """A pixel has the mean positiveness of the patches there. ``blank`` lies under them."""
+        (width, height), near, far = pixels, np.asarray(box[:2]), np.asarray(box[2:])
+        is_in = ((self.boxes[:, :2] < far) & (self.boxes[:, 2:] > near)).all(axis=1)
+        scaled = (self.boxes[is_in].reshape(-1, 2, 2) - near) / (far - near) * pixels
+        sums, counts = np.zeros((2, height, width))
+        ends = np.maximum(scaled, 0).round().astype(int).tolist()
+        for ((x0, y0), (x1, y1)), value in zip(ends, self.positiveness[is_in], strict=True):
+            covered = slice(y0, max(y1, y0 + 1)), slice(x0, max(x1, x0 + 1))
+            sums[covered] += value
+            counts[covered] += 1
+        means = sums / np.maximum(counts, 1)
+        alpha = ((counts > 0) & is_coloured(means, self.threshold)) * round(255 * opacity)
+        heat = Image.fromarray(np.dstack([colours_of(means, self.colours), alpha]).astype(np.uint8))
+        if blank is None:
+            return heat
+        under = Image.fromarray(((counts > 0)[..., None] * blank).astype(np.uint8))
+        return Image.alpha_composite(under, heat)
+
+    def hot_spots(self) -> Array:
+        """The place of the top patch of each group of likely keys that touch, highest first."""
+        from scipy.sparse import coo_array
+        from scipy.sparse.csgraph import connected_components
+        from scipy.spatial import KDTree
+
+        is_hot = (self.positiveness > max(self.threshold, 0)) & np.isfinite(self.boxes).all(axis=1)
+        places = np.flatnonzero(is_hot)[np.argsort(-self.positiveness[is_hot], kind="stable")]
+        if len(places) < 2:
+            return places
+        corners = self.boxes[places, :2]
+        reach = 1.5 * (self.boxes[places[0], 2:] - corners[0]).max()
+        pairs = KDTree(corners).query_pairs(reach, p=np.inf, output_type="ndarray")
+        links = coo_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(len(places),) * 2)
+        groups = connected_components(links, directed=False)[1]
+        return places[np.sort(np.unique(groups, return_index=True)[1])]
+
+
+@dataclass(frozen=True)
+class Layers:
+    """What an overlay on a slide was painted from, so that a page can paint it at any zoom."""
+
+    slide: OnSlide
+    heat: Heat
+    opacity: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +109,16 @@ class Scene:
         return (self.boxes[:, :2] + self.boxes[:, 2:]) / 2
 
     @cached_property
+    def slide(self) -> OnSlide | None:
+        """None too where it cannot be read now, and the picture that the run keeps must do."""
+        slide = self.photograph.slide
+        return None if slide is None or tissue.objection(slide) else slide
+
+    @cached_property
     def bounds(self) -> Array:
-        """The box of the image, or else of the patches."""
+        """The box of what was scanned, of the image, or else of the patches."""
+        if self.slide:
+            return np.array(self.slide.bounds, dtype=float)
         known = self.boxes[np.isfinite(self.boxes).all(axis=1)]
         if self.photograph.picture is not None or not len(known):
             return np.array([0, 0, *self.photograph.size], dtype=float)
@@ -67,25 +136,24 @@ class Scene:
         colours: Scale,
         side: int = MAX_KEPT_SIDE,
     ) -> Image.Image:
-        """``side`` pixels long. A pixel has the mean positiveness of the patches that cover it."""
-        width, height = np.maximum(1, self.size * side / self.size.max()).round().astype(int)
-        scaled = (self.boxes.reshape(-1, 2, 2) - self.bounds[:2]) / self.size * [width, height]
-        sums, counts = np.zeros((2, height, width))
-        is_placed = np.isfinite(self.boxes).all(axis=1)
-        ends = np.maximum(scaled[is_placed], 0).round().astype(int).tolist()
-        for ((x0, y0), (x1, y1)), value in zip(ends, positiveness[is_placed], strict=True):
-            pixels = slice(y0, max(y1, y0 + 1)), slice(x0, max(x1, x0 + 1))
-            sums[pixels] += value
-            counts[pixels] += 1
-        means = sums / np.maximum(counts, 1)
-        picture = self.photograph.picture
-        alpha = ((counts > 0) & is_coloured(means, threshold)) * round(255 * opacity)
-        heat = Image.fromarray(np.dstack([colours_of(means, colours), alpha]).astype(np.uint8))
-        if picture is None:
-            under = Image.fromarray(((counts > 0)[..., None] * _BLANK).astype(np.uint8))
-            return Image.alpha_composite(under, heat)
-        under = restored(picture).resize((width, height)).convert("RGBA")
-        return Image.alpha_composite(under, heat).convert("RGB")
+        """All of it, ``side`` pixels long."""
+        pixels = np.maximum(1, self.size * side / self.size.max()).round().astype(int).tolist()
+        heat = Heat(self.boxes, positiveness, threshold, colours)
+        if self.slide:
+            under = tissue.overview(self.slide)
+        elif self.photograph.picture is not None:
+            under = restored(self.photograph.picture)
+        else:
+            return heat.image(self.bounds, pixels, opacity, _BLANK)
+        over = heat.image(self.bounds, pixels, opacity)
+        return Image.alpha_composite(under.resize(pixels).convert("RGBA"), over).convert("RGB")
+
+    def fill(self, canvas: Canvas, positiveness: Array, opacity: float, threshold: float) -> None:
+        """Make the heatmap the canvas's one picture."""
+        canvas.picture(self.heatmap(positiveness, opacity, threshold, canvas.scale), self.bounds)
+        if self.slide:
+            heat = Heat(self.boxes, positiveness, threshold, canvas.scale)
+            canvas.layers = Layers(self.slide, heat, opacity)
 
     def outlines(self) -> list[Array]:
         """The mask's edges, each (points, 2)."""
@@ -95,19 +163,30 @@ class Scene:
             return []
         mask = restored(self.photograph.mask)
         contours = find_contours(np.pad(np.asarray(mask), 1), 0.5)
-        scale = self.size / mask.size
+        scale = np.divide(self.photograph.size, mask.size)
         return [(approximate_polygon(each, 0.3)[:, ::-1] - 0.5) * scale for each in contours]
 
     def patch(self, place: int, side: int = 128, margin: float = 0) -> Image.Image | None:
         """With ``margin`` patch widths of its surroundings. None where there is no image."""
-        if self.photograph.picture is None or not np.isfinite(self.boxes[place]).all():
+        if not np.isfinite(self.boxes[place]).all():
+            return None
+        reach = max(self.photograph.patch) * (0.5 + margin) * np.array([[-1], [1]])
+        corners = self.centres[place] + reach
+        if self.slide:
+            with suppress(InputError):  # this part of it is damaged
+                return tissue.region(self.slide, corners.ravel().tolist(), (side, side))
+        if self.photograph.picture is None:
             return None
         picture = restored(self.photograph.picture).convert("RGBA")
-        reach = max(self.photograph.patch) * (0.5 + margin) * np.array([[-1], [1]])
-        box = ((self.centres[place] + reach) / self.size * picture.size).ravel().tolist()
+        box = (corners / self.photograph.size * picture.size).ravel().tolist()
         return picture.transform(
             (side, side), Image.Transform.EXTENT, box, Image.Resampling.BICUBIC
         )
+
+    def top_patches(self, positiveness: Array) -> list[Image.Image]:
+        """None where the result marks no instance."""
+        places = np.argsort(-positiveness, kind="stable")[: TOP_PATCHES * positiveness.any()]
+        return list(filter(None, (self.patch(place, 160) for place in places)))
 
 
 def draw_outlines(canvas: Canvas, paths: list[Array], width: float = 1.5) -> None:

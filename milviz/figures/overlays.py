@@ -85,7 +85,7 @@ def overlay(
     else:
         scene = Scene.of(bags, position)
         boxes, bounds = scene.boxes, scene.bounds
-        canvas.picture(scene.heatmap(positiveness, opacity, threshold, canvas.scale), bounds)
+        scene.fill(canvas, positiveness, opacity, threshold)
         draw_outlines(canvas, paths := scene.outlines() if outline else [])
         how = how_to_read("Patches", threshold, positiveness) + " Yellow is the mask." * bool(paths)
     if clicks is not None:
@@ -125,9 +125,7 @@ def bag_graph_overlay(
     if len(edges := edges[: min(MAX_EDGES, 2 * len(scene.boxes))]) < n_edges:
         how += f" These are {len(edges):,} of the strongest."
     canvas = Canvas(scale_named(colours, is_text=False))
-    canvas.picture(
-        scene.heatmap(shown.positiveness, opacity, threshold, canvas.scale), scene.bounds
-    )
+    scene.fill(canvas, shown.positiveness, opacity, threshold)
     for part, width in zip(np.array_split(view.places[edges], 3)[::-1], (0.6, 1, 1.6), strict=True):
         canvas.lines(scene.centres[part], "#000000", width + 1, 0.25)
         canvas.lines(scene.centres[part], _EDGE, width, 0.8)

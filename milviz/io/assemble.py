@@ -22,6 +22,7 @@ from milviz.io.outcomes import is_label_measured, outcome_values
 from milviz.io.pictures import load_pictures
 from milviz.io.plan import Plan
 from milviz.io.roles import FEATURE_ROLES, FileBags, Origin
+from milviz.io.slide_links import with_slides_beside
 from milviz.io.table import Table
 from milviz.io.thumbnails import with_thumbnails
 from milviz.io.tiles import with_tiles_placed
@@ -42,8 +43,8 @@ def assemble(plan: Plan, like: Bags | None) -> Bags:
         )
     _check_values(bags)
     bags = bags if plan.table.order is None else bags.take(plan.table.order)
-    bags, sizes = with_tiles_placed(bags, plan.table)
-    bags = with_thumbnails(bags, plan.table.files, sizes)
+    bags = with_thumbnails(with_tiles_placed(bags, plan.table), plan.table.files)
+    bags = with_slides_beside(bags, plan.table.files)
     guesses = [plan.notes[j] for j in sorted(plan.notes)]
     return finished(bags, like, [*plan.table.notes, *plan.remarks, *guesses, *bags.notes])
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,6 +22,7 @@ from milviz.io.plan import Plan
 from milviz.io.recognise import recognise
 from milviz.io.roles import ROLES, Format, SetAside, origin_of
 from milviz.io.rules import give_roles
+from milviz.io.slide_links import with_folder
 from milviz.io.table import Table
 
 OneColumn: TypeAlias = str | int | None
@@ -52,6 +54,7 @@ def read_bags(
     encoding: str | None = None,
     sheet: str | None = None,
     mpp: float | None = None,
+    slides: str | Path | None = None,
     layer: str | None = None,
     transform: str | None = None,
     compensate: bool | None = None,
@@ -74,6 +77,7 @@ def read_bags(
     encoding : of a text file that is neither Unicode nor Western Windows text.
     sheet : the name of the sheet to read in an Excel workbook.
     mpp : the microns that a pixel spans, for slides whose files and tables do not say.
+    slides : the folder of the slides that the features are of, unless they lie beside them.
     layer : of an AnnData file, ``"X"``, ``"raw"``, a layer, or an embedding such as ``"X_pca"``.
     transform : of single cells, ``"none"``, ``"log1p"``, ``"lognorm"`` or such as ``"arcsinh 5"``.
     compensate : whether to undo the spillover that FCS files state, as is done by default.
@@ -90,7 +94,8 @@ def read_bags(
                 f"These files are {found.kind}: read them with read_{found.kind}. If a table "
                 "among them holds the instances, name its column of bags (bag=)."
             )
-    return read_with_options(source, given, like, shared=False)
+    bags = read_with_options(source, given, like, shared=False)
+    return bags if slides is None else with_folder([bags], slides)[0]
 
 
 def read_with_options(

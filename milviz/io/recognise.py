@@ -28,6 +28,7 @@ from milviz.io.layouts.variables import table_of_variables
 from milviz.io.layouts.vectors import as_vector, is_numbers
 from milviz.io.roles import Format, names_features, names_positions, suggested_role
 from milviz.io.single_cell.reading import cell_files, read_cells
+from milviz.io.slide_links import is_slide, without_parts
 from milviz.io.table import Table
 
 _PAPERWORK = re.compile(
@@ -43,9 +44,12 @@ _OF_LABELS = re.compile(r"(?i)label|split|annotation|truth|target")
 
 def recognise(files: list[File], form: Format) -> Table | Bags:
     """A table, or bags where milviz itself wrote them."""
+    files = without_parts(files)
     data, notes = _data_among(files), list[str]()
     passed = [
-        file.name for file in files if file not in data and file.kind != "picture" and file.size
+        file.name
+        for file in files
+        if file not in data and file.kind != "picture" and file.size and not is_slide(file)
     ]
     names = {file: found for file in data if len(data) > 1 and (found := declared_names(file))}
     first, *others = rest = [file for file in data if file not in names] or list(data)

@@ -12,6 +12,7 @@ from typing import Self
 from PIL import Image
 
 from milviz._utils.errors import InputError
+from milviz.io.slide_parts import leads_outside
 
 SUFFIXES = (".svs", ".ndpi", ".mrxs", ".scn", ".vms", ".vmu", ".bif", ".svslide")
 TIFF_SUFFIXES = (".tif", ".tiff", ".btf", ".tf8")  # these may be slides or ordinary images
@@ -39,6 +40,7 @@ class Slide:
     ----------
     size : width and height.
     bounds : left, top, right and bottom of what was scanned. QuPath counts from its corner.
+    downsamples : how many times each level is reduced.
     mpp : the microns that a pixel spans, or None if the file does not say.
     """
 
@@ -51,7 +53,11 @@ class Slide:
         if not (self.path.is_file() and os.access(self.path, os.R_OK)):
             raise SlideError(f"{self.path.name} is not there, or may not be read.")
         with self._blamed():
-            self._file = openslide.OpenSlide(self.path)
+            real = self.path.resolve()
+            if leads_outside(real, openslide.OpenSlide.detect_format(real)):
+                raise SlideError(f"{self.path.name} has parts outside its folder, so is not read.")
+            self._file = openslide.OpenSlide(real)
+        self.downsamples: tuple[float, ...] = self._file.level_downsamples
         self.size: tuple[int, int] = self._file.dimensions
         left, top, width, height = (
             int(self._stated(f"bounds-{name}") or default)

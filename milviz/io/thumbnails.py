@@ -1,40 +1,39 @@
 """The pictures of whole slides that lie beside their files of features."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from milviz._utils.arrays import Array
 from milviz._utils.errors import listing
 from milviz.data.bags import Bags
-from milviz.data.originals import Photograph
-from milviz.data.places import photograph_of
+from milviz.data.places import as_read
 from milviz.io.files import File
 from milviz.io.photographs import kept_picture, read_image
+from milviz.io.slide_links import is_slide
 
 _ENDING = re.compile(r"[-_. ]thumb(nail)?$", re.IGNORECASE)
 
 
-def with_thumbnails(bags: Bags, files: Sequence[File], sizes: Mapping[str, Array]) -> Bags:
-    """Give each bag with coordinates the picture of its name. ``sizes`` are those of the slides.
+def with_thumbnails(bags: Bags, files: Sequence[File]) -> Bags:
+    """Give each bag with coordinates the picture of its name.
 
     A thumbnail does not tell its own scale, and a heatmap in the wrong place is worse than none.
     """
     if bags.coordinates is None or bags.pictures is not None:
         return bags
     found = sorted(
-        (f for f in files if f.kind == "picture"), key=lambda f: "thumb" in f.name.lower()
+        (f for f in files if f.kind == "picture" and not is_slide(f)),
+        key=lambda f: "thumb" in f.name.lower(),
     )
     pictures = {_ENDING.sub("", file.stem): file for file in found}
     originals, assumed, unplaced = dict(bags.originals), list[str](), list[str]()
     for position, name in enumerate(bags.ids):
         stem = name if name in pictures else name.rpartition(".")[0]
-        if stem not in pictures or (bare := photograph_of(bags, position)[0]).in_microns:
+        if stem not in pictures or (bare := as_read(bags, position)[0]).in_microns:
             continue
-        size = tuple(sizes[name].tolist()) if name in sizes else None
-        picture = read_image(pictures[stem])
+        size, picture = bare.tiling.size, read_image(pictures[stem])
         if size is None and min(bare.patch) > 1:
             size = picture.size  # it may be the image itself, at full size
         if size is None or np.any(np.add(size, bare.patch) < bare.size):
@@ -44,7 +43,7 @@ def with_thumbnails(bags: Bags, files: Sequence[File], sizes: Mapping[str, Array
             (assumed if fits else unplaced).append(name)
             if not fits:
                 continue
-        originals[name] = Photograph(size, bare.patch, kept_picture(picture))
+        originals[name] = replace(bare, size=size, picture=kept_picture(picture))
     how = "To place them exactly, give each slide's size in columns called 'width' and 'height'."
     notes = [
         f"{said}: {listing(names, 3)}. {how}"

@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 
 from milviz._utils.arrays import Array
-from milviz._utils.errors import listing
 from milviz.data.bags import Bags
-from milviz.data.originals import Photograph
-from milviz.data.places import ASK_FOR_MPP, spacing
+from milviz.data.originals import Photograph, Tiling
+from milviz.data.places import spacing
 from milviz.io.files import File, blamed_on
 from milviz.io.roles import name_key
 from milviz.io.table import Table
@@ -25,15 +24,14 @@ _MICRONS = ("um", "μm", "micron", "microns")
 _SIZES = (("level0width", "level0height"), ("slidewidth", "slideheight"), ("width", "height"))
 
 
-def with_tiles_placed(bags: Bags, table: Table) -> tuple[Bags, dict[str, Array]]:
-    """Also gives the width and height of each slide that states them."""
+def with_tiles_placed(bags: Bags, table: Table) -> Bags:
     if bags.coordinates is None or bags.pictures is not None:
-        return bags, {}
+        return bags
     own = defaultdict(list)
     for file in dict.fromkeys(table.files):
         for stem in {file.bare_path.name, _PART.sub("", file.bare_path.name)}:
             own[stem].append(file)
-    corners, sizes = bags.coordinates.astype(float), {}
+    corners = bags.coordinates.astype(float)
     originals: dict[str, Any] = {}
     shared = _bag_settings(table.files) | _stated({"mpp": table.mpp})
     for position, name in enumerate(bags.ids):
@@ -48,6 +46,7 @@ def with_tiles_placed(bags: Bags, table: Table) -> tuple[Bags, dict[str, Array]]
         known = places[np.isfinite(places).all(axis=1)]
         side, mpp = _side(stated), stated.get("mpp")
         in_microns = stated.get("unit", "um" * ("tilesizeum" in stated)) in _MICRONS
+        tiling = Tiling(_size(stated), mpp, in_microns, has_unknown_units="earlystamp" in stated)
         if in_microns:  # STAMP
             places /= mpp or 1
             side = (stated.get("tilesizeum") or stated.get("tilesize") or spacing(known)) / (
@@ -56,17 +55,17 @@ def with_tiles_placed(bags: Bags, table: Table) -> tuple[Bags, dict[str, Array]]
         elif table.has_centres or any(file.stem.endswith(".index") for file in files):  # Slideflow
             side = stated["tileum"] / mpp if mpp and "tileum" in stated else _grid_step(known)
             places -= side / 2
-        if (size := _size(stated)) is not None:
-            sizes[name] = size
-        if side:
+            tiling = replace(tiling, centred_microns=stated.get("tileum"))
+        elif not side and {"patchsize", "patchlevel"} <= {*stated}:  # CLAM
+            level, level_side = int(stated["patchlevel"]), stated["patchsize"]
+            tiling = replace(tiling, level=level, level_side=level_side)
+        if side or tiling != Tiling():
+            side = side or spacing(known)
             width, height = (np.fmax.reduce(places, initial=0) + side).tolist()
             originals[name] = Photograph(
-                (width, height), (side, side), in_microns=in_microns and not mpp
+                (width, height), (side, side), in_microns=in_microns and not mpp, tiling=tiling
             )
-    notes = bags.notes
-    if unscaled := [name for name, each in originals.items() if each.in_microns]:
-        notes += (f"The tiles of {listing(unscaled, 3)} are placed in microns. {ASK_FOR_MPP}",)
-    return replace(bags, coordinates=corners, originals=originals, notes=notes), sizes
+    return replace(bags, coordinates=corners, originals=originals)
 
 
 def _downsample(stated: Stated) -> float | None:
@@ -86,11 +85,13 @@ def _side(stated: Stated) -> float | None:
     return None
 
 
-def _size(stated: Stated) -> Array | None:
-    for names in (names for names in _SIZES if {*names} <= {*stated}):
-        return np.array([stated[name] for name in names])
+def _size(stated: Stated) -> tuple[float, float] | None:
+    for width, height in (names for names in _SIZES if {*names} <= {*stated}):
+        return stated[width], stated[height]
     level: Any = stated.get("downsampledleveldim", stated.get("leveldim"))
-    return level * factor if np.shape(level) == (2,) and (factor := _downsample(stated)) else None
+    if np.shape(level) == (2,) and (factor := _downsample(stated)):
+        return float(level[0] * factor), float(level[1] * factor)
+    return None
 
 
 def _grid_step(places: Array) -> float:
@@ -105,7 +106,10 @@ def _attributes(file: File) -> Stated:
 
     with blamed_on(file.name), file.open() as stream, h5py.File(stream) as content:
         is_own = isinstance(content.get("coords", getlink=True), h5py.HardLink)
-        return _stated({**content.attrs, **(content["coords"].attrs if is_own else {})})
+        stated = _stated({**content.attrs, **(content["coords"].attrs if is_own else {})})
+        # Before version 2, STAMP counted in the pixels of a resized slide, and named no unit.
+        is_early = {"feats", "augmented"} <= {*content} and "unit" not in stated
+        return stated | ({"earlystamp": True} if is_early else {})
 
 
 def _bag_settings(files: list[File]) -> Stated:

@@ -16,7 +16,7 @@ class View {
     this.resizes.observe(this.area);
     for (const button of frame.querySelectorAll("[data-format]"))
       // The buttons show before Plotly has loaded.
-      button.onclick = () => this.draw().then(() => save(this.chart, button.dataset.format));
+      button.onclick = () => this.draw().then(() => save(this.chart, button.dataset.format, this.slideView));
     frame.querySelector(".milviz-enlarge").onclick = () =>
       document.fullscreenElement
         ? document.exitFullscreen()
@@ -43,7 +43,7 @@ class View {
       this.area.textContent = "Plotly did not load. Reload the page.";
       throw error;
     });
-    const { figure, config, scene } = JSON.parse(this.text);
+    const { figure, config, scene, slide } = JSON.parse(this.text);
     this.area.style.height = `${figure.layout.height}px`;
     const { clientWidth: width, clientHeight: height } = this.area;
     if (!width) return; // hidden, or gone while Plotly loaded
@@ -56,13 +56,16 @@ class View {
       if (this.hidden.has(legendName(trace))) trace.visible = "legendonly";
       if (trace.type === "scattergl" && !hasWebGL()) trace.type = "scatter";
     }
+    if (slide) (this.slideView ??= new SlideView(this.area)).prepare(slide, figure, config);
+    else this.slideView = this.slideView?.remove();
     this.wipe();
     this.drawn = wanted;
     this.area.setAttribute("aria-label", figure.layout.meta.label);
     const chart = (this.chart = this.area.appendChild(document.createElement("div")));
     await Plotly.newPlot(chart, figure.data, { ...figure.layout, template, width, height }, config);
     if (chart !== this.chart || !chart.isConnected) return;
-    if (Object.keys(this.zoom).length) Plotly.relayout(chart, this.zoom);
+    if (slide) this.slideView.attach(chart);
+    else if (Object.keys(this.zoom).length) Plotly.relayout(chart, this.zoom);
     this.listen(chart);
   }
 
@@ -99,13 +102,14 @@ function dataOf(points) {
 }
 
 // The browser draws the images, so the server needs no renderer.
-function save(chart, format) {
+function save(chart, format, slideView) {
   const { meta, margin, shapes = [], template } = chart.layout;
   const top = 50 + 17 * meta.lines.length;
   const subtitle = { text: meta.lines.join("<br>"), font: { size: 13 } };
   const font = { ...template.layout.legend.font, size: 17 };
   const layout = {
     ...chart.layout,
+    ...slideView?.asLayout(chart.layout),
     title: { text: meta.title, subtitle, font, x: 0.01, y: 1, yanchor: "top", pad: { t: 14 } },
     margin: { ...margin, t: margin.t + top, l: margin.l + 10, r: margin.r + 10 },
     shapes: shapes.filter((shape) => shape.name !== "selection"),

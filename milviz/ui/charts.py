@@ -19,8 +19,9 @@ from streamlit.components.v1 import declare_component
 
 from milviz.data.split import Split
 from milviz.figures import filtered, theme
+from milviz.figures.canvas import layers_of
 from milviz.io.printed import FORMATS
-from milviz.ui import filtering, state
+from milviz.ui import filtering, state, zoom
 from milviz.ui.text import literal
 
 MAX_TABLE_ROWS = 50_000
@@ -33,7 +34,9 @@ _FRAME = """<div class="milviz-chart"><div class="milviz-plot" role="figure"></d
 <button class="milviz-enlarge" title="Full screen"><svg viewBox="0 0 9 9" width="11" height="11">
 <path fill="currentColor" d="M0 0h3v1H1v2H0zm6 0h3v3H8V1H6zM0 6h1v2h2v1H0zm8 0h1v3H6V8h2z"/>
 </svg></button></div></div>"""
-_SCRIPT = Path(__file__).with_name("chart.js").read_text("utf-8")
+_SCRIPT = "".join(
+    Path(__file__).with_name(js).read_text("utf-8") for js in ("chart.js", "slide.js")
+)
 
 Point = list[Any]  # a point's customdata
 
@@ -96,6 +99,7 @@ def show(
         },
         "scene": str(hash(to_json_plotly(spec) if scene is None else scene)),
         "library": _plotly_address(),
+        "slide": (layers := layers_of(figure)) and zoom.described(layers),
     }
     mount = st.components.v2.component("chart", html=_FRAME, js=_SCRIPT, isolate_styles=False)
     with st.container(key=f"figure-{key}", gap="xxsmall"):

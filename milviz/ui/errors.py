@@ -168,6 +168,7 @@ def _card(run: Run, errors: Errors, position: int, key: str) -> None:
             st.switch_page("pages/inspector.py")
     if overlay.has_picture(run):
         overlay.bag_picture(run, "test", position, key, height=190)
+        overlay.top_patches(run, "test", position)
     elif run.on_side("test", run.positiveness).any():
         picking.show(figures.bag_ranking(run, bag, height=160), key, run.split)
 

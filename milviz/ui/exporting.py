@@ -14,6 +14,7 @@ import streamlit as st
 from milviz._utils.words import counted
 from milviz.analysis import findings, summary
 from milviz.data.bags import Bags
+from milviz.data.places import slides_of
 from milviz.encoders.sources import read_source
 from milviz.experiment import design
 from milviz.experiment.run import Run
@@ -187,7 +188,7 @@ def _download(
 
     ``about`` is whatever else than the run the content depends on.
     """
-    key = run.fingerprint, repr(run.recipe)
+    key = run.fingerprint, repr(run.recipe), slides_of(run.train, run.test)
     button = f"Prepare: {label}" if findings.is_slow(run, "export") else None
     if data := jobs.result(f"file-{label}", (key, about), lambda _: content(), button=button):
         icon = ":material/download:"

@@ -14,15 +14,26 @@ from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
 from milviz._utils.words import counted, two_places
 from milviz.analysis.inspection import Inspection
-from milviz.data.places import shown_as
+from milviz.data.places import shown_as, slide_of
 from milviz.experiment.run import Run
 from milviz.export.geojson import file_stems
 from milviz.figures.inspector import bag_on_map
-from milviz.ui import cards, charts, filtering, lasso, maps, overlay, picking, state, widgets
+from milviz.ui import (
+    cards,
+    charts,
+    filtering,
+    lasso,
+    maps,
+    overlay,
+    picking,
+    slide_folder,
+    state,
+    widgets,
+)
 from milviz.ui.text import answer, literal, plain_errors, show_note, show_warning
 
 _CARDS, _GALLERY = 6, 9
-_HEIGHT = 330
+_HEIGHT, _SLIDE_HEIGHT = 330, 440
 
 
 @st.fragment
@@ -119,6 +130,7 @@ def _score(bag: Inspection) -> None:
 
 def _picture(bag: Inspection, place: int | None) -> None:
     run, epsilon = bag.run, None
+    height = _SLIDE_HEIGHT if slide_of(bag.bags, bag.position) else _HEIGHT
     picture, controls = st.columns([4, 1])
     with controls, st.container(gap="xsmall"):
         overlay.look_controls(run)
@@ -129,11 +141,12 @@ def _picture(bag: Inspection, place: int | None) -> None:
             epsilon = _epsilon(bag)
     with picture:
         if epsilon is None:
-            overlay.bag_picture(run, bag.side, bag.position, "overlay", height=_HEIGHT)
+            overlay.bag_picture(run, bag.side, bag.position, "overlay", height=height)
         else:
-            named = {"side": bag.side, "selected": place, "height": _HEIGHT, **overlay.look(run)}
+            named = {"side": bag.side, "selected": place, "height": height, **overlay.look(run)}
             figure = figures.bag_graph_overlay(run, bag.name, epsilon=epsilon, **named)
             _show(figure, "graph-overlay", bag)
+        slide_folder.control(bag.bags, bag.position)
     _cards(bag, place)
 
 

@@ -7,14 +7,15 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from milviz import figures
-from milviz.data.places import shown_as
+from milviz.data.places import shown_as, slide_of
 from milviz.experiment.run import Run
 from milviz.figures.canvas import usual_colours
-from milviz.figures.heat import OPACITY, THRESHOLD
+from milviz.figures.heat import OPACITY, THRESHOLD, Scene
 from milviz.figures.overlays import document_html, how_to_read
 from milviz.figures.theme import OVERLAY_SCALES
 from milviz.ui import picking, state, widgets
 
+_PATCH = 90  # pixels
 _LONG_DOCUMENT = 900  # letters; a longer one scrolls
 
 
@@ -46,6 +47,15 @@ def bag_picture(run: Run, side: str, position: int, key: str, *, height: int = 3
         with st.container(border=True, height=height if is_long else "content"):
             st.html(document_html(run, bags.ids[position], **named))
         st.caption(how)
+
+
+def top_patches(run: Run, side: str, position: int) -> None:
+    """Of a slide, whose whole picture is too small to show any cell."""
+    if slide_of(bags := run.split.sides[side], position):
+        values = run.positiveness[run.split.rows_of(side, position)]
+        if patches := Scene.of(bags, position).top_patches(values):
+            st.image(patches, width=_PATCH)
+            st.caption("Its most positive patches.")
 
 
 def png_button(figure: go.Figure, name: str) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import streamlit as st
 
 from milviz._utils.progress import Progress
-from milviz.data.places import shown_as
+from milviz.data.places import shown_as, slides_of
 from milviz.experiment.run import Run
 from milviz.export.geojson import file_stems, geojson, zipped
 from milviz.figures import theme
@@ -25,7 +25,10 @@ def picture_files_panel(run: Run) -> None:
                 progress(i / len(bags), "Writing a file for each bag")
                 yield f"{stem}.{ending}", content(i)
 
-        key, button = (run.fingerprint, run.recipe, side, about), f"Prepare: {label}"
+        key, button = (
+            (run.fingerprint, run.recipe, side, about, slides_of(bags)),
+            f"Prepare: {label}",
+        )
         if data := jobs.result(ending, key, lambda step: zipped(files(step)), button=button):
             name, icon = f"{side}.{ending}.zip", ":material/download:"
             st.download_button(label, data, name, on_click="ignore", icon=icon, type="primary")

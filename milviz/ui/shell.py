@@ -42,7 +42,7 @@ def main() -> None:
     st.html(Path(__file__).with_name("page.html"), unsafe_allow_javascript=True)
     visit, name = identity.visit(), page.url_path or _FIRST
     # These are slow the first time, so the frame goes first.
-    from milviz.ui import keeper, opening, running, sidebar, state
+    from milviz.ui import keeper, opening, running, sidebar, slide_folder, state
     from milviz.ui.upload import raw
 
     opening.once(visit, name)
@@ -51,6 +51,7 @@ def main() -> None:
     keeper.touch()
     raw.collect()
     running.collect()
+    slide_folder.link()
     sidebar.draw()
     token = _is_open.set(True)
     try:

@@ -24,6 +24,7 @@ _OTHER_CONTROLS = {
     "transform": ("Bags", "“Transform”"),
     "compensate": ("Bags", "“Undo spillover”"),
     "masks": ("Bags", "a folder called masks among your files"),
+    "slides": ("Inspector", "“Folder of slides”"),
     "threshold": ("Compare", "“Positive above”"),
     "folds": ("Compare", "“Folds”"),
     "scores": ("Save and export", "“Open a run”"),

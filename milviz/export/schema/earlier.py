@@ -9,6 +9,7 @@ import numpy as np
 
 from milviz.analysis.chance import Chance
 from milviz.data.order import arranged
+from milviz.data.originals import Tiling
 from milviz.experiment import design
 from milviz.experiment.run import Run
 from milviz.export.schema.record import Record
@@ -32,6 +33,7 @@ _LACKED: dict[str, dict[str, Any]] = {
 }
 # From format 3 on no class is named, so each is known by a field that it alone has.
 _ADDED_IN_5: dict[str, dict[str, Any]] = {
+    "in_microns": {"tiling": Tiling(), "slide": None},
     "own_split": {"answers": (), "uses_instance_labels": False},
     "instance_labels": {"outcome": None},
     "n_features_in_": {"units_": None},
