@@ -101,6 +101,7 @@ def show(
         "library": _plotly_address(),
         "slide": (layers := layers_of(figure)) and zoom.described(layers),
     }
+    how_to_read += " Turn the wheel to zoom, and drag to move." * bool(layers)
     mount = st.components.v2.component("chart", html=_FRAME, js=_SCRIPT, isolate_styles=False)
     with st.container(key=f"figure-{key}", gap="xxsmall"):
         st.html(

@@ -6,8 +6,10 @@ const SLIDE_TOOLS = `<button data-do="whole">Whole slide</button>
 <button data-do="in" aria-label="Zoom in">+</button>
 <button data-do="previous" aria-label="Previous hot spot">‹</button><output></output>
 <button data-do="next" aria-label="Next hot spot">›</button>
+<button data-do="lasso" title="A drag takes patches, and no longer moves the slide">Lasso</button>
 <label>Heatmap <input type="range" min="0" max="1" step="0.05"></label>`;
 const CLOSEST = 0.25; // beyond it a slide shows nothing more
+const NARROW = 420; // pixels; a card has no room for the tools
 const MOST_TILES = 300, AT_ONCE = 4;
 
 class SlideView {
@@ -25,9 +27,10 @@ class SlideView {
       in: () => this.zoomBy(0.5),
       previous: () => this.visit(Math.max(this.spot, 0) - 1),
       next: () => this.visit(this.spot + 1),
+      lasso: () => Plotly.relayout(this.chart, { dragmode: this.dragWith(!this.hasLasso) }),
     };
     for (const button of this.tools.querySelectorAll("button"))
-      button.onclick = () => this.camera && actions[button.dataset.do]();
+      button.onclick = () => this.chart && actions[button.dataset.do]();
     this.fade = this.tools.querySelector("input");
     this.fade.oninput = () => this.paint();
     area.onwheel = (event) => this.wheel(event);
@@ -47,19 +50,24 @@ class SlideView {
     Object.assign(this, { slide, chart: null });
     this.failed.clear();
     this.nameSpot();
-    Object.assign(layout, { images: [], paper_bgcolor: "#0000", dragmode: this.dragmode ?? "pan" });
+    this.tools.hidden = this.area.clientWidth < NARROW;
+    Object.assign(layout, { images: [], paper_bgcolor: "#0000", dragmode: this.dragWith(this.hasLasso) });
     layout.xaxis.constrain = layout.yaxis.constrain = "range";
     layout.yaxis.scaleanchor = false;
-    Object.assign(config, { doubleClick: false, showAxisDragHandles: false, showTips: false });
-    config.modeBarButtonsToRemove.push("zoom2d", "resetScale2d");
+    Object.assign(config, { doubleClick: false, showAxisDragHandles: false, displayModeBar: false, showTips: false });
     // Unseen points take clicks and lassos without being drawn, which keeps a drag quick.
     for (const trace of data.filter((each) => each.marker?.opacity === 0))
       Object.assign(trace, { type: "scatter", marker: { ...trace.marker, maxdisplayed: 1 } });
   }
 
+  dragWith(hasLasso = false) {
+    this.tools.querySelector("[data-do=lasso]").ariaPressed = this.hasLasso = hasLasso;
+    return hasLasso ? "lasso" : "pan";
+  }
+
   attach(chart) {
     const { xaxis, yaxis } = chart._fullLayout;
-    const wasWhole = !this.camera || this.camera.span >= this.whole().span;
+    const isNew = !this.camera, wasWhole = isNew || this.camera.span >= this.whole().span;
     Object.assign(this, { chart, width: xaxis._length, height: yaxis._length });
     const place = { left: xaxis._offset, top: yaxis._offset, width: this.width, height: this.height };
     for (const side in place) this.canvas.style[side] = `${place[side]}px`;
@@ -67,6 +75,10 @@ class SlideView {
     this.canvas.height = Math.round(this.height * devicePixelRatio);
     this.area.prepend(this.canvas);
     if (wasWhole) this.camera = this.target = this.whole();
+    // A patch that was selected on another page is what the user has come to see.
+    const chosen = isNew && chart.layout.shapes?.find((shape) => shape.name === "selection");
+    if (chosen && !this.tools.hidden)
+      this.moveTo({ x: (chosen.x0 + chosen.x1) / 2, y: (chosen.y0 + chosen.y1) / 2, span: this.near() });
     const seen = () => {
       const [[left, right], [bottom, top]] = [chart._fullLayout.xaxis.range, chart._fullLayout.yaxis.range];
       const span = Math.max((right - left) / this.width, (bottom - top) / this.height);
@@ -77,7 +89,6 @@ class SlideView {
       this.paint();
     });
     chart.on("plotly_relayout", (change) => {
-      this.dragmode = change.dragmode ?? this.dragmode;
       if ("xaxis.range[0]" in change) this.moveTo((this.camera = seen())); // the end of a drag
     });
     this.show();
@@ -114,9 +125,14 @@ class SlideView {
     this.moveTo(next < whole.span ? { x: x + across * gain, y: y + down * gain, span: next } : whole);
   }
 
-  // The first step shows a patch among its neighbours. Later ones keep the user's zoom.
+  // A patch among its neighbours.
+  near() {
+    return Math.max((3 * this.slide.patch) / this.height, 1);
+  }
+
+  // After the first step, the user's own zoom is kept.
   visit(spot) {
-    const { spots, patch } = this.slide, near = Math.max((3 * patch) / this.height, 1);
+    const { spots } = this.slide, near = this.near();
     const span = this.spot >= 0 && this.target.span < 4 * near ? this.target.span : near;
     this.spot = (spot + spots.length) % spots.length;
     this.nameSpot();

@@ -53,7 +53,7 @@ def control(bags: Bags, position: int) -> None:
             "slide-folder",
             _folder(whole),
             store,
-            placeholder="Found beside the features"
+            placeholder="Type a path only if they have moved"
             if slide
             else "Type its path, to zoom into the tissue",
             help="Each bag gets the slide of its name, such as a .svs, .ndpi, .mrxs or tiled .tif.",

@@ -187,4 +187,9 @@ def test_wheel_drag_click_and_hot_spot_in_a_browser(folder, browser):
         tab.click_point("overlay", MARK[0] + 20, MARK[1] + 20)
         assert f"instance {KEY + 1}" in page.locator(".st-key-selection").inner_text()
         assert marks_box() == pytest.approx(spot, abs=1)
+        page.get_by_role("button", name="Lasso", exact=True).click()
+        tab.lasso(
+            "overlay", (MIDDLE + np.array([[-90, -90], [350, -90], [350, 90], [-90, 90]])).tolist()
+        )
+        page.get_by_text("The lasso holds 2 test instances").first.wait_for()
         page.context.close()
