@@ -96,7 +96,7 @@ def timed_work(folder: Path, encoder: str) -> tuple[Callable[[], Any], Callable[
     inputs = [torch.randn(1, 3, *(14 * round(n / 14) for n in size)) for size in sizes]
 
     def bare_vision() -> None:
-        loaded = DINOv2(model).model
+        loaded = DINOv2(model).vision.model
         with torch.inference_mode():
             for pixels in inputs:
                 loaded(pixels)

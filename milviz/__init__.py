@@ -13,6 +13,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         "io": ["read_bags", "write_bags"],
         "encoders.documents": ["read_documents"],
         "encoders.images": ["read_images"],
+        "encoders.slides": ["read_slides"],
         "models.miki": ["MIKI"],
         "models.density_ratio": ["ULSIF"],
         "models.graphs": ["MIGraph", "miGraph", "graph_kernel", "clique_kernel"],

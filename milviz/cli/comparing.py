@@ -45,7 +45,6 @@ def add_commands(commands: Any) -> None:
         add_paper_arguments(parser, by_default=name != "sweep")  # its --out is no folder
         choices = f"all, none, or some of those below, separated by commas (default: {baselines})"
         parser.add_argument("--baselines", default=baselines, metavar="NAMES", help=choices)
-        parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
         return parser.add_argument
 
     flag = add(

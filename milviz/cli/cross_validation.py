@@ -32,7 +32,6 @@ def add_command(commands: Any) -> None:
     out = f"write {', '.join(_WRITTEN)}, and runs.csv, from which the same command resumes"
     flag("--out", type=Path, metavar="DIR", help=out)
     flag("--jobs", type=int, metavar="N", help="processes (default: one a core)")
-    flag("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
 
 
 def _cross_validate(args: argparse.Namespace) -> None:

@@ -137,4 +137,6 @@ def _dataset(args: argparse.Namespace) -> "Dataset":
     bags, test, *_ = *on_slides(args, *sides), None
     files = tuple(Path(name).resolve().name for name in (args.train, args.test) if name)
     source: dict[str, Any] = {"files": files, "reading": reading_options(args)}
+    if test and args.read_slide_mpp:  # it was given for both sides
+        source["test_reading"] = {"slide_mpp": args.read_slide_mpp}
     return Dataset(files[0], bags, test, test_name="".join(files[1:]), **source)

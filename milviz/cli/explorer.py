@@ -40,6 +40,8 @@ def _open(args: argparse.Namespace) -> None:
         file, test = (name and str(Path(name).resolve()) for name in (args.file, args.test))
         opening = {"file": file, "test": test, "options": reading_options(args)}
         os.environ[FILES_VARIABLE] = json.dumps(opening)
+    if args.scheduler:
+        os.environ["DASK_SCHEDULER_ADDRESS"] = args.scheduler
     flags = ["--server.headless=true"] * args.no_browser
     flags += [] if args.port is None else [f"--server.port={args.port}"]
 

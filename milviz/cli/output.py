@@ -16,9 +16,13 @@ _REDRAW, _LOG_NEWS, _LOG_ANYWAY = 0.2, 10.0, 60.0  # seconds
 _BEGUN = time.monotonic()
 
 
+def announce(text: str) -> None:
+    tqdm.write(text, file=sys.stderr)
+
+
 def say(*notes: str) -> None:
     for note in dict.fromkeys(notes):
-        tqdm.write(f"Note: {note}", file=sys.stderr)
+        announce(f"Note: {note}")
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""The command line's side of documents and images: their flags, and the pictures it writes."""
+"""The command line's side of documents, images and slides: their flags, and its pictures."""
 
 import argparse
 from pathlib import Path
@@ -18,23 +18,35 @@ _FLAGS: dict[str, tuple[str, Any, str]] = {
     "encoder": (
         "NAME",
         str,
-        "tfidf, minilm or multilingual for documents, texture or dinov2 for images. Naming minilm "
-        "or dinov2 downloads it once (about 85 MB), as does naming multilingual (458 MB)",
+        "tfidf, minilm or multilingual for documents, texture or dinov2 for images and slides. "
+        "Naming minilm or dinov2 downloads it once (about 85 MB), as does naming multilingual "
+        "(458 MB)",
     ),
-    "model_folder": ("DIR", str, "a copy of the pretrained model, in place of the download"),
-    "patch_size": ("PIXELS", int, "a patch's side (default 28, or more for large images)"),
+    "model_folder": ("DIR", str, "a copy of the pretrained model, or for slides any other model"),
+    "patch_size": (
+        "PIXELS",
+        int,
+        "a patch's side (default: 224 for slides, and 28 or more for images)",
+    ),
     "overlap": ("SHARE", float, "of a patch's side, from 0 to 0.9 (default 0)"),
     "masks": ("DIR", str, "masks named after their images, if they lie elsewhere or are not found"),
+    "slide_mpp": ("MICRONS", float, "what a pixel spans in the slides that do not state it"),
+    "annotations": ("DIR", str, "QuPath's GeoJSON for each slide, if it lies elsewhere"),
+    "key_classes": ("NAMES", str, "the classes of annotations that mark keys, separated by commas"),
+    "feature_folder": ("DIR", str, "where each slide's features go (default: milviz's cache)"),
 }
 
 
 def add_raw_arguments(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("reading documents and images")
+    group = parser.add_argument_group("reading documents, images and slides")
     for name, (metavar, kind, meaning) in _FLAGS.items():
         flag = "--" + name.replace("_", "-")
         group.add_argument(flag, dest=f"read_{name}", metavar=metavar, type=kind, help=meaning)
     off: dict[str, Any] = {"action": "store_false", "default": None}
     group.add_argument("--no-masks", dest="read_masks", help="take no image for a mask", **off)
+    group.add_argument("--no-annotations", dest="read_annotations", help="use none", **off)
+    about = "encode slides, and run batches of fits, on this Dask cluster"
+    parser.add_argument("--scheduler", metavar="ADDRESS", help=about)
 
 
 def raw_options(args: argparse.Namespace) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from milviz._utils.errors import listing
 from milviz._utils.words import counted
-from milviz.cli.output import status_line
+from milviz.cli.output import announce, status_line
 from milviz.cli.raw import add_raw_arguments, raw_options
 from milviz.data.bags import Bags
 from milviz.io.roles import FORMAT_OPTIONS, ROLES, SINGLE_ROLES, origin_of
@@ -48,7 +48,8 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
         ("sheet", "NAME", "the sheet of an Excel workbook"),
     ):
         group.add_argument(f"--{name}", dest=f"read_{name}", metavar=metavar, help=meaning)
-    meaning = "the microns that a slide's pixel spans, where its files and tables do not say"
+    meaning = "microns a pixel: for slides, of the patches to cut (default: 0.5); for files of "
+    meaning += "features, of their slides, where the files and tables do not say"
     group.add_argument("--mpp", dest="read_mpp", metavar="MICRONS", type=float, help=meaning)
     meaning = "the slides that the features are of, unless they lie beside them"
     group.add_argument("--slides", metavar="DIR", help=meaning)
@@ -78,7 +79,8 @@ def read_from_arguments(
     from milviz.encoders.sources import read_source
 
     with status_line() as progress:
-        return read_source(path, reading_options(args), like, progress=progress)
+        for_slides: dict[str, Any] = {"scheduler": args.scheduler, "announce": announce}
+        return read_source(path, reading_options(args), like, progress=progress, **for_slides)
 
 
 def on_slides(args: argparse.Namespace, *sets: Bags) -> list[Bags]:

@@ -17,6 +17,7 @@ class Encoder:
     levels : black and white of the images that have more than 8 bits, if there are any.
     is_rounded : those are rounded to 8 bits, as they were for runs that were saved earlier.
     model_folder : where the user keeps the model, if it was not downloaded.
+    mpp : for slides, the microns that a pixel of a patch spans.
     """
 
     name: str
@@ -26,13 +27,15 @@ class Encoder:
     levels: tuple[float, float] | None = field(default=None, compare=False)
     model_folder: str | None = field(default=None, compare=False)
     is_rounded: bool = field(default=False, compare=False)
+    mpp: float | None = None
 
     def __str__(self) -> str:
         said = self.name + (f" (weights {self.weights[:8]})" if self.weights else "")
         if self.patch_size is None:
             return said
         overlap = f" that overlap by {self.overlap:.0%}" if self.overlap else ""
-        return f"{said} on patches of {self.patch_size} pixels{overlap}"
+        scale = f" at {self.mpp:g} µm a pixel" if self.mpp else ""
+        return f"{said} on patches of {self.patch_size} pixels{scale}{overlap}"
 
 
 @dataclass(frozen=True)

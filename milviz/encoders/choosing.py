@@ -9,12 +9,22 @@ from milviz.data.originals import Encoder
 from milviz.encoders.pretrained import MODELS
 
 # The first of each kind is its default, and needs no download.
-ENCODERS = {"documents": ("tfidf", "minilm", "multilingual"), "images": ("texture", "dinov2")}
+ENCODERS = {
+    "documents": ("tfidf", "minilm", "multilingual"),
+    "images": ("texture", "dinov2"),
+    "slides": ("texture", "dinov2", "model"),
+}
 
 
-def kind_of_encoder(name: str) -> str:
-    check_choice("encoder", name, [each for names in ENCODERS.values() for each in names])
-    return next(kind for kind, names in ENCODERS.items() if name in names)
+def kinds_of_encoder(name: str) -> list[str]:
+    check_choice(
+        "encoder", name, dict.fromkeys(each for names in ENCODERS.values() for each in names)
+    )
+    return [kind for kind, names in ENCODERS.items() if name in names]
+
+
+def kind_made_by(encoder: Encoder) -> str:
+    return "slides" if encoder.mpp else kinds_of_encoder(encoder.name)[0]
 
 
 def choose(
@@ -25,7 +35,7 @@ def choose(
     theirs = None if like is None else like.schema.encoder
     if like is not None and theirs is None and like.schema.text_model:
         theirs = Encoder("tfidf")  # a table of sentences, read by `read_bags`
-    if like is not None and (theirs is None or theirs.name not in ENCODERS[kind]):
+    if like is not None and (theirs is None or kind_made_by(theirs) != kind):
         raise InputError(f"The training bags were not made from {kind}, so these cannot be.")
     encoder = theirs or Encoder(ENCODERS[kind][0] if name is None else name)
     check_choice("encoder", encoder.name, ENCODERS[kind])

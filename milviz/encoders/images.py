@@ -23,12 +23,18 @@ from milviz.encoders.dinov2 import DINOv2
 from milviz.encoders.folders import rows_of_files
 from milviz.encoders.marks import are_on_black, read_masks
 from milviz.encoders.masks import split_off_masks
-from milviz.encoders.patches import MAX_PATCHES, Grid, check_patching, default_patch_size
+from milviz.encoders.patches import (
+    MAX_PATCHES,
+    Grid,
+    check_patching,
+    default_patch_size,
+    instance_labels,
+)
 from milviz.encoders.pretrained import MODELS
 from milviz.encoders.rows import Rows, checked_options
 from milviz.io import photographs
 from milviz.io.contents import contents_of
-from milviz.io.files import File, blamed_on, gather
+from milviz.io.files import File, gather
 from milviz.io.finding import owners_of
 
 
@@ -102,13 +108,14 @@ def read_images(
             originals[name] = Photograph(grid.size, grid.patch, picture, kept)
 
     names = [f"{chosen.name} {j + 1}" for j in range(features[0].shape[1])]
+    counts = [len(grid) for grid in grids]
     return rows.encoded(
-        [len(grid) for grid in grids],
+        counts,
         np.vstack(features),
         (chosen, names if chosen.name in MODELS else texture.FEATURE_NAMES),
         like,
         coordinates=np.vstack([grid.corners for grid in grids]),
-        instance_labels=_instance_labels(keys, grids, described, rows.notes),
+        instance_labels=instance_labels(keys, counts, described, rows.notes, "mask", "image"),
         originals=originals,
     )
 
@@ -226,33 +233,9 @@ def _loaded(encoder: Encoder, may_download: bool, progress: Progress) -> Callabl
     if encoder.name not in MODELS:
         return texture.texture
     folder = MODELS[encoder.name].folder(encoder, may_download, progress)
-    with blamed_on(f"The model in {folder}"):
-        model = DINOv2(folder)
+    model = DINOv2(folder)
     return lambda pixels, *patches: model(photographs.as_image(pixels), *patches)
 
 
 def _touching(mask: Array, grid: Grid) -> Array:
     return np.concatenate([row.any(axis=(1, 2)) for row in grid.rows(mask)])
-
-
-def _instance_labels(
-    keys: list[Array | None], grids: list[Grid], bags: Bags, notes: list[str]
-) -> Array | None:
-    """An image with no mask has no key, if no image of its class has one."""
-    has_mask = np.array([each is not None for each in keys])
-    if not has_mask.any():
-        return None
-    labels = np.full(len(bags), None) if bags.labels is None else bags.labels
-    marked = {label for label, k in zip(labels, keys, strict=True) if k is not None and k.any()}
-    if unknown := [i for i in np.flatnonzero(~has_mask) if labels[i] in marked | {None}]:
-        notes.append(
-            f"There is no mask for {counted(len(unknown), 'image')} that may need one, so the "
-            f"patches have no labels: {listing(bags.ids[unknown], 4)}."
-        )
-        return None
-    notes.append(
-        f"Found masks for {counted(has_mask.sum(), 'image')}. A patch that touches a mark is a key."
-    )
-    return np.concatenate(
-        [np.zeros(len(grid), bool) if k is None else k for k, grid in zip(keys, grids, strict=True)]
-    )

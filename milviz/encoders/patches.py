@@ -1,13 +1,15 @@
-"""Where an image's patches lie."""
+"""Where an image's patches lie, and which of them are known to be keys."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Real
 
 import numpy as np
 
 from milviz._utils.arrays import Array
-from milviz._utils.errors import InputError, check_count
+from milviz._utils.errors import InputError, check_count, listing
+from milviz._utils.words import counted
+from milviz.data.bags import Bags
 
 BASE_PATCH = 28  # pixels; two by two of DINOv2's tokens
 MIN_PATCH = 8
@@ -66,3 +68,36 @@ class Grid:
         windows = np.lib.stride_tricks.sliding_window_view(pixels, (height, width), axis=(-2, -1))
         xs, ys = (self.xs * scale[0]).astype(int), (self.ys * scale[1]).astype(int)
         return (windows[..., y, :, :, :][..., xs, :, :] for y in ys)
+
+
+def coverage(starts: Array, side: int, edges: Array) -> Array:
+    """(patches, cells) along one axis: the share of each patch that each cell covers."""
+    return np.diff(np.clip(edges, starts[:, None], starts[:, None] + side), axis=1) / side
+
+
+def instance_labels(
+    keys: list[Array | None],
+    counts: Sequence[int],
+    bags: Bags,
+    notes: list[str],
+    mark: str,
+    bag: str,
+) -> Array | None:
+    """A bag with no marks has no key, if no bag of its class has one. The words are for notes."""
+    has_marks = np.array([each is not None for each in keys])
+    if not has_marks.any():
+        return None
+    labels = np.full(len(bags), None) if bags.labels is None else bags.labels
+    marked = {label for label, k in zip(labels, keys, strict=True) if k is not None and k.any()}
+    if unknown := [i for i in np.flatnonzero(~has_marks) if labels[i] in marked | {None}]:
+        notes.append(
+            f"There is no {mark} for {counted(len(unknown), bag)} that may need one, so the "
+            f"patches have no labels: {listing(bags.ids[unknown], 4)}."
+        )
+        return None
+    notes.append(
+        f"Found {mark}s for {counted(has_marks.sum(), bag)}. A patch that touches a mark is a key."
+    )
+    return np.concatenate(
+        [np.zeros(n, bool) if k is None else k for k, n in zip(keys, counts, strict=True)]
+    )

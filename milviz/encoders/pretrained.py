@@ -13,6 +13,8 @@ from milviz._utils.progress import Progress
 from milviz.data.originals import Encoder
 from milviz.io.limits import megabytes
 
+_ONLY_SAFE = "Weights in .bin, .pt or .pth files can run code, so save them as safetensors"
+
 
 @dataclass(frozen=True)
 class Model:
@@ -44,7 +46,7 @@ class Model:
     @property
     def is_on_disk(self) -> bool:
         """Found without the network."""
-        return self.is_installed and all(map(self._cached, self.files))
+        return self.is_installed and bool(self.repository) and all(map(self._cached, self.files))
 
     def _cached(self, name: str) -> Path | None:
         from huggingface_hub import try_to_load_from_cache
@@ -56,12 +58,17 @@ class Model:
         """Of the weights that would be used."""
         if not self.is_installed:
             raise InputError(self.how_to_install)
+        if folder is None and not self.repository:
+            raise InputError(
+                "Choose the folder that holds the model (model_folder=, --model-folder)."
+            )
         if folder is None:
             return next(iter(self.files.values()))
         if absent := [name for name in self.files if not Path(folder, name).is_file()]:
+            wanted = f"It should be a copy of {self.repository}" if self.repository else _ONLY_SAFE
             raise InputError(
-                f"The folder {folder!r} lacks {' and '.join(absent)}. It should be a copy of "
-                f"{self.repository} (model_folder=, --model-folder)."
+                f"The folder {folder!r} lacks {' and '.join(absent)}. {wanted} "
+                "(model_folder=, --model-folder)."
             )
         return _sha256(Path(folder, next(iter(self.files))))
 
@@ -153,5 +160,14 @@ MODELS = {
         size=88_250_507,
         extra="vision",
         modules=("torch", "transformers", "huggingface_hub"),
+    ),
+    "model": Model(  # any that the user has in a folder
+        name="model",
+        repository="",
+        revision="",
+        files={"model.safetensors": "", "config.json": ""},
+        size=0,
+        extra="vision",
+        modules=("torch", "transformers"),
     ),
 }

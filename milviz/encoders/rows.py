@@ -1,4 +1,4 @@
-"""Documents or images before they are encoded: a table with a row for each, and no features."""
+"""Documents, images or slides before they are encoded: a table with a row for each."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from milviz._utils.arrays import Array
+from milviz._utils.arrays import Array, Matrix
 from milviz._utils.errors import InputError, listing
 from milviz.data.bags import Bags, offsets_of
 from milviz.data.labels import positive_note
+from milviz.data.lazy_rows import LazyRows
 from milviz.data.originals import Encoder
 from milviz.data.overlap import overlap_notes
 from milviz.data.schema import Schema
@@ -89,7 +90,7 @@ class Rows(Reading):
     def encoded(
         self,
         counts: Sequence[int] | Array,
-        features: Array,
+        features: Matrix,
         made_by: tuple[Encoder, Sequence[str] | TextModel],
         like: Bags | None,
         **fields: Any,
@@ -97,7 +98,9 @@ class Rows(Reading):
         """Each instance of `described` cut into ``counts``. ``made_by`` names their features."""
         described, (encoder, names) = self.described(), made_by
         owner = np.repeat(np.arange(len(counts)), counts)
-        instances = np.hstack([described.instances[owner], features], dtype=float)
+        instances = features  # those of large bags stay in their files
+        if described.n_features or not isinstance(features, LazyRows):
+            instances = np.hstack([described.instances[owner], features], dtype=float)
         model = names if isinstance(names, TextModel) else None
         all_names = described.feature_names + (() if isinstance(names, TextModel) else tuple(names))
         categories = described.schema.categories

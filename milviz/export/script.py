@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from milviz.encoders.choosing import kind_of_encoder
+from milviz.encoders.choosing import kind_made_by
 from milviz.experiment.recipe import Input, Recipe
 from milviz.experiment.run import Run
 
@@ -42,7 +42,7 @@ def script_for(run: Run) -> str:
 def _reading(recipe: Recipe, bags: Input, stand_in: str, *more: str) -> str:
     if not reads_users_files(recipe):
         return f"milviz.read_bags({', '.join([repr(stand_in), *more])})"
-    kind = kind_of_encoder(recipe.encoder.name) if recipe.encoder else "bags"
+    kind = kind_made_by(recipe.encoder) if recipe.encoder else "bags"
     arguments = [repr(bags.file), *more, *_keywords(dict(bags.reading))]
     return f"milviz.read_{kind}({', '.join(arguments)})"
 

@@ -1,4 +1,4 @@
-"""What a file, folder, archive or upload holds: features, documents or images."""
+"""What a file, folder, archive or upload holds: features, documents, images or slides."""
 
 import io
 import re
@@ -23,6 +23,7 @@ from milviz.io.layouts.one_file import ARRAYS
 from milviz.io.photographs import is_image
 from milviz.io.recognise import is_paperwork, recognise, table_in
 from milviz.io.roles import FEATURE_ROLES, NAMES, Format, name_words, names_id, suggested_role
+from milviz.io.scans import are_slides, is_annotation, may_be_slide, without_parts
 from milviz.io.table import Table
 from milviz.io.values import SIDES
 
@@ -52,16 +53,22 @@ def contents_of(source: Any, options: Mapping[str, Any], kind: str | None = None
     """Unless ``kind`` is known, the first of these that holds decides.
 
     1. A file of arrays or of cells: features.
-    2. Mostly images, and no table that holds bags itself: images.
-    3. Mostly files of prose, and no such table: documents.
-    4. Tables with a text of several sentences for each bag: documents.
-    5. Anything else: features.
+    2. Scanners' files or pyramids, and no table that holds bags itself: slides.
+    3. Mostly images, and no such table: images.
+    4. Mostly files of prose, and no such table: documents.
+    5. Tables with a text of several sentences for each bag: documents.
+    6. Anything else: features.
     """
     notes: list[str] = []
     files = gather(source, notes)
     images = [file for file in files if is_image(file)]
     others = [file for file in files if not is_image(file)]
     if kind is None and any(file.kind in (*ARRAYS, "fcs") for file in files):
+        return Contents("features", [], files, notes)
+    if kind == "slides" or (kind is None and are_slides(files, options)):
+        found = _slides_among(files, notes)
+        if kind or _are_bags(found.items, found.tables, options):
+            return found
         return Contents("features", [], files, notes)
     tables, texts = _tables_and_texts(others, are_lists=len(images) > len(others))
     if kind is None:
@@ -85,6 +92,15 @@ def contents_of(source: Any, options: Mapping[str, Any], kind: str | None = None
     if used and (passed := [file.name for file in files if file not in used]):
         notes.append(f"Passed over, as no part of the bags: {listing(passed, 4)}.")
     return Contents(kind, items, tables if used else files, notes)
+
+
+def _slides_among(files: list[File], notes: list[str]) -> Contents:
+    slides = [file for file in without_parts(files) if may_be_slide(file)]
+    rest = [f for f in without_parts(files) if not (may_be_slide(f) or is_annotation(f))]
+    tables = _tables_and_texts([file for file in rest if not is_image(file)], are_lists=True)[0]
+    passed = [file.name for file in rest if file not in tables]
+    said = f"Passed over, as no part of the bags: {listing(passed, 4)}."
+    return Contents("slides", slides, tables, notes + [said] * bool(passed))
 
 
 def _tables_and_texts(files: list[File], are_lists: bool) -> tuple[list[File], list[File]]:

@@ -6,6 +6,8 @@ from functools import cache
 import chardet
 from pure_magic_rs import MagicDb
 
+from milviz.io.slide import SUFFIXES
+
 HEAD_BYTES = 4096
 _EXPORT = "Export the table as CSV, .xlsx or Parquet"
 _ARRAYS = "Save the arrays as .npy, .npz or HDF5"
@@ -15,9 +17,15 @@ PICKLE = f"a Python pickle, which can run code and is never loaded. {_ARRAYS}"
 _FORMATS = (
     ("pkl|pickle|pth?|joblib", "", PICKLE),
     (
-        "svs|ndpi|mrxs|scn|vms|vmu|bif|isyntax|vsi|qptiff|czi|nd2|lif",
+        "|".join(ending[1:] for ending in SUFFIXES),
         "",
-        f"a slide scanner's or a microscope's own file. {_ENCODE}",
+        "a slide scanner's own file. Read slides on their own, with read_slides or milviz run",
+    ),
+    (
+        "isyntax|vsi|qptiff|czi|nd2|lif",
+        "",
+        "a slide scanner's or a microscope's own file, which milviz does not read. Convert it "
+        "to a tiled TIFF pyramid, or give milviz a file of features for each",
     ),
     ("dcm", "DICOM", f"a DICOM scan. {_ENCODE}"),
     ("nii", "NIfTI", f"a NIfTI scan. {_ENCODE}"),

@@ -65,7 +65,7 @@ def _deep_tiff(file: File) -> Tiff | None:
 def _too_large(file: File) -> InputError:
     return InputError(
         f"{file.name} has more than {MAX_IMAGE_PIXELS:,} pixels, the limit for one image. Reduce "
-        "it, or extract the features of its patches with a tool for whole slides."
+        "it, or save it as a tiled TIFF and read it as a slide, with read_slides."
     )
 
 

@@ -104,10 +104,10 @@ class Slide:
     ) -> Image.Image:
         """``span`` is how far a pixel of the result reaches, across and down."""
         factor = self._file.level_downsamples[level]
-        start = [math.floor(at) for at in corner]
+        start = math.floor(corner[0]), math.floor(corner[1])
         near = [(at - whole) / factor for at, whole in zip(corner, start, strict=True)]
         far = [at + n * reach / factor for at, n, reach in zip(near, size, span, strict=True)]
-        read = self._file.read_region(start, level, [math.ceil(at) for at in far])
+        read = self._file.read_region(start, level, (math.ceil(far[0]), math.ceil(far[1])))
         sheet = Image.new("RGB", read.size, "white")
         sheet.paste(read, mask=read)
         return sheet.resize(size, Image.Resampling.BILINEAR, (near[0], near[1], far[0], far[1]))

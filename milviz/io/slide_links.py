@@ -20,7 +20,6 @@ from milviz.io.files import File
 from milviz.io.slide import Slide, SlideError
 
 _ENDINGS = (*slide.SUFFIXES, *slide.TIFF_SUFFIXES)
-_PARTS = {"mrxs": (".dat", ".ini"), "vms": (".jpg", ".opt"), "vmu": (".jpg", ".ngr")}
 _STAMP_BLOCK = 1024  # pixels; STAMP cuts whole blocks of tiles, also past the slide's edge
 _MOST_NAMED = 3
 _NOT_BY_PATH = (
@@ -131,16 +130,6 @@ def is_slide(file: File) -> bool:
     with suppress(Exception), file.open() as stream, TiffFile(stream, name="slide") as tiff:
         return any(page.keyframe.is_tiled for page in tiff.pages[:3])
     return True  # so that a damaged one is named
-
-
-def without_parts(files: list[File]) -> list[File]:
-    """The files that a slide of several files keeps beside its index are no data, nor pictures."""
-    starts: dict[str, tuple[str, ...]] = {}
-    for file in files:
-        stem, _, ending = file.name.rpartition(".")
-        for part in _PARTS.get(ending.lower(), ()):
-            starts[part] = (*starts.get(part, ()), stem)
-    return [f for f in files if not f.name.startswith(starts.get(f.name[-4:].lower(), ()))]
 
 
 def _is_slide_at(path: Path) -> bool:

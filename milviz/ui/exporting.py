@@ -15,6 +15,7 @@ from milviz._utils.words import counted
 from milviz.analysis import findings, summary
 from milviz.data.bags import Bags
 from milviz.data.places import slides_of
+from milviz.encoders.slide_store import is_own
 from milviz.encoders.sources import read_source
 from milviz.experiment import design
 from milviz.experiment.run import Run
@@ -97,7 +98,7 @@ def _stem(run: Run) -> str:
 
 def open_panel() -> None:
     def receive(upload: Any) -> None:
-        opening.adopt(load_run(upload, may_read=paths.allowed))
+        opening.adopt(load_run(upload, may_read=lambda path: paths.allowed(path) or is_own(path)))
         st.toast(f"Opened the run on {literal(state.workspace().dataset.name)}.")
 
     about = "It takes the place of the current data and result, so save those first."

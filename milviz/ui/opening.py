@@ -19,7 +19,7 @@ from milviz.ui.identity import Visit
 from milviz.ui.keeper import Tab
 from milviz.ui.state import Workspace
 from milviz.ui.text import show_error
-from milviz.ui.upload import boxes
+from milviz.ui.upload import boxes, encoding, raw
 from milviz.ui.upload.files import Source
 
 
@@ -93,6 +93,9 @@ class _Arrival:
                 training = Source.of_path(path, self.request["options"])
                 test = Source.of_path(test_path, {}) if test_path else None
                 self.errors += map(str, boxes.open_now(training, test))
+                if raw.kind() == "slides":
+                    encoding.open_panel()
+                    state.workspace().page, self.returns_to_page = "bags", True
                 return
             adopt(load_run(path))
             if test_path:

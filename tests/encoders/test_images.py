@@ -9,9 +9,8 @@ from PIL import Image
 import milviz
 from milviz import InputError, read_images
 from milviz.encoders import texture
-from milviz.encoders.dinov2 import _coverage
 from milviz.encoders.images import preview_patches
-from milviz.encoders.patches import Grid, default_patch_size
+from milviz.encoders.patches import Grid, coverage, default_patch_size
 from milviz.io import photographs
 from milviz.io.questions import Question
 from tests.encoders.raw import images, noise, saved, written
@@ -87,7 +86,7 @@ def test_patch_sizes_overlap_and_the_preview():
         assert bags.sizes.tolist() == [count, 1] and np.isfinite(bags.instances).all()
         assert preview_patches(files, size, overlap).n_patches == count + 1
     assert [default_patch_size([size]) for size in ((300, 300), (4000, 3000))] == [28, 196]
-    assert _coverage(np.array([7]), 28, np.arange(0, 57, 14)).tolist() == [[0.25, 0.5, 0.25, 0]]
+    assert coverage(np.array([7]), 28, np.arange(0, 57, 14)).tolist() == [[0.25, 0.5, 0.25, 0]]
 
 
 def test_one_picture_in_every_form_has_the_same_features():

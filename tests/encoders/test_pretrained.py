@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import subprocess
@@ -10,13 +11,14 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from milviz import InputError, read_documents, read_images
+from milviz import InputError, read_documents, read_images, read_slides
 from milviz._utils.progress import silent
 from milviz.data.originals import Encoder
 from milviz.encoders.bert import Bert
 from milviz.encoders.minilm import MiniLM
 from milviz.encoders.pretrained import MODELS
 from tests.encoders.raw import images, noise, saved
+from tests.encoders.scans import CORNERS, write_slide
 
 TEXTS = pd.DataFrame(
     {"text": ["The battery dies fast. The soup was tasty.", "It runs out of power in an hour."]}
@@ -213,3 +215,50 @@ def test_dinov2_gives_the_mean_of_each_patchs_tokens():
     expected = [tokens[y : y + 2, x : x + 2].mean(axis=(0, 1)) for y in (0, 2) for x in (0, 2, 4)]
     assert np.allclose(bags[0], expected, atol=1e-3)
     assert bags[1].shape == (72, 384) and np.isfinite(bags[1]).all()
+
+
+def scaled_patches(path, mean, spread, side):
+    import torch
+
+    whole = Image.open(path)
+    patches = [whole.crop((x, y, x + 128, y + 128)).resize((side, side)) for x, y in CORNERS]
+    return torch.tensor((np.array(patches) / 255 - mean) / spread).float().permute(0, 3, 1, 2)
+
+
+@needs_vision
+def test_dinov2_gives_the_class_token_of_each_patch_of_a_slide(tmp_path):
+    from transformers import AutoModel
+
+    bags = read_slides(path := write_slide(tmp_path / "a.tiff", True), "dinov2", 128)
+    model = AutoModel.from_pretrained("facebook/dinov2-small", revision=MODELS["dinov2"].revision)
+    patches = scaled_patches(path, [0.485, 0.456, 0.406], [0.229, 0.224, 0.225], 224)
+    assert np.allclose(bags[0], model(patches).pooler_output.detach(), atol=1e-3)
+
+
+@needs_vision
+@pytest.mark.parametrize("kind", ["vit", "resnet"])
+def test_slides_take_any_model_from_a_folder_but_never_a_pickle(kind, tmp_path):
+    import torch
+    import transformers
+
+    sizes = {
+        "vit": {"hidden_size": 12, "num_hidden_layers": 1, "num_attention_heads": 2},
+        "resnet": {"embedding_size": 8, "hidden_sizes": [12], "depths": [1]},
+    }
+    config = transformers.AutoConfig.for_model(kind, image_size=64, **sizes[kind])
+    model = transformers.AutoModelForImageClassification.from_config(config).eval()
+    model.save_pretrained(folder := tmp_path / "model")
+    path = write_slide(tmp_path / "a.tiff", True)
+    for mean in (0.5, 0.7):  # the features of the first must not be reused
+        stated = {"image_mean": [mean] * 3, "image_std": [0.25] * 3, "size": {"shortest_edge": 64}}
+        (folder / "preprocessor_config.json").write_text(json.dumps(stated))
+        output = model.base_model(scaled_patches(path, mean, 0.25, 64))
+        expected = output.last_hidden_state[:, 0] if kind == "vit" else output.pooler_output
+        bags = read_slides(path, patch_size=128, model_folder=folder)
+        assert np.allclose(bags[0], expected.flatten(1).detach(), atol=1e-4)
+    with pytest.raises(InputError, match="not a DINOv2"):
+        read_slides(path, "dinov2", model_folder=folder)
+    (folder / "model.safetensors").unlink()
+    torch.save(model.state_dict(), folder / "pytorch_model.bin")
+    with pytest.raises(InputError, match="can run code"):
+        read_slides(path, model_folder=folder)

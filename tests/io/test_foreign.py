@@ -69,7 +69,8 @@ BY_CONTENT = {
 }
 BY_ENDING = {
     "a.dta": ("Stata", saved(FRAME.to_stata)),
-    "a.svs": ("slide scanner", picture("TIFF")),
+    "a.svs": ("read_slides", picture("TIFF")),
+    "a.qptiff": ("slide scanner", picture("TIFF")),
     "a.ods": ("OpenDocument", zipped({"mimetype": "", "content.xml": ""})),
     "a.mat": ("save -v7", saved(lambda stream: scipy.io.savemat(stream, {"x": ROWS}, format="4"))),
     "a.zarr/X/0.0": ("Zarr", np.arange(300).tobytes()),

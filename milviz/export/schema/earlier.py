@@ -33,6 +33,7 @@ _LACKED: dict[str, dict[str, Any]] = {
 }
 # From format 3 on no class is named, so each is known by a field that it alone has.
 _ADDED_IN_5: dict[str, dict[str, Any]] = {
+    "model_folder": {"mpp": None},
     "in_microns": {"tiling": Tiling(), "slide": None},
     "own_split": {"answers": (), "uses_instance_labels": False},
     "instance_labels": {"outcome": None},

@@ -54,6 +54,8 @@ def open_now(training: Source, test: Source | None) -> list[InputError]:
         return files.opened().errors
     raw.begin(training, kind)
     raw.revise("test", test)
+    if kind == "slides":  # they may take hours, so the Bags page first says what is to come
+        return []
     bar = st.empty()
 
     def progress(share: float, step: str) -> None:

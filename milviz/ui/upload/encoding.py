@@ -1,4 +1,4 @@
-"""The panel for images and documents: how they are cut, the encoder, and the first picture."""
+"""The panel for images, slides and documents: the cutting, the encoder, and the first picture."""
 
 import html
 from contextlib import suppress
@@ -18,12 +18,13 @@ from milviz.encoders.patches import MAX_OVERLAP, MIN_PATCH
 from milviz.encoders.pretrained import MODELS
 from milviz.encoders.rows import Rows
 from milviz.encoders.sentences import sentence_spans
+from milviz.encoders.slide_plan import SlidePlan
 from milviz.experiment.design import Dataset
 from milviz.figures import theme
 from milviz.io.limits import megabytes
 from milviz.ui import filtering, jobs, overlay, running, state, widgets
 from milviz.ui.text import literal, show_error
-from milviz.ui.upload import boxes, paths, raw
+from milviz.ui.upload import boxes, paths, raw, slides
 from milviz.ui.upload.files import Attempt, Source
 from milviz.ui.upload.preview import columns_editor, refusal
 
@@ -35,6 +36,11 @@ _ABOUT = {
     "texture": "Colour, edges and local patterns. No download.",
     "dinov2": "A pretrained model of images. About a second an image.",
 }
+_ON_SLIDES = {"dinov2": "A pretrained model of images.", "model": "The model in your folder."}
+_FOLDERS = {
+    "model_folder": ("Model folder", "A pretrained model of your own, in place of the download"),
+    "feature_folder": ("Feature folder", "Where each slide's features go, in place of the cache"),
+}
 _HEIGHT = 250
 _LARGEST_PATCH = 8192
 _LETTERS_SHOWN = 900
@@ -44,6 +50,8 @@ def encoding_panel() -> None:
     attempt = raw.checked()
     if attempt.error:
         refusal("training", attempt.source, attempt.error, raw.put)
+    elif raw.kind() == "slides":
+        _slide_steps(attempt.source)
     else:
         _steps(attempt)
     columns_editor("training", attempt, raw.put)
@@ -69,14 +77,14 @@ def waiting_notice() -> None:
         said = f"Stale. Your changes to {source.name} are not encoded yet, and so not in use."
     with st.container(horizontal=True, vertical_alignment="center"):
         st.warning(literal(said), icon=":material/history:")
-        if st.button("Go to your files", on_click=_open_panel):
+        if st.button("Go to your files", on_click=open_panel):
             st.switch_page("pages/bags.py")
         st.button("Discard", on_click=raw.remove, args=("training",), type="tertiary")
     if job and (job.is_running or isinstance(job.result, Dataset)) and not job.is_cancelled:
         jobs.watch(raw.JOB)
 
 
-def _open_panel() -> None:
+def open_panel() -> None:
     st.session_state[TAB_KEY] = state.held("open tabs")[TAB_KEY] = FILES_TAB
 
 
@@ -114,6 +122,26 @@ def _steps(attempt: Attempt) -> None:
             _sentences(source, attempt.reading)
 
 
+def _slide_steps(source: Source) -> None:
+    left, right = st.columns(2, gap="medium")
+    with left:
+        plan = None if raw.is_in_use() else slides.plan_of(source)
+        if isinstance(plan, InputError):
+            refusal("training", source, plan, raw.put)
+        elif plan:
+            slides.outline(source, plan, _HEIGHT)
+    with right, st.container(gap="xsmall"):
+        slides.controls(source)
+        buttons, is_planned = st.container(gap="xsmall"), isinstance(plan, SlidePlan)
+        times = slides.expected_times(source, plan) if isinstance(plan, SlidePlan) else {}
+        with buttons:
+            _encoder_buttons(source, is_planned or raw.is_in_use(), times)
+        _job()
+    if raw.is_in_use():
+        with left:
+            _first_picture(right)
+
+
 def _patch_controls(source: Source, default_size: int | None) -> None:
     def store(option: str, value: Any) -> None:
         raw.revise("training", source.with_option(option, value))
@@ -146,11 +174,14 @@ def _patch_controls(source: Source, default_size: int | None) -> None:
         )
 
 
-def _encoder_buttons(source: Source, is_ready: bool) -> None:
+def _encoder_buttons(source: Source, is_ready: bool, times: dict[str, str] | None = None) -> None:
     """The button that names a download and its size is the consent to it."""
     names, in_use = ENCODERS[str(raw.kind())], raw.is_in_use() and source.options["encoder"]
+    names = tuple(name for name in names if name != "model" or "model_folder" in source.options)
+    said = _ABOUT if times is None else _ABOUT | _ON_SLIDES
     for column, name in zip(st.columns(len(names)), names, strict=True):
-        model, label, about = MODELS.get(name), f"Encode with {name}", _ABOUT[name]
+        model, label = MODELS.get(name), f"Encode with {name}"
+        about = f"{said[name]} {(times or {}).get(name, '')}"
         is_missing = model is not None and not model.is_installed
         if model and is_missing:
             about = f"{about} {model.how_to_install}"
@@ -169,9 +200,12 @@ def _encoder_buttons(source: Source, is_ready: bool) -> None:
                 width="stretch",
             )
             st.caption(literal(about))
-    models = [MODELS[name] for name in names if name in MODELS]
-    if paths.are_open() and any(model.is_installed and not model.is_on_disk for model in models):
-        _model_folder(source)
+    models = [MODELS[name] for name in ENCODERS[str(raw.kind())] if name in MODELS]
+    with st.container(horizontal=True):
+        if paths.are_open() and any(each.is_installed and not each.is_on_disk for each in models):
+            _folder(source, "model_folder")
+        if paths.are_open() and raw.kind() == "slides":
+            _folder(source, "feature_folder")
 
 
 def _encode(source: Source, encoder: str) -> None:
@@ -180,14 +214,14 @@ def _encode(source: Source, encoder: str) -> None:
     raw.start(encoder)
 
 
-def _model_folder(source: Source) -> None:
+def _folder(source: Source, option: str) -> None:
     def store(typed: str) -> None:
         folder = str(paths.checked(typed)) if typed.strip() else None
-        raw.revise("training", source.with_option("model_folder", folder))
+        raw.revise("training", source.with_option(option, folder))
 
-    with st.popover("Model folder", type="tertiary"):
-        label, value = "A copy of the model, in place of the download", "model_folder"
-        widgets.kept(st.text_input, label, value, source.options.get(value, ""), store, width=360)
+    title, label = _FOLDERS[option]
+    with st.popover(title, type="tertiary"):
+        widgets.kept(st.text_input, label, option, source.options.get(option, ""), store, width=360)
 
 
 def _job() -> None:

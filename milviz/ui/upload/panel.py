@@ -21,8 +21,9 @@ _ABOUT_FILES = (
     "belong together, such as features and a table of labels, drop them all at once or as a zip."
 )
 _ABOUT_FOLDER = (
-    "Images or text files, in a folder for each class or beside a table of labels; masks are "
-    "named after their images. Or a file of features for each slide."
+    "Images, slides or text files, in a folder for each class or beside a table of labels; masks "
+    "and QuPath's annotations are named after them. Or a file of features for each slide. Give "
+    "large slides by their path."
 )
 _ABOUT_TEST = (
     "Bags from another time or place, of the same kind. They need no labels. Without them, the "
@@ -51,8 +52,8 @@ def upload_panel() -> None:
                 _status(now, box, place, source)
     if not (now.files.training or raw.kind()):
         st.caption(
-            "Images, documents, or features: a table with one instance a row, MATLAB, ARFF, NumPy, "
-            "HDF5, AnnData or FCS. Files stay on the computer that runs the explorer."
+            "Images, slides, documents or features: a table with one instance a row, MATLAB, ARFF, "
+            "NumPy, HDF5, AnnData or FCS. Files stay on the computer that runs the explorer."
         )
     for box in ("training", "test"):
         for attempt in getattr(now, box):

@@ -15,6 +15,7 @@ from milviz.io.reading import Reading
 from milviz.io.roles import FEATURE_ROLES, LABEL_ROLES
 from milviz.ui import state, widgets
 from milviz.ui.text import literal, show_error, show_warning
+from milviz.ui.upload import raw
 from milviz.ui.upload.cell_options import cell_options, unread_cell_options
 from milviz.ui.upload.files import Attempt, Source
 
@@ -48,6 +49,8 @@ _USES = {
     "display": "for display only",
     "classes": "as classes",
     "outcome": "as a number to predict",
+    "slide_mpp": "µm a pixel",
+    "key_classes": "for keys",
 }
 _ACROSS, _DOWN = 5, 4
 _MAX_CANDIDATES = 8
@@ -57,9 +60,7 @@ Correct: TypeAlias = Callable[[str, Any], None]  # sets one option of a source
 
 
 def columns_editor(box: str, attempt: Attempt, put: Put) -> None:
-    def correct(option: str, value: Any) -> None:
-        put(box, attempt.source.with_option(option, value))
-
+    correct = partial(_correct, put, box, attempt.source)
     reading, key = attempt.reading, f"{box}-{attempt.source.digest}"
     if reading is None or not reading.names:  # milviz's own .npz holds its roles
         if attempt.error:
@@ -125,6 +126,13 @@ def _ask(box: str, source: Source, question: Question, put: Put) -> None:
                     args=(box, source.with_option(option, answer)),
                 )
                 st.text("\n".join(str(value)[:40] for value in question.candidates[answer][:4]))
+    if question.option == "slide_mpp":
+        correct = partial(_correct, put, box, source)
+        _mpp_field(source, "slide_mpp", correct, f"asked-{box}", "Or another number")
+
+
+def _correct(put: Put, box: str, source: Source, option: str, value: Any) -> None:
+    put(box, source.with_option(option, value))
 
 
 def _summary(attempt: Attempt, reading: Reading) -> str:
@@ -195,14 +203,23 @@ def _format_options(box: str, source: Source, correct: Correct, key: str) -> Non
         ("sheet", "Excel sheet", "The name of the sheet that holds the bags."),
     ):
         choice(st.text_input, label, option, placeholder="Guess", help=about, width=260)
+    if raw.kind() != "slides":
+        _mpp_field(source, "mpp", correct, key, "Microns a pixel")
+        return
+    _mpp_field(source, "slide_mpp", correct, key, "Microns a pixel, in the slides")
+    about = "The classes of QuPath's annotations that mark keys, separated by commas."
+    choice(st.text_input, "Key classes", "key_classes", placeholder="Guess", help=about, width=260)
+
+
+def _mpp_field(source: Source, option: str, correct: Correct, key: str, label: str) -> None:
     widgets.number(
-        "Microns a pixel",
-        f"format-{key}-mpp",
-        source.options.get("mpp"),
-        partial(correct, "mpp"),
+        label,
+        f"format-{key}-{option}",
+        source.options.get(option),
+        partial(correct, option),
         bounds=(0.001, 1000.0),
         step=0.05,
         optional="As the files say",
         width=260,
-        help="Of slides at full size. It places tiles whose files count in microns.",
+        help="Of slides at full size, where the files do not state it.",
     )

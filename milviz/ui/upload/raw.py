@@ -1,5 +1,6 @@
-"""The user's images or documents: what waits in the boxes, and the job that encodes it."""
+"""The user's images, slides or documents: what waits in the boxes, and its encoding."""
 
+import os
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -24,7 +25,7 @@ class Refusal:
 
 
 def kind() -> str | None:
-    """``"images"`` or ``"documents"``, while the training box holds them."""
+    """``"images"``, ``"slides"`` or ``"documents"``, while the training box holds them."""
     return state.held(files.RAW).get("kind")
 
 
@@ -151,6 +152,8 @@ def _encoded(
     its_kind: str, training: Source, test: Source | None, progress: Progress
 ) -> Dataset | Refusal:
     read, box, options = READERS[its_kind], "training", dict(training.options)
+    if its_kind == "slides":  # whoever starts the server names the cluster
+        read = partial(read, scheduler=os.environ.get("DASK_SCHEDULER_ADDRESS"))
     try:
         step = part_of(progress, 0, 0.6 if test else 1)
         bags = read(training.content, progress=step, **options)
