@@ -21,7 +21,7 @@ from milviz.data.bags import Bags
 from milviz.encoders.folders import rows_of_files
 from milviz.encoders.rows import Rows
 from milviz.encoders.slide_patches import seconds_a_patch
-from milviz.encoders.slide_store import Scan, Store
+from milviz.encoders.slide_store import Scan, Store, corners_in
 from milviz.encoders.tissue import Tissue
 from milviz.io import photographs
 from milviz.io.contents import contents_of
@@ -174,7 +174,7 @@ class SlidePlan:
         signature.add_text("Software", "milviz")
         with writing_to(folder):
             folder.mkdir(exist_ok=True)
-            for name, cut in self.cuts.items():
+            for name, cut in self.waiting.items():
                 path = folder / f"{'_'.join(Path(name).parts)}.png"
                 if not path.exists() or result_kind(io.BytesIO(path.read_bytes())):
                     with replacing(path) as stream:
@@ -236,22 +236,15 @@ def _cut(scan: Scan, store: Store) -> Cut | str:
                     f"{name} has room for {n_squares:,} patches; the limit is {MAX_GRID:,}. Choose "
                     "larger patches, or more microns a pixel (patch_size=, --patch-size)."
                 )
-            tissue, thumbnail = Tissue.of(slide), slide.thumbnail(photographs.MAX_KEPT_SIDE)
+            stored = store.found(scan)
+            tissue = Tissue.under(corners_in(stored), side) if stored else Tissue.of(slide)
+            thumbnail = slide.thumbnail(photographs.MAX_KEPT_SIDE)
         if not len(corners := tissue.corners(side)):
             return f"{name} has no tissue that would make a patch."
-        pictures = map(
+        picture, outline = map(
             photographs.kept_picture, (thumbnail, tissue.outlined(thumbnail, slide.size))
         )
-        return Cut(
-            scan,
-            slide.size,
-            slide.bounds,
-            side,
-            corners,
-            next(pictures),
-            next(pictures),
-            store.found(scan),
-        )
+        return Cut(scan, slide.size, slide.bounds, side, corners, picture, outline, stored)
     except SlideError as error:
         return str(error)
     except OSError as error:

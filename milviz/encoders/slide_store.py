@@ -17,6 +17,7 @@ from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
 from milviz._utils.places import cause_of, writing_to
 from milviz.data.originals import Encoder
+from milviz.data.pieces import Location
 from milviz.encoders.cache import cache_folder
 from milviz.io.scans import parts_of, passing_folder
 from milviz.io.writing import replacing
@@ -47,6 +48,11 @@ class Scan:
 
     path: Path
     mpp: float
+
+    @property
+    def place(self) -> str:
+        """The same by whichever link or spelling it is reached."""
+        return str(self.path.resolve())
 
     @cached_property
     def state(self) -> list[list[int]]:
@@ -101,10 +107,7 @@ class Store:
     def found(self, scan: Scan) -> Path | None:
         """The file that was made of this very slide, with these settings."""
         for path, stamp in self._named_after(scan):
-            if _is_of(scan, stamp) and (stamp["settings"], stamp["mpp"]) == (
-                self.settings,
-                scan.mpp,
-            ):
+            if stamp.get("settings") == [self.settings, scan.mpp] and _is_of(scan, stamp):
                 return path
         return None
 
@@ -114,10 +117,14 @@ class Store:
         """Whole or not at all. It replaces only an earlier file of milviz's for the same slide."""
         import h5py
 
-        stamp = {"slide": str(scan.path), "settings": self.settings, "mpp": scan.mpp}
-        earlier = (
-            path for path, its in self._named_after(scan) if its.get("slide") == stamp["slide"]
-        )
+        stamp = {
+            "slide": scan.place,
+            "state": scan.state,
+            "checksum": scan.checksum,
+            "settings": [self.settings, scan.mpp],
+            "content": _digest(corners, features),
+        }
+        earlier = (path for path, its in self._named_after(scan) if its.get("slide") == scan.place)
         free = (path for path in self._names(scan) if not os.path.lexists(path))
         path = next(itertools.chain(earlier, free))
         with writing_to(path), replacing(path) as stream, h5py.File(stream, "w") as file:
@@ -134,9 +141,7 @@ class Store:
                 overlap=0,
                 mpp=scan.mpp,
             )
-            file.attrs[_STAMP] = json.dumps(
-                stamp | {"state": scan.state, "checksum": scan.checksum}
-            )
+            file.attrs[_STAMP] = json.dumps(stamp)
         return path
 
     def _names(self, scan: Scan) -> Iterator[Path]:
@@ -151,20 +156,25 @@ class Store:
 
 def _is_of(scan: Scan, stamp: dict[str, Any]) -> bool:
     """A slide that was touched, or has moved, is known by its content."""
-    if not stamp or (stamp["slide"] != str(scan.path) and os.path.lexists(stamp["slide"])):
+    if stamp["slide"] != scan.place and os.path.lexists(stamp["slide"]):
         return False
-    is_untouched = (stamp["slide"], stamp["state"]) == (str(scan.path), scan.state)
+    is_untouched = (stamp["slide"], stamp["state"]) == (scan.place, scan.state)
     return is_untouched or stamp["checksum"] == scan.checksum
 
 
-def _stamp(path: Path) -> dict[str, Any]:
-    """Empty for a file that is damaged, or is not milviz's."""
-    import h5py
+def corners_in(path: Path) -> Array:
+    with Location(str(path), "hdf5", "coords").opened() as stored:
+        return stored[...]
 
-    with (
-        suppress(OSError, KeyError, ValueError),
-        path.open("rb") as stream,
-        h5py.File(stream) as file,
-    ):
-        return json.loads(file.attrs[_STAMP])
+
+def _stamp(path: Path) -> dict[str, Any]:
+    """Empty for a file that is not milviz's, or was damaged or changed since."""
+    where = Location(str(path), "hdf5", "features")
+    with suppress(OSError, KeyError, ValueError), where.opened() as features:
+        stamp = json.loads(features.file.attrs[_STAMP])
+        return stamp if stamp["content"] == _digest(corners_in(path), features[...]) else {}
     return {}
+
+
+def _digest(corners: Array, features: Array) -> str:
+    return xxh3_128(corners.tobytes() + features.tobytes()).hexdigest()

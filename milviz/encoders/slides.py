@@ -232,9 +232,7 @@ def _bags(rows: Rows, plan: SlidePlan, marked: dict[str, Marked], like: Bags | N
     arrays = read_array_files([replace(file, allowance=together) for file in files], rows.notes)
     places, parts = locations_in(arrays), [each["features"] for each in arrays.values()]
     counts, keys, originals = [len(cut.corners) for cut in cuts.values()], [], {}
-    for (name, cut), stored in zip(cuts.items(), arrays.values(), strict=True):
-        if not np.array_equal(stored["coords"], cut.corners):
-            raise InputError(f"{cut.stored} has changed since milviz wrote it. Move it away.")
+    for name, cut in cuts.items():
         marks, mask = marked.get(name), None
         keys.append(marks.touches(cut.corners, cut.side) if marks else None)
         if marks and (drawn := marks.mask(cut.size, photographs.restored(cut.picture).size)).any():

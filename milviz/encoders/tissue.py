@@ -23,13 +23,21 @@ class Tissue:
     """``mask`` spans ``bounds``, the scanned part of the slide."""
 
     mask: Array
-    bounds: tuple[int, int, int, int]
+    bounds: tuple[int, ...]
 
     @classmethod
     def of(cls, slide: Slide) -> "Tissue":
         extent = np.subtract(slide.bounds[2:], slide.bounds[:2])
         pixels = np.ceil(extent / max(_LEAST_CELL, extent.max() / _SIDE)).astype(int).tolist()
         return cls(tissue_in(slide.region(slide.bounds, pixels)), slide.bounds)
+
+    @classmethod
+    def under(cls, corners: Array, side: int) -> "Tissue":
+        """As far as the patches that were cut from it tell."""
+        first, cells = corners.min(axis=0), (corners - corners.min(axis=0)) // side
+        mask = np.zeros(cells.max(axis=0)[::-1] + 1, bool)
+        mask[cells[:, 1], cells[:, 0]] = True
+        return cls(mask, (*first, *corners.max(axis=0) + side))
 
     def corners(self, side: int) -> Array:
         """(patches, 2) x and y of the squares of a grid that hold enough tissue, row after row."""

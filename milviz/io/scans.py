@@ -87,7 +87,7 @@ def _start_of_parts(name: str) -> str:
 def path_of(file: File) -> Path:
     """OpenSlide needs a path, so an upload or a zip's member is copied until the program ends."""
     if file.path is not None and file.is_plain:
-        return file.path.absolute()
+        return file.path.parent.resolve() / file.path.name
     if file.read(4) not in SIGNATURES:  # the other formats name further files, anywhere on disk
         raise SlideError(
             f"{file.name} cannot be read: it is damaged, or is a slide of several files, which "

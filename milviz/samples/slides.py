@@ -2,7 +2,7 @@
 
 import json
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -34,37 +34,9 @@ _TISSUES = {
 }
 # Each side's slides of each kind.
 _SLIDES = {
-    "train": {"solid": 5, "glands": 2, "none": 7},
-    "test": {"solid": 1, "glands": 4, "none": 5},
+    "train": {"solid": 4, "glands": 2, "none": 6},
+    "test": {"solid": 1, "glands": 3, "none": 4},
 }
-
-
-@dataclass(frozen=True)
-class _Blob:
-    centre: Array
-    radius: float
-    phases: Array
-
-    def _reach(self, angles: Array) -> Array:
-        return self.radius * (
-            1
-            + 0.12 * np.sin(2 * angles + self.phases[0])
-            + 0.07 * np.sin(5 * angles + self.phases[1])
-        )
-
-    def holds(self, xs: Array, ys: Array) -> Array:
-        across, down = (
-            np.float32(at - middle) for at, middle in zip((xs, ys), self.centre, strict=True)
-        )
-        return np.hypot(across, down) < self._reach(np.arctan2(down, across))
-
-    def annotation(self) -> bytes:
-        angles = np.append(np.linspace(0, 2 * np.pi, 48, endpoint=False), 0)
-        ring = self.centre + (self._reach(angles) * [np.cos(angles), np.sin(angles)]).T
-        shape = {"type": "Polygon", "coordinates": [ring.round().tolist()]}
-        about = {"objectType": "annotation", "classification": {"name": "Tumor"}}
-        features = [{"type": "Feature", "geometry": shape, "properties": about}]
-        return json.dumps({"type": "FeatureCollection", "features": features}).encode()
 
 
 def make_files() -> dict[str, bytes]:
@@ -112,25 +84,41 @@ def _write_slide(path: Path, tumour: str, patterns: Array, rng: np.random.Genera
     middle, shift = np.divide(_SIZE, 2) + rng.uniform(-60, 60, 2), rng.integers(_WEAVE, size=2)
     away = rng.normal(size=2)
     away *= 210 / np.hypot(*away)
-    blobs = {
-        kind: _Blob(centre, radius * rng.uniform(0.9, 1.1), rng.uniform(0, 7, 2))
-        for kind, centre, radius in (
-            ("stroma", middle, 460),
-            ("lymphocytes", middle - away, 100),
-            (tumour, middle + away, 140),
-        )
-        if kind in _TISSUES
+    places = (
+        ("stroma", middle, 460),
+        ("lymphocytes", middle - away, 100),
+        (tumour, middle + away, 140),
+    )
+    rings = {
+        kind: _ring(centre, radius, rng) for kind, centre, radius in places if kind in _TISSUES
     }
+    drawing = Image.new("L", _SIZE)
+    for kind, ring in rings.items():
+        ImageDraw.Draw(drawing).polygon(ring.ravel().tolist(), 1 + list(_TISSUES).index(kind))
+    kinds = np.asarray(drawing)
 
     def paint(xs: Array, ys: Array) -> Array:
-        which = np.zeros((ys.size, xs.size), int)
-        for kind, blob in blobs.items():
-            which[blob.holds(xs, ys)] = 1 + list(_TISSUES).index(kind)
+        which = kinds[ys % _SIZE[1], xs % _SIZE[0]]
         return patterns[which, (ys + shift[1]) % _WEAVE, (xs + shift[0]) % _WEAVE]
 
     write_pyramid(path, _SIZE, paint, _MPP)
-    if tumour in blobs:
-        path.with_suffix(".geojson").write_bytes(blobs[tumour].annotation())
+    if tumour in rings:
+        shape = {"type": "Polygon", "coordinates": [rings[tumour].tolist()]}
+        about = {"objectType": "annotation", "classification": {"name": "Tumor"}}
+        features = [{"type": "Feature", "geometry": shape, "properties": about}]
+        annotation = {"type": "FeatureCollection", "features": features}
+        path.with_suffix(".geojson").write_text(json.dumps(annotation))
+
+
+def _ring(centre: Array, radius: float, rng: np.random.Generator) -> Array:
+    """A closed, wavy outline."""
+    angles, phases = (
+        np.append(np.linspace(0, 2 * np.pi, 120, endpoint=False), 0),
+        rng.uniform(0, 7, 2),
+    )
+    waves = 0.12 * np.sin(2 * angles + phases[0]) + 0.07 * np.sin(5 * angles + phases[1])
+    reach = radius * rng.uniform(0.9, 1.1) * (1 + waves)
+    return np.rint(centre + (reach * [np.cos(angles), np.sin(angles)]).T)
 
 
 def weaves(rng: np.random.Generator) -> Array:

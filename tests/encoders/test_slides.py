@@ -146,9 +146,12 @@ def test_the_files_have_the_fields_layout_and_replace_nobody_elses(tmp_path):
         assert wanted.items() <= dict(file["coords"].attrs).items()
     again = milviz.read_bags(out)
     assert again.coordinates.tolist() == CORNERS * 2 and again.originals["a"].patch == (128, 128)
-    path.write_bytes(b"mine")
-    assert read(folder, feature_folder=out).fingerprint == bags.fingerprint
-    assert path.read_bytes() == b"mine"
+    with h5py.File(path, "r+") as file:
+        file["features"][0] = 0
+    for mine in (path.read_bytes(), b"mine"):
+        path.write_bytes(mine)
+        assert read(folder, feature_folder=out).fingerprint == bags.fingerprint
+        assert path.read_bytes() == mine
     with pytest.raises(InputError, match=r"cannot be written.*--feature-folder"):
         read(folder, feature_folder=path)
 

@@ -1,0 +1,53 @@
+"""Slides on the Bags page, from their folder to bags."""
+
+import json
+
+import pytest
+
+import milviz
+from milviz.ui import FILES_VARIABLE
+from milviz.ui.upload import paths
+from tests.encoders.scans import write_slide, write_study
+from tests.explorer import labelled, new_app, said, settle
+from tests.ui.panels import open_panel
+from tests.ui.test_raw_data import dataset, press, type_path
+
+
+@pytest.fixture(autouse=True)
+def no_fit(monkeypatch, tmp_path):
+    monkeypatch.setattr("milviz.ui.running.start", lambda: None)
+    monkeypatch.setenv(paths.VARIABLE, str(tmp_path / "open"))
+
+
+def test_slides_get_their_question_and_their_outline_before_they_are_encoded(tmp_path):
+    folder = write_study(tmp_path / "open", mpp=None)
+    (folder / "tumor/cut.svs").write_bytes(b"no")
+    type_path(app := open_panel("upload_panel"), folder)
+    assert "How many microns" in said(settle(app))
+    assert labelled(app.button, "Encode with texture").disabled
+    labelled(app.number_input, "Or another number").set_value(0.25).run()
+    labelled(settle(app).number_input, "Patch size, pixels").set_value(64)
+    for words in ("4 slides makes 32 patches", "will take under a minute", "cut.svs cannot be"):
+        assert words in said(settle(app))
+    assert dataset(app).sample
+    press(app, "Encode with texture")
+    expected = milviz.read_slides(folder, patch_size=64, slide_mpp=0.25)
+    assert dataset(app).bags.fingerprint == expected.fingerprint
+
+
+def test_the_rules_on_paths_hold_for_slides_and_their_features(tmp_path):
+    folder = write_study(tmp_path / "open")
+    type_path(app := open_panel("upload_panel"), folder)
+    label = "Where each slide's features go, in place of the cache"
+    labelled(settle(app).text_input, label).set_value(str(tmp_path)).run()
+    assert "opens only paths within" in said(app)
+    (folder / "tumor/link.tiff").symlink_to(write_slide(tmp_path / "closed.tiff"))
+    type_path(app, folder)
+    assert "link.tiff is a link to another folder" in said(app)
+
+
+def test_slides_on_the_command_line_wait_on_the_bags_page(tmp_path, monkeypatch):
+    request = {"file": str(write_study(tmp_path / "open")), "test": None, "options": {}}
+    monkeypatch.setenv(FILES_VARIABLE, json.dumps(request))
+    app = new_app().run()
+    assert "The tissue of 4 slides" in said(settle(app.switch_page("pages/bags.py")))
