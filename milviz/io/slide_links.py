@@ -17,15 +17,12 @@ from milviz.data.pieces import Location
 from milviz.data.places import ASK_FOR_MPP, as_read, in_microns
 from milviz.io import slide
 from milviz.io.files import File
+from milviz.io.scans import path_of
 from milviz.io.slide import Slide, SlideError
 
 _ENDINGS = (*slide.SUFFIXES, *slide.TIFF_SUFFIXES)
 _STAMP_BLOCK = 1024  # pixels; STAMP cuts whole blocks of tiles, also past the slide's edge
 _MOST_NAMED = 3
-_NOT_BY_PATH = (
-    "Slides that come with features are not opened from an upload or a zip. To see them, give "
-    "their folder (slides=, --slides)."
-)
 
 
 def link_folder(
@@ -49,8 +46,8 @@ def link_folder(
 
 
 def with_folder(sets: Sequence[Bags], folder: str | os.PathLike[str]) -> list[Bags]:
-    """After `link_folder`, with its notes in place of those that asked for the slides."""
-    outdated = {_NOT_BY_PATH, *(note for bags in sets for note in _on_microns(bags))}
+    """After `link_folder`, with its notes in place of those that asked for a pixel size."""
+    outdated = {note for bags in sets for note in _on_microns(bags)}
     notes = link_folder(sets, folder)
     kept = ([note for note in bags.notes if note not in outdated] for bags in sets)
     return [
@@ -73,17 +70,24 @@ def _on_microns(bags: Bags) -> list[str]:
 
 def _link_beside(bags: Bags, files: Sequence[File]) -> list[str]:
     """Those among the files, and those next to a file that was given singly."""
+    names = {key for name in bags.ids for key in _keys(PurePosixPath(name).name)}
     slides = [file for file in dict.fromkeys(files) if is_slide(file)]
-    paths = [file.path for file in slides if file.path and file.is_plain]
-    names = {key for name in bags.ids for key in _keys(name)}
     for folder in {file.path.parent for file in files if file.path and "/" not in file.name}:
         with suppress(OSError):
             named = (path for path in sorted(folder.iterdir()) if names & _keys(path.name))
             # Nobody has asked for a link that lies there, and it may lead anywhere.
-            paths += [path for path in named if not path.is_symlink() and _is_slide_at(path)]
-    if not paths:
-        return [_NOT_BY_PATH] * bool(slides)
-    return link_slides([bags], paths) if slide.is_installed() else [slide.HOW_TO_INSTALL]
+            slides += [
+                File.of_path(p, p.name) for p in named if not p.is_symlink() and _is_slide_at(p)
+            ]
+    if not (slides and slide.is_installed()):
+        return [slide.HOW_TO_INSTALL] * bool(slides)
+    paths, notes = [], []
+    for file in (file for file in slides if names & _keys(PurePosixPath(file.name).name)):
+        try:
+            paths.append(path_of(file))
+        except InputError as error:
+            notes.append(str(error))
+    return notes[:_MOST_NAMED] + link_slides([bags], paths)
 
 
 def link_slides(sets: Iterable[Bags | None], paths: Iterable[Path]) -> list[str]:
@@ -150,6 +154,8 @@ def _link(path: Path, claimants: list[tuple[Bags, int]]) -> None:
         raise SlideError(f"Two different bags have the name of {path.name}.")
     with Slide(path) as opened:
         placed = _placed(originals[0], opened)
+    if max(placed.patch) > max(placed.size):
+        raise _misfit(opened, f"a patch has {_worded(placed.patch)}")
     known = corners[0][np.isfinite(corners[0]).all(axis=1)] * placed.scale + placed.shift
     slack = _STAMP_BLOCK * originals[0].tiling.came_in_microns
     if (known >= np.add(placed.size, slack)).any() or (known + placed.patch <= 0).any():

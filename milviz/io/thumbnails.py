@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
+from tifffile import TiffFile
 
 from milviz._utils.errors import listing
 from milviz.data.bags import Bags
 from milviz.data.places import as_read
+from milviz.io import slide
 from milviz.io.files import File
-from milviz.io.photographs import kept_picture, read_image
+from milviz.io.photographs import MAX_IMAGE_PIXELS, kept_picture, read_image
 from milviz.io.slide_links import is_slide
 
 _ENDING = re.compile(r"[-_. ]thumb(nail)?$", re.IGNORECASE)
@@ -24,7 +27,7 @@ def with_thumbnails(bags: Bags, files: Sequence[File]) -> Bags:
     if bags.coordinates is None or bags.pictures is not None:
         return bags
     found = sorted(
-        (f for f in files if f.kind == "picture" and not is_slide(f)),
+        (f for f in files if _is_picture(f)),
         key=lambda f: "thumb" in f.name.lower(),
     )
     pictures = {_ENDING.sub("", file.stem): file for file in found}
@@ -54,3 +57,13 @@ def with_thumbnails(bags: Bags, files: Sequence[File]) -> Bags:
         if names
     ]
     return replace(bags, originals=originals, notes=(*bags.notes, *notes))
+
+
+def _is_picture(file: File) -> bool:
+    """Without OpenSlide a small slide is one, unless its first page may be its label."""
+    if file.kind != "picture" or not is_slide(file):
+        return file.kind == "picture"
+    with suppress(Exception), file.open() as stream, TiffFile(stream, name="slide") as tiff:
+        first, *others = (page.size // 3 for page in tiff.pages[:4])
+        return not slide.is_installed() and max(others, default=0) < first <= MAX_IMAGE_PIXELS
+    return False

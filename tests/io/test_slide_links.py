@@ -9,6 +9,7 @@ import h5py
 import numpy as np
 import openslide
 import pytest
+from tifffile import TiffWriter
 
 from milviz import InputError, read_bags
 from milviz.data.places import photograph_of, slide_of
@@ -87,6 +88,7 @@ def test_names_match_in_any_case_and_a_single_file_finds_its_neighbour(slides, t
         ("CLAM", {"size": (2100, 1050)}, "its patches reach to 4,096 × 2,048"),
         ("STAMP", {"mpp": None}, "a.tiff does not state the size of its pixels"),
         ("STAMP", {"mpp": 0.125}, "its patches reach to 8,192 × 4,096"),
+        ("CLAM", {"size": (200, 200)}, "a patch has 256 × 256"),
         ("CLAM", "twice", "Several slides have the name 'a'"),
         ("CLAM", "damaged", "a.svs cannot be read"),
         ("CLAM", "early", "early STAMP"),
@@ -122,6 +124,7 @@ def test_without_the_extra_or_the_slide_the_thumbnail_stays(slides, tmp_path, mo
     (tmp_path / "a.png").write_bytes(png("red", 40))
     bags = read_bags(tmp_path)
     write_slides(tmp_path, "a", size=(600, 600))
+    shutil.move(tmp_path / "a.png", tmp_path / "a_thumb.png")
     monkeypatch.setitem(sys.modules, "openslide", None)
     plain = read_bags(tmp_path)
     assert said(plain, ".[slides]") and linked(plain) == []
@@ -129,17 +132,26 @@ def test_without_the_extra_or_the_slide_the_thumbnail_stays(slides, tmp_path, mo
         assert Scene.of(each, 0).patch(KEY).getpixel((9, 9))[:3] == pytest.approx(
             (255, 0, 0), abs=3
         )
-        assert each.originals["b"].picture is None
+    assert bags.originals["b"].picture is None
+    assert Scene.of(plain, 1).patch(KEY).getpixel((64, 64))[:3] == pytest.approx(BLUE, abs=3)
 
 
-def test_a_wrong_folder_and_an_upload_say_what_to_do(slides, tmp_path):
+@pytest.mark.parametrize("has_extra", [True, False])
+def test_a_label_on_the_first_page_is_not_kept(has_extra, tmp_path, monkeypatch):
+    with TiffWriter(write_features(tmp_path, "ab") / "a.tif") as tiff:
+        tiff.write(np.zeros((105, 210, 3), np.uint8), description="Label Image")
+        tiff.write(np.zeros((2100, 4200, 3), np.uint8), tile=(256, 256), compression="zlib")
+    monkeypatch.setitem(sys.modules, "openslide", openslide if has_extra else None)
+    assert read_bags(tmp_path).originals["a"].picture is None
+
+
+def test_a_wrong_folder_is_refused_and_an_upload_brings_its_slides(slides, tmp_path):
     write_features(tmp_path, "ab")
     for folder, cause in ((tmp_path, "holds no slide"), (tmp_path / "x", "no folder of slides")):
         with pytest.raises(InputError, match=cause):
             read_bags(tmp_path, slides=folder)
     upload = {path.name: path.read_bytes() for path in (*tmp_path.iterdir(), *slides.iterdir())}
-    assert said(read_bags(upload), "--slides") and linked(read_bags(upload, slides=slides))
-    assert not said(read_bags(upload, slides=slides), "--slides")
+    assert Scene.of(read_bags(upload), 0).patch(KEY).getpixel((0, 0)) == BLUE
 
 
 def test_the_parts_of_a_slide_are_no_data(tmp_path):
