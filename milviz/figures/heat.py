@@ -21,6 +21,7 @@ from milviz.io.photographs import MAX_KEPT_SIDE, restored
 OPACITY, THRESHOLD = 0.55, 0.0
 TOP_PATCHES = 3
 OUTLINE = "#FFE94A"
+_STEPS = 2**40  # of positiveness, as whole numbers, whose sums are exact
 _BLANK = (135, 150, 165, 50)  # under the patches of a bag with no image
 
 
@@ -49,18 +50,19 @@ class Heat:
         self, box: Any, pixels: Sequence[int], opacity: float = 1, blank: Any = None
     ) -> Image.Image:
         """A pixel has the mean positiveness of the patches there. ``blank`` lies under them."""
-        (width, height), near, far = pixels, np.asarray(box[:2]), np.asarray(box[2:])
+        near, far = np.asarray(box[:2]), np.asarray(box[2:])
         is_in = ((self.boxes[:, :2] < far) & (self.boxes[:, 2:] > near)).all(axis=1)
         scaled = (self.boxes[is_in].reshape(-1, 2, 2) - near) / (far - near) * pixels
-        sums, counts = np.zeros((2, height, width))
-        ends = np.maximum(scaled, 0).round().astype(int).tolist()
-        for ((x0, y0), (x1, y1)), value in zip(ends, self.positiveness[is_in], strict=True):
-            covered = slice(y0, max(y1, y0 + 1)), slice(x0, max(x1, x0 + 1))
-            sums[covered] += value
-            counts[covered] += 1
-        means = sums / np.maximum(counts, 1)
-        alpha = ((counts > 0) & is_coloured(means, self.threshold)) * round(255 * opacity)
-        heat = Image.fromarray(np.dstack([colours_of(means, self.colours), alpha]).astype(np.uint8))
+        start, end = np.clip(scaled, 0, pixels).round().astype(int).transpose(1, 0, 2)
+        end = np.minimum(np.maximum(end, start + 1), pixels)
+        values = (np.nan_to_num(self.positiveness[is_in]) * _STEPS).astype(np.int64)
+        sums, counts = (_added_up(start, end, each, pixels) for each in (values, 1))
+        means = sums / (np.maximum(counts, 1) * _STEPS)
+        is_shown = (counts > 0) & is_coloured(means, self.threshold)
+        colours = np.zeros((*means.shape, 4), np.uint8)
+        colours[is_shown, :3] = colours_of(means[is_shown], self.colours)
+        colours[is_shown, 3] = round(255 * opacity)
+        heat = Image.fromarray(colours)
         if blank is None:
             return heat
         under = Image.fromarray(((counts > 0)[..., None] * blank).astype(np.uint8))
@@ -187,6 +189,19 @@ class Scene:
         """None where the result marks no instance."""
         places = np.argsort(-positiveness, kind="stable")[: TOP_PATCHES * positiveness.any()]
         return list(filter(None, (self.patch(place, 160) for place in places)))
+
+
+def _added_up(start: Array, end: Array, values: Any, pixels: Sequence[int]) -> Array:
+    """Each pixel's sum over its boxes, from marks at their corners, with no loop over them."""
+    marks = np.zeros((pixels[1] + 1, pixels[0] + 1), np.int64)
+    for across, down, sign in (
+        (start, start, 1),
+        (end, start, -1),
+        (start, end, -1),
+        (end, end, 1),
+    ):
+        np.add.at(marks, (down[:, 1], across[:, 0]), sign * values)
+    return marks.cumsum(axis=1).cumsum(axis=0)[:-1, :-1]
 
 
 def draw_outlines(canvas: Canvas, paths: list[Array], width: float = 1.5) -> None:

@@ -115,6 +115,21 @@ def test_the_galleries_and_the_errors_show_the_real_patches(run):
     assert "Its most positive patches" in said(go_to(inspector(wrong), "errors"))
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_pixel_has_the_mean_of_the_patches_over_it(seed):
+    rng, grey = np.random.default_rng(seed), ((0, "#000000"), (1, "#ffffff"))
+    corners, values = (
+        rng.integers(-8, 45, (40, 2)),
+        rng.uniform(-1, 1, 40) * rng.integers(2, size=40),
+    )
+    heat = Heat(np.hstack([corners, corners + 7.0]), values, 0, grey)
+    drawn = np.asarray(heat.image((3, 5, 43, 35), (40, 30)))
+    for y, x in np.ndindex(30, 40):
+        over = values[((corners <= [x + 3, y + 5]) & (corners + 7 > [x + 3, y + 5])).all(axis=1)]
+        assert (drawn[y, x, 3] > 0) == (over.sum() > 0)
+        assert over.sum() <= 0 or abs(drawn[y, x, 0] - 127.5 * (1 + over.mean())) < 0.51
+
+
 def test_a_hot_spot_is_the_top_of_a_group_that_touches():
     corners = np.array([[0, 0], [1, 1], [2, 1], [5, 5], [3, 3], [4, 4], [np.nan] * 2]) * SIDE
     values = np.array([0.2, 0.7, 0.3, 0.9, 0.1, -0.5, 1])
