@@ -14,6 +14,7 @@ from milviz.data.split import Shift, Split
 from milviz.experiment import design
 from milviz.experiment.design import Dataset, Setup
 from milviz.experiment.run import Run
+from milviz.experiment.several import ClassView
 from milviz.models.miki import MIKI
 
 PRESET_SAMPLE = "plane"
@@ -58,6 +59,8 @@ def fit_unadapted(
 
 
 def compared(run: Run, unadapted: MIKI) -> Comparison:
+    if isinstance(run, ClassView):
+        unadapted = vars(unadapted)["estimators_"][run.whole.classes.index(run.name)]
     before = unadapted.predict_proba(run.test.without_labels())[:, run.classes.index(run.positive)]
     methods = (UNADAPTED, before), ("MIKI", run.bag_scores("test"))
     return Comparison.of(run, [Method(name, STAGE, "", scores) for name, scores in methods])

@@ -25,6 +25,7 @@ from milviz.analysis.comparison import Comparison
 from milviz.analysis.findings import finding
 from milviz.data.bags import BagsLike, as_bags
 from milviz.experiment.design import Dataset, Setup, make_split
+from milviz.experiment.kinds import fitted_run
 from milviz.experiment.run import Run
 from milviz.models.miki import MIKI
 from milviz.models.support import outside_sentence
@@ -109,7 +110,7 @@ class Sites(Batch):
         found = self.compared(split, setup, keys if pd.notna(split.test.labels).any() else ())
         methods, metrics, figures = {m.key: m for m in found.methods}, found.metrics, {}
         if ADAPTED in keys:
-            run = Run.fit(self.dataset, setup, split)
+            run = fitted_run(self.dataset, setup, split)
             pair = with_and_without_test_bags(run, n_seeds=1 if self.is_brief else N_SEEDS)
             methods[UNADAPTED], methods[ADAPTED] = pair
             found, figures[SITE] = found.with_methods(pair), self._of_site(run, found)

@@ -15,7 +15,7 @@ from milviz.analysis.methods import STAGE, Method
 from milviz.data.features import SCALINGS
 from milviz.experiment import design
 from milviz.experiment.design import Setup
-from milviz.experiment.run import Run
+from milviz.experiment.kinds import fitted_run
 
 STRENGTH, SHARE = "strength", "expected_positive_share"
 UNWEIGHTED = "unweighted"
@@ -132,7 +132,7 @@ class Sweep(Batch):
         found = self.compared(split, setup, keys)
         methods = {method.key: method for method in found.methods}
         if ADAPTED in keys:
-            run = Run.fit(self.dataset, setup, split)
+            run = fitted_run(self.dataset, setup, split)
             scores = (
                 found.target.scores(run, "test"),
                 refit(run, **NO_WEIGHTS),

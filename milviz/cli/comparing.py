@@ -94,7 +94,7 @@ def _compare(args: argparse.Namespace) -> None:
     from milviz.analysis.methods import BASELINE
     from milviz.analysis.own_scores import as_method
     from milviz.experiment.design import make_split
-    from milviz.experiment.run import Run
+    from milviz.experiment.kinds import fitted_run
     from milviz.experiment.score_table import ScoreTable
 
     score_settings(args)
@@ -110,7 +110,7 @@ def _compare(args: argparse.Namespace) -> None:
         own.append(as_method(table.matched(split.test, *choices)))
     with workers(args.scheduler):
         with status_line("Fitting MIKI") as progress:
-            run = run or Run.fit(dataset, setup, split, progress)
+            run = run or fitted_run(dataset, setup, split, progress)
         with status_line("Checking against chance") as progress:
             findings.finding(run, "chance", progress)
         with status_line("Comparing") as progress:

@@ -58,7 +58,7 @@ def add_command(commands: Any) -> None:
 
 def _run(args: argparse.Namespace) -> None:
     from milviz.experiment import design, tables
-    from milviz.experiment.run import Run
+    from milviz.experiment.kinds import fitted_run
     from milviz.export.tables import FOUND
 
     check_paper(args)
@@ -75,7 +75,7 @@ def _run(args: argparse.Namespace) -> None:
             setup = replace(setup, settings=setup.settings | reading, scores=scores)
         raw.check_pictures((split := design.make_split(dataset, setup)).test, args)
         with status_line(f"Fitting {design.title_of(setup)}") as progress:
-            run = Run.fit(dataset, setup, split, progress)
+            run = fitted_run(dataset, setup, split, progress)
     else:
         raw.check_pictures(run.test, args)
     with status_line("Saving the fit") as progress, draft() as files:

@@ -139,10 +139,11 @@ def classes_with_keys(bags: Bags, labels: Array) -> list[Any]:
 
 
 def usual_positive(bags: Bags, labels: Array) -> list[Any]:
-    """The classes that hold the keys; else one of two by its wording; else the last one."""
-    classes = np.unique(labels)
-    guess = guess_positive(classes) if len(classes) == 2 else classes[-1]
-    return [find_class(classes, name) for name in classes_with_keys(bags, labels) or [guess]]
+    """Of two classes, the one that holds the keys, or else by the wording. Of more, none."""
+    if len(classes := np.unique(labels)) > 2:
+        return []
+    marked = classes_with_keys(bags, labels)
+    return [find_class(classes, marked[0] if marked else guess_positive(classes))]
 
 
 def labels_of(bags: Bags) -> Array:
@@ -166,11 +167,11 @@ def positive_note(bags: Bags) -> str | None:
             "classes, cut it (positive=, --positive)."
         )
     labels = training_labels(bags)
-    if marked := classes_with_keys(bags, labels):
-        return f"The positive class is {listing(marked)}, since its bags hold the key instances."
     classes = np.array(sorted(set(labels) - {None}))
     if len(classes) != 2:
         return None
+    if marked := classes_with_keys(bags, labels):
+        return f"The positive class is {listing(marked)}, since its bags hold the key instances."
     said = f"The positive class is {str(guess_positive(classes))!r}"
     if is_positive_evident(classes):
         return f"{said}, going by its name."
@@ -189,30 +190,37 @@ def find_class(classes: Array, name: Any) -> Any:
 
 
 def positive_class(bags: Bags, labels: Array, named: Any = None) -> Any:
-    """The positive class of two-class labels: the one named, or else the usual one."""
+    """The one named, or else the usual one of two."""
     classes = np.unique(labels)
+    if named is not None:
+        return find_class(classes, named)
     if len(classes) != 2:
         raise InputError(
-            f"This method needs two classes, but there are {len(classes)}: {listing(classes)}. "
-            "Choose which of them are positive."
+            f"There are {len(classes)} classes: {listing(classes)}. Name the one whose keys are "
+            "meant (positive_label=)."
         )
-    return usual_positive(bags, labels)[0] if named is None else find_class(classes, named)
+    return usual_positive(bags, labels)[0]
 
 
 def truth_of(bags: Bags, classes: Array, positive: Any) -> Array:
-    """1 for a positive bag, 0 for a negative one, and NaN where a bag has no label."""
+    """1 for a positive bag, 0 for a negative one, and NaN for no label or a further class.
+
+    Strange labels are refused where they seem to stand in place of the classes, not beside them.
+    """
     if bags.labels is None:
         return np.full(len(bags), np.nan)
     known: dict[Any, float] = {None: np.nan}
     for label in classes.tolist():
         known[label] = known[str(label)] = float(label == positive)
     labels = [label if label in known else str(label) for label in bags.labels.tolist()]
-    if strange := sorted({label for label in labels if label not in known}):
+    strange = sorted({label for label in labels if label not in known})
+    present = {str(label) for label in labels if label is not None and label in known}
+    if strange and len(present) < (2 if len(classes) == 2 else 1):
         raise InputError(
             f"The test labels {listing(strange)} are not among the training labels, "
             f"{listing(classes)}."
         )
-    return np.array([known[label] for label in labels])
+    return np.array([known.get(label, np.nan) for label in labels])
 
 
 def class_names(bags: Bags) -> Array:

@@ -25,6 +25,7 @@ class Shift:
     train_mix, test_mix : each sub-concept's share of the positive bags; None for the default.
         A 0 in ``train_mix`` keeps a sub-concept out of training at every strength.
     test_positive_share : the test side's class balance; None keeps the training side's.
+    test_class_mix : with several classes, each one's share of the test bags, in sorted order.
     drift, background : for samples, how far the test keys and the test background move, in [0, 1].
     train_keys, test_keys : for samples, the most keys in a positive bag.
     by : for a user's bags, the column that names sub-concepts; None to find ``n_concepts``.
@@ -35,6 +36,7 @@ class Shift:
     train_mix: tuple[float, ...] | None = None
     test_mix: tuple[float, ...] | None = None
     test_positive_share: float | None = None
+    test_class_mix: tuple[float, ...] | None = None
     drift: float = 0.0
     background: float = 0.0
     train_keys: int = 2
@@ -45,7 +47,7 @@ class Shift:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        for name in ("train_mix", "test_mix"):  # a list would not do as a key of a cache
+        for name in ("train_mix", "test_mix", "test_class_mix"):  # a list cannot key a cache
             if (mix := getattr(self, name)) is not None:
                 object.__setattr__(self, name, tuple(float(share) for share in mix))
         for name in ("train_keys", "test_keys", "n_concepts"):
@@ -142,11 +144,13 @@ class Split:
         return self.train.fingerprint + self.test.fingerprint
 
 
-def as_shares(mix: tuple[float, ...] | Array, n_concepts: int, side: str) -> Array:
+def as_shares(
+    mix: tuple[float, ...] | Array, count: int, side: str, of: str = "sub-concept"
+) -> Array:
     """A mix in any unit, as shares that sum to 1."""
     shares = np.asarray(mix, dtype=float)
-    if shares.shape != (n_concepts,):
-        raise InputError(f"The {side} mix needs {n_concepts} shares, one for each sub-concept.")
+    if shares.shape != (count,):
+        raise InputError(f"The {side} mix needs {count} shares, one for each {of}.")
     if not (np.isfinite(shares).all() and shares.min() >= 0 and shares.sum() > 0):
         raise InputError(f"The {side} mix needs at least one share above 0, and none below.")
     return shares / shares.sum()

@@ -201,6 +201,7 @@ SHIFT_LABELS = {
     "train_mix": "Training mix",
     "test_mix": "Test mix",
     "test_positive_share": "Share of positive test bags",
+    "test_class_mix": "Test mix of classes",
     "drift": "Drift of the keys",
     "background": "Shift of the background",
     "train_keys": "Most keys in a training bag",

@@ -12,18 +12,27 @@ import pandas as pd
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, check_choice, listing
 from milviz.data.bags import Bags, tidy_labels
-from milviz.data.labels import checked_labels, find_class, positive_note, truth_of, usual_positive
+from milviz.data.classes import REST, class_codes, unseen_class_notes
+from milviz.data.labels import (
+    checked_labels,
+    find_class,
+    labels_of,
+    positive_note,
+    truth_of,
+    usual_positive,
+)
 from milviz.data.overlap import grouping_copies, kept_apart
 from milviz.data.split import Shift, Split
 from milviz.experiment.answers import Answers
+from milviz.experiment.class_splitting import concepts_of_classes, split_classes
 from milviz.experiment.concepts import splitting_columns
 from milviz.experiment.controls import FORMS
 from milviz.experiment.splitting import concepts_for, split_bags
+from milviz.models.background import background_of
 from milviz.models.methods import OF_RUNS, SHARED_SETTINGS
 from milviz.samples import SAMPLES
 from milviz.samples.generator import World, generate
 
-REST = "other classes"
 DATA_SETTINGS = ("scaling", "fill_missing")  # those that the Bags page sets
 
 
@@ -88,6 +97,11 @@ class Dataset:
         return self.bags[~marks]
 
     @cached_property
+    def background(self) -> Any:
+        """Of several classes, for the split. A run finds its own, from its training bags alone."""
+        return background_of(self.labelled)
+
+    @cached_property
     def sites(self) -> list[str]:
         """Empty unless there are two or more."""
         sites = None if self.bags is None else self.bags.sites
@@ -122,7 +136,8 @@ class Setup:
     Attributes
     ----------
     own_split : keep the data's own training and test sides, where it has them.
-    positive : the positive classes, as text; empty to go by the keys, or else by the wording.
+    positive : the positive classes, as text; empty to predict all of several, and of two to go
+        by the keys, or else by the wording.
     settings : arguments of the method that the user changed.
     test_site : the site whose bags are the test side, whatever the other choices; or None.
     method : a key of `OF_RUNS`.
@@ -159,6 +174,11 @@ class Setup:
             if positive != self.positive or not has_column:  # the mixes were of other sub-concepts
                 by = shift.by if has_column else None
                 shift = replace(shift, by=by, train_mix=None, test_mix=None)
+        is_several = not positive and len(classes) > 2
+        if not is_several or len(shift.test_class_mix or classes) != len(classes):
+            shift = replace(shift, test_class_mix=None)
+        if is_several and shift.test_positive_share is not None and dataset.background is None:
+            shift = replace(shift, test_positive_share=None)
         site = self.test_site if self.test_site in dataset.sites else None
         return replace(self, positive=positive, shift=shift, test_site=site)
 
@@ -201,7 +221,15 @@ def classes_of(dataset: Dataset) -> Array:
     return np.unique(checked_labels(dataset.labelled, None))
 
 
+def predicts_all(dataset: Dataset, setup: Setup) -> bool:
+    """Whether there are three or more classes, of which the user has made none positive."""
+    return not setup.positive and len(classes_of(dataset)) > 2
+
+
 def positive_classes(dataset: Dataset, setup: Setup) -> list[Any]:
+    """None where all are predicted."""
+    if predicts_all(dataset, setup):
+        return []
     classes = classes_of(dataset)
     if not setup.positive and dataset.world:
         return [find_class(classes, dataset.world.labels()[1])]
@@ -216,6 +244,8 @@ def positive_classes(dataset: Dataset, setup: Setup) -> list[Any]:
 def sub_concepts(dataset: Dataset, setup: Setup) -> tuple[tuple[str, ...], Array]:
     """For bags that are to be split: the sub-concepts' names, and each bag's."""
     bags = dataset.labelled
+    if predicts_all(dataset, setup):
+        return concepts_of_classes(bags, dataset.background, setup.shift)
     is_positive = np.isin(checked_labels(bags, None), positive_classes(dataset, setup))
     return concepts_for(bags, is_positive, setup.shift)
 
@@ -240,14 +270,24 @@ def make_split(
     dataset: Dataset, setup: Setup, concepts: tuple[tuple[str, ...], Array] | None = None
 ) -> Split:
     """Training and test bags, labelled as in the data. ``concepts`` saves finding them again."""
+    is_several = predicts_all(dataset, setup)
+    if setup.shift.test_class_mix and not is_several:
+        raise InputError("test_class_mix needs several classes. With two, use test_positive_share.")
     if dataset.sample and dataset.world:
         return generate(dataset.world, setup.shift, SAMPLES[dataset.sample].n_bags)
-    if needs_splitting(dataset, setup):
-        concepts = concepts or sub_concepts(dataset, setup)
-        split = split_bags(dataset.labelled, *concepts, setup.shift)
-    else:
+    if not needs_splitting(dataset, setup):
         split = _given_split(dataset, setup)
-    return grouping_copies(split)
+    else:
+        given = *(concepts or sub_concepts(dataset, setup)), setup.shift
+        bags = dataset.labelled
+        split = (
+            split_classes(bags, dataset.background, *given)
+            if is_several
+            else split_bags(bags, *given)
+        )
+    split = grouping_copies(split)
+    unseen = unseen_class_notes(split.test, list(set(labels_of(split.train))))
+    return replace(split, notes=(*split.notes, *unseen)) if unseen else split
 
 
 def _given_split(dataset: Dataset, setup: Setup) -> Split:
@@ -272,13 +312,25 @@ def unshifted_bags(dataset: Dataset, split: Split) -> Bags:
 
 
 def two_classes(split: Split, dataset: Dataset, setup: Setup) -> tuple[Split, Any]:
-    """The split with two classes, and the positive one. Two classes keep their own labels."""
+    """The split as it is learnt, and its positive class; None for that where all are predicted."""
     positive, classes = positive_classes(dataset, setup), classes_of(dataset)
-    truth_of(split.test, classes, positive[0])  # before merging hides a label that training lacks
+    truth_of(split.test, classes, classes[0])  # refuses a test side that is labelled another way
+    if not positive:  # training may be left with two classes
+        labels = checked_labels(split.train, None)
+        return split, usual_positive(split.train, labels)[0] if len(set(labels)) == 2 else None
     if len(classes) == 2:
         return split, positive[0]
-    train, test = (merge_classes(bags, positive) for bags in (split.train, split.test))
+    train, test = (as_learnt(bags, dataset, setup) for bags in (split.train, split.test))
     return replace(split, train=train, test=test), " + ".join(str(label) for label in positive)
+
+
+def as_learnt(bags: Bags, dataset: Dataset, setup: Setup) -> Bags:
+    """With any classes merged that the user chose. A label that the data lacks is then none."""
+    classes, positive = classes_of(dataset).tolist(), positive_classes(dataset, setup)
+    if len(classes) == 2 or not positive:
+        return bags
+    labels = np.where(class_codes(bags, classes) < 0, np.array(None), labels_of(bags))
+    return merge_classes(replace(bags, labels=labels), positive)
 
 
 def merge_classes(bags: Bags, positive: list[Any]) -> Bags:

@@ -1,5 +1,6 @@
 """Fitting the method that a setup names, and refitting it on folds of the training bags."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -17,10 +18,10 @@ from milviz.data.labels import truth_of
 from milviz.data.order import folds_of
 from milviz.data.split import Split
 from milviz.experiment.design import ScoreFile, Setup
-from milviz.experiment.score_table import ScoreTable
+from milviz.experiment.score_table import Matched, ScoreTable
 from milviz.models.auto import Auto
 from milviz.models.base import BagEstimator
-from milviz.models.calibration import Calibration
+from milviz.models.calibration import Calibration, Refit, refitted
 from milviz.models.extent import OtherUnits
 from milviz.models.given import GivenScores
 from milviz.models.methods import OF_RUNS
@@ -74,16 +75,23 @@ def _calibrated(
     distances = model.extent_.distances(test)  # other units are refused before the long work
     truth = truth_of(train, model.classes_, positive)
     folds = folds_of(train, truth, HELD_OUT_FOLDS, seed_of(model.random_state))
-    step = part_of(progress, 0.2, 0.9)
-    calibration, held_out, known = Calibration.fit(model, train, truth, folds, step)
-    progress(0.9, "Scoring the bags")
+    step = part_of(progress, 0.2, 0.95)
+    refits = refitted(lambda bags, at: clone(model).fit(bags, progress=at), train, folds, step)
+    return with_calibration(model, train, test, positive, refits) | {"test_distances": distances}
+
+
+def with_calibration(
+    model: BagEstimator, train: Bags, test: Bags, positive: Any, refits: Iterable[Refit]
+) -> dict[str, Any]:
+    """The scores of a fitted model other than MIKI."""
+    truth = truth_of(train, model.classes_, positive)
+    calibration, held_out, known = Calibration.fit(model, train, truth, refits)
     sides = calibration.judged(model, train, known), calibration.judged(model, test)
     positiveness, parts = zip(*sides, strict=True)
     return {
         "calibration": calibration,
         "contributions": np.vstack(parts),
         "positiveness": np.concatenate(positiveness),
-        "test_distances": distances,
         "findings": {"held_out_scores": expit(held_out)},
     }
 
@@ -101,21 +109,28 @@ def _chosen(
 
 
 def scores_of_one_fit(setup: Setup, train: Bags, test: Bags) -> Array:
-    """The test bags' probabilities, where labels are True and False, without a run's refits."""
-    model: Any = _estimator(setup, True)
+    """The test bags' `probabilities`, without a run's refits."""
+    model: Any = _estimator(setup, None)
     if isinstance(model, Auto):
         model = model.candidate(model.choose(train, np.asarray(train.labels)).winner)
     return probabilities(model, train, test)
 
 
 def _given(model: GivenScores, split: Split, file: ScoreFile | None) -> dict[str, Any]:
-    """Only the test bags are scored, since the user's model may have learnt the others."""
+    choices = model.score_column, model.threshold, model.id_column
+    return from_scores(model, split, score_table(file, split).matched(split.test, *choices))
+
+
+def score_table(file: ScoreFile | None, split: Split) -> ScoreTable:
     if file is None:
         raise InputError("Your own model needs a table of its scores (scores=, --scores).")
     if file.sides not in ("", split.fingerprint):
         raise InputError(f"{file.name} scores other test bags than these. Add their scores anew.")
-    choices = model.score_column, model.threshold, model.id_column
-    own = ScoreTable.read(file.name, file.content).matched(split.test, *choices)
+    return ScoreTable.read(file.name, file.content)
+
+
+def from_scores(model: GivenScores, split: Split, own: Matched) -> dict[str, Any]:
+    """Only the test bags are scored, since the user's model may have learnt the others."""
     notes, positiveness = [own.description], own.positiveness
     if positiveness is None or not (own.has_attention or _varies(split.test, positiveness)):
         notes.append(

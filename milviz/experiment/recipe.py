@@ -47,7 +47,7 @@ class Recipe:
     is_drawn : the sample draws new bags under the shift, and so has no fingerprint.
     test : None unless the test bags came on their own, and are in use.
     shift, test_site : how the sides were made. With neither, they are the data's own.
-    positive : the positive classes, whether chosen or guessed.
+    positive : the positive classes, whether chosen or guessed; none where all are predicted.
     method, form : a key of `OF_RUNS`, and what captions call it.
     folds : the protocol, where a cross-validation made the sides.
     settings : the method's arguments that differ from its defaults.
@@ -123,6 +123,10 @@ class Recipe:
         return " · ".join([self._source, *made, *_unusual(self._sides, usual)])
 
     @property
+    def positive_name(self) -> str:
+        return " + ".join(self.positive) or "each in turn"
+
+    @property
     def origin_of_sides(self) -> str:
         if self.test_site is not None:
             return f"with site {self.test_site} as the test side"
@@ -153,7 +157,7 @@ class Recipe:
     @property
     def data_choices(self) -> dict[str, str]:
         """All but the shift and the method, by the labels that their controls have."""
-        named = {"Bags": self._source, "Positive class": " + ".join(self.positive)}
+        named = {"Bags": self._source, "Positive class": self.positive_name}
         return named | self._encoding | self._reading
 
     @property
@@ -195,7 +199,7 @@ class Recipe:
 
     @property
     def _sides(self) -> dict[str, str]:
-        found = {"Positive class": " + ".join(self.positive)}
+        found = {"Positive class": self.positive_name}
         if self.shift is not None:
             found |= {label: _worded(getattr(self.shift, k)) for k, label in SHIFT_LABELS.items()}
         return found

@@ -1,7 +1,9 @@
 """The user's own names for sub-concepts. They change what is shown, and no result."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
@@ -11,6 +13,7 @@ from milviz.data.split import BACKGROUND, CONCEPT, Split
 from milviz.experiment.concepts import MIKI_CONCEPT, concept_order, known_kinds
 
 MAX_NAME = 60  # letters
+_NUMBERED = MIKI_CONCEPT.format(r"\d+")
 
 
 def renames_after(
@@ -75,6 +78,24 @@ def own_renames(split: Split) -> dict[str, str]:
     """Those that hold for another fit too, whose own clusters may be others."""
     own = own_names(split)
     return {old: new for old, new in split.renames.items() if new in own}
+
+
+def of_class(renames: Mapping[str, str], name: Any) -> dict[str, str]:
+    """Of a run with several classes, those that hold in one's view.
+
+    Each class numbers its own clusters, so the names for these are kept under the class's.
+    """
+    own = {key.removeprefix(f"{name}: "): new for key, new in renames.items()}
+    return {key: new for key, new in own.items() if not re.fullmatch(f".+: {_NUMBERED}", key)}
+
+
+def with_those_of_class(
+    renames: Mapping[str, str], name: Any, own: Mapping[str, str]
+) -> dict[str, str]:
+    """The reverse of `of_class`, once a view's names have become ``own``."""
+    is_other = re.compile(f"(?!{re.escape(str(name))}: {_NUMBERED}$).+: {_NUMBERED}").fullmatch
+    ours = {f"{name}: {k}" if re.fullmatch(_NUMBERED, k) else k: new for k, new in own.items()}
+    return {key: new for key, new in renames.items() if is_other(key)} | ours
 
 
 def _first_names(split: Split) -> dict[str, str]:

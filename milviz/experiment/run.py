@@ -2,7 +2,7 @@
 
 import hashlib
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib.metadata import version
@@ -52,7 +52,7 @@ def installed_versions() -> dict[str, str]:
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """Arrays over *rows* cover the training instances, then the test instances.
+    """A run of two classes. Arrays over *rows* cover the training, then the test instances.
 
     Attributes
     ----------
@@ -98,7 +98,8 @@ class Run:
         positive: Any,
         progress: Progress = silent,
     ) -> Self:
-        """As `fit`, on a split that has two classes already."""
+        """As `fit`, on what `design.two_classes` gives."""
+        assert positive is not None, "`fitted_run` knows the other kinds of run"
         told = Lesson(dataset, setup, split, positive).told
         results = fitting.results(split, positive, setup, told, progress)
         return cls(dataset, setup, split, positive, versions=installed_versions(), **results)
@@ -196,6 +197,31 @@ class Run:
         return next(label for label in self.classes if label != self.positive)
 
     @property
+    def background(self) -> Any:
+        """The class that has no keys of its own. Of several, there may be None."""
+        return self.negative
+
+    @property
+    def key_classes(self) -> list[Any]:
+        return [label for label in self.classes if label != self.background]
+
+    def in_view(self, name: Any) -> "Run":
+        """The two-class run of one class against the rest, with no refit."""
+        return self
+
+    @property
+    def whole(self) -> "Run":
+        """The run that this is a view of."""
+        return self
+
+    @cached_property
+    def speaks_for(self) -> Array:
+        """(rows,) the class that an instance is the likeliest key of; None where it is no key."""
+        scores = np.array([self.in_view(name).positiveness for name in self.key_classes])
+        names = np.array(self.key_classes, dtype=object)[scores.argmax(axis=0)]
+        return np.where(self.positiveness > 0, names, np.array(None))
+
+    @property
     def key(self) -> str:
         """Of the method that was fitted, which the setup may have left to be chosen."""
         return self.findings["choice"].winner if "choice" in self.findings else self.setup.method
@@ -237,6 +263,11 @@ class Run:
         """The one score of each bag: the probability that it is positive."""
         return expit(self.on_side(side, self.contributions, per_bag=True).sum(axis=1))
 
+    def class_scores(self, side: str) -> Array:
+        """(bags, classes): the probability of each of `classes`."""
+        scores = self.bag_scores(side)
+        return np.column_stack([scores if c == self.positive else 1 - scores for c in self.classes])
+
     @property
     def scored_sides(self) -> list[str]:
         """The user's own model has no score for a training bag."""
@@ -268,8 +299,7 @@ class Run:
     def applied_to(self, bags: BagsLike) -> "Run":
         """With these as its test bags, and no refit. Only they are scored."""
         bags, extent = as_bags(bags), self.model.extent_
-        if len(design.classes_of(self.dataset)) > 2:
-            bags = design.merge_classes(bags, design.positive_classes(self.dataset, self.setup))
+        bags = design.as_learnt(bags, self.dataset, self.setup)
         distances = np.full(len(bags), np.nan) if extent is None else extent.distances(bags)
         positiveness, parts = self.judged(bags)
         return replace(
@@ -340,13 +370,18 @@ class Run:
 
     def renamed(self, names: Mapping[str, str]) -> "Run":
         """With new names for some of its `concept_names`. An empty one takes a renaming back."""
-        renames = renaming.renames_after(self.split, self._found_concepts, names)
+        return self.with_renames(renaming.renames_after(self.split, self._found_concepts, names))
+
+    def with_renames(self, renames: Mapping[str, str]) -> "Run":
         split = renaming.with_renames(self.split, renames)
         outdated = {"inspection", "key features"}
         if split.fingerprint != self.split.fingerprint:
             outdated.add("shift")  # it quotes the data's own names
-        kept = {name: found for name, found in self.findings.items() if name not in outdated}
-        return replace(self, split=split, findings=kept)
+        return replace(self.with_findings(lambda name: name not in outdated), split=split)
+
+    def with_findings(self, is_kept: Callable[[str], bool]) -> "Run":
+        found = self.findings.copy()  # another thread may be adding one
+        return replace(self, findings={name: found[name] for name in found if is_kept(name)})
 
     @property
     def notes(self) -> Sequence[str]:

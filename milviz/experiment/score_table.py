@@ -1,10 +1,12 @@
 """The user's own model, as a table of bag scores or instance scores."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
+from scipy.special import expit, logit, softmax
 
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, check_choice, listing
@@ -170,6 +172,38 @@ class ScoreTable:
                 2 * expit(log_odds(scores, threshold))[test.bag_of_instance] * attention - 1
             )
         return Matched(description, scores, threshold, by_instance, attention is not None)
+
+    def matched_classes(
+        self, test: Bags, classes: list[Any], id_column: str | None = None
+    ) -> tuple[Matched, list[Matched]]:
+        """From a column for each class: their (bags, classes) probabilities, and each column."""
+        columns = [self._column_of(name, classes) for name in classes]
+        ids = id_column or replace(self, table=self.table.drop(columns=columns)).id_column(test)
+        values = np.array([self.matched(test, column, 0, ids).scores for column in columns]).T
+        are_shares = values.min() >= 0 and values.sum(axis=1).min() > 0
+        threshold = (0.5 if values.max() <= 1 else 50) if are_shares else 0
+        scores = values / values.sum(axis=1)[:, None] if are_shares else softmax(values, axis=1)
+        description = (
+            f"Scores from the columns {listing(columns)} of {self.name}, matched to the bags by "
+            f"column {ids!r}. A bag is given the class with the highest."
+        )
+        each = [self.matched(test, column, threshold, ids) for column in columns]
+        return Matched(description, scores, 0.5, None, False), each
+
+    def _column_of(self, name: Any, classes: list[Any]) -> str:
+        """The one with the class's name, alone or beside a word such as "score"."""
+        word, own = f"(?:{'|'.join(_HEADERS['score'])}|p|class)", re.escape(str(name).strip())
+        own = re.sub(r"\\ |_", "[ _]", own)
+        spellings = rf"(?:{word}[ _.:(]*){{1,2}}{own}\)?|{own}(?:[ _.]+{word})?"
+        found = [h for h in self.table.columns if re.fullmatch(spellings, h.strip(), re.I)]
+        found = [h for h in found if h == f"score {name}"] or found
+        if len(found) != 1:
+            raise InputError(
+                f"{self.name}: with {len(classes)} classes, each needs one column of scores, and "
+                f"{str(name)!r} has {len(found) or 'none'}. Name it {f'score {name}'!r}. For a "
+                "model of two classes, choose which are positive (positive=, --positive)."
+            )
+        return found[0]
 
     def _checked(self, column: str | None, candidates: list[str]) -> str:
         if not candidates and "attention" in self.columns:

@@ -44,8 +44,7 @@ def split_bags(bags: Bags, names: tuple[str, ...], concepts: Array, shift: Shift
     wanted = _wanted_shares(counts, shift)
     ordered = arranged(bags, strata, shortlist_size(bags))
     groups, quotas = ordered.bags.groups, _quotas(counts, wanted)
-    sides = ordered.restored(_assign(strata[ordered.positions], groups, quotas, shift))
-    train, test = sides == _TRAIN, sides == _TEST
+    train, test = map(ordered.restored, assigned(strata[ordered.positions], groups, quotas, shift))
     if len(set(concepts[train] >= 0)) < 2 or not test.any():
         remedy = "Bring the share of test bags nearer to a half"
         remedy += "" if shift.is_plain else ", weaken the shift, or change the mix"
@@ -59,11 +58,16 @@ def split_bags(bags: Bags, names: tuple[str, ...], concepts: Array, shift: Shift
     if misses := _misses(made, wanted, () if shift.is_plain else names):
         cause = "There are few bags" if groups is None else "Each group stays whole"
         notes.append(f"{cause}, so the split made is not the one asked for: {'; '.join(misses)}.")
-    if unused := int((sides == _UNUSED).sum()):
-        notes.append(f"To reach the mix, the split leaves out {unused:,} of {len(bags):,} bags.")
+    notes += unused_notes(train, test)
     return Split(
         bags[train], bags[test], names, concepts[train], concepts[test], notes=tuple(notes)
     )
+
+
+def unused_notes(train: Array, test: Array) -> list[str]:
+    unused = int((~train & ~test).sum())
+    said = f"To reach the mix, the split leaves out {unused:,} of {len(train):,} bags."
+    return [said] if unused else []
 
 
 def _misses(made: Array, wanted: Array, names: tuple[str, ...]) -> list[str]:
@@ -127,8 +131,13 @@ def _quotas(counts: Array, wanted: Array) -> Array:
     return np.array([used - in_test, in_test])
 
 
-def _assign(strata: Array, groups: Array | None, quotas: Array, shift: Shift) -> Array:
-    """Give each group, in random order, to the side whose quotas it brings closest."""
+def assigned(
+    strata: Array, groups: Array | None, quotas: Array, shift: Shift
+) -> tuple[Array, Array]:
+    """Which bags are for training, and which for test.
+
+    Each group, in random order, goes to the side whose quotas it brings closest.
+    """
     unit_of = (
         np.arange(len(strata)) if groups is None else np.unique(groups, return_inverse=True)[1]
     )
@@ -145,4 +154,4 @@ def _assign(strata: Array, groups: Array | None, quotas: Array, shift: Shift) ->
         if shift.is_plain or gains.max() > -(content @ content) + 1e-9:
             side_of[unit] = gains.argmax()
             room[side_of[unit]] -= content
-    return side_of[unit_of]
+    return side_of[unit_of] == _TRAIN, side_of[unit_of] == _TEST

@@ -47,11 +47,23 @@ def bag_weights(run: Run) -> pd.DataFrame:
     )
 
 
+def of_each_class(table: Callable[[Run], pd.DataFrame]) -> Callable[[Run], pd.DataFrame]:
+    """With several classes: the rows of each one that has keys, and a column that names it."""
+
+    def joined(run: Run) -> pd.DataFrame:
+        if len(run.classes) < 3:
+            return table(run)
+        parts = [table(run.in_view(c)).assign(**{"class in view": c}) for c in run.key_classes]
+        return pd.concat(parts)
+
+    return joined
+
+
 TABLES: dict[str, Callable[[Run], pd.DataFrame]] = {
     "predictions": lambda run: run.predict(),
     "scores": lambda run: run.instances.assign(method=run.form),
-    "prototypes": prototypes_with_features,
-    "weights": bag_weights,
+    "prototypes": of_each_class(prototypes_with_features),
+    "weights": of_each_class(bag_weights),
 }
 
 

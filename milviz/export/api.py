@@ -10,7 +10,7 @@ from milviz._utils.errors import InputError, check_choice, listing
 from milviz.data.bags import Bags, as_bags
 from milviz.data.split import Shift
 from milviz.experiment.design import Dataset, ScoreFile, Setup, shift_for
-from milviz.experiment.run import Run
+from milviz.experiment.kinds import fitted_run
 from milviz.export.saving import SavableRun
 from milviz.models.methods import GIVEN, OF_RUNS
 
@@ -59,4 +59,4 @@ def fit_run(
     setup = Setup(
         shift_for(dataset, **shift or {}), shift is None, names, settings, None, method, file
     )
-    return SavableRun.of(Run.fit(dataset, setup))
+    return SavableRun.of(fitted_run(dataset, setup))

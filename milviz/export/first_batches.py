@@ -28,8 +28,9 @@ def of(batch: Batch, stored: dict[str, dict[Cell, dict[str, float]]]) -> Results
         return {}
     dataset, setup = batch.dataset, batch.common_setup
     data = (dataset.sample, *(bags and bags.fingerprint for bags in (dataset.bags, dataset.test)))
+    shift = repr(setup.shift).replace("test_class_mix=None, ", "")
     split = (
-        f"Setup(shift={setup.shift!r}, own_split={setup.own_split}, positive={setup.positive!r}, "
+        f"Setup(shift={shift}, own_split={setup.own_split}, positive={setup.positive!r}, "
         f"settings={{}}, test_site={setup.test_site!r})"
     )
     given = (_SETTINGS | setup.settings).items()

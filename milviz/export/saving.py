@@ -5,7 +5,7 @@ import json
 import warnings
 import zipfile
 from collections.abc import Callable
-from dataclasses import fields, replace
+from dataclasses import fields
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
@@ -17,6 +17,7 @@ from milviz._utils.errors import InputError, listing
 from milviz._utils.memory import require_memory
 from milviz._utils.places import writing_to
 from milviz.experiment.run import Run
+from milviz.experiment.several import SeveralClassRun
 from milviz.export.derived import with_derived, without_derived
 from milviz.export.encoding import Encoder, NewerFile, build, read_records
 from milviz.export.references import Finder, Unread, finder, restorer, rewriter, sets_of
@@ -37,7 +38,8 @@ class SavableRun(Run):
 
     @classmethod
     def of(cls, run: Run) -> "SavableRun":
-        return cls(**{part.name: getattr(run, part.name) for part in fields(run)})
+        kind = _SavableClasses if isinstance(run, SeveralClassRun) else SavableRun
+        return kind(**{part.name: getattr(run, part.name) for part in fields(run)})
 
     def save(self, path: str | Path, *, features: str = "auto") -> None:
         """Write one file that `milviz.load_run` opens. It replaces only another saved run.
@@ -53,6 +55,10 @@ class SavableRun(Run):
     def write_h5ad(self, source: str | Path, path: str | Path) -> None:
         """Copy an AnnData file to ``path``, which must be new, with its cells' scores in obs."""
         write_scored_copy(self, source, Path(path), {})
+
+
+class _SavableClasses(SavableRun, SeveralClassRun):
+    pass
 
 
 def save_run(run: Run, path: str | Path, features: str = "auto") -> None:
@@ -119,13 +125,13 @@ def write_run(run: Run, stream: IO[bytes], features: str = "auto") -> None:
 
 
 def parts_of(run: Run, features: str = "auto") -> tuple[bytes, list[Any]]:
-    """What its file holds: the manifest, and the arrays."""
+    """What its file holds: the manifest, and the arrays. Of a view, the whole run is saved."""
+    run = run.whole
     rewrite, sets = rewriter(run, features), (run.dataset.bags, *run.split.sides.values())
     if features != "reference" and not any(bags and bags.is_lazy for bags in sets):
         rewrite = partial(without_derived, run)
     encoder = Encoder(rewrite)
-    kept = {name: found for name, found in run.findings.copy().items() if name in SAVED_FINDINGS}
-    root = encoder.encode(replace(run, findings=kept))
+    root = encoder.encode(run.with_findings(lambda name: name in SAVED_FINDINGS))
     manifest = {"format": FORMAT, "version": VERSION, "run": root, "objects": encoder.objects}
     return json.dumps(manifest, allow_nan=False).encode(), encoder.arrays
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
+from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
 from milviz._utils.places import writing_to
 from milviz.data.bags import Bags
@@ -50,12 +51,28 @@ def write_scored_copy(run: Run, source: Any, path: Path, options: Mapping[str, A
     reading = interpret(table, {"bag": options.get("bag"), "display": _ROW}, run.train)
     if (bags := reading.bags) is None:
         raise reading.error  # type: ignore[misc]
-    positiveness, parts = run.judged(bags)
     order = np.argsort(bags.columns[_ROW])
-    values = positiveness[order], expit(parts.sum(axis=1))[bags.bag_of_instance[order]]
+    columns = {name: values[order] for name, values in _columns(run.whole, bags).items()}
     with writing_to(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as copy, original.open() as stream:
             shutil.copyfileobj(stream, copy)
             copy.flush()
-            add_to_obs(Path(copy.name), dict(zip(COLUMNS, values, strict=True)))
+            add_to_obs(Path(copy.name), columns)
+
+
+def _columns(run: Run, bags: Bags) -> dict[str, Array]:
+    """With several classes, there is each one's positiveness, and each one's bag score."""
+    if len(run.classes) < 3:
+        positiveness, parts = run.judged(bags)
+        values = positiveness, expit(parts.sum(axis=1))[bags.bag_of_instance]
+        return dict(zip(COLUMNS, values, strict=True))
+    run = run.applied_to(bags)
+    scores = run.class_scores("test")[bags.bag_of_instance]
+    found = {COLUMNS[0]: run.on_side("test", run.positiveness), COLUMNS[1]: scores.max(axis=1)}
+    for name, own in zip(run.classes, scores.T, strict=True):
+        ending = str(name).replace("/", "_")  # HDF5 would make a folder of it
+        found[f"{COLUMNS[1]}_{ending}"] = own
+        if name != run.background:
+            found[f"{COLUMNS[0]}_{ending}"] = run.on_side("test", run.in_view(name).positiveness)
+    return found

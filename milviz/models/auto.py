@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from joblib import delayed
 from sklearn.base import BaseEstimator
-from sklearn.metrics import roc_auc_score
 
 from milviz._utils.arrays import Array
 from milviz._utils.cluster import for_each_result
@@ -16,10 +15,12 @@ from milviz._utils.errors import InputError
 from milviz._utils.folds import seed_of
 from milviz._utils.progress import Progress, silent
 from milviz.data.bags import Bags
+from milviz.data.classes import class_folds
 from milviz.data.order import folds_of
 from milviz.models.base import SharedArguments
 from milviz.models.methods import METHODS
 from milviz.models.one_fit import probabilities
+from milviz.models.several import mean_auc
 from milviz.models.tuning import N_FOLDS, Fold
 
 # benchmarks/auto.py chose these. Each further candidate is one more that luck can put first.
@@ -58,36 +59,42 @@ class Auto(SharedArguments, BaseEstimator):
     def candidate(self, key: str) -> Any:
         return METHODS[key].estimator(**self.get_params())
 
-    def choose(self, train: Bags, is_positive: Array, progress: Progress = silent) -> Choice:
-        folds = folds_of(train, is_positive, N_FOLDS, seed_of(self.random_state))
-        scores = self._scores(train, is_positive, folds, progress)
-        return _choice(is_positive, [(held, s) for (_, held), s in zip(folds, scores, strict=True)])
+    def choose(self, train: Bags, labels: Array, progress: Progress = silent) -> Choice:
+        """``labels`` are True and False, or three or more classes, whose AUCs are averaged."""
+        folds = self._folds(train, labels)
+        scores = self._scores(train, labels, folds, progress)
+        return _choice(labels, [(held, s) for (_, held), s in zip(folds, scores, strict=True)])
 
     def choose_and_check(
-        self, train: Bags, is_positive: Array, progress: Progress = silent
+        self, train: Bags, labels: Array, progress: Progress = silent
     ) -> tuple[Choice, Array]:
         """Also each bag's nested probability, from a method chosen and fitted without its fold.
 
         A fit without two folds serves the inner choice of both, which halves the work.
         """
-        folds = folds_of(train, is_positive, N_FOLDS, seed_of(self.random_state))
+        folds = self._folds(train, labels)
         helds, pairs = [held for _, held in folds], list(combinations(range(len(folds)), 2))
         inner = [
             (np.intersect1d(folds[i][0], folds[j][0]), np.r_[helds[i], helds[j]]) for i, j in pairs
         ]
-        scores = self._scores(train, is_positive, folds + inner, progress)
+        scores = self._scores(train, labels, folds + inner, progress)
         outer, without = scores[: len(folds)], dict(zip(pairs, scores[len(folds) :], strict=True))
-        nested = np.full(len(train), np.nan)
+        nested = np.full(_truth(labels).shape, np.nan)
         for i, held in enumerate(helds):
             others = [(h, without[min(i, j), max(i, j)]) for j, h in enumerate(helds) if j != i]
-            nested[held] = outer[i][_choice(is_positive, others).winner][held]
-        return _choice(is_positive, list(zip(helds, outer, strict=True))), nested
+            nested[held] = outer[i][_choice(labels, others).winner][held]
+        return _choice(labels, list(zip(helds, outer, strict=True))), nested
+
+    def _folds(self, train: Bags, labels: Array) -> list[Fold]:
+        if labels.dtype == bool:
+            return folds_of(train, labels, N_FOLDS, seed_of(self.random_state))
+        return class_folds(replace(train, labels=labels), N_FOLDS, seed_of(self.random_state))
 
     def _scores(
-        self, train: Bags, is_positive: Array, folds: list[Fold], progress: Progress
+        self, train: Bags, labels: Array, folds: list[Fold], progress: Progress
     ) -> list[dict[str, Array]]:
-        """For each fold and candidate, (bags,) probabilities that are NaN outside the fold."""
-        train, found = replace(train, labels=is_positive), []
+        """For each fold and candidate, probabilities that are NaN outside the fold."""
+        train, found = replace(train, labels=labels), []
 
         def take(scores: dict[str, Array]) -> None:
             found.append(scores)
@@ -98,18 +105,27 @@ class Auto(SharedArguments, BaseEstimator):
         return found
 
     def _on_fold(self, train: Bags, fit: Array, held: Array) -> dict[str, Array]:
-        scores = {key: np.full(len(train), np.nan) for key in CANDIDATES}
+        labels = np.asarray(train.labels)
+        scores = {key: np.full(_truth(labels).shape, np.nan) for key in CANDIDATES}
+        if set(labels[fit]) != set(labels):
+            return scores
         for key, own in scores.items():
             with suppress(InputError, MemoryError):  # a fault of all is met again in the last fit
                 own[held] = probabilities(self.candidate(key), train[fit], train[held])
         return scores
 
 
-def _choice(is_positive: Array, judged: list[tuple[Array, dict[str, Array]]]) -> Choice:
+def _truth(labels: Array) -> Array:
+    """In the shape of the probabilities."""
+    return labels if labels.dtype == bool else labels[:, None] == np.unique(labels)
+
+
+def _choice(labels: Array, judged: list[tuple[Array, dict[str, Array]]]) -> Choice:
     """From each fold's held-out positions and scores."""
 
     def auc(held: Array, scores: Array) -> float:
-        can_tell = len(set(is_positive[held])) == 2 and not np.isnan(scores[held]).any()
-        return float(roc_auc_score(is_positive[held], scores[held])) if can_tell else np.nan
+        return (
+            np.nan if np.isnan(scores[held]).any() else mean_auc(_truth(labels)[held], scores[held])
+        )
 
     return Choice.of({key: [auc(held, s[key]) for held, s in judged] for key in CANDIDATES})

@@ -1,19 +1,23 @@
 """The contract that MIKI, the graph methods and every baseline keep."""
 
 import traceback
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import wraps
+from typing import Any, ClassVar, TypeVar, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
-from milviz.data.bags import Bags, BagsLike, as_bags
+from milviz._utils.progress import Progress
+from milviz.data.bags import Bags, BagsLike, as_bags, check_finite
+from milviz.data.classes import against_rest, small_class_notes
 from milviz.data.features import FeatureSpace
 from milviz.data.labels import (
     checked_labels,
@@ -23,8 +27,12 @@ from milviz.data.labels import (
     positive_class,
 )
 from milviz.data.outcomes import are_values, strata
+from milviz.models.background import background_of
 from milviz.models.extent import Extent
+from milviz.models.log_odds import independence, logistic_fit
+from milviz.models.several import OneAgainstRest, check_classes, class_by_class, with_positive
 
+Method = TypeVar("Method", bound=Callable[..., Any])
 _RECODED = (
     "cross_val_predict hides the labels behind 0 and 1, so the positive class cannot be told. "
     "Give it Bags.from_arrays(arrays, labels), which remembers them, or set positive_label to 0 "
@@ -42,6 +50,18 @@ class SharedArguments:
     random_state: Any = 0
 
 
+def or_several(method: Method) -> Method:
+    """After a fit on three or more classes, `OneAgainstRest` has the answer."""
+
+    @wraps(method)
+    def chosen(self: "BagEstimator", bags: BagsLike) -> Any:
+        return (
+            getattr(self._several, method.__name__)(bags) if self._several else method(self, bags)
+        )
+
+    return cast("Method", chosen)
+
+
 class BagEstimator(ClassifierMixin, BaseEstimator):
     """A scikit-learn classifier whose samples are bags.
 
@@ -53,7 +73,6 @@ class BagEstimator(ClassifierMixin, BaseEstimator):
 
     TITLE: ClassVar[str]  # its name in tables and figures
     DESCRIPTION: ClassVar[str]
-    MULTI_CLASS: ClassVar[bool] = False
     REGRESSES: ClassVar[bool] = False
 
     # A saved run keeps the fitted attributes that a class declares.
@@ -70,6 +89,22 @@ class BagEstimator(ClassifierMixin, BaseEstimator):
         if self.units_:
             return self.units_[0] + self.units_[1] * scores
         return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(1)]
+
+    @available_if(lambda self: self._several)
+    def predict_proba(self, bags: BagsLike) -> Array:
+        """(bags, classes), where there are three or more."""
+        return np.exp(self.decision_function(bags))
+
+    def log_odds_line(self) -> tuple[float, float]:
+        """Only after a fit: the slope and offset that make its margins log-odds.
+
+        They come from the margins that its tuning held out. One that tunes nothing gives log-odds.
+        """
+        if hasattr(self, "tuning_margins"):
+            margins, is_second, groups = self.tuning_margins()
+            if len(set(is_second)) == 2:
+                return logistic_fit(margins, is_second, independence(groups, is_second))
+        return 1.0, 0.0
 
     def score(self, X: BagsLike, y: Any = None, sample_weight: Any = None) -> float:
         """Accuracy, or R² for an outcome, against ``y``, or else against the bags' own labels."""
@@ -96,7 +131,6 @@ class BagEstimator(ClassifierMixin, BaseEstimator):
         tags.input_tags.categorical = True
         tags.input_tags.allow_nan = bool(self.fill_missing)
         tags.target_tags.required = False  # a Bags brings its labels
-        tags.classifier_tags.multi_class = self.MULTI_CLASS
         tags.non_deterministic = self.random_state is None
         return tags
 
@@ -109,6 +143,36 @@ class BagEstimator(ClassifierMixin, BaseEstimator):
         self.units_ = float(np.sort(values).mean()), float(np.sort(values).std())
         # Rounded, so that other units give the very same numbers, and so the same fit.
         return ((values - self.units_[0]) / self.units_[1]).round(6)
+
+    @property
+    def _several(self) -> OneAgainstRest | None:
+        return vars(self).get("against_rest_")
+
+    def _fitted_several(self, bags: Bags, y: Any, progress: Progress, **options: Any) -> bool:
+        """Forget any earlier fit. With three or more classes, fit each against the rest."""
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
+        if holds_outcome(bags, y) or len(set(labels := checked_labels(bags, y))) == 2:
+            return False
+        check_classes(self, labels)
+        check_finite(bags, allow_missing=self.fill_missing)
+        bags = replace(bags, labels=labels, outcome=None)
+        whole = OneAgainstRest.fit(self, bags, background_of(bags), progress, **options)
+        shown = ("classes_", "background_", "estimators_", "space_", "extent_")
+        vars(self).update({name: getattr(whole, name) for name in shown}, against_rest_=whole)
+        self.n_features_in_, self.notes_ = (
+            bags.n_features,
+            (*small_class_notes(bags), *whole.notes_),
+        )
+        return True
+
+    def _fits_of_classes(
+        self, bags: Bags, background: Any, progress: Progress, **options: Any
+    ) -> Iterable["BagEstimator"]:
+        """A fitted model of each class `against_rest`. A method may share work among them."""
+        for name, step in class_by_class(bags, progress):
+            own, positive = against_rest(bags, name, background)
+            yield with_positive(self, positive).fit(own, progress=step, **options)
 
     def _space(self, bags: Bags, targets: Array) -> FeatureSpace:
         classes = strata(targets) if are_values(targets) else targets

@@ -3,11 +3,12 @@
 Both are learnt from refits on folds of the training bags. MIKI does this within its own fit.
 """
 
+from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from milviz._utils.arrays import Array
 from milviz._utils.progress import Progress, part_of
@@ -19,6 +20,7 @@ from milviz.models.log_odds import independence, logistic_fit
 from milviz.models.miki.marking import key_cut, marked
 from milviz.models.tuning import Fold
 
+Refit = tuple[Any, Array, Array]  # a model, the bags that it learnt from, and those held out
 _LEAST_RISE = 0.25  # of the way from the usual instance to the top one of a positive bag
 
 
@@ -55,21 +57,16 @@ class Calibration:
 
     @classmethod
     def fit(
-        cls, model: BagEstimator, train: Bags, truth: Array, folds: list[Fold], progress: Progress
+        cls, model: BagEstimator, train: Bags, truth: Array, refits: Iterable[Refit]
     ) -> tuple["Calibration", Array, Array | None]:
         """Also gives each training bag's held-out log-odds, NaN where it could not be held out, and
         the model's scores of the training instances, if it has scored them all.
-
-        Each fold repeats the whole fit, its tuning too, so that noise shows no slope.
         """
         is_positive = truth == 1
         sign = 1.0 if train.labels[is_positive][0] == model.classes_[1] else -1.0  # type: ignore[index]
         listed = shortlist(train, shortlist_size(train))
         margins, scores = np.full(len(train), np.nan), np.full(listed.n_instances, np.nan)
-        for done, (fitted, held) in enumerate(folds):
-            ends = done / len(folds), (done + 1) / len(folds)
-            step = part_of(progress, *ends, f"Calibration, fold {done + 1} of {len(folds)}: ")
-            refit = clone(model).fit(train[fitted], progress=step)
+        for refit, fitted, held in refits:
             try:
                 margins[held] = sign * refit.decision_function(train[held])
                 seen, unseen = (_scores(refit, listed[at], sign) for at in (fitted, np.sort(held)))
@@ -106,6 +103,16 @@ class Calibration:
         parts = self.contributions(model, bags)
         scores = self.scale(_scores(model, bags, self.sign) if known is None else known)
         return marked(bags, scores, self.cut, parts.sum(axis=1) > 0), parts
+
+
+def refitted(
+    fit: Callable[[Bags, Progress], Any], train: Bags, folds: list[Fold], progress: Progress
+) -> Iterator[Refit]:
+    """Each fold repeats the whole fit, its tuning too, so that noise shows no slope."""
+    for done, (fitted, held) in enumerate(folds):
+        ends = done / len(folds), (done + 1) / len(folds)
+        step = part_of(progress, *ends, f"Calibration, fold {done + 1} of {len(folds)}: ")
+        yield fit(train[fitted], step), fitted, held
 
 
 def clear_cut(bags: Bags, scores: Array, is_positive: Array) -> float:

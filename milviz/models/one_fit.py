@@ -2,33 +2,34 @@
 
 from typing import Any
 
+import numpy as np
 from scipy.special import expit
 
 from milviz._utils.arrays import Array
 from milviz._utils.latest import Latest
-from milviz._utils.progress import Progress
+from milviz._utils.progress import Progress, silent
 from milviz.data.bags import Bags
-from milviz.models.log_odds import independence, logistic_fit
+from milviz.data.classes import against_rest
+from milviz.data.labels import checked_labels
+from milviz.models.background import background_of
 from milviz.models.miki import MIKI
 from milviz.models.miki.steps import Steps
+from milviz.models.several import check_classes, class_by_class, log_shares, with_positive
 
 
 def probabilities(model: Any, train: Bags, test: Bags) -> Array:
-    """Fit ``model`` on bags labelled True and False, and score ``test``, which only MIKI sees.
+    """Fit ``model`` and score ``test``, which only MIKI sees.
 
-    Margins are calibrated on those that the model's tuning held out.
+    Labels that are True and False give (bags,), and three or more classes (bags, classes).
     """
-    test = test.without_labels()
-    if "positive_label" in model.get_params():
-        model.set_params(positive_label=True)
+    test, is_several = test.without_labels(), len(set(np.asarray(train.labels))) > 2
+    model = with_positive(model, None if is_several else True)
     if isinstance(model, MIKI):
         return miki_probabilities(model, train, test)
-    margins, slope, offset = model.fit(train).decision_function(test), 1.0, 0.0
-    if hasattr(model, "tuning_margins"):  # one that tunes nothing gives log-odds
-        tuned, is_positive, groups = model.tuning_margins()
-        if len(set(is_positive)) == 2:
-            slope, offset = logistic_fit(tuned, is_positive, independence(groups, is_positive))
-    return expit(slope * margins + offset)
+    if is_several:
+        return model.fit(train).predict_proba(test)
+    margins = model.fit(train).decision_function(test)
+    return expit(np.polyval(model.log_odds_line(), margins))
 
 
 def miki_probabilities(
@@ -38,19 +39,31 @@ def miki_probabilities(
     *,
     adapt: bool = True,
     latest: Latest | None = None,
+    progress: Progress = silent,
     **fit_options: Any,
 ) -> Array:
-    """Of the positive class, from a fit with the settings of ``miki``, which stays as it is.
+    """Of the positive class or of each of several, with the settings of ``miki``, left as it is.
 
     Fits may share ``latest`` if they have the same bags and seed, and differ only in what adapts.
     Unless it is to ``adapt``, nothing checks the units of ``test``.
     """
-    model = _Unmarked(**miki.get_params())
-    model.latest = latest or Latest()
-    model.fit(train, test_bags=test if adapt else None, **fit_options)
-    if adapt:
-        return expit(model.test_log_odds)
-    return expit(model._contributions(test).sum(axis=1))
+
+    def log_odds(miki: MIKI, train: Bags, latest: Latest | None, step: Progress) -> Array:
+        model = _Unmarked(**miki.get_params())
+        model.latest = latest or Latest()
+        model.fit(train, test_bags=test if adapt else None, progress=step, **fit_options)
+        return model.test_log_odds if adapt else model._contributions(test).sum(axis=1)
+
+    if len(set(labels := checked_labels(train, None))) == 2:
+        return expit(log_odds(miki, train, latest, progress))
+    check_classes(miki, labels)
+    background, columns = background_of(train), []
+    for name, step in class_by_class(train, progress):
+        own, positive = against_rest(train, name, background)
+        shared = latest and latest.of(f"class {name}", (), Latest)
+        found = log_odds(with_positive(miki, positive), own, shared, step)
+        columns.append(-found if name == background else found)
+    return np.exp(log_shares(np.column_stack(columns)))
 
 
 class _Unmarked(MIKI):

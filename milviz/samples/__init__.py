@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from milviz.data.bags import Bags
-from milviz.samples import categorical, documents, photographs, structure
+from milviz.samples import categorical, documents, photographs, several_digits, structure
 from milviz.samples.digits import Digits
 from milviz.samples.generator import World
 from milviz.samples.plane import Plane
@@ -40,6 +40,9 @@ SAMPLES = {
         "No image is on both sides.",
         Digits(),
         n_bags=200,
+    ),
+    "classes": Sample(
+        several_digits.TITLE, several_digits.DESCRIPTION, make_bags=several_digits.make_bags
     ),
     "sports": Sample(
         "Sports articles",

@@ -14,6 +14,7 @@ from milviz.data.schema import Schema
 from milviz.samples.generator import Side
 
 _PIXELS = tuple(f"pixel {row + 1},{column + 1}" for row in range(8) for column in range(8))
+SCHEMA = Schema(64, _PIXELS, image_shape=(8, 8))
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Digits:
     def draw(
         self, kinds: list[Array], sides: list[Side], rng: np.random.Generator
     ) -> tuple[Schema, list[Array], None]:
-        images, digit_of = _load()
+        images, digit_of = load_images()
         keys = np.array(self.keys)
         others = np.setdiff1d(np.arange(10), keys[sides[0].mix + sides[1].mix > 0])
         pools = [_matched_halves(images[digit_of == digit], rng) for digit in range(10)]
@@ -48,7 +49,7 @@ class Digits:
                 )
             drawn[kind >= 0] = _moved_right(drawn[kind >= 0], side.drift)
             rows.append(drawn)
-        return Schema(64, _PIXELS, image_shape=(8, 8)), rows, None
+        return SCHEMA, rows, None
 
     def _pick(self, images: Array, count: int, rng: np.random.Generator) -> Array:
         """Every image about as often as any other: chance repeats would set the sides apart."""
@@ -56,7 +57,7 @@ class Digits:
 
 
 @cache
-def _load() -> tuple[Array, Array]:
+def load_images() -> tuple[Array, Array]:
     from sklearn.datasets import load_digits
 
     return load_digits(return_X_y=True)

@@ -139,7 +139,7 @@ def _set_positive(new: str | list[str]) -> None:
     names = (new,) if isinstance(new, str) else tuple(new)
     if not set(names) <= set(map(str, state.classes())):
         raise InputError(f"The data has no class {listing(names)}.")
-    if len(names) in (0, len(state.classes())):
+    if len(names) == len(state.classes()):
         raise InputError("At least one class must be positive, and one negative.")
     is_same = names == tuple(map(str, state.positive_classes()))
     state.choose(positive=names)
@@ -153,12 +153,14 @@ def _positive_choice() -> None:
     widget: Any = st.selectbox if is_pair else st.multiselect
     widgets.kept(
         widget,
-        "Positive class" if is_pair else f"Positive classes for MIKI, of {len(classes)}",
+        "Positive class" if is_pair else "Positive classes",
         "positive",
         chosen[0] if is_pair else chosen,
         _set_positive,
         options=classes,
-        help="A bag is positive when it holds at least one key instance.",
+        placeholder=f"None: predict all {len(classes)} classes",
+        help="A bag is positive when it holds at least one key instance."
+        + " Choosing some merges them, against the rest." * (not is_pair),
     )
 
 

@@ -33,7 +33,12 @@ def active(split: Split) -> Shown | None:
     if not (wanted := conditions()) or not wanted.keys() <= set(columns.column_names(split)):
         return None
     run, labelled = state.workspace().run, split
-    if run and run.split is split and len(design.classes_of(run.dataset)) > 2:
+    if (
+        run
+        and run.split is split
+        and run.setup.positive
+        and len(design.classes_of(run.dataset)) > 2
+    ):
         # The run has merged the classes, and the filter names the data's own.
         key = "split", design.split_key(run.dataset, run.setup)
         labelled = state.cached(key, lambda: design.make_split(run.dataset, run.setup))

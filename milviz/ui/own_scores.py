@@ -11,8 +11,10 @@ import streamlit as st
 from milviz._utils.errors import InputError
 from milviz.analysis.methods import Method
 from milviz.analysis.own_scores import as_method
+from milviz.data.labels import labels_of
 from milviz.data.split import Split
 from milviz.experiment.design import Dataset, ScoreFile, Setup, two_classes
+from milviz.experiment.kinds import kind_of_run
 from milviz.experiment.recipe import Recipe
 from milviz.experiment.run import Run
 from milviz.experiment.score_table import Matched, ScoreTable
@@ -35,10 +37,16 @@ class Scored(NamedTuple):
 
     @classmethod
     def of(cls, run: Run | None) -> "Scored":
-        if run:
+        if run := run and run.whole:
             return cls(run.dataset, run.setup, run.split, run.positive)
         now = state.workspace().dataset, state.workspace().setup
         return cls(*now, *two_classes(state.split(), *now))
+
+    @property
+    def classes(self) -> list[Any]:
+        """Those that each need a column of scores; none where one column serves."""
+        classes = sorted(set(labels_of(self.split.train)))
+        return classes if len(classes) > 2 else []
 
     @property
     def key(self) -> tuple[str, str]:
@@ -60,7 +68,10 @@ def own_method(run: Run) -> Method | None:
 def _matched(sides: Scored, held: _Upload) -> Matched:
     source, choices = held["source"], (held["column"], held["threshold"], held.get("ids"))
     key = _HELD, source.digest, choices, sides.key
-    return state.cached(key, lambda: _table(source).matched(sides.split.test, *choices))
+    test, table = sides.split.test, _table(source)
+    if classes := sides.classes:
+        return state.cached(key, lambda: table.matched_classes(test, classes, choices[2])[0])
+    return state.cached(key, lambda: table.matched(test, *choices))
 
 
 def _in_use(sides: Scored, held: _Upload | None) -> _Upload | None:
@@ -77,7 +88,8 @@ def _open_as_run(sides: Scored, held: _Upload) -> None:
     settings = setup.settings | choices | {"id_column": held.get("ids")}
     file = ScoreFile(source.name, source.content[source.name], sides.split.fingerprint)
     setup = replace(setup, settings=settings, scores=file)
-    opening.adopt(Run.on(sides.dataset, setup, sides.split, sides.positive))
+    given = sides.dataset, setup, sides.split
+    opening.adopt(kind_of_run(*given).on(*given, sides.positive))
     st.switch_page("pages/overview.py")
 
 
@@ -99,7 +111,8 @@ def own_scores_panel(run: Run | None = None) -> None:
 
     with st.container(border=True):
         widgets.uploader(
-            "Add your own model: a table with the columns bag and score",
+            "Add your own model: a table with the columns bag and score"
+            + ", one for each class" * bool(sides.classes),
             _HELD,
             receive,
             help="One row for each test bag, or for each of their instances, where a bag takes its "
@@ -120,7 +133,8 @@ def own_scores_panel(run: Run | None = None) -> None:
                 "Open as a run", help=about
             ):
                 _open_as_run(sides, held)
-            template = pd.DataFrame({"bag": sides.split.test.ids, "score": ""})
+            columns = [f"score {name}" for name in sides.classes] or ["score"]
+            template = pd.DataFrame({"bag": sides.split.test.ids} | dict.fromkeys(columns, ""))
             charts.csv_button(template, "your-scores", "A table to fill in")
             if key in uploads:
                 name = literal(uploads[key]["source"].name)
@@ -159,7 +173,7 @@ def _reading(sides: Scored, held: _Upload) -> None:
             width=220,
             help="It must name each test bag as your data does.",
         )
-        if ids is None or not scores.candidates(ids):
+        if ids is None or sides.classes or not scores.candidates(ids):
             return
         widgets.kept(
             st.selectbox,

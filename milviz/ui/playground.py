@@ -17,6 +17,7 @@ from milviz.analysis.playground import PRESET_SAMPLE, PRESETS, Visit
 from milviz.data.split import Shift, Split
 from milviz.experiment import design
 from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.kinds import fitted_run
 from milviz.experiment.recipe import Recipe
 from milviz.experiment.run import Run
 from milviz.export.store import digest
@@ -90,8 +91,9 @@ def _dragged() -> tuple[str, ...]:
     dataset, setup = state.workspace().dataset, state.workspace().setup
     if dataset.world:
         return "strength", "drift", "background", "test_positive_share"
-    is_split = design.needs_splitting(dataset, setup)
-    return ("strength", "test_positive_share", "test_share") * is_split
+    has_share = not design.predicts_all(dataset, setup) or dataset.background is not None
+    names = "strength", *["test_positive_share"] * has_share, "test_share"
+    return names * design.needs_splitting(dataset, setup)
 
 
 def _training_share() -> float:
@@ -99,7 +101,8 @@ def _training_share() -> float:
     if dataset.world:
         return POSITIVE_SHARE
     labels = np.asarray(dataset.labelled.labels)
-    return round(float(np.isin(labels, state.positive_classes()).mean()), 2)
+    keyed = state.positive_classes() or [c for c in state.classes() if c != dataset.background]
+    return round(float(np.isin(labels, keyed).mean()), 2)
 
 
 def _controls() -> None:
@@ -112,7 +115,7 @@ def _controls() -> None:
     if not names:
         cells[0].caption("These sides are fixed. Split by sub-concepts to drag a shift.")
         return
-    for cell, name in zip(cells, names, strict=True):
+    for cell, name in zip(cells, names, strict=False):
         with cell:
             shifting.slider(name, unset=_training_share())
     with last, st.popover("More"):
@@ -154,7 +157,7 @@ def _is_asked_for() -> bool:
 
 
 def _start() -> None:
-    fit = partial(Run.fit, state.workspace().dataset, _setup(), state.split())
+    fit = partial(fitted_run, state.workspace().dataset, _setup(), state.split())
     jobs.start(_job(), _recipe(), fit)
 
 
@@ -179,6 +182,7 @@ def _outcome(split: Split) -> tuple[Run, Comparison] | None:
         workspace.run = run
     if (model := jobs.result(_UNADAPTED, key, work)) is None:
         return None
+    run = run.in_view(run.key_classes[0])
     return run, state.cached(("compared", run.fingerprint), lambda: playground.compared(run, model))
 
 

@@ -14,7 +14,7 @@ from milviz.ui.text import literal
 
 
 def concepts_panel(run: Run) -> None:
-    if run is not state.workspace().run:  # renamed within a fragment, which has the old run
+    if run.whole is not state.workspace().run:  # renamed within a fragment, which has the old run
         st.rerun()
     if has_originals(run.train):
         gallery, names = st.columns([3, 1], gap="medium")
@@ -32,7 +32,9 @@ def concepts_panel(run: Run) -> None:
 def _names(run: Run) -> None:
     def store(old: str, new: str) -> None:
         if workspace.run is not None:
-            workspace.run = workspace.run.renamed({old: new})
+            workspace.run = (
+                workspace.run.in_view(getattr(run, "name", None)).renamed({old: new}).whole
+            )
             if (tab := keeper.current()) and tab.store and tab.store.is_on:
                 with writing_to(tab.store.folder):
                     tab.store.keep_renames(workspace.run)

@@ -8,6 +8,7 @@ from milviz._utils.errors import InputError
 from milviz._utils.progress import Progress
 from milviz.analysis import findings
 from milviz.experiment.design import Setup
+from milviz.experiment.kinds import fitted_run
 from milviz.experiment.run import Run
 from milviz.models.methods import GIVEN, OF_RUNS, SHARED_SETTINGS
 from milviz.ui import jobs, state, widgets
@@ -64,7 +65,7 @@ def start(method: str | None = None) -> None:
         split = None  # the job meets the same error, and the page shows it
 
     def work(progress: Progress) -> Run:
-        return Run.fit(dataset, setup, split, progress)
+        return fitted_run(dataset, setup, split, progress)
 
     jobs.start(JOB, state.recipe(), work)
 
@@ -108,6 +109,7 @@ def current_run(*, is_shown: bool = True) -> Run | None:
         job.wait(0.25 if workspace.run else 1.5)  # with nothing to show yet, a quick fit is awaited
     collect()
     job, run = workspace.jobs.get(JOB), workspace.run
+    run = run and run.in_view(run.key_classes[0])
     is_busy = job is not None and not (job.is_cancelled or job.error)
     with st.container(gap="xsmall"):
         if is_busy:

@@ -9,11 +9,15 @@ from milviz import figures
 from milviz._utils.arrays import subsample
 from milviz._utils.words import counted
 from milviz.analysis.projection import MAX_DRAWN
+from milviz.data.bags import Bags
+from milviz.data.labels import class_names
 from milviz.data.split import Split
 from milviz.figures.bags import keys_of
 from milviz.figures.sources import Unfitted
 from milviz.ui import charts, filtering, maps, picking, state
 from milviz.ui.text import answer, show_note, show_warning
+
+_MOST_NAMED = 6
 
 
 def preview(after: Split) -> None:
@@ -31,7 +35,7 @@ def preview(after: Split) -> None:
     answer(_balance_sentence(after))
     for note in after.notes:
         show_note(note)
-    if not after.is_among(positive)[np.argmax(np.asarray(after.train_concepts) >= 0)]:
+    if positive and not after.is_among(positive)[np.argmax(np.asarray(after.train_concepts) >= 0)]:
         show_note("This sample's keys, and so its shift, lie in the class that you made negative.")
     top = max(max(c) for split in (before, after) for c in split.concept_counts().values())
     titles = {"before": "Before: no shift", "after": f"After: strength {shift.strength:g}"}
@@ -49,11 +53,22 @@ def preview(after: Split) -> None:
 
 
 def _balance_sentence(split: Split) -> str:
-    positive = state.positive_classes()
+    if not (positive := state.positive_classes()):
+        train, test = (_class_counts(bags) for bags in split.sides.values())
+        return f"Training has {train}. Test has {test}. No bag is on both sides."
     named = " or ".join(f"“{label}”" for label in positive)
     sides = np.split(split.is_among(positive), [len(split.train)])
     train, test = (f"{counted(len(side), 'bag')}, {side.mean():.0%} {named}" for side in sides)
     return f"Training has {train}. Test has {test}. No bag is on both sides."
+
+
+def _class_counts(bags: Bags) -> str:
+    names, counts = np.unique_counts(class_names(bags))
+    if len(names) > _MOST_NAMED:
+        each = f"{counts.min():,} to {counts.max():,} of each of {len(names)} classes"
+    else:
+        each = ", ".join(f"{count:,} “{name}”" for name, count in zip(names, counts, strict=True))
+    return f"{counted(len(bags), 'bag')}: {each}"
 
 
 def _key_map(split: Split, name: str, height: int) -> None:

@@ -10,6 +10,7 @@ import streamlit as st
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
 from milviz.experiment import design
+from milviz.experiment.class_fitting import split_against_rest
 from milviz.experiment.concepts import MAX_CONCEPTS, splitting_columns
 from milviz.experiment.controls import SHIFT_LABELS
 from milviz.experiment.splitting import default_mixes
@@ -185,4 +186,9 @@ def test_panel() -> None:
 
     workspace = state.workspace()
     with plain_errors():
-        shift_test_panel(*design.two_classes(state.split(), workspace.dataset, workspace.setup))
+        split, positive = design.two_classes(state.split(), workspace.dataset, workspace.setup)
+        if positive is None:
+            background = workspace.dataset.background
+            name = next(name for name in state.classes() if name != background)
+            split, positive = split_against_rest(split, name, background)
+        shift_test_panel(split, positive)

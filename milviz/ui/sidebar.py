@@ -17,7 +17,10 @@ def draw() -> None:
             and workspace.dataset.test_name
         ):
             st.caption(f"Test bags: **{literal(workspace.dataset.test_name)}**")
-        st.caption(f"Positive class: **{', '.join(map(literal, state.positive_classes()))}**")
+        if positive := state.positive_classes():
+            st.caption(f"Positive class: **{', '.join(map(literal, positive))}**")
+        else:
+            st.caption(f"All **{len(state.classes())} classes** are predicted.")
         running.method_choice()
         if running.run_button("sidebar") and goes_to_result:
             st.switch_page("pages/overview.py")

@@ -222,7 +222,8 @@ def split(shift: Shift | None = None) -> Split:
 
     key, run, names = design.split_key(dataset, setup), workspace().run, renames()
     # A saved run's bags stay on their sides, whichever release drew them.
-    is_of_run = run and design.split_key(run.dataset, run.setup) == key and len(classes()) == 2
+    is_merged = len(classes()) > 2 and setup.positive
+    is_of_run = run and design.split_key(run.dataset, run.setup) == key and not is_merged
     found = run.split if run and is_of_run else cached(("split", key), make)
     if found.renames == names:
         return found

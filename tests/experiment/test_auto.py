@@ -55,7 +55,7 @@ def test_on_noise_the_winner_is_flattered_and_the_nested_score_is_not(monkeypatc
     monkeypatch.setattr(auto, "CANDIDATES", tuple(map(str, range(8))))
     monkeypatch.setattr(Auto, "candidate", lambda _, key: int(key))
     monkeypatch.setattr(auto, "probabilities", lambda key, _, test: test.instances[:, key])
-    monkeypatch.setattr(auto, "roc_auc_score", lambda y, s: np.mean(s[y][:, None] > s[~y]))
+    monkeypatch.setattr(auto, "mean_auc", lambda y, s: np.mean(s[y][:, None] > s[~y]))
     y, flattered, nested = np.arange(40) % 2 == 0, [], []
     for seed in range(30):
         bags = milviz.Bags.from_arrays(np.random.default_rng(seed).random((40, 1, 8)), y)

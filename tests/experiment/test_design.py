@@ -1,10 +1,9 @@
 from dataclasses import replace
 
 import numpy as np
-import pytest
 
 import milviz
-from milviz import Bags, InputError
+from milviz import Bags
 from milviz.data.bags import text_array
 from milviz.data.split import Shift
 from milviz.experiment import design
@@ -28,8 +27,9 @@ def test_a_mix_that_whole_groups_cannot_make_is_reported_as_made():
 
 def test_a_test_label_that_three_classes_lack_is_not_taken_for_negative():
     train, test = (replace(BAGS, labels=np.resize(list(names), 60)) for names in ("abc", "abd"))
-    with pytest.raises(InputError, match="'d' are not among the training labels"):
-        milviz.fit_run(train, test)
+    run = milviz.fit_run(train, test, method="size", positive="a")
+    assert np.isnan(run.truth(run.test)).tolist() == (test.labels == "d").tolist()
+    assert "no bag of 'd', the label of 20 test bags" in run.split.notes[-1]
 
 
 def test_a_choice_that_the_data_lacks_is_not_applied():

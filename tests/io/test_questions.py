@@ -96,13 +96,14 @@ def test_a_note_does_not_outlive_its_guess(tmp_path):
     assert not said(read_bags(tmp_path / "t.npz"), "was taken")
 
 
-def test_a_test_label_that_training_lacks_is_refused():
+def test_test_labels_are_refused_only_where_training_has_none_of_them():
     s = Study(0)
     frame = s.frame().assign(label=np.array(["a", "b", "c"])[s.owner % 3])
     train = read_bags(frame)
     assert len(read_bags(frame.replace({"label": {"c": ""}}), like=train)) == s.n
+    assert "d" in read_bags(frame.replace({"label": {"c": "d"}}), like=train).labels
     with pytest.raises(InputError, match="test labels 'd' are not among the training labels"):
-        read_bags(frame.replace({"label": {"c": "d"}}), like=train)
+        read_bags(frame.assign(label="d"), like=train)
 
 
 @pytest.mark.parametrize("name", ["site", "Hospital", "centre_id", "speaker"])

@@ -168,9 +168,9 @@ def test_the_decimal_mark_reaches_the_test_file_and_keeps_the_roles(app):
         assert dataset(app).test.instances.ravel().tolist() == [2345 / unit, 6789 / unit]
 
 
-def test_a_test_label_unknown_to_three_classes_is_refused_and_can_be_removed(app):
+def test_test_labels_unknown_to_three_classes_are_refused_and_can_be_removed(app):
     drop(app, 0, {"study.csv": study(classes=("a", "b", "c"))})
-    drop(app, 1, {"test.csv": study(1, classes=("a", "b", "see"))})
+    drop(app, 1, {"test.csv": study(1, classes=("ay", "bee", "see"))})
     assert dataset(app).test is None and "see" in app.error[0].value
     button(app, "Remove").click().run()
     drop(app, 0, {"other.csv": study(2, classes=("a", "b", "see"))})
@@ -182,7 +182,7 @@ def test_every_class_cannot_be_made_positive(app):
     drop(app, 1, {"test.csv": study(1, classes=("a", "b", "c"))})
     app.multiselect[0].set_value(["a", "b", "c"]).run()
     assert not app.exception and "and one negative" in said(app)
-    assert app.multiselect[0].value == ["c"]
+    assert app.multiselect[0].value == []
 
 
 def test_the_test_file_outlives_a_new_or_a_broken_training_file(app):

@@ -142,8 +142,9 @@ def shift_test(
     bags, or groups where there are any. docs/diagnostics.md has the method and its limits.
 
     ``y`` holds the training labels; None takes the bags' own. Test labels are never read. The
-    training bags are weighted to the test side's class balance, as stated or estimated. The
-    other parameters are those of `MIKI`.
+    training bags are weighted to the test side's class balance, as stated or estimated. Of
+    several classes, ``positive_label`` names the one whose keys are tested. The other parameters
+    are those of `MIKI`.
     """
     check_choice("scaling", scaling, SCALINGS)
     check_settings(MIKI(expected_positive_share=expected_positive_share))

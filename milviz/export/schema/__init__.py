@@ -13,6 +13,7 @@ from typing import Any, ClassVar, get_args, get_origin, get_type_hints
 
 from milviz.data.lazy_rows import LazyRows
 from milviz.experiment.run import Run
+from milviz.experiment.several import SeveralClassRun
 from milviz.export.derived import PickedRows
 from milviz.export.references import SmallRows
 from milviz.export.schema import earlier, findings
@@ -59,7 +60,7 @@ def kinds() -> tuple[type, ...]:
         for part in parts:
             follow(part)
 
-    for hint in (Run, *_UNANNOTATED, *_of_estimators()):
+    for hint in (Run, SeveralClassRun, *_UNANNOTATED, *_of_estimators()):
         follow(hint)
     return tuple(found)
 

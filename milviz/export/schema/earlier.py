@@ -36,6 +36,7 @@ _ADDED_IN_5: dict[str, dict[str, Any]] = {
     "model_folder": {"mpp": None},
     "in_microns": {"tiling": Tiling(), "slide": None},
     "own_split": {"answers": (), "uses_instance_labels": False},
+    "test_positive_share": {"test_class_mix": None},
     "instance_labels": {"outcome": None},
     "n_features_in_": {"units_": None},
 }
@@ -82,8 +83,13 @@ def completed(run: Run) -> Run:
     if "chance" in run.findings and run.findings["chance"] is None:
         run.findings["chance"] = Chance.of(run)
     usual = " + ".join(map(str, design.positive_classes(run.dataset, run.setup)))
-    if not run.setup.positive and usual != str(run.positive):
-        run = replace(run, setup=replace(run.setup, positive=(str(run.positive),)))
+    if not run.setup.positive and run.positive is not None and usual != str(run.positive):
+        # It was guessed otherwise, or merged from several classes that are now all predicted.
+        name, classes = str(run.positive), list(map(str, design.classes_of(run.dataset)))
+        merged = (
+            [name] if name in classes else [c for c in classes if f" + {c} + " in f" + {name} + "]
+        )
+        run = replace(run, setup=replace(run.setup, positive=tuple(merged)))
     if run.test_distances is not None:
         return run
     model, distances = run.miki, np.full(len(run.test), np.nan)

@@ -16,7 +16,7 @@ from milviz.data.large import shortlist, shortlist_size
 from milviz.data.outcomes import are_values
 from milviz.io.bag_columns import as_texts, covariates
 from milviz.io.values import DATE
-from milviz.models.base import BagEstimator, SharedArguments
+from milviz.models.base import BagEstimator, SharedArguments, or_several
 from milviz.models.extent import Extent
 
 Columns = dict[str, Array]  # name → one value for each bag
@@ -102,12 +102,11 @@ class Blind(SharedArguments, BagEstimator):
         return cls.columns(bags)
 
     def fit(self, bags: BagsLike, y: Any = None, *, progress: Progress = silent) -> Self:
-        bags = as_bags(bags)
+        if self._fitted_several(bags := as_bags(bags), y, progress):
+            return self
         classes = np.empty(0)
         if (codes := self._standard_outcome(bags, y)) is None:
             classes, codes = np.unique(checked_labels(bags, y), return_inverse=True)
-        if len(classes) > 2:
-            raise InputError(f"{self.TITLE} needs two classes, not {listing(classes)}.")
         self.terms_ = Additive.fit(self.to_learn_from(bags), codes)
         # A run shows the instances whatever its method, and needs their scale for that.
         check_finite(bags, allow_missing=self.fill_missing)
@@ -117,11 +116,13 @@ class Blind(SharedArguments, BagEstimator):
         self.classes_, self.n_features_in_, self.notes_ = classes, bags.n_features, ()
         return self
 
+    @or_several
     def decision_function(self, bags: BagsLike) -> Array:
         """The log-odds of ``classes_[1]``."""
         check_is_fitted(self)
         return Additive(*self.terms_).margins(self.columns(as_bags(bags)))
 
+    @or_several
     def instance_scores(self, bags: BagsLike) -> list[Array]:
         """Every instance has its bag's margin."""
         return list(map(np.full, as_bags(bags).sizes, self.decision_function(bags)))

@@ -14,7 +14,7 @@ from milviz._utils.threads import own_threads
 from milviz.data.bags import Bags, BagsLike, as_bags, check_finite
 from milviz.data.large import in_parts, shortlist, shortlist_note, shortlist_size
 from milviz.data.order import arranged
-from milviz.models.base import BagEstimator, SharedArguments
+from milviz.models.base import BagEstimator, SharedArguments, or_several
 from milviz.models.extent import Extent
 from milviz.models.tuning import Fold, HeldOut, Tuner
 
@@ -66,7 +66,8 @@ class TunedBaseline(SharedArguments, _Fitted):
 
     @own_threads()
     def fit(self, bags: BagsLike, y: Any = None, *, progress: Progress = silent) -> Self:
-        bags = as_bags(bags)
+        if self._fitted_several(bags := as_bags(bags), y, progress):
+            return self
         classes, self.positive_label_ = np.empty(0), None
         if (targets := self._standard_outcome(bags, y)) is None:
             labels, self.positive_label_ = self._two_classes(bags, y)
@@ -88,6 +89,7 @@ class TunedBaseline(SharedArguments, _Fitted):
         self.notes_ = notes + tuner.notes
         return self
 
+    @or_several
     def decision_function(self, bags: BagsLike) -> Array:
         """Above 0 for ``classes_[1]``, as in scikit-learn, whichever class is positive."""
         bags = self._in_training_units(bags)
@@ -95,6 +97,7 @@ class TunedBaseline(SharedArguments, _Fitted):
         margins = self._margins(self.terms_, scaled) - self.threshold_
         return margins if self.units_ or self.positive_label_ == self.classes_[1] else -margins
 
+    @or_several
     def instance_scores(self, bags: BagsLike) -> list[Array]:
         """For each bag, its instances' margins as bags of their own; higher is more like a key."""
         bags = self._in_training_units(bags)

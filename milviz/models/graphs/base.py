@@ -1,23 +1,26 @@
 """What the three classifiers share: a feature space, a tuned bag kernel and an SVM."""
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from joblib import delayed
+from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from milviz._utils.arrays import Array, mean_squared_distance
-from milviz._utils.errors import InputError, check_choice, check_count, check_positive
+from milviz._utils.errors import check_choice, check_count, check_positive
 from milviz._utils.folds import bag_folds, seed_of
 from milviz._utils.latest import Latest
 from milviz._utils.progress import Progress, part_of, silent
 from milviz._utils.threads import own_threads
 from milviz.data.bags import Bags, BagsLike, as_bags
+from milviz.data.classes import against_rest
 from milviz.data.labels import checked_labels
 from milviz.data.order import arranged
-from milviz.models.base import BagEstimator, SharedArguments
+from milviz.models.base import BagEstimator, SharedArguments, or_several
 from milviz.models.extent import Extent
 from milviz.models.graphs.bag_kernel import NORMALISATIONS, BagKernel
 from milviz.models.graphs.distances import measurable
@@ -35,6 +38,7 @@ from milviz.models.tuning import N_FOLDS, Fold, HeldOut, Tuner, fit_svm, svm_los
 
 GAMMA_FACTORS = (0.25, 0.5, 1, 2, 4, 8, 16)  # times 1 / the mean squared distance
 C_FACTORS = (1.0, 3.0, 10.0, 100.0)  # over the bags' variance under the kernel, which γ moves
+_OF_ONE_CLASS = ("classes_", "notes_", "coef_", "intercept_", "svm_", "_taught")
 
 
 class _Fitted(BagEstimator):
@@ -46,7 +50,7 @@ class _Fitted(BagEstimator):
     low_rank_: bool  # whether the sum over instances went through landmarks
     positions_: Array  # where each of the kernel's bags stands among the training bags
     reference_: Reference
-    coef_: Array  # with two classes, a margin is the kernel to the reference @ coef_ + intercept_
+    coef_: Array  # a margin is the kernel to the reference @ coef_ + intercept_
     intercept_: float
 
 
@@ -73,7 +77,7 @@ class BagKernelClassifier(SharedArguments, _Fitted):
     kernel_, svm_ : the kernel among the scaled training bags, and the SVM on it. Neither is saved.
     """
 
-    MULTI_CLASS = REGRESSES = True
+    REGRESSES = True
 
     gamma: float | None = None
     C: float | None = None
@@ -92,10 +96,29 @@ class BagKernelClassifier(SharedArguments, _Fitted):
     def fit(self, bags: BagsLike, y: Any = None, *, progress: Progress = silent) -> Self:
         """Learn from raw bags. Whatever was left open is tuned on these bags alone."""
         self._check_settings()
-        bags = as_bags(bags)
+        if self._fitted_several(bags := as_bags(bags), y, progress):
+            first = vars(vars(self)["estimators_"][0])
+            vars(self).update({name: first[name] for name in first if name not in _OF_ONE_CLASS})
+            return self
         labels = np.empty(0)
         if (targets := self._standard_outcome(bags, y)) is None:
             labels, targets = np.unique(checked_labels(bags, y), return_inverse=True)
+        self._fit_kernel(bags, targets, progress)
+        return self._fit_margin(labels, targets)
+
+    @own_threads()
+    def _fits_of_classes(
+        self, bags: Bags, background: Any, progress: Progress, **options: Any
+    ) -> list[BagEstimator]:
+        """One tuning and one kernel serve all classes, each of which adds only an SVM."""
+        classes, codes = np.unique_inverse(np.asarray(bags.labels))
+        shared = clone(self)
+        shared._check_settings()
+        shared._fit_kernel(bags, codes, progress)
+        labels = (against_rest(bags, name, background)[0].labels for name in classes.tolist())
+        return [copy(shared)._fit_margin(*np.unique_inverse(np.asarray(own))) for own in labels]
+
+    def _fit_kernel(self, bags: Bags, targets: Array, progress: Progress) -> None:
         self.n_features_in_ = bags.n_features
         self._seed = seed_of(self.random_state)
         self.sample_size_ = sample_size(bags)
@@ -111,28 +134,30 @@ class BagKernelClassifier(SharedArguments, _Fitted):
             scaled, [self.setting_.gamma], part_of(progress, 0.85, 1)
         )
         self.gamma_, self.normalisation_ = self.setting_.gamma, self.setting_.normalisation
-        gram = self.kernel_.gram(self.setting_)
-        self.C_ = self._costs(gram)[cost]
-        self.reference_ = self.kernel_.at(self.setting_)
+        self.C_ = self._costs(self.kernel_.gram(self.setting_))[cost]
+        self.reference_, self._groups = self.kernel_.at(self.setting_), bags.groups
+        progress(1, "Done")
+
+    def _fit_margin(self, labels: Array, targets: Array) -> Self:
+        gram, targets = self.kernel_.gram(self.setting_), targets[self.positions_]
         if self.units_:
             self.coef_, self.intercept_ = next(ridge_fits(gram, targets, [self.C_]))
         else:
-            self.svm_ = fit_svm(gram, targets, self.C_, break_ties=True)
-            self.coef_, self.intercept_ = np.zeros(len(bags)), float(self.svm_.intercept_[0])
+            self.svm_ = fit_svm(gram, targets, self.C_)
+            self.coef_, self.intercept_ = np.zeros(len(gram)), float(self.svm_.intercept_[0])
             self.coef_[self.svm_.support_] = self.svm_.dual_coef_[0]
-        self.classes_, self._taught = labels, (targets, bags.groups)
-        progress(1, "Done")
+        self.classes_, self._taught = labels, (targets, self._groups)
         return self
 
+    @or_several
     def decision_function(self, bags: BagsLike) -> Array:
         """Shape (bags,), above 0 for ``classes_[1]``; with more classes, (bags, classes)."""
         check_is_fitted(self)
         bags = self._in_training_units(self._sampled(as_bags(bags)))
         kernel = self.reference_.against(measurable(self.space_.transform(bags)))
-        if len(self.classes_) > 2:
-            return self.svm_.decision_function(kernel)
         return kernel @ self.coef_ + self.intercept_
 
+    @or_several
     def instance_scores(self, bags: BagsLike) -> list[Array]:
         """For each bag, its instances' parts in its margin, times their number.
 
@@ -141,8 +166,6 @@ class BagKernelClassifier(SharedArguments, _Fitted):
         """
         bags = as_bags(bags)
         self._in_training_units(self._sampled(bags))
-        if len(self.classes_) > 2:
-            raise InputError("Instances are scored only where there are two classes.")
         if not (self.sample_size_ and (bags.is_lazy or is_cut(bags, self.sample_size_))):
             return bags.per_bag(self._parts(self.space_.transform(bags)))
         found = []
@@ -152,6 +175,12 @@ class BagKernelClassifier(SharedArguments, _Fitted):
             parts = self._parts(Bags.from_arrays([rows[at] for at in samples]))
             found.append(parts[np.argsort(np.concatenate(samples))])
         return found
+
+    @property
+    def support_(self) -> Array:
+        """Positions among the kernel's bags of those that some class's margin rests on."""
+        members = vars(self).get("estimators_", [self])
+        return np.flatnonzero(np.any([member.coef_ for member in members], axis=0))
 
     def tuning_margins(self) -> HeldOut:
         """Only after a fit on two classes: the kernel is not saved."""

@@ -18,7 +18,7 @@ from milviz.data.bags import Bags, BagsLike, as_bags, check_finite
 from milviz.data.features import FeatureSpace
 from milviz.data.large import in_parts
 from milviz.models.balance import Balance
-from milviz.models.base import BagEstimator, whole_test_bags
+from milviz.models.base import BagEstimator, or_several, whole_test_bags
 from milviz.models.extent import Extent
 from milviz.models.miki import checks, large_bags
 from milviz.models.miki.classifier import BagClassifier
@@ -162,9 +162,11 @@ class MIKI(BagEstimator):
         checks.check_settings(self)
         progress(0.0, "Scaling the features")
         test_bags, train = whole_test_bags(test_bags, bags), as_bags(bags)
+        options = {"test_bags": test_bags, "sample_weight": sample_weight}
+        if self._fitted_several(train, y, progress, **options):
+            return self
         labels, positive = self._two_classes(train, y)
         given_weights = checks.checked_weights(sample_weight, train)
-        self.__dict__.pop("classes_", None)  # a refit that fails must not leave half of each model
         check_finite(train, allow_missing=self.fill_missing)
         whole = [train] if test_bags is None else [train, self._test_side(train, test_bags)]
         self.max_bag_size_ = size = large_bags.size_for(whole, self.max_bag_size)
@@ -186,20 +188,23 @@ class MIKI(BagEstimator):
         """The share of positive test bags, as stated or else as estimated. NaN with neither."""
         return self.expected_positive_share or getattr(self.balance_, "share", np.nan)
 
-    def positiveness(self, bags: BagsLike) -> list[Array]:
+    @or_several
+    def instance_scores(self, bags: BagsLike) -> list[Array]:
         """For each bag, its instances' scores in [−1, 1]; above 0 marks a key."""
         bags = self._in_training_units(bags)
         return bags.per_bag(self._judged(bags)[0])
 
-    instance_scores = positiveness
+    positiveness = instance_scores
 
+    @or_several
     def decision_function(self, bags: BagsLike) -> Array:
         """The log-odds of ``classes_[1]``, as in scikit-learn, whichever class is positive."""
         log_odds = self._contributions(self._in_training_units(bags)).sum(axis=1)
         return log_odds if self.positive_label_ == self.classes_[1] else -log_odds
 
+    @or_several
     def predict_proba(self, bags: BagsLike) -> Array:
-        """(bags, 2), in the order of ``classes_``. Calibrated out of fold."""
+        """(bags, classes), in the order of ``classes_``. Calibrated out of fold."""
         log_odds = self.decision_function(bags)
         return np.column_stack([expit(-log_odds), expit(log_odds)])
 

@@ -164,7 +164,7 @@ def _classifier(scene: Scene, method: str) -> Step:
         "The kernel places every bag in one space, and an SVM draws the boundary there. A new bag "
         "is scored by its kernel value with each support bag.",
         [r"f(\text{bag}) = \sum_i \alpha_i\, y_i\, K(\text{bag}_i, \text{bag}) + b"],
-        f"{len(model.svm_.support_):,} of {len(scene.split.train):,} training bags support it, "
+        f"{len(model.support_):,} of {len(scene.split.train):,} training bags support it, "
         f"with γ = {model.gamma_:.3g} and C = {model.C_:.3g} tuned on the training bags.",
         filtering.draw(figures.kernel_map, scene, method=method, by_score=True),
     )

@@ -132,7 +132,8 @@ def test_degenerate_bags_classify(method):
 def test_a_class_of_one_bag_does_not_stop_the_tuning():
     bags, y = keyed_bags(0)
     y[0] = "odd"
-    assert quick(miGraph).fit(bags, y).notes_ == ()
+    (note,) = quick(miGraph).fit(bags, y).notes_
+    assert note.startswith("Class 'odd' has only 1 training bag")
 
 
 def test_gram_matrices_are_computed_once(monkeypatch):

@@ -151,7 +151,6 @@ def with_bag(bags, position, bag):
     ("arguments", "message"),
     [
         ({"y": np.ones(30)}, "one class only"),
-        ({"y": np.arange(30) % 3}, "two classes, but there are 3"),
         ({"y": Y[:-1]}, "30 bags need 30 labels"),
         ({"y": [*Y[:-1], None]}, "Bag 29 has no label"),
         ({"train": with_bag(TRAIN, 4, np.empty((0, 3)))}, "Bag 4 is empty"),
