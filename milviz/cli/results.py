@@ -18,6 +18,7 @@ from milviz._utils.places import writing_to
 from milviz.cli.ownership import Written, check_folder
 from milviz.cli.stopping import uninterrupted
 
+_ROWS_AT_ONCE = 50_000  # of a table, whose text takes far more memory than its values
 _DRAFT = f".milviz-draft-{crc32(platform.node().encode()):08x}-"  # and the process's id
 
 
@@ -40,7 +41,9 @@ class Draft:
     def add_csv(self, path: Path, table: Any) -> None:
         from milviz.io import safe_csv
 
-        self.add(path, safe_csv(table))
+        starts = range(0, max(1, len(table)), _ROWS_AT_ONCE)
+        parts = (safe_csv(table.iloc[at : at + _ROWS_AT_ONCE], header=not at) for at in starts)
+        self.add(path, lambda stream: stream.writelines(parts))
 
     def remove(self, paths: Iterable[Path]) -> None:
         self.outdated += paths

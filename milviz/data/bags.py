@@ -181,7 +181,8 @@ class Bags:
         """The user's instance ids, or else each instance's place in its bag, from 1."""
         if self.instance_ids is not None:
             return self.instance_ids
-        return text_array(np.arange(self.n_instances) - self.offsets[self.bag_of_instance] + 1)
+        places = np.arange(self.n_instances) - self.offsets[self.bag_of_instance]
+        return text_array(range(1, self.sizes.max(initial=0) + 1))[places]
 
     @cached_property
     def fingerprint(self) -> str:

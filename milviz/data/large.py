@@ -21,8 +21,8 @@ def shortlist_rows(bags: Bags, size: int | None) -> Array:
     """The rows of every bag's shortlist, sorted."""
     if size is None or bags.sizes.max(initial=0) <= size:
         return np.arange(bags.n_instances)
-    if bags.is_lazy and size == SIZE:
-        places = [piece.shortlist for piece in bags.instances.pieces]
+    if bags.is_lazy:
+        places = [piece.listed(size) for piece in bags.instances.pieces]
     else:
         places = [shortlisted_places(to_dense(bag), size) for bag in bags]
     return np.concatenate([start + own for start, own in zip(bags.offsets, places, strict=False)])

@@ -11,8 +11,8 @@ from scipy.special import gammaln
 
 from milviz._utils.arrays import Array, Matrix, column_ranges, column_variances, row_blocks
 from milviz._utils.folds import bag_folds
-from milviz.data.bags import Bags, text_array
-from milviz.data.large import shortlist, shortlist_rows, shortlist_size
+from milviz.data.bags import Bags, offsets_of, text_array
+from milviz.data.large import in_parts, shortlist, shortlist_rows, shortlist_size
 
 _CHANCE = 0.01
 
@@ -62,16 +62,23 @@ def folds_of(bags: Bags, labels: Array, n_folds: int, seed: int) -> list[tuple[A
 
 def with_copies_grouped(bags: Bags) -> Bags:
     """The same bags, where those with the same instances are in one group."""
-    listed = shortlist(bags, shortlist_size(bags))
-    return _grouped(bags, _originals(listed, row_hashes(listed.instances)))
+    return _grouped(bags, _originals(*_hashed(bags, shortlist_size(bags))))
 
 
 def has_copy_in(bags: Bags, others: Bags) -> Array:
     """For each of the bags."""
-    ours, theirs = (shortlist(each, shortlist_size(bags, others)) for each in (bags, others))
-    hashes = row_hashes(ours.instances)
-    is_shared = np.isin(_digests(ours, hashes), _digests(theirs, row_hashes(theirs.instances)))
-    return is_shared & ~_recurs_by_chance(ours, hashes) if is_shared.any() else is_shared
+    ours, theirs = (_hashed(each, shortlist_size(bags, others)) for each in (bags, others))
+    is_shared = np.isin(_digests(*ours), _digests(*theirs))
+    return is_shared & ~_recurs_by_chance(*ours) if is_shared.any() else is_shared
+
+
+def _hashed(bags: Bags, size: int | None) -> tuple[Bags, Array]:
+    """The shortlists without their features, which may not fit in memory, and their row hashes."""
+    listed = (shortlist(part, size) for part in in_parts(bags))
+    parts = [(each.sizes, row_hashes(each.instances)) for each in listed]
+    sizes, hashes = map(np.concatenate, zip(*parts, strict=True))
+    rows, offsets = np.empty((len(hashes), 0)), offsets_of(sizes)
+    return Bags(instances=rows, offsets=offsets, ids=bags.ids, schema=bags.schema), hashes
 
 
 def row_hashes(rows: Matrix) -> Array:

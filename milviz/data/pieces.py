@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -45,14 +46,35 @@ class Location:
         elif self.kind == "npz":
             with np.load(self.path, allow_pickle=False) as arrays:
                 yield arrays[self.name]
+        elif layout := _plain_layout(self, self.state()):
+            yield np.memmap(self.path, mode="r", **layout)
         else:
-            import h5py  # slow to load
+            with _in_hdf5(self) as stored:
+                yield stored
 
-            # Through a stream, HDF5 takes no lock, and ignores the user's own handles.
-            with Path(self.path).open("rb") as stream, h5py.File(stream, "r") as file:
-                if not isinstance(file.get(self.name, getlink=True), h5py.HardLink):
-                    raise KeyError(self.name)
-                yield file[self.name]
+
+@contextmanager
+def _in_hdf5(location: Location) -> Iterator[Any]:
+    import h5py  # slow to load
+
+    # Through a stream, HDF5 takes no lock, and ignores the user's own handles.
+    with Path(location.path).open("rb") as stream, h5py.File(stream, "r") as file:
+        if not isinstance(file.get(location.name, getlink=True), h5py.HardLink):
+            raise KeyError(location.name)
+        yield file[location.name]
+
+
+@lru_cache(maxsize=2**14)
+def _plain_layout(location: Location, state: tuple[int, ...]) -> dict[str, Any]:
+    """Where an HDF5 file holds its array just as NumPy would. Mapping that is far quicker."""
+    from h5py import h5t
+
+    with _in_hdf5(location) as stored:
+        is_plain = stored.dtype.kind in "iuf" and stored.id.get_type() == h5t.py_create(
+            stored.dtype
+        )
+        offset = is_plain and stored.id.get_offset()  # None for chunks
+        return {"dtype": stored.dtype, "offset": offset, "shape": stored.shape} if offset else {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,6 +126,16 @@ class Piece:
     def at(cls, location: Location) -> "Piece":
         with _needing(location), location.opened() as stored:
             return cls.of(_matrix(stored), location)
+
+    def listed(self, size: int) -> Array:
+        """The places of its shortlist of any size."""
+        if size not in self._lists:
+            self._lists[size] = shortlisted_places(self.read(), size)
+        return self._lists[size]
+
+    @cached_property
+    def _lists(self) -> dict[int, Array]:
+        return {SIZE: self.shortlist}
 
     def with_columns(self, columns: Array) -> "Piece":
         in_file = columns if self.columns is None else self.columns[columns]

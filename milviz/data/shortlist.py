@@ -41,7 +41,7 @@ def shortlisted_places(bag: Array, size: int) -> Array:
     added, nearest = listed, np.empty((len(others), 0), bag.dtype)
     n_kept = max(size, len(others) // _NARROWING)
     for part in np.array_split(np.arange(size // 2), min(_ROUNDS, size // 2)):
-        new, blocks = scaled(added), row_blocks(len(others), 4 * bag.shape[1])
+        new, blocks = scaled(added), row_blocks(len(others), bag.shape[1])
         found = np.vstack([squared_distances(scaled(others[block]), new) for block in blocks])
         nearest = np.sort(np.hstack([nearest, found]), axis=1)[:, :_NEIGHBOURS]
         oddest, rest = np.split(np.argsort(-nearest.sum(axis=1), kind="stable"), [len(part)])

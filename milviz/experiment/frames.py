@@ -28,7 +28,7 @@ def predictions(bags: Bags, calls: Array, scores: Array, positiveness: Array) ->
 
 def miki_columns(split: Split, last: Round, prototype_rows: Array) -> dict[str, Any]:
     """What MIKI knows of each instance, beside its positiveness."""
-    names = miki_concept_names(split, prototype_rows, last.concepts)[last.concepts]
+    names = miki_concept_names(split, prototype_rows, last.concepts).astype(object)[last.concepts]
     is_key = (last.scores > 0) | np.isin(np.arange(len(names)), last.candidates)
     return {
         "sub-concept": last.concepts,

@@ -48,13 +48,13 @@ def fit_contrast(
     step = -(-sum(side.n_instances for side in sides) // _MOST_ROWS)
     # Each fold's negative bags, its positive bags, and last the test bags.
     kinds = np.append(2 * folds + is_positive, np.full(sum(map(len, sides[1:])), -1))
-    scatters = np.zeros((2 * N_FOLDS + 2, *[listed.n_features] * 2))
-    counts = np.zeros(len(scatters))
+    scatters = np.zeros((2 * N_FOLDS + 2, *[listed.n_features] * 2), listed.instances.dtype)
+    counts = np.zeros(len(scatters), scatters.dtype)
     for kind, bag in zip(kinds, (bag for side in sides for bag in side), strict=True):
         if step > 1:  # by their values, so that the order of the rows does not matter
             bag = bag[np.argsort(bag.sum(axis=1))[step // 2 :: step]]
         rows = space.transform_rows(bag)
-        rows = rows - rows.mean(axis=0)  # takes the slide's stain off
+        rows -= rows.mean(axis=0)  # takes the slide's stain off
         scatters[kind] += rows.T @ rows
         counts[kind] += len(rows)
 
@@ -62,7 +62,7 @@ def fit_contrast(
         of_fold, is_other = np.divmod(np.arange(len(counts)), 2)
         usual, other = (
             np.tensordot(used, scatters, 1) / (used @ counts)
-            for used in (1.0 * (of_fold != fold) * (is_other == k) for k in (0, 1))
+            for used in ((of_fold != fold) & (is_other == k) for k in (0, 1))
         )
         usual += _SHRINKAGE * (np.diag(usual).mean() or 1) * np.eye(len(usual))
         directions = eigh(

@@ -11,11 +11,13 @@ import sys
 import time
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import milviz
 from milviz.cli import main, output, results
 from milviz.export import report
+from milviz.io import safe_csv
 from tests.browser import ROOT
 
 QUICK = ["--sample", "plane", "--n-rounds", "1", "--max-landmarks", "40"]
@@ -245,3 +247,12 @@ def test_a_long_step_is_shown_while_it_lasts(is_terminal, monkeypatch):
                 time.sleep(0.02)
     assert re.search(r"50%.* Fitting: Round 2", said := stream.getvalue())
     assert ("\r" in said, "\n" in said) == (is_terminal, not is_terminal)
+
+
+@pytest.mark.parametrize("n_rows", [0, 3, 7])
+def test_a_table_is_the_same_when_it_is_written_in_parts(tmp_path, monkeypatch, n_rows):
+    monkeypatch.setattr(results, "_ROWS_AT_ONCE", 3)
+    table = pd.DataFrame({"bag": list("ab=d,\n-"), "score": [0.5, None, 1, 2, 3, 4, 5]})[:n_rows]
+    with results.draft() as files:
+        files.add_csv(tmp_path / "scores.csv", table)
+    assert (tmp_path / "scores.csv").read_bytes() == safe_csv(table)

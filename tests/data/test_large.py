@@ -63,6 +63,18 @@ def test_other_files_give_the_same_bags(folder, tmp_path, kind):
     np.testing.assert_array_equal(bags[3], wanted[3].astype(np.float32), strict=True)
 
 
+@pytest.mark.parametrize("kind", ["big-endian", "user block", "unusual floats"])
+def test_an_hdf5_array_is_mapped_only_as_hdf5_reads_it(folder, kind):
+    path, rows = folder / "train_0002.h5", slides.arrays(folder)[2]
+    with h5py.File(path, "w", userblock_size=512 * (kind == "user block")) as file:
+        stored = h5py.h5t.py_create(np.dtype(">f4" if kind == "big-endian" else "<f4")).copy()
+        if kind == "unusual floats":
+            stored.set_ebias(120)
+        file.create_dataset("features", data=rows, dtype=h5py.Datatype(stored))
+        file["coords"] = np.zeros((len(rows), 2))
+    np.testing.assert_array_equal(milviz.read_bags(folder).instances[1200:1210], rows[:10])
+
+
 def test_arrays_are_neither_copied_nor_widened(folder):
     arrays = slides.arrays(folder)
     assert np.shares_memory(Bags.from_arrays(arrays)[::-1][0], arrays[-1])

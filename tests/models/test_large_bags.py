@@ -1,5 +1,7 @@
 """What the methods do with large bags, against what they would do with all instances."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
@@ -10,10 +12,14 @@ from milviz.analysis.graphs.study import graph_methods, study_graphs
 from milviz.analysis.projection import project
 from milviz.analysis.weights import bag_weights_under
 from milviz.data.large import shortlist_rows
+from milviz.data.lazy_rows import LazyRows
+from milviz.data.pieces import Piece
+from milviz.data.shortlist import shortlisted_places
 from milviz.figures import bag_affinity, bag_epsilon_graph
 from milviz.figures.sources import Unfitted
 from milviz.models.baselines.linear import SoftmaxPooling
 from milviz.models.graphs.sampling import sampled
+from milviz.models.miki.large_bags import size_for
 from milviz.models.miki.marking import marked
 from tests import slides
 
@@ -46,6 +52,25 @@ def test_the_shortlist_is_as_good_as_all_instances_and_is_stated(run, folder):
     ]
     assert min(found[0]) > 0.8 and (np.subtract(*found) > -0.01).all(), found
     assert "shortlist of 128" in " ".join(run.notes) and "shortlist" not in " ".join(exact.notes)
+
+
+@pytest.mark.parametrize(
+    ("n_slides", "width", "size"),
+    [(80, 1024, 128), (80, 2560, 128), (200, 1024, 64), (800, 1024, 32), (800, 50, 128)],
+)
+def test_many_wide_slides_get_shorter_lists_unless_a_length_is_given(n_slides, width, size):
+    bags = Bags.from_arrays([np.zeros((300, width), np.float32)])
+    piece = Piece.of(bags[0])
+    sizes = {"offsets": 300 * np.arange(n_slides + 1), "ids": np.arange(n_slides)}
+    bags = replace(bags, instances=LazyRows((piece,) * n_slides, width), **sizes)
+    assert (size_for([bags], None), size_for([bags], 100)) == (size, 100)
+
+
+def test_a_shorter_list_from_a_file_is_that_of_its_array(folder):
+    bags, arrays = slides.read(folder)[0], slides.arrays(folder / "train")
+    for size in (32, 128, 64, 32):
+        wanted = [rows[shortlisted_places(rows, size)] for rows in arrays]
+        np.testing.assert_array_equal(bags.instances[shortlist_rows(bags, size)], np.vstack(wanted))
 
 
 def test_results_are_of_the_rows_of_the_whole_bags(run, folder, monkeypatch):

@@ -14,12 +14,14 @@ from milviz.models.miki.instance_model import InstanceModel, scores_by
 from milviz.models.miki.negative_distance import MAX_REFERENCE_ROWS
 
 _REFERENCE_ROWS = 250
+_LISTED_ROWS, _LISTED_CELLS = 2**14, 2**24  # lists are halved while they exceed both
+_LEAST_SIZE = 32
 N_BEST = 8  # instances of a bag that step E sees beside the shortlist
 
 
 def size_for(sides: Sequence[Bags], asked: int | None) -> int | None:
     """The size of the shortlists, or None if no bag is to be cut."""
-    size = asked or shortlist_size(*sides)
+    size = asked or _usual_size(sides)
     if size is None or all(bags.sizes.max() <= size for bags in sides):
         return None
     if any(bags.is_sparse for bags in sides):
@@ -28,6 +30,15 @@ def size_for(sides: Sequence[Bags], asked: int | None) -> int | None:
                 "Sparse bags have no shortlists: set no size (max_bag_size=, --max-bag-size)."
             )
         return None
+    return size
+
+
+def _usual_size(sides: Sequence[Bags]) -> int | None:
+    """Many wide bags get shorter lists, so that the memory of a fit stays about the same."""
+    size, n_bags = shortlist_size(*sides), sum(map(len, sides))
+    most_rows = max(_LISTED_ROWS, _LISTED_CELLS // sides[0].n_features)
+    while size and size > _LEAST_SIZE and size * n_bags > most_rows:
+        size //= 2
     return size
 
 

@@ -1,8 +1,9 @@
 """Steps B3 and D: importance weights for instances and for bags."""
 
 import numpy as np
+from scipy import sparse
 
-from milviz._utils.arrays import Array, Matrix
+from milviz._utils.arrays import Array, Matrix, row_blocks
 from milviz.models.balance import Balance
 from milviz.models.density_ratio import ULSIF
 
@@ -58,7 +59,9 @@ class Weigher:
         self.notes.pop(what, None)
         if model.fallback_:
             self.notes[what] = f"The weights of {what} are all 1, because {model.fallback_}."
-        return normalised(np.maximum(normalised(model.predict(rows[train])), floor))
+        blocks = row_blocks(len(train), 0 if sparse.issparse(rows) else rows.shape[1])
+        ratios = np.concatenate([model.predict(rows[train[block]]) for block in blocks])
+        return normalised(np.maximum(normalised(ratios), floor))
 
 
 def normalised(weights: Array, most: float | None = None) -> Array:
