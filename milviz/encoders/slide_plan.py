@@ -143,7 +143,10 @@ class SlidePlan:
 
     @property
     def notes(self) -> list[str]:
-        notes = [f"Left out {name!r}. {why}" for name, why in self.left_out.items()]
+        notes = [
+            f"{why} {repr(name) if '/' in name else 'It'} is left out."
+            for name, why in self.left_out.items()
+        ]
         wanted = self.store.encoder.mpp or MPP
         if coarse := [name for name, cut in self.cuts.items() if cut.scan.mpp > 1.2 * wanted]:
             notes.append(

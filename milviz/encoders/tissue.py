@@ -15,7 +15,7 @@ _SIDE, _LEAST_CELL = 2048, 8  # the overview's longer side at most, and its redu
 _BLACK, _WHITE = 30, 254  # what scanners put where they did not scan
 _LEAST_GLASS = 170  # its brightness
 _STAIN, _DARK = 0.035, 0.8  # tissue differs in hue from the glass, or lets less light through
-_OUTLINE = (0, 110, 60)
+_OUTLINE = (0, 170, 80)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +58,7 @@ class Tissue:
             Image.fromarray(self.mask).resize([max(1, n) for n in shape]), (int(left), int(top))
         )
         mask, picture = np.asarray(inside) > 0, np.array(thumbnail)
-        picture[mask & ~ndimage.binary_erosion(mask, iterations=3)] = _OUTLINE
+        picture[mask & ~ndimage.binary_erosion(mask, iterations=5)] = _OUTLINE
         return Image.fromarray(picture)
 
 

@@ -24,7 +24,7 @@ def test_slides_get_their_question_and_their_outline_before_they_are_encoded(tmp
     (folder / "tumor/cut.svs").write_bytes(b"no")
     type_path(app := open_panel("upload_panel"), folder)
     assert "How many microns" in said(settle(app))
-    assert labelled(app.button, "Encode with texture").disabled
+    assert not any(button.label.startswith("Encode") for button in app.button)
     labelled(app.number_input, "Or another number").set_value(0.25).run()
     labelled(settle(app).number_input, "Patch size, pixels").set_value(64)
     for words in ("4 slides makes 32 patches", "will take under a minute", "cut.svs cannot be"):

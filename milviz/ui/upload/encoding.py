@@ -22,6 +22,7 @@ from milviz.encoders.slide_plan import SlidePlan
 from milviz.experiment.design import Dataset
 from milviz.figures import theme
 from milviz.io.limits import megabytes
+from milviz.io.questions import Question
 from milviz.ui import filtering, jobs, overlay, running, state, widgets
 from milviz.ui.text import literal, show_error
 from milviz.ui.upload import boxes, paths, raw, slides
@@ -126,8 +127,12 @@ def _slide_steps(source: Source) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
         plan = None if raw.is_in_use() else slides.plan_of(source)
+    if isinstance(plan, Question):
+        refusal("training", source, plan, raw.put)
+        return
+    with left:
         if isinstance(plan, InputError):
-            refusal("training", source, plan, raw.put)
+            show_error(plan, here="Bags")
         elif plan:
             slides.outline(source, plan, _HEIGHT)
     with right, st.container(gap="xsmall"):

@@ -219,7 +219,7 @@ def _mpp_field(source: Source, option: str, correct: Correct, key: str, label: s
         partial(correct, option),
         bounds=(0.001, 1000.0),
         step=0.05,
-        optional="As the files say",
+        optional="Such as 0.25",
         width=260,
         help="Of slides at full size, where the files do not state it.",
     )

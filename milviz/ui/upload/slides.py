@@ -78,13 +78,13 @@ def controls(source: Source) -> None:
         )
     with scale:
         widgets.number(
-            "Microns a pixel",
+            "Their microns a pixel",
             "slide-patch-mpp",
             float(source.options.get("mpp", MPP)),
             partial(store, "mpp"),
             bounds=MPP_RANGE,
             step=0.25,
-            help="Of the patches, whatever the scanner's. 0.5 is about 20×, and 1 about 10×.",
+            help="Patches are scaled to this, whatever the scanner's. 0.5 is about 20×, and 1 about 10×.",
         )
 
 
