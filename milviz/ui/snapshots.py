@@ -40,7 +40,7 @@ def take(workspace: Workspace) -> tuple[dict[str, Any], dict[str, Any]]:
             parts[content := f"data-{value.digest}"] = uploads
         return {_SOURCE: (value.name, value.digest, content, dict(value.options))}
 
-    held = _mapped(workspace.held, plain)
+    held = _mapped(_without_uploaded_slides(workspace.held), plain)
     if dataset.sample or (run and run.dataset is dataset and not origin):
         origin = "sample" if dataset.sample else "run"
     elif not origin:
@@ -56,6 +56,16 @@ def take(workspace: Workspace) -> tuple[dict[str, Any], dict[str, Any]]:
         "is_fitting": running.is_fitting(workspace),
     }
     return snapshot, parts
+
+
+def _without_uploaded_slides(held: dict[str, Any]) -> dict[str, Any]:
+    """Their files hold pictures of their labels. The bags that were made of them are kept."""
+    waiting = held.get(files.RAW, {})
+    for boxes in (waiting, waiting.get("encoded", {})):
+        sources = filter(None, (boxes.get("training"), boxes.get("test")))
+        if boxes.get("kind") == "slides" and any(isinstance(s.content, dict) for s in sources):
+            return {key: value for key, value in held.items() if key != files.RAW}
+    return held
 
 
 def restore(snapshot: dict[str, Any], store: Store) -> list[str]:

@@ -5,12 +5,12 @@ import json
 import pytest
 
 import milviz
-from milviz.ui import FILES_VARIABLE
+from milviz.ui import FILES_VARIABLE, snapshots
 from milviz.ui.upload import paths
 from tests.encoders.scans import write_slide, write_study
 from tests.explorer import labelled, new_app, said, settle
 from tests.ui.panels import open_panel
-from tests.ui.test_raw_data import dataset, press, type_path
+from tests.ui.test_raw_data import dataset, drop, press, type_path
 
 
 @pytest.fixture(autouse=True)
@@ -44,6 +44,14 @@ def test_the_rules_on_paths_hold_for_slides_and_their_features(tmp_path):
     (folder / "tumor/link.tiff").symlink_to(write_slide(tmp_path / "closed.tiff"))
     type_path(app, folder)
     assert "link.tiff is a link to another folder" in said(app)
+
+
+def test_a_workspace_keeps_the_bags_of_uploaded_slides_but_not_their_files(tmp_path):
+    slides = write_study(tmp_path, 1).glob("*/*.tiff")
+    files = {f"study/{path.parent.name}/{path.name}": path.read_bytes() for path in slides}
+    drop(app := open_panel("upload_panel"), "Or a folder", files)
+    press(settle(app), "Encode with texture")
+    assert list(snapshots.take(app.session_state["workspace"])[1].values()) == [dataset(app)]
 
 
 def test_slides_on_the_command_line_wait_on_the_bags_page(tmp_path, monkeypatch):
