@@ -203,7 +203,8 @@ def shift_for(dataset: Dataset, **asked: Any) -> Shift:
 
 def test_options(training: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
     """A test file's cells are read as the training file's are. Its roles follow by ``like``."""
-    return {k: v for k, v in training.items() if k in ("header", "decimal", "encoding")} | dict(own)
+    shared = ("header", "decimal", "encoding", "annotations", "key_classes", "feature_folder")
+    return {k: v for k, v in training.items() if k in shared} | dict(own)
 
 
 def notes_on(dataset: Dataset, setup: Setup) -> list[str]:

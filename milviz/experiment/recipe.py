@@ -183,7 +183,8 @@ class Recipe:
         if encoder.patch_size is None:
             return {"Encoder": encoder.name}
         patches = {"Patch size": str(encoder.patch_size), "Overlap": f"{encoder.overlap:.0%}"}
-        return {"Encoder": encoder.name} | patches
+        scale = {"Microns a pixel": f"{encoder.mpp:g}"} if encoder.mpp else {}
+        return {"Encoder": encoder.name} | patches | scale
 
     @property
     def _reading(self) -> dict[str, str]:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from milviz.data.bags import Bags
-from milviz.samples import categorical, documents, photographs, several_digits, structure
+from milviz.samples import categorical, documents, photographs, several_digits, slides, structure
 from milviz.samples.digits import Digits
 from milviz.samples.generator import World
 from milviz.samples.plane import Plane
@@ -15,7 +15,7 @@ from milviz.samples.sports import Sports
 class Sample:
     """Either a ``world`` that draws both sides under any shift, or one set of bags to split.
 
-    ``make_files`` gives the images or documents that the bags were read from, by name.
+    ``make_files`` gives the images, slides or documents that the bags were read from, by name.
     """
 
     title: str
@@ -55,6 +55,9 @@ SAMPLES = {
         photographs.DESCRIPTION,
         make_bags=photographs.make_bags,
         make_files=photographs.make_files,
+    ),
+    "slides": Sample(
+        slides.TITLE, slides.DESCRIPTION, make_bags=slides.make_bags, make_files=slides.make_files
     ),
     "documents": Sample(
         documents.TITLE,

@@ -84,7 +84,7 @@ def controls(source: Source) -> None:
             partial(store, "mpp"),
             bounds=MPP_RANGE,
             step=0.25,
-            help="Patches are scaled to this, whatever the scanner's. 0.5 is about 20×, and 1 about 10×.",
+            help="Whatever the scanner's own. 0.5 is about 20×, and 1 about 10×.",
         )
 
 
