@@ -99,7 +99,7 @@ def link_slides(sets: Iterable[Bags | None], paths: Iterable[Path]) -> list[str]
     by_name: dict[str, dict[Path, Path]] = defaultdict(dict)
     for path in paths:
         for key in _keys(path.name):
-            by_name[key].setdefault(path.resolve(), path)
+            by_name[key].setdefault(path.resolve(), path.absolute())
     claims: dict[Path, list[tuple[Bags, int]]] = defaultdict(list)
     absent, refusals = [], []
     for bags in (bags for bags in sets if bags is not None):
@@ -107,7 +107,7 @@ def link_slides(sets: Iterable[Bags | None], paths: Iterable[Path]) -> list[str]
             own = sorted(_keys(PurePosixPath(name).name), key=len, reverse=True)
             found = next(filter(None, map(by_name.get, own)), {})
             if len(found) == 1:
-                claims[next(iter(found))].append((bags, position))
+                claims[next(iter(found.values()))].append((bags, position))
             elif found:
                 both = listing("/".join(path.parts[-2:]) for path in found.values())
                 refusals.append(f"Several slides have the name {name!r}: {both}.")
@@ -132,7 +132,7 @@ def is_slide(file: File) -> bool:
     if not file.name.lower().endswith(slide.TIFF_SUFFIXES):
         return file.name.lower().endswith(slide.SUFFIXES)
     with suppress(Exception), file.open() as stream, TiffFile(stream, name="slide") as tiff:
-        return any(page.keyframe.is_tiled for page in tiff.pages[:3])
+        return any(getattr(page, "is_tiled", False) for page in tiff.pages[:3])
     return True  # so that a damaged one is named
 
 

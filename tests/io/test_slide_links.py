@@ -119,6 +119,14 @@ def test_two_bags_of_one_name_get_no_slide(slides, tmp_path):
     assert linked(train) == linked(test) == ["b"]
 
 
+def test_links_of_two_names_may_lead_to_one_slide(slides, tmp_path):
+    bags = read_bags(write_features(tmp_path, "ab"))
+    bags.coordinates[0] += 8
+    for name in "ab":
+        (tmp_path / f"{name}.svs").symlink_to(slides / "a.tiff")
+    assert link_folder([bags], tmp_path) == [] and linked(bags) == ["a", "b"]
+
+
 def test_without_the_extra_or_the_slide_the_thumbnail_stays(slides, tmp_path, monkeypatch):
     shutil.copytree(slides, write_features(tmp_path, "ab"), dirs_exist_ok=True)
     (tmp_path / "a.png").write_bytes(png("red", 40))
