@@ -24,7 +24,13 @@ from milviz.models.calibration import refitted
 from milviz.models.given import GivenScores
 from milviz.models.methods import OF_RUNS
 from milviz.models.miki import MIKI
-from milviz.models.several import OneAgainstRest, check_classes, class_by_class, log_shares
+from milviz.models.several import (
+    OneAgainstRest,
+    check_classes,
+    class_by_class,
+    class_log_odds,
+    log_shares,
+)
 
 Fields = dict[str, Any]  # of a `Run`
 _SUREST = 1e-12
@@ -48,14 +54,14 @@ def results(dataset: Dataset, setup: Setup, split: Split, progress: Progress) ->
 
 def joined(classes: list[Any], background: Any, fits: list[Fields]) -> Fields:
     """From the fields of each class's two-class run."""
-    signs = np.array([-1 if name == background else 1 for name in classes])
+    log_odds = [fit["contributions"].sum(axis=1) for fit in fits]
     lines = [(c.slope, c.sign * c.offset) if (c := fit["calibration"]) else (1, 0) for fit in fits]
     members = tuple(fit["model"] for fit in fits)
-    of_keys = [fit["positiveness"] for fit, sign in zip(fits, signs, strict=True) if sign > 0]
+    of_keys = [fit["positiveness"] for fit, c in zip(fits, classes, strict=True) if c != background]
     return {
         "model": OneAgainstRest(np.array(classes), background, members, np.array(lines, float)),
         "calibration": None,
-        "contributions": signs * np.array([fit["contributions"].sum(axis=1) for fit in fits]).T,
+        "contributions": class_log_odds(log_odds, classes, background),
         "positiveness": np.max(of_keys, axis=0),
         "test_distances": fits[0]["test_distances"],
         "fits": tuple({"findings": {}} | fit for fit in fits),
@@ -76,8 +82,8 @@ def split_against_rest(split: Split, name: Any, background: Any) -> tuple[Split,
 
 def shares_from(scores: list[Array], classes: list[Any], background: Any) -> Array:
     """(bags, classes) from the probabilities of each two-class run. A row with a NaN is all NaN."""
-    log_odds = logit(np.array(scores).T.clip(_SUREST, 1 - _SUREST))
-    return np.exp(log_shares(log_odds * [-1 if name == background else 1 for name in classes]))
+    log_odds = [logit(own.clip(_SUREST, 1 - _SUREST)) for own in scores]
+    return np.exp(log_shares(class_log_odds(log_odds, classes, background)))
 
 
 def _one_by_one(

@@ -14,7 +14,13 @@ from milviz.data.labels import checked_labels
 from milviz.models.background import background_of
 from milviz.models.miki import MIKI
 from milviz.models.miki.steps import Steps
-from milviz.models.several import check_classes, class_by_class, log_shares, with_positive
+from milviz.models.several import (
+    check_classes,
+    class_by_class,
+    class_log_odds,
+    log_shares,
+    with_positive,
+)
 
 
 def probabilities(model: Any, train: Bags, test: Bags) -> Array:
@@ -61,9 +67,8 @@ def miki_probabilities(
     for name, step in class_by_class(train, progress):
         own, positive = against_rest(train, name, background)
         shared = latest and latest.of(f"class {name}", (), Latest)
-        found = log_odds(with_positive(miki, positive), own, shared, step)
-        columns.append(-found if name == background else found)
-    return np.exp(log_shares(np.column_stack(columns)))
+        columns.append(log_odds(with_positive(miki, positive), own, shared, step))
+    return np.exp(log_shares(class_log_odds(columns, np.unique(labels).tolist(), background)))
 
 
 class _Unmarked(MIKI):

@@ -1,11 +1,11 @@
 """Three or more classes, from a two-class model of each against the rest."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import log_softmax
+from scipy.special import log_softmax, logsumexp
 from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
 
@@ -47,8 +47,9 @@ class OneAgainstRest:
         """(bags, classes): the logarithms of `predict_proba`."""
         bags, columns = as_bags(bags), []
         for name, model, line in zip(self.classes_, self.estimators_, self.lines_, strict=True):
-            columns.append(_sign(model, name) * np.polyval(line, model.decision_function(bags)))
-        return log_shares(np.column_stack(columns))
+            sign = _sign(model, REST if name == self.background_ else name)
+            columns.append(sign * np.polyval(line, model.decision_function(bags)))
+        return log_shares(class_log_odds(columns, self.classes_.tolist(), self.background_))
 
     def predict_proba(self, bags: BagsLike) -> Array:
         return np.exp(self.decision_function(bags))
@@ -91,6 +92,19 @@ class OneAgainstRest:
     def __sklearn_clone__(self) -> Any:
         """The method itself, unfitted, which takes any number of classes."""
         return with_positive(self.estimators_[0], None)
+
+
+def class_log_odds(of_positive: Sequence[Array], classes: list[Any], background: Any) -> Array:
+    """(bags, classes), from the log-odds of the positive side in each class's two-class problem.
+
+    Two things speak for the background, and count alike: that its own model finds no key, and
+    that none of the others does.
+    """
+    log_odds = np.column_stack(of_positive)
+    if background is not None:
+        at = classes.index(background)
+        log_odds[:, at] = -(log_odds[:, at] + logsumexp(np.delete(log_odds, at, 1), axis=1)) / 2
+    return log_odds
 
 
 def log_shares(log_odds: Array) -> Array:
