@@ -8,6 +8,7 @@ import pytest
 
 from milviz import InputError, read_bags
 from milviz.io import read_table
+from milviz.io.layouts.cells import separator_of
 from tests.io.files import CSV, FRAME, ROWS, assert_known, lines, read, said, saved
 
 HEADER, BODY = CSV.split("\n", 1)
@@ -216,3 +217,31 @@ def test_texts_and_gaps_that_first_show_far_down_a_large_file():
 def test_signs_within_cells_are_not_the_separator(separator, decimal, comment):
     frame = FRAME.assign(bag="case " + FRAME.bag, comment=comment)
     assert_known(read("Study 12\n" + frame.to_csv(index=False, sep=separator, decimal=decimal)))
+
+
+@pytest.mark.parametrize("title", ["", "Messung, Mai 2020\n"])
+@pytest.mark.parametrize("unit", ["", ",mm"])
+@pytest.mark.parametrize("width", [1, 2, 6])
+def test_spaces_and_decimal_commas_under_a_title_or_header_with_commas(
+    tmp_path, title, unit, width
+):
+    values = np.random.default_rng(0).normal(size=(24, width)).round(3)
+    lines = [" ".join(["bag label", *(f"f{j}{unit}" for j in range(width))])]
+    for i, row in enumerate(values):
+        lines.append(" ".join(map(str, [i // 3, i // 3 % 2, *row])).replace(".", ","))
+    (tmp_path / "bags.txt").write_text(title + "\n".join(lines))
+    np.testing.assert_allclose(read_bags(tmp_path / "bags.txt").instances, values)
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("slide,tumour", "left lung {},1"),
+        ("slide file name,tumour", "left lung {},1"),
+        ("slide file name,label", "left lung {},1"),
+        ("bag,counts,label", "{},4 0 7,1"),
+    ],
+)
+def test_numbers_on_both_sides_of_a_separating_comma_make_no_decimal_comma(header, row):
+    rows = [row.format(i) + "\n" for i in range(20)]
+    assert separator_of([header + "\n", *rows]) == ","

@@ -9,6 +9,9 @@ from typing import NamedTuple
 
 from clevercsv import Detector
 
+from milviz.io.numbers import is_number
+from milviz.io.roles import suggested_role
+
 SPACES = " "  # as a separator: any run of spaces and tabs
 # Spaces and colons also lie in names, so they are allowed only in a text without a surer sign.
 _SEPARATORS = ((r"[;\t|]|\D,|,\D", ",;\t|"), ("[, ]", ", "), ("[:~^\x1f]", ":~^\x1f"))
@@ -35,6 +38,8 @@ def lines_of(data: bytes) -> Iterator[str]:
 def separator_of(lines: Iterable[str]) -> str:
     text = _PADDING.sub("", _ONE_CELL.sub("cell", "".join(lines)))
     rows = [line for line in text.split("\n") if line][:30] or [""]
+    if _has_spaces_and_decimal_commas(rows):
+        return SPACES
     sample, body = "\n".join(rows)[:2000], (rows[len(rows) // 2], rows[-1])
     below_titles = {
         mark for row in body for mark in row if mark != " " or not _SENTENCE.search(row)
@@ -44,6 +49,21 @@ def separator_of(lines: Iterable[str]) -> str:
     allowed = (below_titles & set(marks) for sign, marks in _SEPARATORS if re.search(sign, signs))
     dialect = Detector().detect(sample, next(filter(None, allowed), ","), method="consistency")
     return (dialect and dialect.delimiter) or ","
+
+
+def _has_spaces_and_decimal_commas(rows: list[str]) -> bool:
+    """The data tells, since a title or a unit in the header may hold commas too."""
+    top, body = rows[: len(rows) // 2], [row.split() for row in rows[len(rows) // 2 :]]
+    width, marked = len(body[0]), [cell for row in body for cell in row if "," in cell]
+    if width < 3 or not marked or re.search(r"[;\t|]", rows[-1]):
+        return False
+    if any(len(row) != width for row in body) or not all(map(is_number, marked)):
+        return False
+    above = next((row for row in reversed(top) if not any(map(is_number, row.split()))), "")
+    has_many = len(marked) > len(body)  # one comma in a row may part a name from its label
+    if len(above.split()) != width:
+        return has_many and above.count(",") != rows[-1].count(",")
+    return has_many or "," not in above or "label" in map(suggested_role, above.split())
 
 
 def records(lines: Iterable[str], separator: str, line: int = 1) -> Iterator[Record]:
