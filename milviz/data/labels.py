@@ -10,7 +10,7 @@ import pandas as pd
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, listing
 from milviz.data.bags import Bags, tidy_labels
-from milviz.data.outcomes import are_measured, as_numbers
+from milviz.data.outcomes import Cut, are_measured, as_numbers
 
 _STRAY_KEYS = 0.2  # a class's share of bags with keys, against the highest share
 # Whole labels, and then words anywhere in a label.
@@ -30,10 +30,7 @@ _NEGATIVE_WORDS = re.compile(
 def checked_labels(bags: Bags, y: Any) -> Array:
     """One label for each bag, of at least two classes. ``y=None`` takes the bags' own."""
     if holds_outcome(bags, y):
-        raise InputError(
-            f"This needs classes, and {bags.outcome or 'the label'!r} is a continuous outcome. "
-            "Cut it in two, at a value of your choice (positive=, --positive)."
-        )
+        raise InputError(needs_classes(bags.outcome or "the label"))
     labels = _one_for_each(bags, y)
     if len(np.unique(labels)) < 2:
         raise InputError(
@@ -41,6 +38,13 @@ def checked_labels(bags: Bags, y: Any) -> Array:
             f"{str(labels[0])!r}. Learning needs bags of two classes."
         )
     return labels
+
+
+def needs_classes(outcome: str) -> str:
+    return (
+        f"This needs classes, and {outcome!r} is a continuous outcome. Cut it in two, at a value "
+        "of your choice (positive=, --positive)."
+    )
 
 
 def holds_outcome(bags: Bags, y: Any) -> bool:
@@ -94,6 +98,16 @@ def measuring(bags: Bags, outcome: str) -> Bags:
     numbers = outcomes_of(bags)
     labels = tidy_labels(np.where(np.isnan(numbers), np.array(None), numbers))
     return replace(bags, labels=labels, outcome=outcome)
+
+
+def with_cut(bags: Bags, cut: Cut) -> Bags:
+    """The same bags in two classes, which are named as the cut and its opposite are."""
+    names = np.array([str(cut.opposite), str(cut), None])
+    if set(labels_of(bags)) <= set(names):
+        return replace(bags, outcome=None)
+    values = outcomes_of(bags)
+    labels = names[np.where(np.isnan(values), 2, cut.holds(values))]
+    return replace(bags, labels=tidy_labels(labels), outcome=None)
 
 
 def is_absent(label: Any) -> bool:

@@ -76,7 +76,7 @@ class Cut:
         """From such as ``>= 7``, ``<0,5`` or ``pKi ≥ 7``. None for any other text."""
         text = re.sub(r"(?<=\d),(?!\d{3}\b)(?=\d+\s*$)", ".", text.replace("−", "-"))
         match = _CUT.fullmatch(re.sub("<=|=<", "≤", re.sub(">=|=>", "≥", text)))
-        return match and cls(match[2], float(match[3]), match[1].strip())
+        return cls(match[2], float(match[3]), match[1].strip()) if match else None
 
     def __str__(self) -> str:
         return f"{self.name} {self.sign} {str(self.value).removesuffix('.0')}".strip()

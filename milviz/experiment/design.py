@@ -1,6 +1,7 @@
 """From what the user loaded and chose to the split that the methods see."""
 
 from collections.abc import Hashable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -15,21 +16,26 @@ from milviz.data.bags import Bags, tidy_labels
 from milviz.data.classes import REST, class_codes, unseen_class_notes
 from milviz.data.labels import (
     checked_labels,
+    checked_outcomes,
     find_class,
     labels_of,
+    measuring,
+    needs_classes,
     positive_note,
     truth_of,
     usual_positive,
+    with_cut,
 )
+from milviz.data.outcomes import Cut
 from milviz.data.overlap import grouping_copies, kept_apart
 from milviz.data.split import Shift, Split
 from milviz.experiment.answers import Answers
 from milviz.experiment.class_splitting import concepts_of_classes, split_classes
 from milviz.experiment.concepts import splitting_columns
 from milviz.experiment.controls import FORMS
-from milviz.experiment.splitting import concepts_for, split_bags
+from milviz.experiment.splitting import concepts_for, split_bags, split_outcome
 from milviz.models.background import background_of
-from milviz.models.methods import OF_RUNS, SHARED_SETTINGS
+from milviz.models.methods import AUTO, REGRESSORS, SHARED_SETTINGS, listed_as
 from milviz.samples import SAMPLES
 from milviz.samples.generator import World, generate
 
@@ -73,6 +79,28 @@ class Dataset:
     @property
     def world(self) -> World | None:
         return SAMPLES[self.sample].world if self.sample else None
+
+    @property
+    def outcome(self) -> str | None:
+        return None if self.bags is None else self.bags.outcome
+
+    @cached_property
+    def _last_cut(self) -> dict[Cut, "Dataset"]:
+        return {}
+
+    def cut_at(self, cut: Cut) -> "Dataset":
+        """With two classes in place of its outcome."""
+        if (found := self._last_cut.get(cut)) is None:
+            values = checked_outcomes(self.labelled, None)
+            if len(set(cut.holds(values))) < 2:
+                raise InputError(
+                    f"The cut “{cut}” leaves one class only: in training, {self.outcome} runs "
+                    f"from {values.min():g} to {values.max():g}."
+                )
+            bags, test = (each and with_cut(each, cut) for each in (self.bags, self.test))
+            self._last_cut.clear()
+            found = self._last_cut[cut] = replace(self, bags=bags, test=test)
+        return found
 
     @property
     def all_notes(self) -> tuple[str, ...]:
@@ -137,7 +165,7 @@ class Setup:
     ----------
     own_split : keep the data's own training and test sides, where it has them.
     positive : the positive classes, as text; empty to predict all of several, and of two to go
-        by the keys, or else by the wording.
+        by the keys, or else by the wording. Where the labels are numbers, it may be a `Cut`.
     settings : arguments of the method that the user changed.
     test_site : the site whose bags are the test side, whatever the other choices; or None.
     method : a key of `OF_RUNS`.
@@ -167,8 +195,13 @@ class Setup:
     def applied_to(self, dataset: Dataset) -> "Setup":
         """Without the choices that name a class, a column or a site which the data lacks."""
         classes = {str(label) for label in classes_of(dataset)}
-        positive = self.positive if set(self.positive) < classes else ()
-        shift = self.shift
+        positive: tuple[str, ...] = ()
+        with suppress(InputError):
+            positive = self.positive if positive_classes(dataset, self) else ()
+        shift, method = self.shift, self.method
+        if dataset.outcome and not positive:
+            shift = Shift(strength=0.0, test_share=shift.test_share, seed=shift.seed)
+            method = method if method in REGRESSORS else AUTO
         if dataset.world is None:
             has_column = shift.by is None or shift.by in splitting_columns(dataset.labelled)
             if positive != self.positive or not has_column:  # the mixes were of other sub-concepts
@@ -180,18 +213,23 @@ class Setup:
         if is_several and shift.test_positive_share is not None and dataset.background is None:
             shift = replace(shift, test_positive_share=None)
         site = self.test_site if self.test_site in dataset.sites else None
-        return replace(self, positive=positive, shift=shift, test_site=site)
+        return replace(self.with_method(method), positive=positive, shift=shift, test_site=site)
 
 
-def title_of(setup: Setup) -> str:
-    """Of its method."""
-    return OF_RUNS[setup.method].title
+def usual_method(dataset: Dataset, positive: tuple[str, ...]) -> str:
+    """Where none is named."""
+    return AUTO if dataset.outcome and not positive else Setup.method
 
 
-def form_of(setup: Setup) -> str:
+def title_of(setup: Setup, dataset: Dataset | None = None) -> str:
+    """Of its method, which may have another name for the outcome of a ``dataset``."""
+    return listed_as(setup.method, dataset and predicted_outcome(dataset, setup)).title
+
+
+def form_of(setup: Setup, dataset: Dataset | None = None) -> str:
     """The title, which for MIKI also says whether it is the paper's."""
     if setup.method != "MIKI":
-        return title_of(setup)
+        return title_of(setup, dataset)
     return FORMS[bool(setup.settings.get("published"))]
 
 
@@ -213,12 +251,40 @@ def notes_on(dataset: Dataset, setup: Setup) -> list[str]:
         return list(dataset.all_notes)
     guesses = [positive_note(bags) for bags in (dataset.bags, dataset.test) if bags]
     kept = [note for note in dataset.all_notes if note.removeprefix("Test bags: ") not in guesses]
-    return [*kept, f"The positive class is {listing(setup.positive)}, as you chose."]
+    chosen = positive_classes(dataset, setup)
+    return [*kept, f"The positive class is {listing(chosen)}, as you chose."]
+
+
+def predicted_outcome(dataset: Dataset, setup: Setup) -> str | None:
+    """Its name, if the data has an outcome that the user has not cut."""
+    return None if setup.positive else dataset.outcome
+
+
+def cut_of(dataset: Dataset, setup: Setup) -> Cut | None:
+    """Where the user has cut an outcome."""
+    if not (dataset.outcome and setup.positive):
+        return None
+    cut = Cut.read(setup.positive[0]) if len(setup.positive) == 1 else None
+    if cut is None or cut.name.casefold() not in ("", dataset.outcome.casefold()):
+        raise InputError(
+            f"{dataset.outcome!r} is a continuous outcome, so the positive bags are given by one "
+            f"cut, such as '>= {np.median(checked_outcomes(dataset.labelled, None)):g}', and not "
+            f"by {listing(setup.positive)}."
+        )
+    return replace(cut, name=dataset.outcome)
+
+
+def as_cut(dataset: Dataset, setup: Setup) -> Dataset:
+    """The data with the classes that a cut makes of its outcome, or else as it is."""
+    return dataset.cut_at(cut) if (cut := cut_of(dataset, setup)) else dataset
 
 
 def classes_of(dataset: Dataset) -> Array:
+    """An outcome has none. Labels that cannot be learnt from are refused."""
     if dataset.world:
         return np.array(sorted(dataset.world.labels()))
+    if dataset.outcome:
+        return checked_outcomes(dataset.labelled, None)[:0]
     return np.unique(checked_labels(dataset.labelled, None))
 
 
@@ -228,23 +294,33 @@ def predicts_all(dataset: Dataset, setup: Setup) -> bool:
 
 
 def positive_classes(dataset: Dataset, setup: Setup) -> list[Any]:
-    """None where all are predicted."""
-    if predicts_all(dataset, setup):
+    """None where all are predicted, or an outcome is."""
+    if predicts_all(dataset, setup) or predicted_outcome(dataset, setup):
         return []
-    classes = classes_of(dataset)
+    classes = classes_of(as_cut(dataset, setup))
+    if cut := cut_of(dataset, setup):
+        return [str(cut)]
     if not setup.positive and dataset.world:
         return [find_class(classes, dataset.world.labels()[1])]
     if not setup.positive:
         return usual_positive(dataset.labelled, checked_labels(dataset.labelled, None))
-    chosen = list(dict.fromkeys(find_class(classes, name) for name in setup.positive))
+    chosen = list(dict.fromkeys(c for name in setup.positive for c in _named(classes, name)))
     if len(chosen) == len(classes):
         raise InputError("Every class is marked positive. Leave at least one class negative.")
     return chosen
 
 
+def _named(classes: Array, name: str) -> list[Any]:
+    """Classes that are numbers, such as grades, can be cut too."""
+    cut = Cut.read(name) if classes.dtype.kind in "iuf" else None
+    return (cut and classes[cut.holds(classes)].tolist()) or [find_class(classes, name)]
+
+
 def sub_concepts(dataset: Dataset, setup: Setup) -> tuple[tuple[str, ...], Array]:
     """For bags that are to be split: the sub-concepts' names, and each bag's."""
-    bags = dataset.labelled
+    bags = as_cut(dataset, setup).labelled
+    if bags.outcome:
+        return (), np.full(len(bags), -1)
     if predicts_all(dataset, setup):
         return concepts_of_classes(bags, dataset.background, setup.shift)
     is_positive = np.isin(checked_labels(bags, None), positive_classes(dataset, setup))
@@ -270,23 +346,27 @@ def split_key(dataset: Dataset, setup: Setup) -> Hashable:
 def make_split(
     dataset: Dataset, setup: Setup, concepts: tuple[tuple[str, ...], Array] | None = None
 ) -> Split:
-    """Training and test bags, labelled as in the data. ``concepts`` saves finding them again."""
+    """Training and test bags, labelled as in the data or as cut. ``concepts`` saves a search."""
     is_several = predicts_all(dataset, setup)
     if setup.shift.test_class_mix and not is_several:
         raise InputError("test_class_mix needs several classes. With two, use test_positive_share.")
     if dataset.sample and dataset.world:
         return generate(dataset.world, setup.shift, SAMPLES[dataset.sample].n_bags)
     if not needs_splitting(dataset, setup):
-        split = _given_split(dataset, setup)
+        split = _given_split(as_cut(dataset, setup), setup)
+    elif predicted_outcome(dataset, setup):
+        split = split_outcome(dataset.labelled, setup.shift)
     else:
         given = *(concepts or sub_concepts(dataset, setup)), setup.shift
-        bags = dataset.labelled
+        bags = as_cut(dataset, setup).labelled
         split = (
             split_classes(bags, dataset.background, *given)
             if is_several
             else split_bags(bags, *given)
         )
     split = grouping_copies(split)
+    if split.train.outcome:
+        return replace(split, test=measuring(split.test, split.train.outcome))
     unseen = unseen_class_notes(split.test, list(set(labels_of(split.train))))
     return replace(split, notes=(*split.notes, *unseen)) if unseen else split
 
@@ -309,12 +389,16 @@ def _given_split(dataset: Dataset, setup: Setup) -> Split:
 
 def unshifted_bags(dataset: Dataset, split: Split) -> Bags:
     """For a question that is not about the shift: all of a single set, or the training side."""
-    return split.train if dataset.world else dataset.labelled
+    cut = Cut.read(str(labels_of(split.train)[0])) if dataset.outcome else None  # named after it
+    return split.train if dataset.world else (dataset.cut_at(cut) if cut else dataset).labelled
 
 
 def two_classes(split: Split, dataset: Dataset, setup: Setup) -> tuple[Split, Any]:
     """The split as it is learnt, and its positive class; None for that where all are predicted."""
-    positive, classes = positive_classes(dataset, setup), classes_of(dataset)
+    positive = positive_classes(dataset, setup)
+    classes = classes_of(as_cut(dataset, setup))
+    if not len(classes):
+        raise InputError(needs_classes(str(dataset.outcome)))
     truth_of(split.test, classes, classes[0])  # refuses a test side that is labelled another way
     if not positive:  # training may be left with two classes
         labels = checked_labels(split.train, None)
@@ -327,6 +411,10 @@ def two_classes(split: Split, dataset: Dataset, setup: Setup) -> tuple[Split, An
 
 def as_learnt(bags: Bags, dataset: Dataset, setup: Setup) -> Bags:
     """With any classes merged that the user chose. A label that the data lacks is then none."""
+    if cut := cut_of(dataset, setup):
+        return with_cut(bags, cut)
+    if dataset.outcome:
+        return measuring(bags, dataset.outcome)
     classes, positive = classes_of(dataset).tolist(), positive_classes(dataset, setup)
     if len(classes) == 2 or not positive:
         return bags

@@ -24,7 +24,7 @@ from milviz.models.base import BagEstimator
 from milviz.models.calibration import Calibration, Refit, refitted
 from milviz.models.extent import OtherUnits
 from milviz.models.given import GivenScores
-from milviz.models.methods import OF_RUNS
+from milviz.models.methods import OF_RUNS, listed_as
 from milviz.models.miki import MIKI
 from milviz.models.miki.told import Told
 from milviz.models.one_fit import miki_probabilities, probabilities
@@ -109,11 +109,11 @@ def _chosen(
 
 
 def scores_of_one_fit(setup: Setup, train: Bags, test: Bags) -> Array:
-    """The test bags' `probabilities`, without a run's refits."""
-    model: Any = _estimator(setup, None)
+    """The test bags' `probabilities` or predicted values, without a run's refits."""
+    model: Any = listed_as(setup.method, train.outcome).estimator(**setup.settings)
     if isinstance(model, Auto):
         model = model.candidate(model.choose(train, np.asarray(train.labels)).winner)
-    return probabilities(model, train, test)
+    return model.fit(train).predict(test) if train.outcome else probabilities(model, train, test)
 
 
 def _given(model: GivenScores, split: Split, file: ScoreFile | None) -> dict[str, Any]:

@@ -48,6 +48,7 @@ class Recipe:
     test : None unless the test bags came on their own, and are in use.
     shift, test_site : how the sides were made. With neither, they are the data's own.
     positive : the positive classes, whether chosen or guessed; none where all are predicted.
+    outcome : its name, where a number is predicted.
     method, form : a key of `OF_RUNS`, and what captions call it.
     folds : the protocol, where a cross-validation made the sides.
     settings : the method's arguments that differ from its defaults.
@@ -66,6 +67,7 @@ class Recipe:
     form: str = field(compare=False)
     settings: Options
     scores: ScoreFile | None
+    outcome: str | None = None
     folds: str = ""
     answers: Answers = ()
     uses_instance_labels: bool = False
@@ -92,7 +94,8 @@ class Recipe:
             test_site=setup.test_site,
             positive=tuple(map(str, design.positive_classes(dataset, setup))),
             method=setup.method,
-            form=design.form_of(setup),
+            outcome=design.predicted_outcome(dataset, setup),
+            form=design.form_of(setup, dataset),
             settings=tuple(pair for pair in settings if pair not in defaults.items()),
             scores=setup.scores if setup.method == GIVEN else None,
             answers=answers.given(setup.answers),
@@ -117,14 +120,23 @@ class Recipe:
     def data_caption(self) -> str:
         """The part of the `caption` that holds for any method."""
         usual = replace(self, shift=self.shift and Shift())._sides
-        usual |= {"Positive class": "", SHIFT_LABELS["strength"]: ""}  # always worth saying
+        usual |= {SHIFT_LABELS["strength"]: ""}  # always worth saying
         made = [str(self.encoder)] if self.encoder else []
         made += _unusual(self._reading, dict.fromkeys(self._reading, "as guessed"))
-        return " · ".join([self._source, *made, *_unusual(self._sides, usual)])
+        sides = {k: v for k, v in self._sides.items() if k != "Positive class"}
+        return " · ".join([self._source, *made, self.aim, *_unusual(sides, usual)])
 
     @property
     def positive_name(self) -> str:
-        return " + ".join(self.positive) or "each in turn"
+        unchosen = f"none, since {self.outcome} is predicted" if self.outcome else "each in turn"
+        return " + ".join(self.positive) or unchosen
+
+    @property
+    def aim(self) -> str:
+        """What is predicted, as a line of its own."""
+        return (
+            f"Outcome: {self.outcome}" if self.outcome else f"Positive class: {self.positive_name}"
+        )
 
     @property
     def origin_of_sides(self) -> str:

@@ -6,8 +6,10 @@ from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
 from milviz._utils.words import counted
 from milviz.data.bags import Bags
+from milviz.data.labels import checked_outcomes, needs_classes
 from milviz.data.large import shortlist_size
 from milviz.data.order import arranged
+from milviz.data.outcomes import strata as strata_of
 from milviz.data.split import Shift, Split, as_shares, whole_counts
 from milviz.experiment.concepts import column_concepts, found_concepts
 
@@ -62,6 +64,24 @@ def split_bags(bags: Bags, names: tuple[str, ...], concepts: Array, shift: Shift
     return Split(
         bags[train], bags[test], names, concepts[train], concepts[test], notes=tuple(notes)
     )
+
+
+def split_outcome(bags: Bags, shift: Shift) -> Split:
+    """At random, with low and high values in proportion. A shift is made among positive bags."""
+    if not shift.is_plain:
+        raise InputError(f"A shift was asked for. {needs_classes(str(bags.outcome))}")
+    codes = strata_of(checked_outcomes(bags, None))
+    counts, ordered = np.bincount(codes), arranged(bags, codes, shortlist_size(bags))
+    in_test = whole_counts(counts / len(bags), round(shift.test_share * len(bags)))
+    quotas = np.array([counts - in_test, in_test])
+    sides = assigned(codes[ordered.positions], ordered.bags.groups, quotas, shift)
+    train, test = map(ordered.restored, sides)
+    if train.sum() < 2 or not test.any():
+        raise InputError(
+            "This split leaves one side with too few bags. Bring the share of test bags nearer to "
+            "a half, or add bags of other groups."
+        )
+    return Split(bags[train], bags[test])
 
 
 def unused_notes(train: Array, test: Array) -> list[str]:

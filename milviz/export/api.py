@@ -9,7 +9,7 @@ import numpy as np
 from milviz._utils.errors import InputError, check_choice, listing
 from milviz.data.bags import Bags, as_bags
 from milviz.data.split import Shift
-from milviz.experiment.design import Dataset, ScoreFile, Setup, shift_for
+from milviz.experiment.design import Dataset, ScoreFile, Setup, shift_for, usual_method
 from milviz.experiment.kinds import fitted_run
 from milviz.export.saving import SavableRun
 from milviz.models.methods import GIVEN, OF_RUNS
@@ -19,7 +19,7 @@ def fit_run(
     data: Bags | str,
     test: Bags | None = None,
     *,
-    method: str = "MIKI",
+    method: str | None = None,
     scores: str | Path | None = None,
     shift: dict[str, Any] | None = None,
     positive: Any = (),
@@ -31,11 +31,12 @@ def fit_run(
     ----------
     data : labelled bags, or the name of a sample.
     test : test bags. Without them, ``data`` is split.
-    method : "MIKI", "miGraph", "MIGraph", or any other name that ``--baselines`` takes.
+    method : "MIKI", "miGraph", "MIGraph", or any other name that ``--baselines`` takes. By default
+        MIKI, or for a continuous outcome "auto".
     scores : a table of your own model's scores for the test bags, in place of a method.
     shift : how to split ``data``, with the keys listed in docs/reference.md. If it is given, it
         overrides a split that the data has of its own. Without it, only a sample is shifted.
-    positive : the positive class, or a list of them.
+    positive : the positive class, or a list of them; or a cut of the outcome, such as ">= 7".
     settings : arguments of the method's estimator.
     """
     if isinstance(data, str):
@@ -44,8 +45,10 @@ def fit_run(
         dataset = Dataset.from_sample(data)
     else:
         dataset = Dataset("your bags", as_bags(data), None if test is None else as_bags(test))
-    if scores is not None and method not in ("MIKI", GIVEN):
+    if scores is not None and method not in (None, "MIKI", GIVEN):
         raise InputError("Give either a method or your own scores.")
+    names = tuple(str(name) for name in np.atleast_1d(positive))
+    method = usual_method(dataset, names) if method is None else method
     method, file = (method, None) if scores is None else (GIVEN, ScoreFile.at(Path(scores)))
     check_choice("The method", method, OF_RUNS)
     arguments = OF_RUNS[method].estimator().get_params()
@@ -55,7 +58,6 @@ def fit_run(
     ):
         if unknown := [name for name in given if name not in known]:
             raise InputError(f"{listing(unknown)} is no setting of {what}: {listing(known, 30)}.")
-    names = tuple(str(name) for name in np.atleast_1d(positive))
     setup = Setup(
         shift_for(dataset, **shift or {}), shift is None, names, settings, None, method, file
     )

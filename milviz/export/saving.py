@@ -16,6 +16,7 @@ from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, listing
 from milviz._utils.memory import require_memory
 from milviz._utils.places import writing_to
+from milviz.experiment.outcome_run import OutcomeRun
 from milviz.experiment.run import Run
 from milviz.experiment.several import SeveralClassRun
 from milviz.export.derived import with_derived, without_derived
@@ -38,7 +39,8 @@ class SavableRun(Run):
 
     @classmethod
     def of(cls, run: Run) -> "SavableRun":
-        kind = _SavableClasses if isinstance(run, SeveralClassRun) else SavableRun
+        kinds = {SeveralClassRun: _SavableClasses, OutcomeRun: _SavableOutcome, Run: SavableRun}
+        kind = next(kinds[base] for base in kinds if isinstance(run, base))
         return kind(**{part.name: getattr(run, part.name) for part in fields(run)})
 
     def save(self, path: str | Path, *, features: str = "auto") -> None:
@@ -58,6 +60,10 @@ class SavableRun(Run):
 
 
 class _SavableClasses(SavableRun, SeveralClassRun):
+    pass
+
+
+class _SavableOutcome(SavableRun, OutcomeRun):
     pass
 
 

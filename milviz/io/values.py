@@ -105,6 +105,8 @@ def label_values(column: Column, notes: list[str], *, verbatim: bool = False) ->
     if all(text.lower() in ("true", "false") for text in known):
         return [text and text.lower() == "true" for text in texts]
     numbers = {text: parse_number(text, "," if "," in text else ".") for text in known}
+    if column.is_numeric:  # the file's decimal mark settles such as 1,200
+        numbers = {t: x for t, x in zip(texts, column.parsed, strict=True) if t is not None}
     if not all(x is not None and np.isfinite(x) for x in numbers.values()):
         return tidy_values(column, notes)
     is_whole = all(x % 1 == 0 and abs(x) < 2**53 for x in numbers.values() if x)

@@ -17,6 +17,7 @@ from milviz._utils.progress import Progress, silent
 from milviz.data.bags import Bags
 from milviz.data.classes import class_folds
 from milviz.data.order import folds_of
+from milviz.data.outcomes import strata
 from milviz.models.base import SharedArguments
 from milviz.models.methods import METHODS
 from milviz.models.one_fit import probabilities
@@ -26,11 +27,16 @@ from milviz.models.tuning import N_FOLDS, Fold
 # benchmarks/auto.py chose these. Each further candidate is one more that luck can put first.
 # The earlier one wins a tie, and only MIKI gains under a shift, which no fold can show.
 CANDIDATES = ("MIKI", "miGraph", "no-graph")
+# For an outcome, by benchmarks/outcomes.py.
+REGRESSING = ("mean-logistic", "no-graph", "miGraph", "MIGraph", "pooling", "softmax", "attention")
 
 
 @dataclass(frozen=True, eq=False)
 class Choice:
-    """``fold_aucs`` is (folds,) for each candidate that could run, on the folds that judged all."""
+    """``fold_aucs`` is (folds,) for each candidate that could run, on the folds that judged all.
+
+    For an outcome it holds R² in place of the AUC.
+    """
 
     fold_aucs: dict[str, Array]
 
@@ -56,6 +62,10 @@ class Auto(SharedArguments, BaseEstimator):
     TITLE = "Automatic choice"
     DESCRIPTION = "Cross-validates a few methods on the training bags, and fits the best."
 
+    @property
+    def candidates(self) -> tuple[str, ...]:
+        return CANDIDATES
+
     def candidate(self, key: str) -> Any:
         return METHODS[key].estimator(**self.get_params())
 
@@ -63,7 +73,7 @@ class Auto(SharedArguments, BaseEstimator):
         """``labels`` are True and False, or three or more classes, whose AUCs are averaged."""
         folds = self._folds(train, labels)
         scores = self._scores(train, labels, folds, progress)
-        return _choice(labels, [(held, s) for (_, held), s in zip(folds, scores, strict=True)])
+        return self._choice(labels, [(at, s) for (_, at), s in zip(folds, scores, strict=True)])
 
     def choose_and_check(
         self, train: Bags, labels: Array, progress: Progress = silent
@@ -79,11 +89,11 @@ class Auto(SharedArguments, BaseEstimator):
         ]
         scores = self._scores(train, labels, folds + inner, progress)
         outer, without = scores[: len(folds)], dict(zip(pairs, scores[len(folds) :], strict=True))
-        nested = np.full(_truth(labels).shape, np.nan)
+        nested = np.full(self._truth(labels).shape, np.nan)
         for i, held in enumerate(helds):
             others = [(h, without[min(i, j), max(i, j)]) for j, h in enumerate(helds) if j != i]
-            nested[held] = outer[i][_choice(labels, others).winner][held]
-        return _choice(labels, list(zip(helds, outer, strict=True))), nested
+            nested[held] = outer[i][self._choice(labels, others).winner][held]
+        return self._choice(labels, list(zip(helds, outer, strict=True))), nested
 
     def _folds(self, train: Bags, labels: Array) -> list[Fold]:
         if labels.dtype == bool:
@@ -105,27 +115,53 @@ class Auto(SharedArguments, BaseEstimator):
         return found
 
     def _on_fold(self, train: Bags, fit: Array, held: Array) -> dict[str, Array]:
-        labels = np.asarray(train.labels)
-        scores = {key: np.full(_truth(labels).shape, np.nan) for key in CANDIDATES}
-        if set(labels[fit]) != set(labels):
-            return scores
+        shape = self._truth(np.asarray(train.labels)).shape
+        scores = {key: np.full(shape, np.nan) for key in self.candidates}
         for key, own in scores.items():
             with suppress(InputError, MemoryError):  # a fault of all is met again in the last fit
-                own[held] = probabilities(self.candidate(key), train[fit], train[held])
+                own[held] = self._predicted(self.candidate(key), train, fit, held)
         return scores
 
+    def _predicted(self, model: Any, train: Bags, fit: Array, held: Array) -> Array | float:
+        labels = np.asarray(train.labels)
+        has_all = set(labels[fit]) == set(labels)
+        return probabilities(model, train[fit], train[held]) if has_all else np.nan
 
-def _truth(labels: Array) -> Array:
-    """In the shape of the probabilities."""
-    return labels if labels.dtype == bool else labels[:, None] == np.unique(labels)
+    def _truth(self, labels: Array) -> Array:
+        """In the shape of the scores."""
+        return labels if labels.dtype == bool else labels[:, None] == np.unique(labels)
 
+    def _merit(self, truth: Array, held: Array, scores: Array) -> float:
+        return np.nan if np.isnan(scores[held]).any() else mean_auc(truth[held], scores[held])
 
-def _choice(labels: Array, judged: list[tuple[Array, dict[str, Array]]]) -> Choice:
-    """From each fold's held-out positions and scores."""
-
-    def auc(held: Array, scores: Array) -> float:
-        return (
-            np.nan if np.isnan(scores[held]).any() else mean_auc(_truth(labels)[held], scores[held])
+    def _choice(self, labels: Array, judged: list[tuple[Array, dict[str, Array]]]) -> Choice:
+        """From each fold's held-out positions and scores."""
+        truth = self._truth(labels)
+        return Choice.of(
+            {k: [self._merit(truth, held, s[k]) for held, s in judged] for k in self.candidates}
         )
 
-    return Choice.of({key: [auc(held, s[key]) for held, s in judged] for key in CANDIDATES})
+
+class AutoRegressor(Auto):
+    """The same for an outcome, by the squared error of its predictions."""
+
+    @property
+    def candidates(self) -> tuple[str, ...]:
+        return REGRESSING
+
+    def _folds(self, train: Bags, labels: Array) -> list[Fold]:
+        return folds_of(train, strata(labels), N_FOLDS, seed_of(self.random_state))
+
+    def _predicted(self, model: Any, train: Bags, fit: Array, held: Array) -> Array:
+        return model.fit(train[fit]).predict(train[held])
+
+    def _truth(self, labels: Array) -> Array:
+        return labels
+
+    def _merit(self, truth: Array, held: Array, scores: Array) -> float:
+        """R² against the variance of all bags, since a small fold's own is unsteady."""
+        return float(1 - np.mean((truth - scores)[held] ** 2) / truth.var())
+
+    def _choice(self, labels: Array, judged: list[tuple[Array, dict[str, Array]]]) -> Choice:
+        found = super()._choice(labels, judged)
+        return found if found.aucs else Choice({REGRESSING[0]: np.array([np.nan])})

@@ -25,6 +25,18 @@ class Listed:
         return self.estimator.DESCRIPTION
 
 
+class _Regressor(Listed):
+    """The same method, in the words that hold for an outcome."""
+
+    @property
+    def title(self) -> str:
+        return super().title.replace("logistic", "ridge")
+
+    @property
+    def description(self) -> str:
+        return super().description.replace("An SVM", "Kernel ridge").replace("Logistic", "Ridge")
+
+
 # These look at no instance.
 BLIND = {
     "size": Listed("milviz.models.baselines.blind:Size"),
@@ -49,4 +61,14 @@ AUTO = "auto"  # it chooses one of them
 FITTED = METHODS | {AUTO: Listed("milviz.models.auto:Auto")}
 GIVEN = "own"  # it fits nothing, and needs a table of scores
 OF_RUNS = FITTED | {GIVEN: Listed("milviz.models.given:GivenScores")}
+REGRESSORS: dict[str, Listed] = {AUTO: Listed("milviz.models.auto:AutoRegressor")} | {
+    key: _Regressor(listed.place)
+    for key, listed in BASELINES.items()
+    if key not in ("MILES", "mi-SVM")
+}
 SHARED_SETTINGS = ("scaling", "fill_missing", "categorical", "random_state")  # all methods take
+
+
+def listed_as(key: str, outcome: str | None) -> Listed:
+    """One of `OF_RUNS`, as it is for classes, or for an outcome."""
+    return REGRESSORS[key] if outcome and key in REGRESSORS else OF_RUNS[key]

@@ -12,6 +12,7 @@ from inspect import signature
 from typing import Any, ClassVar, get_args, get_origin, get_type_hints
 
 from milviz.data.lazy_rows import LazyRows
+from milviz.experiment.outcome_run import OutcomeRun
 from milviz.experiment.run import Run
 from milviz.experiment.several import SeveralClassRun
 from milviz.export.derived import PickedRows
@@ -60,7 +61,7 @@ def kinds() -> tuple[type, ...]:
         for part in parts:
             follow(part)
 
-    for hint in (Run, SeveralClassRun, *_UNANNOTATED, *_of_estimators()):
+    for hint in (Run, SeveralClassRun, OutcomeRun, *_UNANNOTATED, *_of_estimators()):
         follow(hint)
     return tuple(found)
 
