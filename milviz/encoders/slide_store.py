@@ -5,7 +5,7 @@ import itertools
 import json
 import os
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,7 +17,6 @@ from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
 from milviz._utils.places import cause_of, writing_to
 from milviz.data.originals import Encoder
-from milviz.data.pieces import Location
 from milviz.encoders.cache import cache_folder
 from milviz.io.scans import parts_of, passing_folder
 from milviz.io.writing import replacing
@@ -163,17 +162,25 @@ def _is_of(scan: Scan, stamp: dict[str, Any]) -> bool:
 
 
 def corners_in(path: Path) -> Array:
-    with Location(str(path), "hdf5", "coords").opened() as stored:
-        return stored[...]
+    with _opened(path) as file:
+        return file["coords"][...]
 
 
 def _stamp(path: Path) -> dict[str, Any]:
     """Empty for a file that is not milviz's, or was damaged or changed since."""
-    where = Location(str(path), "hdf5", "features")
-    with suppress(OSError, KeyError, ValueError), where.opened() as features:
-        stamp = json.loads(features.file.attrs[_STAMP])
-        return stamp if stamp["content"] == _digest(corners_in(path), features[...]) else {}
+    with suppress(OSError, KeyError, ValueError), _opened(path) as file:
+        stamp = json.loads(file.attrs[_STAMP])
+        is_whole = stamp["content"] == _digest(file["coords"][...], file["features"][...])
+        return stamp if is_whole else {}
     return {}
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    import h5py
+
+    with path.open("rb") as stream, h5py.File(stream) as file:  # so that HDF5 takes no lock
+        yield file
 
 
 def _digest(corners: Array, features: Array) -> str:

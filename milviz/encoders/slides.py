@@ -163,6 +163,8 @@ def marks_of(
             f"Keys are marked by {listing(keys) or 'no annotation'}, and not by {listing(others)} "
             "(key_classes=, --key-classes)."
         )
+    elif keys:
+        rows.notes.append(f"Keys are marked by the annotations of {listing(keys)}.")
     named = zip(bags.ids, rows.files, strict=True)
     return {name: (shapes[file], keys) for name, file in named if file in shapes and keys}
 
