@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from milviz._utils.arrays import Array
+from milviz._utils.arrays import Array, Matrix, column_variances
 
 RIDGE_COSTS = (0.01, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 1e3)  # over the variance of the bags
 
@@ -42,3 +42,12 @@ def _solutions(gram: Array, values: Array, costs: Sequence[float]) -> Iterator[t
     for cost in costs:
         root = axes / np.sqrt(variances.clip(0) + 1 / cost)
         yield root, root @ (values @ root)
+
+
+def trend_weight(gram: Array, means: Matrix) -> float:
+    """What the linear kernel on the bags' means needs as a factor, to vary as much as ``gram``.
+
+    Away from the training bags a Gaussian kernel falls back to their mean. A trend goes on.
+    """
+    spread = float(column_variances(means).sum())
+    return float(gram.diagonal().mean() - gram.mean()) / spread if spread > 1e-12 else 0.0

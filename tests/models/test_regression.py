@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import KFold
@@ -65,6 +66,18 @@ def test_the_blind_baselines_regress(key):
     bags = Bags.from_arrays([rng.normal(size=(n, 2)) for n in sizes], sizes / 7 + 100.1)
     bags = replace(bags, columns={"age": np.repeat(sizes, sizes)})
     assert METHODS[key].estimator().fit(bags[:40]).score(bags[40:]) > 0.9
+
+
+@pytest.mark.parametrize("key", ["no-graph", "MIGraph", "miGraph"])
+def test_a_kernels_instances_average_to_its_margin_and_its_trend_goes_on(key):
+    bags = graded(60, 3)
+    is_low = bags.labels < np.median(bags.labels)
+    model, high = METHODS[key].estimator().fit(bags[is_low]), bags[bags.labels > 9]
+    means = [scores.mean() for scores in model.instance_scores(high)]
+    np.testing.assert_allclose(means, model.decision_function(high), atol=1e-6)
+    assert model.predict(high).mean() > bags.labels[is_low].max() + 0.5
+    thin = Bags.from_arrays([sparse.csr_array(bag) for bag in bags], bags.labels)
+    assert clone(model).fit(thin[:40]).score(thin[40:]) > 0.7
 
 
 def test_a_method_for_classes_says_to_cut_the_outcome():

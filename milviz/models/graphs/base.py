@@ -10,7 +10,7 @@ from joblib import delayed
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from milviz._utils.arrays import Array, mean_squared_distance
+from milviz._utils.arrays import Array, Matrix, mean_squared_distance, to_dense
 from milviz._utils.errors import check_choice, check_count, check_positive
 from milviz._utils.folds import bag_folds, seed_of
 from milviz._utils.latest import Latest
@@ -21,6 +21,7 @@ from milviz.data.classes import against_rest
 from milviz.data.labels import checked_labels
 from milviz.data.order import arranged
 from milviz.models.base import BagEstimator, SharedArguments, or_several
+from milviz.models.baselines.pooling import bag_means
 from milviz.models.extent import Extent
 from milviz.models.graphs.bag_kernel import NORMALISATIONS, BagKernel
 from milviz.models.graphs.distances import measurable
@@ -33,7 +34,7 @@ from milviz.models.graphs.sampling import (
     samples_covering,
     sampling_note,
 )
-from milviz.models.ridge import RIDGE_COSTS, ridge_fits, ridge_losses
+from milviz.models.ridge import RIDGE_COSTS, ridge_fits, ridge_losses, trend_weight
 from milviz.models.tuning import N_FOLDS, Fold, HeldOut, Tuner, fit_svm, svm_losses
 
 GAMMA_FACTORS = (0.25, 0.5, 1, 2, 4, 8, 16)  # times 1 / the mean squared distance
@@ -52,6 +53,7 @@ class _Fitted(BagEstimator):
     reference_: Reference
     coef_: Array  # a margin is the kernel to the reference @ coef_ + intercept_
     intercept_: float
+    trend_: Array | None  # for an outcome, the margin also has the bag's mean instance @ trend_
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -134,14 +136,17 @@ class BagKernelClassifier(SharedArguments, _Fitted):
             scaled, [self.setting_.gamma], part_of(progress, 0.85, 1)
         )
         self.gamma_, self.normalisation_ = self.setting_.gamma, self.setting_.normalisation
-        self.C_ = self._costs(self.kernel_.gram(self.setting_))[cost]
+        self.C_ = self._costs(self._gram(self.kernel_, self.setting_))[cost]
         self.reference_, self._groups = self.kernel_.at(self.setting_), bags.groups
         progress(1, "Done")
 
     def _fit_margin(self, labels: Array, targets: Array) -> Self:
-        gram, targets = self.kernel_.gram(self.setting_), targets[self.positions_]
+        gram, targets = self._gram(self.kernel_, self.setting_), targets[self.positions_]
+        self.trend_ = None
         if self.units_:
             self.coef_, self.intercept_ = next(ridge_fits(gram, targets, [self.C_]))
+            means = bag_means(self.kernel_.bags)
+            self.trend_ = trend_weight(self.kernel_.gram(self.setting_), means) * self.coef_ @ means
         else:
             self.svm_ = fit_svm(gram, targets, self.C_)
             self.coef_, self.intercept_ = np.zeros(len(gram)), float(self.svm_.intercept_[0])
@@ -154,8 +159,9 @@ class BagKernelClassifier(SharedArguments, _Fitted):
         """Shape (bags,), above 0 for ``classes_[1]``; with more classes, (bags, classes)."""
         check_is_fitted(self)
         bags = self._in_training_units(self._sampled(as_bags(bags)))
-        kernel = self.reference_.against(measurable(self.space_.transform(bags)))
-        return kernel @ self.coef_ + self.intercept_
+        scaled = measurable(self.space_.transform(bags))
+        margins = self.reference_.against(scaled) @ self.coef_ + self.intercept_
+        return margins + self._trend(bag_means(scaled))
 
     @or_several
     def instance_scores(self, bags: BagsLike) -> list[Array]:
@@ -254,9 +260,20 @@ class BagKernelClassifier(SharedArguments, _Fitted):
             self._factors.index(1 if self.units_ else 10) if self.C is None else 0
         )
 
+    def _gram(self, kernel: BagKernel, setting: Setting) -> Array:
+        """For an outcome, with a linear trend in the bags' means."""
+        gram = kernel.gram(setting)
+        if not self.units_:
+            return gram
+        means = bag_means(kernel.bags).astype(float)
+        return gram + trend_weight(gram, means) * to_dense(means @ means.T)
+
+    def _trend(self, rows: Matrix) -> Array | float:
+        return 0.0 if self.trend_ is None else rows @ self.trend_
+
     def _parts(self, scaled: Bags) -> Array:
         parts = self.reference_.parts(measurable(scaled), self.coef_, self.intercept_)
-        return parts * scaled.sizes[scaled.bag_of_instance]
+        return parts * scaled.sizes[scaled.bag_of_instance] + self._trend(scaled.instances)
 
     def _sampled(self, bags: Bags) -> Bags:
         return sampled(bags, self.sample_size_) if self.sample_size_ else bags
@@ -307,12 +324,12 @@ class BagKernelClassifier(SharedArguments, _Fitted):
                 step = part_of(progress, i / len(folds), (i + 1) / len(folds))
                 refitted = self._space(bags[fold[0]], targets[fold[0]]).transform(bags)
                 own = self._kernel(refitted, gammas, part_of(step, 0, 0.5))
-                grams = map(own.gram, settings)
+                grams = (self._gram(own, setting) for setting in settings)
                 losses += self._losses(grams, len(settings), targets, [fold], part_of(step, 0.5, 1))
         else:
             scaled = scaled if is_whole else self.space_.transform(bags)
             kernel = self._kernel(scaled, gammas, part_of(progress, 0, 0.5))
-            grams = map(kernel.gram, settings)
+            grams = (self._gram(kernel, setting) for setting in settings)
             losses = self._losses(grams, len(settings), targets, folds, part_of(progress, 0.5, 1))
         best, cost = tuner.best(losses, len(gammas))
         return settings[best], cost, kernel if is_whole else None
