@@ -9,6 +9,7 @@ import pandas as pd
 
 from milviz._utils.errors import InputError, listing
 from milviz.data.bags import Bags
+from milviz.data.classes import REST
 from milviz.data.labels import is_absent
 from milviz.experiment.answers import Answer, Answers, merged
 from milviz.experiment.lesson import Lesson
@@ -99,7 +100,7 @@ def _answer(lesson: Lesson, row: dict[str, str]) -> Answer:
         raise InputError(f"the row of bag {bag!r} needs an instance, or else a label.")
     if row["bag_was"] not in ("", stamp := lesson.stamp(bags, position, instance)):
         raise InputError(f"bag {bag!r} has been drawn or cut anew since it was given.")
-    about = _spelt(row["keys_of"], lesson.classes) or row["keys_of"] or str(lesson.positive)
+    about = _about(lesson, row["keys_of"], bag) if instance is not None else ""
     origin = row["rejected"], bool(_yes_or_no(row["simulated"], bag))
     return Answer(bag, instance, is_key, label, about, is_apart, stamp, *origin)
 
@@ -121,6 +122,18 @@ def _bag(lesson: Lesson, name: str, side: str) -> tuple[bool, Bags, str]:
         where = f"{side} " if side and lesson.is_test_apart else ""
         raise InputError(f"there is no {where}bag {name!r}.")
     return fitting[0]
+
+
+def _about(lesson: Lesson, name: str, bag: str) -> str:
+    """The class whose keys are meant. It may be a merged one, which another setup made."""
+    if not name and lesson.positive is not None:
+        return str(lesson.positive)
+    if (known := _spelt(name, [*lesson.classes, REST])) is None and lesson.positive is None:
+        raise InputError(
+            f"the row of bag {bag!r} needs one of {listing(lesson.classes)} in a column 'keys_of', "
+            "to say whose keys are meant."
+        )
+    return known or name
 
 
 def _spelt(name: str, names: Collection[str]) -> str | None:

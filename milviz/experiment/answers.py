@@ -15,7 +15,7 @@ class Answer:
     ----------
     instance : None for an answer about the whole bag, which gives its ``label``.
     is_key : None for a question that was skipped, and for a whole bag.
-    about : the class whose keys were meant.
+    about : the class whose keys were meant; empty for a whole bag.
     is_apart : the bag is among test bags that came on their own, whose ids may be training's too.
     stamp : what the bag was like. In a bag that was drawn or cut anew, the ids mean other things.
     rejected : the sub-concept with which the instance was rejected, by its name at that time.
@@ -38,12 +38,7 @@ class Answer:
     @property
     def subject(self) -> tuple[bool, str, str, str]:
         """What was asked. Of two answers with one subject, only one is kept."""
-        about = "" if self.instance is None else self.about
-        return self.is_apart, self.bag, self.instance or "", about
-
-    def __str__(self) -> str:
-        instance = "" if self.instance is None else f"instance {self.instance!r} of "
-        return f"{instance}bag {self.bag!r}"
+        return self.is_apart, self.bag, self.instance or "", self.about
 
 
 Answers: TypeAlias = tuple[Answer, ...]  # the oldest first

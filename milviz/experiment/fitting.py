@@ -30,6 +30,7 @@ from milviz.models.miki.told import Told
 from milviz.models.one_fit import miki_probabilities, probabilities
 
 HELD_OUT_FOLDS = 5
+_ANSWERED_LOG_ODDS = 3.0  # at least: a probability of 0.95
 
 
 def results(
@@ -59,9 +60,14 @@ def _adapted(model: Any, train: Bags, test: Bags, told: Told, progress: Progress
     progress(0.9, "Scoring the bags")
     positiveness = model.rounds_[-1].scores
     parts = map(model._contributions, (train, test), np.split(positiveness, [train.n_instances]))
+    contributions, known = np.vstack(list(parts)), told.verdicts(train, test)
+    known[: len(train)] = 0
+    if known.any():  # a test bag whose class follows from the answers is called so
+        lacking = np.maximum(_ANSWERED_LOG_ODDS - known * contributions.sum(axis=1), 0)
+        contributions = np.c_[contributions, known * lacking]
     return {
         "calibration": None,
-        "contributions": np.vstack(list(parts)),
+        "contributions": contributions,
         "positiveness": positiveness,
         "test_distances": model.test_distances_,
     }

@@ -11,7 +11,8 @@ from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, listing
 from milviz._utils.words import counted
 from milviz.data.bags import Bags
-from milviz.data.labels import class_names
+from milviz.data.classes import REST
+from milviz.data.labels import labels_of
 from milviz.data.order import row_hashes
 from milviz.data.split import Split
 from milviz.experiment import design
@@ -22,7 +23,10 @@ from milviz.models.miki.told import Told
 
 @dataclass(frozen=True, eq=False)
 class Lesson:
-    """The answers of a setup, on a split whose ``positive`` class has the keys in question."""
+    """The answers of a setup, on a split whose ``positive`` class has the keys in question.
+
+    That is None where several classes are predicted, and then only each class's own is `told`.
+    """
 
     dataset: Dataset
     setup: Setup
@@ -38,19 +42,33 @@ class Lesson:
         if self.setup.uses_instance_labels:
             if split.train.instance_labels is None:
                 raise InputError("The training bags have no instance labels to learn from.")
-            told.keys[: split.train.n_instances] = 2 * split.train.instance_labels - 1
-        for answer, bag, row in self._placed:
+            told.keys[: split.train.n_instances] = np.where(split.train.instance_labels, 1, -1)
+        # What was said of this class's keys comes last, and overrules what follows for them.
+        for answer, bag, row in sorted(self.placed, key=lambda at: at[0].about == self._about):
             if answer.label is not None:
-                told.labels[bag] = 1 if self._is_positive(answer.label) else -1
-            elif answer.is_key is not None and answer.about == str(self.positive):
-                told.keys[row] = 1 if answer.is_key else -1
+                told.labels[bag] = 1 if self._holds(answer.label, self._about) else -1
+            elif value := self._meaning(answer):
+                told.keys[row] = value
+                if answer.is_key and value < 0 and not told.labels[bag]:  # it is another class's
+                    told.labels[bag] = -1
         return told
+
+    def _meaning(self, answer: Answer) -> int:
+        """For the keys in question. Of several classes, an instance is a key of one at most."""
+        if answer.is_key is None:
+            return 0
+        if answer.about == self._about:
+            return 1 if answer.is_key else -1
+        if answer.about not in self._kinds_of_key:
+            return 0
+        if answer.about == REST:  # the keys of any class, against the background
+            return 0 if answer.is_key else -1
+        return answer.is_key * (1 if self._about == REST else -1)
 
     @cached_property
     def seen_rows(self) -> Array:
         """Those that were answered or skipped."""
-        about = str(self.positive)
-        rows = [row for answer, _, row in self._placed if row >= 0 and answer.about == about]
+        rows = [row for a, _, row in self.placed if row >= 0 and a.about in self._kinds_of_key]
         return np.union1d(np.array(rows, int), np.flatnonzero(self.told.keys))
 
     @cached_property
@@ -58,38 +76,45 @@ class Lesson:
         """(training bags + test bags,) whether anything was told of a bag. A skip tells nothing."""
         asked = np.zeros(len(self.split.train) + len(self.split.test), bool)
         asked[: len(self.split.train)] = self.setup.uses_instance_labels
-        asked[[bag for answer, bag, _ in self._placed if not answer.is_skip]] = True
+        asked[[bag for answer, bag, _ in self.placed if not answer.is_skip]] = True
         return asked
 
     def contradictions(self) -> list[str]:
         """A sentence for each bag whose label the answers speak against."""
         sentences, by_bag = [], defaultdict(list)
-        for answer, bag, _ in self._placed:
+        for answer, bag, _ in self.placed:
             by_bag[bag].append(answer)
-        labels = np.concatenate([class_names(bags) for bags in self.split.sides.values()])
+        labels = np.concatenate([labels_of(bags) for bags in self.split.sides.values()])
         sizes = np.append(self.split.train.sizes, self.split.test.sizes)
         for bag, answers in by_bag.items():
-            own = None if labels[bag] == "no label" else str(labels[bag])
             said = next((each.label for each in answers if each.label is not None), None)
-            about = [each for each in answers if each.about == str(self.positive)]
-            label, name = own or said, f"Bag {answers[0].bag!r}"
-            if own and said and self._is_positive(own) != self._is_positive(said):
-                sentences.append(f"{name} is labelled {own!r}, but you answered {said!r}.")
-            if label is None:
+            if (label := said if labels[bag] is None else str(labels[bag])) is None:
                 continue
+            name = (
+                f"{'Test' if bag >= len(self.split.train) else 'Training'} bag {answers[0].bag!r}"
+            )
             start = f"{name} is labelled {label!r}, but your answers contradict that:"
-            if not self._is_positive(label):
-                if keys := [each.instance for each in about if each.is_key]:
-                    sentences.append(f"{start} you call instance {listing(keys)} a key.")
-            elif sum(each.is_key is False for each in about) == sizes[bag]:
-                sentences.append(f"{start} you call none of its instances a key.")
-        return sentences
+            for about in self.classes if self.positive is None else [self._about]:
+                own = [each for each in answers if each.about == about]
+                keys, holds = (
+                    [each.instance for each in own if each.is_key],
+                    self._holds(label, about),
+                )
+                if holds and sum(each.is_key is False for each in own) == sizes[bag]:
+                    sentences.append(f"{start} you call none of its instances a key.")
+                if not holds and keys:
+                    sentences.append(
+                        f"{start} you call instance {listing(keys)} a key of {about!r}."
+                    )
+                if said is not None and holds != self._holds(said, about):
+                    sentences.append(f"{start} you call it {said!r}.")
+        return list(dict.fromkeys(sentences))
 
     def unused(self) -> list[str]:
         """Sentences on the answers that this split or positive class leaves without effect."""
-        placed = {answer for answer, *_ in self._placed}
+        placed = {answer for answer, *_ in self.placed}
         lost = [each for each in self.setup.answers if each not in placed and not each.is_skip]
-        others = [a for a in placed if a.is_key is not None and a.about != str(self.positive)]
+        others = [a for a in placed if a.is_key is not None and a.about not in self._kinds_of_key]
         sentences = []
         if lost:
             sentences.append(
@@ -104,7 +129,7 @@ class Lesson:
         return sentences
 
     @cached_property
-    def _placed(self) -> list[tuple[Answer, int, int]]:
+    def placed(self) -> list[tuple[Answer, int, int]]:
         """Each answer that this split has a place for, with its bag, and its row or −1."""
         found = []
         for answer in self.setup.answers:
@@ -156,16 +181,27 @@ class Lesson:
 
     @cached_property
     def classes(self) -> list[str]:
-        """The data's own, and those that merging them has made."""
-        names = [
-            *map(str, design.classes_of(self.dataset)),
-            *class_names(self.split.train).tolist(),
-        ]
-        return list(dict.fromkeys(names))
+        """The labels that a bag can be given: the data's own, and any made by merging them."""
+        names = design.classes_of(self.dataset).tolist()
+        if not design.predicts_all(self.dataset, self.setup):
+            names += labels_of(self.split.train).tolist()
+        return list(dict.fromkeys(map(str, names)))
 
-    def _is_positive(self, label: str) -> bool:
-        return label in self._positive_names
+    @property
+    def _about(self) -> str:
+        return str(self.positive)
 
     @cached_property
-    def _positive_names(self) -> set[str]:
-        return {str(self.positive), *map(str, design.positive_classes(self.dataset, self.setup))}
+    def _kinds_of_key(self) -> set[str]:
+        is_several = design.predicts_all(self.dataset, self.setup)
+        return {*self.classes, REST} if is_several else {self._about}
+
+    def _holds(self, label: str, about: str) -> bool:
+        """Whether a bag with this label, merged or not, holds keys of that class."""
+        if about == REST:
+            return label == REST or label not in self.split.train.labels
+        return label == about or label in self._merged
+
+    @cached_property
+    def _merged(self) -> set[str]:
+        return set(map(str, design.positive_classes(self.dataset, self.setup)))

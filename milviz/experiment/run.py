@@ -125,26 +125,31 @@ class Run:
 
     @cached_property
     def lesson(self) -> Lesson:
-        return self.findings.get("lesson") or Lesson(
-            self.dataset, self.setup, self.split, self.positive
-        )
+        """A run that was `applied_to` new bags keeps that of its fit."""
+        own = Lesson(self.dataset, self.setup, self.split, self.positive)
+        return self.findings.get("lesson", own)
 
     @cached_property
     def asked(self) -> Array:
         """(test bags,) whether the user has answered anything about a bag."""
+        asked = self.on_side("test", self.lesson.asked, per_bag=True)
         if "lesson" not in self.findings:
-            return self.on_side("test", self.lesson.asked, per_bag=True)
-        fitted, test = self.lesson.split, self.split.test  # new bags may hold them under other ids
-        asked = fitted.test[self.lesson.asked[len(fitted.train) :]]
-        return has_copy_in(test, asked) if len(asked) else np.zeros(len(test), bool)
+            return asked
+        test = self.split.test  # new bags may hold the same ones under other ids
+        return has_copy_in(test, self.lesson.split.test[asked]) if asked.any() else test.sizes < 0
+
+    @cached_property
+    def is_measured(self) -> Array:
+        """(rows,) whether an instance counts in figures of merit: nothing was told of its bag."""
+        return ~np.append(self.lesson.asked[: len(self.train)], self.asked)[self.split.bag_of_row]
 
     @property
     def asked_sentence(self) -> str:
-        """For every figure of merit. Empty if no bag with a label has left them."""
-        count = int(pd.notna(labels_of(self.split.test)[self.asked]).sum())
-        return f"Left out, since you were asked about them: {counted(count, 'test bag')}." * bool(
-            count
-        )
+        """For every figure of merit. Empty if no bag has left them."""
+        test, count = self.split.test, int(self.asked.sum())
+        if not count or (test.labels is None and test.instance_labels is None):
+            return ""
+        return f"The figures leave out {counted(count, 'test bag')} that you answered about."
 
     @property
     def answers(self) -> pd.DataFrame:
@@ -159,30 +164,42 @@ class Run:
         check_count("The number of questions", n)
         self.check_teachable()
         lesson = self.lesson if answers is None else self.lesson.with_answers(answers)
-        return self.instances.loc[asking.questions(self, lesson, n), frames.IDS]
+        return self._questions(lesson, n)
+
+    def _questions(self, lesson: Lesson, n: int) -> pd.DataFrame:
+        scores = expit(self.contributions.sum(axis=1))
+        rows = asking.questions(lesson, self.space, self.positiveness, scores, n)
+        return self.instances.loc[rows, frames.IDS]
 
     def taught(self, answers: answer_table.Source, progress: Progress = silent) -> Self:
-        """A new run, with these answers too: a frame or a file with `questions`' columns.
+        """A new run, with these answers too: a frame or a file with the columns of `questions`.
 
         ``is_key`` is yes or no, or blank to skip. A row with a ``label`` and no instance labels
-        a whole bag. An answer that names nothing known is refused with a warning and a note.
+        a whole bag. An answer that names nothing known is refused, with a warning and a note.
         """
         self.check_teachable()
         kept, refused = answer_table.added(self.lesson, answers)
-        for sentence in refused:
-            warnings.warn(sentence, stacklevel=2)
-        setup, split = replace(self.setup, answers=kept), self.lesson.split
-        if Recipe.of(self.dataset, setup) == self.recipe and split is self.split:
-            run = replace(self, setup=setup, findings=dict(self.findings))
-        else:
-            split = renaming.with_renames(split, renaming.own_renames(split))
-            run = self.on(self.dataset, setup, split, self.positive, progress)
-        run.findings["refused"] = refused
-        return run
+        return self._with_answers(kept, progress).refusing(refused)
+
+    def _with_answers(self, answers: Answers, progress: Progress) -> Self:
+        setup = replace(self.setup, answers=answers)
+        if Recipe.of(self.dataset, setup) == self.recipe:
+            return replace(self, setup=setup, findings=self.findings.copy())
+        split = renaming.with_renames(self.split, renaming.own_renames(self.split))
+        return self.on(self.dataset, setup, split, self.positive, progress)
+
+    def refusing(self, sentences: list[str]) -> Self:
+        """Warn of answers that were refused, and keep that among the `notes`."""
+        for sentence in sentences:
+            warnings.warn(sentence, stacklevel=3)
+        self.findings["refused"] = sentences
+        return self
 
     def check_teachable(self) -> None:
         if not self.offers("answers"):
             raise InputError(f"{self.method} cannot use answers. Only MIKI can.")
+        if "lesson" in self.findings:
+            raise InputError("Answers are about the bags of a fit. Fit with these as test bags.")
 
     @property
     def n_train_rows(self) -> int:
@@ -283,9 +300,11 @@ class Run:
     @property
     def views(self) -> Sequence[str]:
         """The name of each column of `contributions`."""
-        is_miki = isinstance(self.model, MIKI)
-        names = [view.name for view in self.miki.classifier_.views] if is_miki else ["margin"]
-        return [*names, "class balance"][: self.contributions.shape[1]]
+        names = ["margin", "class balance"]
+        if isinstance(self.model, MIKI):
+            views, offset = self.miki.classifier_.views, self.miki.classifier_.offset
+            names = [*(view.name for view in views), *names[1:] * bool(offset), "your answers"]
+        return names[: self.contributions.shape[1]]
 
     def predict(self, bags: BagsLike | None = None) -> pd.DataFrame:
         """A row for each of the bags, by default the test bags: id, prediction and score."""

@@ -14,8 +14,10 @@ from milviz._utils.progress import Progress, silent
 from milviz.data.bags import Bags, BagsLike, as_bags
 from milviz.data.classes import against_rest, class_codes, small_class_notes
 from milviz.data.split import Split
-from milviz.experiment import class_fitting, frames, renaming
+from milviz.experiment import answer_table, class_fitting, frames, renaming
+from milviz.experiment.answers import Answers
 from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.lesson import Lesson
 from milviz.experiment.recipe import Recipe
 from milviz.experiment.run import Run, installed_versions
 from milviz.models.several import OneAgainstRest, class_by_class, log_shares, mean_auc
@@ -96,6 +98,16 @@ class SeveralClassRun(Run):
     def offers(self, what: str) -> bool:
         """Whether its views do."""
         return self.in_view(self.classes[0]).offers(what)
+
+    def _questions(self, lesson: Lesson, n: int) -> pd.DataFrame:
+        """Shared among the classes, each of which is named in a column ``keys_of``."""
+        parts, answers = list[pd.DataFrame](), lesson.setup.answers
+        for done, name in enumerate(self.key_classes):
+            if wanted := -((sum(map(len, parts)) - n) // (len(self.key_classes) - done)):
+                parts.append(self.in_view(name).questions(wanted, answers).assign(keys_of=name))
+                as_skips = parts[-1].assign(is_key=None)
+                answers = answer_table.added(lesson.with_answers(answers), as_skips)[0]
+        return pd.concat(parts)
 
     @property
     def prototype_rows(self) -> Array:
@@ -204,6 +216,12 @@ class ClassView(Run):
 
     def in_view(self, name: Any) -> Run:
         return self
+
+    def _questions(self, lesson: Lesson, n: int) -> pd.DataFrame:
+        return super()._questions(lesson, n).assign(keys_of=self.positive)
+
+    def _with_answers(self, answers: Answers, progress: Progress) -> Any:
+        return self.run._with_answers(answers, progress).in_view(self.name)
 
     def applied_to(self, bags: BagsLike) -> Run:
         return self.run.applied_to(bags).in_view(self.name)

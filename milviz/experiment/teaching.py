@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from milviz._utils.errors import InputError, check_choice
+from milviz.data.classes import REST
 from milviz.experiment.frames import CONCEPT_NAME, IDS
 from milviz.experiment.run import Run
 
@@ -30,4 +31,9 @@ def simulated(run: Run, asked: pd.DataFrame) -> pd.DataFrame:
     truth = run.instances.get("true key", pd.Series(np.nan, run.instances.index))[asked.index]
     if truth.isna().any():
         raise InputError("Answers can be simulated only where the data has instance labels.")
-    return asked.assign(is_key=truth.astype(bool), simulated=True)
+    is_key = truth.to_numpy(bool)
+    if "keys_of" in asked:  # of several classes, a key is of its bag's class
+        labels = run.whole.instances["bag label"][asked.index].astype(str)
+        about = asked["keys_of"].astype(str)
+        is_key = is_key & ((labels == about) | (about == REST))
+    return asked.assign(is_key=is_key, simulated=True)

@@ -41,9 +41,16 @@ class Balance:
     high: float
     can_tell: bool
 
+    def among(self, positive: float, unknown: float) -> "Balance":
+        """Of more bags: a share is known to be ``positive``, and this is of the ``unknown``."""
+        share, low, high = (
+            float(positive + unknown * x) for x in (self.share, self.low, self.high)
+        )
+        return Balance(share, low, high, self.can_tell)
+
 
 def estimate_balance(
-    train: Array, is_positive: Array, test: Array, doubt: Doubt, units: tuple[int, int]
+    train: Array, is_positive: Array, test: Array, doubt: Doubt, units: tuple[float, float]
 ) -> Balance:
     """From one held-out score for each bag. ``units`` counts each side's independent groups.
 
@@ -69,7 +76,7 @@ def estimate_balance(
     keep = 1 - force * (1 - rng.uniform(*doubt.keep, _DRAWS))
     rates = alarms + shares * (hits - alarms) * keep
     rates = rates.clip(1e-6, 1 - 1e-6)
-    likelihoods = counts(test, units[1] / len(test)) @ np.log([rates, 1 - rates])
+    likelihoods = counts(test, units[1] / max(1, len(test))) @ np.log([rates, 1 - rates])
     below = np.cumsum(np.exp(likelihoods - likelihoods.max()))
     share, low, high = np.interp([0.5, 0.025, 0.975], below / below[-1], shares).tolist()
     return Balance(share, low, high, True)

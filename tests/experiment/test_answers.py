@@ -4,12 +4,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
 import milviz
 from milviz._utils.errors import InputError
 from milviz.data.bags import Bags
 from milviz.data.split import Shift
-from milviz.experiment import answer_table, teaching
+from milviz.experiment import answer_table, fitting, teaching
 from milviz.experiment.answers import undone
 from milviz.experiment.run import Run
 from milviz.export.saving import run_bytes
@@ -77,8 +78,10 @@ def test_asked_test_bags_have_no_label_to_be_measured_by(run, taught):
 
 def test_contradictions_are_pointed_out(run, taught):
     assert [note for note in taught.notes if "contradict" in note] == [
-        "Bag '20' is labelled '0', but your answers contradict that: you call instance '2' a key."
-    ] * 2
+        f"{side} bag '20' is labelled '0', but your answers contradict that: you call instance "
+        "'2' a key of '1'."
+        for side in ("Training", "Test")
+    ]
     denied = rows(*(("training", 3, place, "no") for place in (1, 2, 3, 4)))
     lesson = run.lesson.with_answers(answer_table.added(run.lesson, denied)[0])
     assert "none of its instances" in lesson.contradictions()[0]
@@ -148,3 +151,64 @@ def test_a_method_that_cannot_use_answers_says_so(taught):
     assert "cannot use answers" in other.notes[0] and other.asked.sum() == 2
     with pytest.raises(InputError, match="cannot use answers"):
         other.taught(PERVERSE)
+
+
+def test_answers_teach_a_kind_of_key_that_training_lacks():
+    """The new keys lie among the negatives' outliers, so that nothing else can find them."""
+
+    def side(seed, key):
+        rng, labels = np.random.default_rng(seed), np.arange(60) % 2
+        arrays = rng.normal(size=(60, 4, 4))
+        arrays[:, 0] += np.outer(labels, key)
+        arrays[:, 1] += np.outer(1 - labels, [0, 0, -6, 0]) * (key[0] < 6)
+        keys = np.outer(labels, np.arange(4) == 0).ravel() > 0
+        return replace(Bags.from_arrays(list(arrays), labels), instance_labels=keys)
+
+    before = milviz.fit_run(side(0, [6, 0, 0, 0]), side(1, [0, 5, 0, 0]))
+    after = before.taught(teaching.simulated(before, before.questions(10)))
+    truth = before.truth(before.test)[~after.asked]
+    old, new = (roc_auc_score(truth, r.bag_scores("test")[~after.asked]) for r in (before, after))
+    assert old < 0.7 and new > 0.85 and "10 simulated answers" in after.recipe.caption
+
+
+def test_labelled_bags_are_called_so_and_count_in_the_share(run):
+    labels = pd.DataFrame({"side": "test", "bag": range(12, 22), "label": 1})
+    taught = run.taught(labels)
+    assert (taught.predict().prediction[12:22] == 1).all() and taught.asked.sum() == 10
+    assert taught.miki.positive_share_ > run.miki.positive_share_ + 0.3
+    assert len(taught.views) == taught.contributions.shape[1]
+    assert "you call it '1'" in taught.notes[0]
+
+
+def test_held_out_scores_know_nothing_of_the_bags_that_they_score(run, monkeypatch):
+    taught, seen = run.taught(rows(*(("training", i, 1, i < 12) for i in range(24)))), []
+
+    def spy(model, train, test, told, progress):
+        seen.append(told.keys[train.n_instances :].any())
+        assert (told.keys[train.offsets[:-1]] == 2 * train.labels - 1).all()
+        return np.zeros(len(test))
+
+    monkeypatch.setattr(fitting, "miki_probabilities", spy)
+    taught.held_out_scores()
+    assert seen == [False] * 5
+
+
+def test_of_several_classes_an_answer_is_about_the_keys_of_one():
+    def side(seed):
+        rng, codes = np.random.default_rng(seed), np.arange(30) % 3
+        arrays = rng.normal(size=(30, 3, 3))
+        arrays[:, 0] += 6 * np.eye(3)[codes] * (codes > 0)[:, None]
+        bags = Bags.from_arrays(list(arrays), np.array(["normal", "a", "b"])[codes])
+        return replace(bags, instance_labels=np.outer(codes > 0, [1, 0, 0]).ravel() > 0)
+
+    run = milviz.fit_run(side(0), side(1))
+    asked = run.questions(5)
+    assert asked.keys_of.tolist() == ["a"] * 3 + ["b"] * 2 and asked.index.is_unique
+    assert not run.lesson.with_answers(
+        answer_table.added(run.lesson, teaching.simulated(run, asked))[0]
+    ).contradictions()
+    assert "keys_of" in answer_table.added(run.lesson, PERVERSE)[1][0]
+    key_of_a = rows(("test", 1, 1, "yes"))
+    taught = run.in_view("b").taught(key_of_a).whole
+    assert taught.speaks_for[run.n_train_rows + 3] == "b" and taught.predict().prediction[1] == "b"
+    assert taught.asked.sum() == 1 and "a key of 'b'" in taught.notes[0]

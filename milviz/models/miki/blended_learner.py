@@ -15,6 +15,7 @@ from milviz.models.miki.learners import Fit, HeldOutLearner
 MAX_LINEAR_FEATURES = 128
 _MAX_BASIS_CELLS = 10_000_000
 _SINGLE_RIDGE = 5.0
+_SINGLE_ANSWER = 2.0  # more would let a few answers drown the bags' faint evidence
 
 
 class BlendedLearner(HeldOutLearner):
@@ -30,7 +31,9 @@ class BlendedLearner(HeldOutLearner):
         n_bags, owners = len(is_positive), bags.bag_of_instance
         weights = (owners < n_bags) * self.n_train / (n_bags * bags.sizes[owners])
         targets = np.where(self.told.keys, self.told.keys, 2.0 * self.in_positive - 1)
-        machine = FoldedRidge(wide, self.told.weighing(weights), self.folds[owners], _SINGLE_RIDGE)
+        machine = FoldedRidge(
+            wide, self.weighed(weights, _SINGLE_ANSWER), self.folds[owners], _SINGLE_RIDGE
+        )
         self._coef, self._held_out = machine.fit(targets[:, None])
         self._fitted = wide @ self._coef.astype(np.float32)
         margins = self._held_out[: self.n_train, 0]

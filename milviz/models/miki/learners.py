@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from milviz._utils.arrays import Array, mean_squared_distance, subsample
+from milviz._utils.errors import InputError
 from milviz._utils.folds import spread_over_folds
 from milviz._utils.k_means import cluster
 from milviz._utils.latest import Latest
@@ -20,6 +21,7 @@ STARTS = ("all", "witness")
 RIDGE, N_FOLDS = 0.3, 5
 WITNESS_LEAD = 0.05  # in AUC: where the starts tie in training, the witness copes better with shift
 GOOD_WITNESS = 0.9  # the AUC that earns that lead; below it, distance does not find the keys
+ANSWER_WEIGHT, _ALL_ANSWERS = 5.0, 400.0  # at most: of one answer, and of a side's together
 Machine = FoldedRidge | HingeMachine  # `fit` gives coefficients, and the margins to relabel by
 
 
@@ -75,6 +77,7 @@ class InstanceLearner:
             self.distances = self.negative_distance.from_other_groups(bags)
         self.scale = mean_squared_distance(bags.instances[: self.n_train])
         rows = self._landmarks(bags if spans_test else bags[: len(is_positive)], max_landmarks)
+        rows = np.union1d(rows, subsample(np.flatnonzero(self.told.keys), max_landmarks // 5, seed))
         self.map = KernelMap(bags.instances[rows], self.GAMMA / self.scale)
         self.features, self._latest = self._features(), Latest()
 
@@ -83,16 +86,19 @@ class InstanceLearner:
 
         "witness" takes as keys each positive bag's farthest instance, and any that is farther than
         every negative. A start is judged by each training bag's highest positiveness.
+        Answers about test bags wait, since a few of them could tip that choice either way.
         """
-        n_bags, n_test = len(self.is_positive), self.bags.n_instances - self.n_train
-        witnesses = self._best_in(self.is_positive, self.distances)
+        n_bags, is_training = len(self.is_positive), np.arange(len(self.distances)) < self.n_train
+        confirmed = np.flatnonzero((self.told.keys > 0) & is_training)
+        witnesses = np.union1d(self._best_in(self.is_positive, self.distances), confirmed)
+        if not len(witnesses):
+            raise InputError("Your answers leave no instance that could be a key in training.")
         negatives = self.distances[: self.n_train][~self.in_positive[: self.n_train]]
-        machine = self.machine(np.pad(np.ones(self.n_train), (0, n_test)))
-        fits, aucs = {}, {}
+        machine = self.machine(self.weighed(np.ones(len(is_training))) * is_training)
+        fits, aucs, may_be_key = {}, {}, self.in_positive & (self.told.keys >= 0)
         for name in self.AUTOMATIC_STARTS if start == "auto" else (start,):
             is_beyond = self.distances > (-np.inf if name == "all" else negatives.max())
-            rows = np.union1d(witnesses, np.flatnonzero(self.in_positive & is_beyond))
-            rows = np.union1d(rows[self.told.keys[rows] == 0], np.flatnonzero(self.told.keys > 0))
+            rows = np.union1d(witnesses, np.flatnonzero(may_be_key & is_beyond))
             labels = np.zeros(self.bags.n_instances, dtype=int)
             labels[rows] = 1 + cluster(self.bags.instances[rows], n_concepts, self.seed)
             fits[name] = self.fit(machine, labels)
@@ -102,11 +108,17 @@ class InstanceLearner:
         best = max(aucs, key=lambda name: aucs[name] + lead * (name == "witness"))
         return best, aucs, fits[best]
 
+    def weighed(self, weights: Array, most: float = ANSWER_WEIGHT) -> Array:
+        """An answer counts for several instances, unless its side has many answers."""
+        sides = np.split(self.told.keys != 0, [self.n_train])
+        own = np.concatenate([s * np.clip(_ALL_ANSWERS / max(1, s.sum()), 1, most) for s in sides])
+        return np.where(own > 0, own, weights)
+
     def machine(self, weights: Array) -> Machine:
         """A learner for these instance weights; a weight of 0 leaves a row out."""
         # Among many features a large C learns the start's labels by heart, and none is corrected.
         C = float(np.clip(20 / self.bags.n_features, 1, 10))
-        return HingeMachine(self.features, self.told.weighing(weights), C)
+        return HingeMachine(self.features, weights, C)
 
     def fit(self, machine: Machine, labels: Array) -> Fit:
         """Steps A2 to A5. Only instances of positive training bags are relabelled."""
@@ -139,10 +151,9 @@ class InstanceLearner:
         return self.map.features(self.bags.instances, 1.0)
 
     def _relabelled(self, labels: Array, margins: Array) -> Array:
-        labels = np.where(self.in_positive, margins.argmax(axis=1), labels)
-        labels[self.told.keys < 0] = 0
-        lost = (self.told.keys > 0) & (labels == 0)
-        labels[lost] = likeliest_concept(margins[lost])
+        labels = np.where(self.in_positive & (self.told.keys == 0), margins.argmax(axis=1), labels)
+        confirmed = (self.told.keys > 0) & (labels > 0)
+        labels[confirmed] = likeliest_concept(margins[confirmed])
         is_empty = self.is_positive & (self.bags.bag_max(labels)[: len(self.is_positive)] == 0)
         tops = self._best_in(is_empty, positiveness(margins))
         labels[tops] = likeliest_concept(margins[tops])
@@ -156,8 +167,6 @@ class InstanceLearner:
     def _landmarks(self, bags: Bags, most: int) -> Array:
         """All rows if there is room; else each bag's likeliest key, and others at random."""
         keys = subsample(bags.bag_argmax(self.distances[: bags.n_instances]), most // 2, self.seed)
-        answered = np.flatnonzero(self.told.keys[: bags.n_instances])
-        keys = np.union1d(keys, subsample(answered, most // 4, self.seed))
         others = np.setdiff1d(np.arange(bags.n_instances), keys)
         return np.union1d(keys, subsample(others, most - len(keys), self.seed))
 
@@ -173,7 +182,6 @@ class HeldOutLearner(InstanceLearner):
     MAX_RELABELLINGS = 2  # more of them wear rare sub-concepts away
 
     def machine(self, weights: Array) -> Machine:
-        weights = self.told.weighing(weights)
         given = self.features, weights, self.folds[self.bags.bag_of_instance], RIDGE
         return self._latest.of("machine", weights.tobytes(), lambda: FoldedRidge(*given))
 

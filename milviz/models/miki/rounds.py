@@ -42,7 +42,7 @@ def tops_first(bags: Bags, scores: Array, in_positive: Array) -> Array:
 def renumbered(rounds: list[Round], fits: list[Fit]) -> tuple[tuple[Round, ...], list[Fit]]:
     """A sub-concept has one number in all rounds, and those that last come first."""
     last_classes = fits[-1].classes
-    vanished = np.setdiff1d(np.arange(rounds[0].labels.max() + 1), last_classes)
+    vanished = np.setdiff1d(np.arange(fits[0].classes.max() + 1), last_classes)
     number = np.argsort(np.concatenate([last_classes, vanished]))
     return tuple(
         replace(state, labels=number[state.labels], concepts=number[state.concepts])

@@ -54,3 +54,20 @@ def taught_by_test(
     keys = [*best, *far]
     labels[keys], weights[keys] = scores.concepts[keys], 1
     return labels[learner.n_train :], weights[learner.n_train :]
+
+
+def with_answers(
+    learner: InstanceLearner, fit: Fit, labels: Array, weights: Array
+) -> tuple[Array, Array]:
+    """Every row's label and weight, once the user's answers have overruled those given.
+
+    A test bag that is labelled negative is all background, and a positive one's top is a key.
+    """
+    told, bags, scores = learner.told, learner.bags, learner.held_out(fit)
+    of_test = told.verdicts(bags) * (np.arange(len(bags)) >= len(learner.is_positive))
+    answers = np.where(of_test[bags.bag_of_instance] < 0, -1, 0)
+    answers[told.tops(bags, scores.positiveness)[of_test > 0]] = 1
+    weights = np.where(answers, 1, weights)
+    answers = np.where(told.keys, told.keys, answers)
+    is_new_key = (answers > 0) & (labels == 0)
+    return np.where(is_new_key, scores.concepts, labels * (answers >= 0)), learner.weighed(weights)

@@ -12,6 +12,8 @@ from milviz.models.miki.learners import RIDGE, Fit, InstanceLearner
 from milviz.models.miki.self_training import taught_by_test
 from milviz.models.support import units_of
 
+_HALVING_KEYS = 3  # so many confirmed test keys halve the doubt that keys go unseen
+
 
 def first_balance(learner: InstanceLearner, fit: Fit) -> Balance:
     """Before any share is assumed, since self-training would confirm it.
@@ -19,7 +21,7 @@ def first_balance(learner: InstanceLearner, fit: Fit) -> Balance:
     A new background lifts every score, so the model first learns the test bags' background.
     """
     weights = np.append(np.ones(learner.n_train), taught_by_test(learner, fit, 0)[1])
-    weights = learner.told.weighing(weights)
+    weights = learner.weighed(weights)
     machine = FoldedRidge(
         learner.features, weights, learner.folds[learner.bags.bag_of_instance], RIDGE
     )
@@ -54,7 +56,14 @@ def threshold_shift(
 
 
 def _balance(learner: InstanceLearner, scores: Array, doubt: Doubt) -> Balance:
+    """Test bags whose class follows from the answers are counted, and the others estimated."""
     cut = [len(learner.is_positive)]
     train, test = np.split(learner.bags.bag_max(scores), cut)
     ours, theirs = (len(set(side)) for side in np.split(units_of(learner.bags), cut))
-    return estimate_balance(train, learner.is_positive, test, doubt, (ours, theirs))
+    known = learner.told.verdicts(learner.bags)[cut[0] :]
+    left = 1 / (1 + np.count_nonzero(learner.told.keys[learner.n_train :] > 0) / _HALVING_KEYS)
+    if left < 1:
+        doubt = doubt._replace(keep=tuple(1 - left * (1 - end) for end in doubt.keep))
+    rest, units = test[known == 0], (ours, theirs * np.mean(known == 0))
+    found = estimate_balance(train, learner.is_positive, rest, doubt, units)
+    return found.among(np.mean(known > 0), np.mean(known == 0))

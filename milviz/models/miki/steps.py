@@ -16,11 +16,11 @@ from milviz.models.miki import large_bags, marking, share
 from milviz.models.miki.calibration import Calibration
 from milviz.models.miki.classifier import fit_classifier
 from milviz.models.miki.embedding import embed
-from milviz.models.miki.learners import Fit
+from milviz.models.miki.learners import Fit, InstanceLearner
 from milviz.models.miki.negative_distance import distance_to_negatives
 from milviz.models.miki.prototypes import MAX_DEFAULT_PROTOTYPES, PrototypeOrigins, prototype_rows
 from milviz.models.miki.rounds import Round, renumbered
-from milviz.models.miki.self_training import far_keys, taught_by_test
+from milviz.models.miki.self_training import far_keys, taught_by_test, with_answers
 from milviz.models.miki.sides import Sides
 from milviz.models.miki.weights import Weigher, normalised
 
@@ -64,7 +64,11 @@ class Steps:
         def start(spans_test: bool) -> tuple[Any, ...]:
             learner = self.parts.learner(*given, found, spans_test, told)
             progress(0.3, "A. Instance model, and the choice of its start")
-            return learner, *learner.start(miki.start, miki.n_concepts)
+            name, aucs, fit = learner.start(miki.start, miki.n_concepts)
+            if told.at(slice(learner.n_train, None), slice(len(train), None)):
+                is_training = np.arange(len(fit.labels)) < learner.n_train
+                fit = _answered(learner, fit, fit.labels, is_training * 1.0)
+            return learner, name, aucs, fit
 
         def first_look() -> tuple[Any, list[int]]:
             learner, *_, fit = latest("start", (True, True), lambda: start(True))
@@ -74,8 +78,7 @@ class Steps:
         self.knows_share = self.adapts and (miki.expected_positive_share or miki.balance_.can_tell)
         may_teach = self.parts.self_trains and miki.self_training
         self.teaches = may_teach and (self.knows_share or bool(self.far))
-        # Where no test instance teaches, training's own kernel does no harm.
-        spans_test = bool(self.knows_share or self.teaches or told)
+        spans_test = bool(self.knows_share or self.teaches)  # else training's own does no harm
         started = latest("start", (self.adapts, spans_test), lambda: start(spans_test))
         self.learner, miki.start_, miki.start_scores_, fit = started
         calibrate = partial(Calibration, miki, train, self.learner, part_of(progress, 0.6, 1))
@@ -163,6 +166,8 @@ class Steps:
             rounds[-1] = replace(rounds[-1], scores=exact[np.argsort(sides.rows)])
         if self.parts.marks:
             is_called = np.append(miki._views(self.deciding).sum(axis=1), self.test_log_odds) > 0
+            known = sides.told.verdicts(*sides.whole)
+            is_called = np.where(known, known > 0, is_called)
             labels = np.append(sides.is_positive, is_called[sides.positions[sides.n_train :]])
             held_out = self.learner.held_out(self.fit).positiveness
             miki.key_cut_ = cut = marking.key_cut(self.learner.bags, held_out, labels)
@@ -186,8 +191,7 @@ class Steps:
             known = miki.positive_share_ if self.knows_share else 0
             labels, taught = taught_by_test(learner, fit, known, self.far)
         labels = np.append(fit.labels[: learner.n_train], labels)
-        labels = fit.classes[np.where(learner.told.keys, fit.labels, labels)]
-        fit = learner.fit(learner.machine(np.append(weights, taught)), labels)
+        fit = _answered(learner, fit, labels, np.append(weights, taught))
         if self.teaches:
             later = share.recounted(miki.balance_, learner, fit)
             # A rise would confirm itself, unless it comes from far keys.
@@ -228,3 +232,10 @@ class Steps:
         best = list(map(large_bags.best_rows, sides.whole, values))
         self.sides = Sides(sides.whole, is_positive, sides.size, best, sides.told)
         return found
+
+
+def _answered(learner: InstanceLearner, fit: Fit, labels: Array, weights: Array) -> Fit:
+    """Step A once more, from these labels and weights of all rows, and from the user's answers."""
+    if learner.told:
+        labels, weights = with_answers(learner, fit, labels, weights)
+    return learner.fit(learner.machine(weights), fit.classes[labels])

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from milviz._utils.arrays import Array, subsample
-from milviz.data.bags import Bags
+from milviz.data.bags import Bags, offsets_of
 
-_WEIGHT, _ALL_WEIGHT = 5.0, 400.0  # of one answer at most, and of all together
 _LEAST_POSITIVENESS = 0.05  # of a confirmed key; a denied one has at most its opposite
 
 
@@ -44,9 +43,9 @@ class Told:
             np.append(self.keys[rows], rest.keys), np.r_[self.labels[positions], rest.labels]
         )
 
-    def verdicts(self, offsets: Array) -> Array:
+    def verdicts(self, *sides: Bags) -> Array:
         """(bags,) what follows for each: one key makes it positive, and no key at all negative."""
-        most = np.maximum.reduceat(self.keys, offsets[:-1])
+        most = np.maximum.reduceat(self.keys, offsets_of(np.hstack([b.sizes for b in sides]))[:-1])
         return np.where(most != 0, most, self.labels)
 
     def rows_to_list(self, sides: Sequence[Bags], most: int, seed: int = 0) -> list[Array]:
@@ -60,12 +59,6 @@ class Told:
             ]
             found.append(np.concatenate(rows))
         return found
-
-    def weighing(self, weights: Array) -> Array:
-        """An answer counts for several instances, unless there are many answers."""
-        is_answered = self.keys != 0
-        weight = np.clip(_ALL_WEIGHT / max(1, is_answered.sum()), 1, _WEIGHT)
-        return np.where(is_answered, weight, weights) if is_answered.any() else weights
 
     def tops(self, bags: Bags, values: Array) -> Array:
         """Each bag's row of the highest value. Confirmed keys come first, and denied ones last."""
