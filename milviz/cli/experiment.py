@@ -1,12 +1,13 @@
 """The data and settings of an experiment, as flags that several commands share."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from milviz._utils.errors import InputError
 from milviz._utils.words import counted
-from milviz.cli.output import say
+from milviz.cli.output import say, status_line
 from milviz.cli.reading import (
     add_reading_arguments,
     on_slides,
@@ -54,6 +55,35 @@ def add_score_arguments(flag: Any) -> None:
     flag("--threshold", type=float, help="your model calls a bag positive above this score")
 
 
+def add_answer_arguments(flag: Any) -> None:
+    about = "your answers: columns bag, instance and is_key, or bag and label"
+    flag("--answers", type=Path, metavar="FILE", help=about)
+    about = "take the training bags' instance labels as answers"
+    flag("--use-instance-labels", action="store_true", help=about)
+
+
+def with_answers(
+    args: argparse.Namespace, dataset: "Dataset", setup: "Setup", split: "Split"
+) -> "Setup":
+    from milviz.experiment.answer_table import added_to
+
+    setup = replace(setup, uses_instance_labels=args.use_instance_labels)
+    if args.answers:
+        setup, refused = added_to(setup, args.answers, dataset, split)
+        say(*refused)
+    return setup
+
+
+def _taught(run: "Run", path: Path) -> "Run":
+    from milviz.experiment.answer_table import added
+
+    run.check_teachable()
+    answers, refused = added(run.lesson, path)
+    say(*refused)
+    with status_line("Learning from the answers") as progress:
+        return run.with_answers(answers, progress)
+
+
 def score_settings(args: argparse.Namespace) -> dict[str, Any]:
     given = {name: getattr(args, name) for name in ("id_column", "score_column", "threshold")}
     given = {name: value for name, value in given.items() if value is not None}
@@ -90,6 +120,8 @@ def print_what_ran(dataset: "Dataset", setup: "Setup", split: "Split | None" = N
 
     recipe = Recipe.of(dataset, setup)
     print(f"Positive class: {' + '.join(recipe.positive)}\nMethod: {recipe.form}")
+    if recipe.teaching:
+        print(f"Answers: {recipe.teaching}")
     if split is not None:
         sizes = f"{len(split.train):,} training and {counted(len(split.test), 'test bag')}"
         print(f"Split: {sizes}, {recipe.origin_of_sides}")
@@ -114,6 +146,7 @@ def saved_run(args: argparse.Namespace) -> "Run | None":
     if not (args.train and is_saved_run(args.train)):
         return None
     others = args.test or args.sample or args.positive or args.test_site or _settings(args)
+    others = others or getattr(args, "use_instance_labels", False)
     if others or args.strength is not None or getattr(args, "method", None):
         raise InputError(
             "A saved run has its own data and settings: give no others. To apply it to new bags, "
@@ -122,7 +155,7 @@ def saved_run(args: argparse.Namespace) -> "Run | None":
     run = load_run(args.train)
     if args.slides:
         say(*link_folder(sets_of(run), args.slides))
-    return run
+    return _taught(run, args.answers) if getattr(args, "answers", None) else run
 
 
 def _dataset(args: argparse.Namespace) -> "Dataset":

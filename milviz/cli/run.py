@@ -12,6 +12,7 @@ from milviz._utils.errors import InputError
 from milviz._utils.progress import part_of
 from milviz.cli import raw
 from milviz.cli.experiment import (
+    add_answer_arguments,
     add_run_arguments,
     add_score_arguments,
     load_experiment,
@@ -19,6 +20,7 @@ from milviz.cli.experiment import (
     saved_run,
     say_if_chance,
     score_settings,
+    with_answers,
 )
 from milviz.cli.output import say, status_line
 from milviz.cli.ownership import Written, check_folder
@@ -30,7 +32,7 @@ from milviz.models.methods import FITTED, GIVEN
 if TYPE_CHECKING:
     from milviz.experiment.run import Run
 
-SAVED_RUN, _REPORT = "run.milviz", "report.html"
+SAVED_RUN, _REPORT, _ANSWERS = "run.milviz", "report.html", "answers.csv"
 _TAKEN = "another command has put its results there meanwhile, so this one adds no more"
 
 
@@ -43,6 +45,7 @@ def add_command(commands: Any) -> None:
     about = f"{', '.join(FITTED)} (default: MIKI)"
     run.add_argument("--method", choices=FITTED, metavar="NAME", help=about)
     add_score_arguments(run.add_argument)
+    add_answer_arguments(run.add_argument)
     run.add_argument("--out", required=True, metavar="DIR", help="the folder to write to")
     run.add_argument("--no-report", action="store_true", help="skip the report and its comparisons")
     raw.add_picture_arguments(run)
@@ -74,6 +77,7 @@ def _run(args: argparse.Namespace) -> None:
             scores = design.ScoreFile.at(args.scores)
             setup = replace(setup, settings=setup.settings | reading, scores=scores)
         raw.check_pictures((split := design.make_split(dataset, setup)).test, args)
+        setup = with_answers(args, dataset, setup, split)
         with status_line(f"Fitting {design.title_of(setup)}") as progress:
             run = fitted_run(dataset, setup, split, progress)
     else:
@@ -85,6 +89,9 @@ def _run(args: argparse.Namespace) -> None:
         for i, (name, table) in enumerate(own.items(), 1):
             progress(i / (len(own) + 1), name)
             files.add_csv(folder / name, table(run))
+        # They are the user's work, so that a file of answers is never in the way, nor removed.
+        if run.setup.answers and not Written(folder).objection(_ANSWERS, [_ANSWERS]):
+            files.add_csv(folder / _ANSWERS, run.answers)
         for name in (_REPORT, *(name for name in names if name not in own)):
             if not Written(folder).objection(name, [name]):  # it would be of another run
                 files.remove([folder / name])

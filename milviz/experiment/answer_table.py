@@ -1,6 +1,7 @@
 """Answers as a table that people can type, and back."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -11,7 +12,9 @@ from milviz._utils.errors import InputError, listing
 from milviz.data.bags import Bags
 from milviz.data.classes import REST
 from milviz.data.labels import is_absent
+from milviz.data.split import Split
 from milviz.experiment.answers import Answer, Answers, merged
+from milviz.experiment.design import Dataset, Setup, two_classes
 from milviz.experiment.lesson import Lesson
 from milviz.io import read_table
 from milviz.io.finding import loose
@@ -56,6 +59,14 @@ def added(lesson: Lesson, source: Source) -> tuple[Answers, list[str]]:
         except InputError as error:
             refused.append(f"An answer was refused: {error}")
     return merged(lesson.setup.answers, new), list(dict.fromkeys(refused))
+
+
+def added_to(
+    setup: Setup, source: Source, dataset: Dataset, split: Split
+) -> tuple[Setup, list[str]]:
+    """As `added`, before there is a run."""
+    answers, refused = added(Lesson(dataset, setup, *two_classes(split, dataset, setup)), source)
+    return replace(setup, answers=answers), refused
 
 
 def _rows(source: Source) -> list[dict[str, str]]:

@@ -192,6 +192,9 @@ class Setup:
         shared = {name: value for name, value in self.settings.items() if name in SHARED_SETTINGS}
         return replace(self, method=method, settings=shared)
 
+    def untaught(self) -> "Setup":
+        return replace(self, answers=(), uses_instance_labels=False)
+
     def applied_to(self, dataset: Dataset) -> "Setup":
         """Without the choices that name a class, a column or a site which the data lacks."""
         classes = {str(label) for label in classes_of(dataset)}
@@ -213,7 +216,9 @@ class Setup:
         if is_several and shift.test_positive_share is not None and dataset.background is None:
             shift = replace(shift, test_positive_share=None)
         site = self.test_site if self.test_site in dataset.sites else None
-        return replace(self.with_method(method), positive=positive, shift=shift, test_site=site)
+        has_keys = dataset.bags is None or dataset.bags.instance_labels is not None
+        kept = replace(self, uses_instance_labels=self.uses_instance_labels and has_keys)
+        return replace(kept.with_method(method), positive=positive, shift=shift, test_site=site)
 
 
 def usual_method(dataset: Dataset, positive: tuple[str, ...]) -> str:

@@ -183,7 +183,7 @@ class Lesson:
     def classes(self) -> list[str]:
         """The labels that a bag can be given: the data's own, and any made by merging them."""
         names = design.classes_of(self.dataset).tolist()
-        if not design.predicts_all(self.dataset, self.setup):
+        if self._merged:
             names += labels_of(self.split.train).tolist()
         return list(dict.fromkeys(map(str, names)))
 

@@ -169,6 +169,9 @@ class OutcomeRun(Run):
     def class_scores(self, side: str) -> NoReturn:
         self._needs_classes()
 
+    def check_teachable(self) -> NoReturn:
+        self._needs_classes()
+
     def _needs_classes(self) -> NoReturn:
         raise InputError(needs_classes(self.outcome))
 

@@ -179,9 +179,10 @@ class Run:
         """
         self.check_teachable()
         kept, refused = answer_table.added(self.lesson, answers)
-        return self._with_answers(kept, progress).refusing(refused)
+        return self.with_answers(kept, progress).refusing(refused)
 
-    def _with_answers(self, answers: Answers, progress: Progress) -> Self:
+    def with_answers(self, answers: Answers, progress: Progress = silent) -> Self:
+        """With these in place of its own. Skips alone cause no refit."""
         setup = replace(self.setup, answers=answers)
         if Recipe.of(self.dataset, setup) == self.recipe:
             return replace(self, setup=setup, findings=self.findings.copy())
@@ -192,7 +193,8 @@ class Run:
         """Warn of answers that were refused, and keep that among the `notes`."""
         for sentence in sentences:
             warnings.warn(sentence, stacklevel=3)
-        self.findings["refused"] = sentences
+        self.findings.pop("refused", None)
+        self.findings.update({"refused": sentences} if sentences else {})
         return self
 
     def check_teachable(self) -> None:

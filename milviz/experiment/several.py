@@ -220,8 +220,8 @@ class ClassView(Run):
     def _questions(self, lesson: Lesson, n: int) -> pd.DataFrame:
         return super()._questions(lesson, n).assign(keys_of=self.positive)
 
-    def _with_answers(self, answers: Answers, progress: Progress) -> Any:
-        return self.run._with_answers(answers, progress).in_view(self.name)
+    def with_answers(self, answers: Answers, progress: Progress = silent) -> Any:
+        return self.run.with_answers(answers, progress).in_view(self.name)
 
     def applied_to(self, bags: BagsLike) -> Run:
         return self.run.applied_to(bags).in_view(self.name)

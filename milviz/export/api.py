@@ -1,6 +1,6 @@
 """`milviz.fit_run`: from a program's arguments to a run that can be saved."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from milviz._utils.errors import InputError, check_choice, listing
 from milviz.data.bags import Bags, as_bags
 from milviz.data.split import Shift
+from milviz.experiment import answer_table, design
 from milviz.experiment.design import Dataset, ScoreFile, Setup, shift_for, usual_method
 from milviz.experiment.kinds import fitted_run
 from milviz.export.saving import SavableRun
@@ -23,6 +24,8 @@ def fit_run(
     scores: str | Path | None = None,
     shift: dict[str, Any] | None = None,
     positive: Any = (),
+    answers: answer_table.Source | None = None,
+    use_instance_labels: bool = False,
     **settings: Any,
 ) -> SavableRun:
     """Do what the explorer's Run button does.
@@ -37,6 +40,8 @@ def fit_run(
     shift : how to split ``data``, with the keys listed in docs/reference.md. If it is given, it
         overrides a split that the data has of its own. Without it, only a sample is shifted.
     positive : the positive class, or a list of them; or a cut of the outcome, such as ">= 7".
+    answers : about instances and bags, as `Run.taught` takes them: a frame, or a file's path.
+    use_instance_labels : take the training bags' instance labels as answers too.
     settings : arguments of the method's estimator.
     """
     if isinstance(data, str):
@@ -61,4 +66,8 @@ def fit_run(
     setup = Setup(
         shift_for(dataset, **shift or {}), shift is None, names, settings, None, method, file
     )
-    return SavableRun.of(fitted_run(dataset, setup))
+    setup = replace(setup, uses_instance_labels=bool(use_instance_labels))
+    split, refused = design.make_split(dataset, setup), list[str]()
+    if answers is not None:
+        setup, refused = answer_table.added_to(setup, answers, dataset, split)
+    return SavableRun.of(fitted_run(dataset, setup, split)).refusing(refused)

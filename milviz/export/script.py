@@ -3,6 +3,7 @@
 from typing import Any
 
 from milviz.encoders.choosing import kind_made_by
+from milviz.experiment import answer_table
 from milviz.experiment.recipe import Input, Recipe
 from milviz.experiment.run import Run
 
@@ -34,9 +35,22 @@ def script_for(run: Run) -> str:
         choices["shift"] = {"strength": recipe.shift.strength} | recipe.shift.changes()
     choices |= {"method": recipe.method, "random_state": run.settings["random_state"]}
     choices |= dict(recipe.settings) | ({"scores": recipe.scores.name} if recipe.scores else {})
-    lines += ["run = milviz.fit_run(", *(f"    {a}," for a in arguments + _keywords(choices)), ")"]
+    choices |= {"use_instance_labels": True} if recipe.uses_instance_labels else {}
+    arguments += _keywords(choices)
+    if answers := _answers(run):
+        lines += ["answers = [", *(f"    {row!r}," for row in answers), "]"]
+        arguments.append("answers=answers")
+    lines += ["run = milviz.fit_run(", *(f"    {a}," for a in arguments), ")"]
     lines += ["print(run.predict().to_string(index=False))", ""]
     return "\n".join(lines)
+
+
+def _answers(run: Run) -> list[dict[str, str]]:
+    """Those that are in use, without their empty cells."""
+    lesson = run.whole.lesson
+    used = tuple(answer for answer, *_ in lesson.placed if not answer.is_skip)
+    rows = answer_table.table(lesson.with_answers(used)).drop(columns="bag_was").to_dict("records")
+    return [{str(name): cell for name, cell in row.items() if cell} for row in rows]
 
 
 def _reading(recipe: Recipe, bags: Input, stand_in: str, *more: str) -> str:

@@ -14,6 +14,7 @@ _TABLES = {
     "scores.csv": rb"side,bag,instance,bag label,positiveness,(?!sub-concept,weight,)",
     "prototypes.csv": rb"side,bag,instance,bag label,positiveness,sub-concept,weight,",
     "weights.csv": rb"bag,label,weight,density ratio W0",
+    "answers.csv": rb"side,bag,instance,is_key,label,keys_of,rejected,simulated,bag_was",
     "metrics.csv": rb"method,metric,value,low,high,minus ",
     "method_scores.csv": rb"bag,label,(Training prototypes only,|[^,]+,MIKI[,\r])",
     "instance_scores.csv": rb"bag,instance,(true key,)?(text,)?[^,]+'s positiveness",

@@ -1,4 +1,5 @@
 import io
+from contextlib import chdir
 from dataclasses import replace
 
 import numpy as np
@@ -8,13 +9,15 @@ from sklearn.metrics import roc_auc_score
 
 import milviz
 from milviz._utils.errors import InputError
+from milviz.cli import main
 from milviz.data.bags import Bags
 from milviz.data.split import Shift
 from milviz.experiment import answer_table, fitting, teaching
 from milviz.experiment.answers import undone
 from milviz.experiment.run import Run
 from milviz.export.saving import run_bytes
-from tests.toys import easy_bags
+from milviz.export.script import script_for
+from tests.toys import easy_bags, hostile_csv
 
 
 def toy(seed, n_bags=24, size=4):
@@ -212,3 +215,44 @@ def test_of_several_classes_an_answer_is_about_the_keys_of_one():
     taught = run.in_view("b").taught(key_of_a).whole
     assert taught.speaks_for[run.n_train_rows + 3] == "b" and taught.predict().prediction[1] == "b"
     assert taught.asked.sum() == 1 and "a key of 'b'" in taught.notes[0]
+
+
+def test_answers_go_out_and_in_as_a_table_whose_text_stays_text(tmp_path, capsys):
+    data, typed, out = (tmp_path / name for name in ("bags.csv", "typed.csv", "out"))
+    data.write_bytes(hostile_csv())
+    run = milviz.fit_run(milviz.read_bags(data), n_rounds=1)
+    asked = run.questions(6).assign(is_key=["yes", "no", ""] * 2)
+    stray = pd.DataFrame([{"bag": "nobody", "instance": "1", "is_key": "no"}])
+    pd.concat([asked, stray]).to_csv(typed, sep=";", index=False)
+    command = ["run", data, "--n-rounds", 1, "--answers", typed, "--out", out, "--no-report"]
+    assert main(list(map(str, command))) == 0
+    said = capsys.readouterr()
+    assert "no bag 'nobody'" in said.err and "Answers: 4 answers" in said.out
+    written = pd.read_csv(out / "answers.csv", dtype=str).fillna("")
+    assert len(written) == 6 and not written.stack().str.startswith("=").any()
+    taught = milviz.load_run(out / "run.milviz")
+    assert answer_table.added(run.lesson, out / "answers.csv") == (taught.setup.answers, [])
+    namespace = {}
+    with chdir(tmp_path):
+        exec(script_for(taught), namespace)
+    assert namespace["run"].recipe.answers == taught.recipe.answers
+    assert namespace["run"].predict().equals(taught.predict())
+
+
+def test_instance_labels_teach_only_on_request_and_only_those_of_training(run):
+    assert not run.lesson.told
+    taught = milviz.fit_run(toy(0), toy(1), use_instance_labels=True)
+    assert ((taught.on_side("training", taught.positiveness) > 0) == toy(0).instance_labels).all()
+    assert not taught.on_side("test", taught.lesson.told.keys).any() and not taught.asked.any()
+    with pytest.raises(InputError, match="no instance labels"):
+        milviz.fit_run(replace(toy(0), instance_labels=None), use_instance_labels=True)
+
+
+def test_an_outcome_needs_a_cut_to_be_taught():
+    arrays, labels = easy_bags(n_bags=40)
+    bags = Bags.from_arrays(arrays, 3 * labels + np.linspace(0, 1, 40))
+    with pytest.raises(InputError, match="Cut it in two"):
+        milviz.fit_run(bags, method="mean-logistic").questions(3)
+    run = milviz.fit_run(bags, positive=">= 2")
+    label = [{"bag": run.test.ids[-1], "label": run.positive}]
+    assert run.taught(label).predict().prediction.iloc[-1] == run.positive
