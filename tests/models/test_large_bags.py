@@ -19,7 +19,8 @@ from milviz.figures import bag_affinity, bag_epsilon_graph
 from milviz.figures.sources import Unfitted
 from milviz.models.baselines.linear import SoftmaxPooling
 from milviz.models.graphs.sampling import sampled
-from milviz.models.miki.large_bags import size_for
+from milviz.models.miki import large_bags
+from milviz.models.miki.large_bags import learnt_size
 from milviz.models.miki.marking import marked
 from tests import slides
 
@@ -63,7 +64,18 @@ def test_many_wide_slides_get_shorter_lists_unless_a_length_is_given(n_slides, w
     piece = Piece.of(bags[0])
     sizes = {"offsets": 300 * np.arange(n_slides + 1), "ids": np.arange(n_slides)}
     bags = replace(bags, instances=LazyRows((piece,) * n_slides, width), **sizes)
-    assert (size_for([bags], None), size_for([bags], 100)) == (size, 100)
+    assert (learnt_size([bags], 128), learnt_size([bags], 100)) == (size, 100)
+
+
+def test_bags_are_judged_by_whole_shortlists_though_the_fit_cut_them(run, folder, monkeypatch):
+    monkeypatch.setattr(large_bags, "_LISTED_ROWS", 1)
+    monkeypatch.setattr(large_bags, "_LISTED_CELLS", 1)
+    cut = milviz.fit_run(run.train, run.test)
+    assert "shortlist of 32" in " ".join(cut.notes) and cut.miki.max_bag_size_ == 128
+    assert cut.model.score(run.test) >= run.model.score(run.test) - 1 / len(run.test)
+    assert np.median(cut.test_distances) == pytest.approx(np.median(run.test_distances), abs=0.15)
+    monkeypatch.setattr(large_bags, "_ROWS_AT_ONCE", 3 * 128)
+    np.testing.assert_allclose(cut.scores_of(run.test), cut.bag_scores("test"), atol=1e-4)
 
 
 def test_a_shorter_list_from_a_file_is_that_of_its_array(folder):

@@ -16,7 +16,6 @@ from milviz._utils.progress import Progress, silent
 from milviz._utils.threads import own_threads
 from milviz.data.bags import Bags, BagsLike, as_bags, check_finite
 from milviz.data.features import FeatureSpace
-from milviz.data.large import in_parts
 from milviz.models.balance import Balance
 from milviz.models.base import BagEstimator, or_several, whole_test_bags
 from milviz.models.extent import Extent
@@ -170,10 +169,10 @@ class MIKI(BagEstimator):
         check_finite(train, allow_missing=self.fill_missing)
         whole = [train] if test_bags is None else [train, self._test_side(train, test_bags)]
         self.max_bag_size_ = size = large_bags.size_for(whole, self.max_bag_size)
-        checks.check_memory(whole, self.max_landmarks, size)
+        checks.check_memory(whole, self.max_landmarks, large_bags.learnt_size(whole, size))
         sides = Sides(whole, labels == positive, size, told=told)
         self.space_ = self._space(sides.listed[0], sides.is_positive)
-        self.extent_ = Extent.fit(sides.listed[0], self.space_, size)
+        self.extent_ = Extent.fit(sides.listed[0], self.space_, sides.learnt_size)
         with _of_test_bags():
             self.test_distances_ = self.extent_.distances(whole[1]) if whole[1:] else np.zeros(0)
         self.n_features_in_, self.key_cut_ = train.n_features, None
@@ -250,11 +249,12 @@ class MIKI(BagEstimator):
         bags = as_bags(bags)
         if self.max_bag_size_ and positiveness is None:
             return self._judged(bags)[1]
-        return self._views(large_bags.deciding(bags, self.max_bag_size_, positiveness))
+        return self._views(bags, positiveness)
 
-    def _views(self, bags: Bags) -> Array:
+    def _views(self, bags: Bags, positiveness: Array | None = None) -> Array:
         rows, model, found = self.space_.transform_rows(self.prototypes_), self.instance_model_, []
-        for scaled in map(self.space_.transform, in_parts(bags)):
+        parts = large_bags.deciding_in_parts(bags, self.max_bag_size_, positiveness)
+        for scaled in map(self.space_.transform, parts):
             embedding = embed(scaled, rows, self.gamma_)
             scored = ScoredBags(scaled, embedding, model.scores(scaled.instances), model.kernel_map)
             found.append(self.classifier_.contributions(scored))

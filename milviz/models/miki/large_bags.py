@@ -1,6 +1,6 @@
 """MIKI learns from a shortlist of each large bag, and then scores every instance, bag by bag."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -16,12 +16,13 @@ from milviz.models.miki.negative_distance import MAX_REFERENCE_ROWS
 _REFERENCE_ROWS = 250
 _LISTED_ROWS, _LISTED_CELLS = 2**14, 2**24  # lists are halved while they exceed both
 _LEAST_SIZE = 32
+_ROWS_AT_ONCE = 4096
 N_BEST = 8  # instances of a bag that step E sees beside the shortlist
 
 
 def size_for(sides: Sequence[Bags], asked: int | None) -> int | None:
     """The size of the shortlists, or None if no bag is to be cut."""
-    size = asked or _usual_size(sides)
+    size = asked or shortlist_size(*sides)
     if size is None or all(bags.sizes.max() <= size for bags in sides):
         return None
     if any(bags.is_sparse for bags in sides):
@@ -33,11 +34,12 @@ def size_for(sides: Sequence[Bags], asked: int | None) -> int | None:
     return size
 
 
-def _usual_size(sides: Sequence[Bags]) -> int | None:
-    """Many wide bags get shorter lists, so that the memory of a fit stays about the same."""
-    size, n_bags = shortlist_size(*sides), sum(map(len, sides))
+def learnt_size(sides: Sequence[Bags], size: int | None) -> int | None:
+    """Of many wide bags, the usual lists are cut to bound the memory. Step E still sees all."""
+    if size != shortlist_size(*sides):
+        return size
     most_rows = max(_LISTED_ROWS, _LISTED_CELLS // sides[0].n_features)
-    while size and size > _LEAST_SIZE and size * n_bags > most_rows:
+    while size and size > _LEAST_SIZE and size * sum(map(len, sides)) > most_rows:
         size //= 2
     return size
 
@@ -74,3 +76,12 @@ def deciding(bags: Bags, size: int | None, scores: Array | None) -> Bags:
     if size is None or scores is None:
         return bags
     return bags.keeping(np.union1d(shortlist_rows(bags, size), best_rows(bags, scores)))
+
+
+def deciding_in_parts(bags: Bags, size: int | None, scores: Array | None) -> Iterator[Bags]:
+    """The same, a few bags at a time."""
+    if size is None or scores is None:
+        yield from in_parts(bags)
+        return
+    for at in np.array_split(np.arange(len(bags)), -(-len(bags) // max(1, _ROWS_AT_ONCE // size))):
+        yield deciding(bags[at], size, scores[bags.rows_of(at)])

@@ -43,7 +43,7 @@ def notes_on(steps: Steps) -> Iterator[str]:
             f"{rows.shape[0]:,} instances."
         )
     yield from shortlist_note(
-        "MIKI scored every instance, but learnt from", sides.size, *sides.whole
+        "MIKI scored every instance, but learnt from", sides.learnt_size, *sides.whole
     )
     if learner.contrast:
         yield "Keys were sought along directions in which only positive and test bags vary."

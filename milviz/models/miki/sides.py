@@ -11,7 +11,7 @@ from milviz.data.bags import Bags, joined, offsets_of
 from milviz.data.features import FeatureSpace
 from milviz.data.order import arranged
 from milviz.models.miki.instance_model import InstanceModel
-from milviz.models.miki.large_bags import scored
+from milviz.models.miki.large_bags import learnt_size, scored
 from milviz.models.miki.rounds import Round
 from milviz.models.miki.told import Told
 
@@ -23,6 +23,7 @@ class Sides:
     ----------
     is_positive : of the listed training bags.
     positions, rows : where each listed bag and instance stands among the given ones.
+    size, learnt_size : of the shortlists that step E sees, and of those that are listed.
     told : about the given ones. Answered instances join the shortlists.
     has_lone_group : one class is a single group, so that the groups had to be given up.
     """
@@ -37,11 +38,12 @@ class Sides:
     ) -> None:
         """``also`` has, for each side, rows to learn from beside its shortlists."""
         self.told = told or Told.nothing(*whole)
+        self.learnt_size = length = learnt_size(whole, size)
         if size and told:
             answered = told.rows_to_list(whole, size // 2)
             also = list(map(np.union1d, also or answered, answered))
         parts = zip(whole, (is_positive, None), also or (None, None), strict=False)
-        own = [arranged(bags, labels, size, rows) for bags, labels, rows in parts]
+        own = [arranged(bags, labels, length, rows) for bags, labels, rows in parts]
         self.whole, self.size, self.n_train = whole, size, len(is_positive)
         self.listed, self.is_positive = [o.bags for o in own], is_positive[own[0].positions]
         self.positions = np.concatenate([o.positions + i * self.n_train for i, o in enumerate(own)])
