@@ -46,9 +46,11 @@ def stages(folder: Path, n_bags: int) -> dict[str, float]:
     timed("shift test", lambda: findings.finding(run, "shift"))
     timed("map", lambda: findings.finding(run, "projection"))
     timed("save", lambda: run.save(folder / "run.milviz"))
-    timed("open", lambda: milviz.load_run(folder / "run.milviz"))
+    opened = timed("open", lambda: milviz.load_run(folder / "run.milviz"))
     timed("predict", lambda: run.predict(bags))
+    timed("warnings, once opened", lambda: summary.weight_warnings(opened))
     seconds["saved run, MB"] = (folder / "run.milviz").stat().st_size / 1e6
+    seconds["saved run / features"] = seconds["saved run, MB"] * 1e6 / bags.instances.nbytes
     seconds["peak memory, MB"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
     return seconds
 

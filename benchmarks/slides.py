@@ -1,6 +1,6 @@
 """`milviz run` and `predict` on generated slides: processor time, peak memory and accuracy.
 
-    python -m benchmarks.slides FOLDER [--slides 400 --cap 4] [--code OTHER_CHECKOUT]
+    python -m benchmarks.slides FOLDER [--tenfold --cap 4] [--code OTHER_CHECKOUT]
 
 The slides are written to FOLDER unless they are there. Each command is a process of its own.
 Memory is its peak resident set; the cap is on its address space, which is never less.
@@ -68,10 +68,19 @@ def main() -> None:
     parser.add_argument("--cap", type=float, help="in GB")
     parser.add_argument("--code", type=Path, default=ROOT, help="the checkout to measure")
     parser.add_argument("--no-predict", action="store_true")
+    parser.add_argument("--tenfold", action="store_true", help="also ten times as many slides")
     args = parser.parse_args()
     folder = args.folder.resolve()
+    peak = report(folder, args.slides, args)
+    if args.tenfold:
+        more = report(folder.with_name(f"{folder.name}-tenfold"), 10 * args.slides, args)
+        print(f"ten times the slides take {more / peak:.1f} times the memory")
+
+
+def report(folder: Path, n_slides: int, args: argparse.Namespace) -> float:
+    """Gives the peak memory of `milviz run`."""
     if not folder.exists():
-        write_slides(folder, args.slides, tuple(args.shape), TISSUES[args.tissue], args.seed)
+        write_slides(folder, n_slides, tuple(args.shape), TISSUES[args.tissue], args.seed)
     sides = [folder / "train", folder / "test"]
     print(f"{sum(path.stat().st_size for path in folder.glob('*/*.h5')) / 1e6:,.0f} MB of slides")
     script = Path(__file__).with_name("slides_baseline.py")
@@ -82,11 +91,14 @@ def main() -> None:
         commands: dict[str, list[str | Path]] = {"run": [*sides, "--out", out, "--no-report"]}
         if not args.no_predict:
             commands["predict"] = [out / "run.milviz", sides[1]]
+        peaks = []
         for command, rest in commands.items():
             seconds, peak = measured(["-m", "milviz", command, *rest], args.code, args.cap)
             print(f"{command}: {seconds:.1f} s, {seconds / baseline:.1f} baselines, {peak:,.0f} MB")
+            peaks.append(peak)
         print(f"saved run: {(out / 'run.milviz').stat().st_size / 1e6:,.1f} MB")
         print(quality(out, folder / "keys.npy"))
+    return peaks[0]
 
 
 if __name__ == "__main__":
