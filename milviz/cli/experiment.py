@@ -159,6 +159,7 @@ def saved_run(args: argparse.Namespace) -> "Run | None":
 
 
 def _dataset(args: argparse.Namespace) -> "Dataset":
+    from milviz.encoders.sources import SLIDE_OPTIONS
     from milviz.experiment.design import Dataset
 
     if bool(args.sample) == bool(args.train):
@@ -170,6 +171,6 @@ def _dataset(args: argparse.Namespace) -> "Dataset":
     bags, test, *_ = *on_slides(args, *sides), None
     files = tuple(Path(name).resolve().name for name in (args.train, args.test) if name)
     source: dict[str, Any] = {"files": files, "reading": reading_options(args)}
-    if test and args.read_slide_mpp:  # it was given for both sides
-        source["test_reading"] = {"slide_mpp": args.read_slide_mpp}
+    if test:  # these were given for both sides
+        source["test_reading"] = {k: v for k, v in source["reading"].items() if k in SLIDE_OPTIONS}
     return Dataset(files[0], bags, test, test_name="".join(files[1:]), **source)

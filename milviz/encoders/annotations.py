@@ -38,10 +38,16 @@ def annotations_of(slides: Sequence[File], source: Any, notes: list[str]) -> dic
         found = owners_of(cells, names, lambda row: files[row].bare_path.parts[:-1])
         owners = np.where(owners == -1, found, owners)
     shapes: dict[File, Shapes] = defaultdict(list)
+    used: dict[tuple[int, str], File] = {}
     for file, owner in zip(files, owners, strict=True):
         if owner == SEVERAL:
             raise InputError(f"{file.name} fits several slides. Put it beside its own.")
         if owner >= 0 and (own := _shapes(file)) is not None:
+            if (rival := used.setdefault((owner, file.bare_path.name), file)) is not file:
+                raise InputError(
+                    f"Both {rival.name} and {file.name} are named after {slides[owner].name}. "
+                    "Keep each slide's annotations beside it."
+                )
             shapes[slides[owner]] += own
         elif owner >= 0:
             notes.append(f"Passed over, as a program's results and no annotations: {file.name!r}.")

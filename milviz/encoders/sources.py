@@ -25,14 +25,14 @@ READERS: dict[str, Callable[..., Bags]] = {
     "images": read_images,
     "documents": read_documents,
 }
-_OF_SLIDES = ("slide_mpp", "annotations", "key_classes", "feature_folder")
+SLIDE_OPTIONS = ("slide_mpp", "annotations", "key_classes", "feature_folder")
 _OPTIONS = {
     "features": (),
     "documents": ("encoder", "model_folder"),
     "images": ("encoder", "model_folder", "patch_size", "overlap", "masks"),
-    "slides": ("encoder", "model_folder", "patch_size", *_OF_SLIDES),
+    "slides": ("encoder", "model_folder", "patch_size", *SLIDE_OPTIONS),
 }
-RAW_OPTIONS = (*_OPTIONS["images"], *_OF_SLIDES)
+RAW_OPTIONS = (*_OPTIONS["images"], *SLIDE_OPTIONS)
 
 
 def kind_of(source: Any, options: Mapping[str, Any] | None = None, like: Bags | None = None) -> str:
@@ -42,7 +42,7 @@ def kind_of(source: Any, options: Mapping[str, Any] | None = None, like: Bags | 
         is_encoded = any(file.kind in ARRAYS for file in unpacked(source))
         encoder = None if is_encoded and "feature_folder" not in options else like.schema.encoder
         return "features" if encoder is None else kind_made_by(encoder)
-    if options.keys() & _OF_SLIDES and any(map(may_be_slide, unpacked(source))):
+    if options.keys() & SLIDE_OPTIONS and any(map(may_be_slide, unpacked(source))):
         return "slides"
     if not options.get("encoder"):
         return contents_of(source, options).kind

@@ -246,7 +246,7 @@ def shift_for(dataset: Dataset, **asked: Any) -> Shift:
 
 def test_options(training: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
     """A test file's cells are read as the training file's are. Its roles follow by ``like``."""
-    shared = ("header", "decimal", "encoding", "annotations", "key_classes", "feature_folder")
+    shared = ("header", "decimal", "encoding", "key_classes")  # no path, which a stranger may set
     return {k: v for k, v in training.items() if k in shared} | dict(own)
 
 

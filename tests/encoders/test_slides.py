@@ -17,6 +17,7 @@ from milviz.cli import main
 from milviz.data import lazy_rows
 from milviz.encoders import slide_plan, slides
 from milviz.encoders.sources import kind_of
+from milviz.experiment import design
 from milviz.export.geojson import geojson, zipped
 from milviz.export.script import script_for
 from milviz.io.pyramid import write_pyramid
@@ -266,6 +267,9 @@ def test_doubtful_annotations_are_no_truth(tmp_path):
     annotate(path, shape([ring(5000, 5000, 6000, 6000)]))
     with pytest.raises(InputError, match="lie outside"):
         read(tmp_path)
+    annotate(tmp_path / "other/a.geojson", shape([FIRST]))
+    with pytest.raises(InputError, match="Both"):
+        read(tmp_path)
     path.write_text('{"features": [')
     with pytest.raises(InputError, match=r"a\.geojson cannot be read"):
         read(tmp_path)
@@ -308,6 +312,11 @@ def test_the_commands_say_what_is_to_come_and_score_new_slides(tmp_path, monkeyp
     assert names["bags"].fingerprint == run.dataset.bags.fingerprint
     with pytest.raises(InputError, match="not made from images"):
         milviz.read_images("new", like=run.train)
+
+
+def test_a_run_passes_none_of_its_folders_on_to_new_slides():
+    reading = {"feature_folder": "/a", "annotations": "/b", "slide_mpp": 1, "key_classes": "x"}
+    assert design.test_options(reading, {}) == {"key_classes": "x"}
 
 
 def test_a_cluster_gives_the_local_features(tmp_path):

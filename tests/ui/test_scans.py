@@ -20,7 +20,7 @@ def no_fit(monkeypatch, tmp_path):
 
 
 def test_slides_get_their_question_and_their_outline_before_they_are_encoded(tmp_path):
-    folder = write_study(tmp_path / "open", mpp=None)
+    folder = write_study(tmp_path / "open/study", mpp=None)
     (folder / "tumor/cut.svs").write_bytes(b"no")
     type_path(app := open_panel("upload_panel"), folder)
     assert "How many microns" in said(settle(app))
@@ -33,6 +33,12 @@ def test_slides_get_their_question_and_their_outline_before_they_are_encoded(tmp
     press(app, "Encode with texture")
     expected = milviz.read_slides(folder, patch_size=64, slide_mpp=0.25)
     assert dataset(app).bags.fingerprint == expected.fingerprint
+
+    new = write_slide(tmp_path / "open/new.tiff", mpp=None)  # from another scanner, perhaps
+    labelled(app.text_input, "Path of the test files").set_value(str(new))
+    assert "pixel span in 'new.tiff'" in said(settle(app))
+    labelled(app.number_input, "Or another number").set_value(0.5).run()
+    assert dataset(press(settle(app), "Encode with texture")).test.sizes.tolist() == [32]
 
 
 def test_the_rules_on_paths_hold_for_slides_and_their_features(tmp_path):

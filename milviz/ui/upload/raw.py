@@ -160,7 +160,8 @@ def _encoded(
         dataset = Dataset(training.name, bags, reading=options)
         design.classes_of(dataset)
         if test:
-            box, options = "test", design.test_options(options, test.options)
+            folders = {k: v for k, v in options.items() if k in ("annotations", "feature_folder")}
+            box, options = "test", folders | design.test_options(options, test.options)
             step = part_of(progress, 0.6, 1, "Test bags: ")
             test_bags = read(test.content, like=bags, progress=step, **options)
             if error := files.refusal_of(bags, test_bags):
