@@ -1,5 +1,6 @@
 """From step E's margins to log-odds: how much each view counts, and how sure the sum may be."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -56,7 +57,7 @@ class Calibration:
             self.folds.append(_Fold(miki, train, learner, sample[fitted], sample[held]))
         if isinstance(learner, BlendedLearner):
             # Where both scorers do well, the sub-concepts' model keeps the say: only it adapts.
-            scorers = np.vstack([fold.scorers(train) for fold in self.folds])
+            scorers = np.vstack([fold.scorers(train[fold.held]) for fold in self.folds])
             kernel, single = _separation(self.truth, scorers, _GOOD_AUC)
             self.single_share = float(np.clip((single - kernel) / _CLEAR_LEAD, 0, 1))
             for fold in self.folds:
@@ -66,9 +67,9 @@ class Calibration:
         if isinstance(learner, BlendedLearner):
             learner.single = replace(learner.single, share=self.single_share)
 
-    def margins(self, train: Bags) -> Array:
-        """``train`` has the training bags as the classifier will be shown any new bag."""
-        return np.vstack([fold.margins(train) for fold in self.folds])
+    def margins(self, shown: Callable[[Array], Bags]) -> Array:
+        """``shown`` gives some of the training bags, as the classifier will see any new bag."""
+        return np.vstack([fold.margins(shown(fold.held)) for fold in self.folds])
 
     def applied(self, classifier: BagClassifier, margins: Array) -> tuple[BagClassifier, float]:
         """With its views weighed by their held-out ``margins``; and the offset of its log-odds."""
@@ -86,7 +87,7 @@ class _Fold:
     ) -> None:
         told = whole.told.of_training(train, fitted)
         train, is_positive = train[fitted], whole.is_positive[fitted]
-        self._miki, self._held, self._latest = miki, held, Latest()
+        self._miki, self.held, self._latest = miki, held, Latest()
         # Directions lie in the whole fit's space.
         self._space = miki.space_ if whole.contrast else miki._space(train, is_positive)
         sizes = min(MAX_LANDMARKS, whole.map.rank), whole.seed, whole.max_references
@@ -112,7 +113,7 @@ class _Fold:
         return classifier.contributions(replace(held, embedding=theirs))
 
     def _scored(self, bags: Bags) -> ScoredBags:
-        held, model = self._space.transform(bags[self._held]), self.learner.model(self._fit)
+        held, model = self._space.transform(bags), self.learner.model(self._fit)
         margins = self._latest.of("held", held.fingerprint, lambda: model.margins(held.instances))
         return ScoredBags(held, np.empty(0), Scores.of(margins, model.single), self.learner.map)
 

@@ -251,7 +251,7 @@ class MIKI(BagEstimator):
             return self._judged(bags)[1]
         return self._views(bags, positiveness)
 
-    def _views(self, bags: Bags, positiveness: Array | None = None) -> Array:
+    def _views(self, bags: Bags, positiveness: Array | None) -> Array:
         rows, model, found = self.space_.transform_rows(self.prototypes_), self.instance_model_, []
         parts = large_bags.deciding_in_parts(bags, self.max_bag_size_, positiveness)
         for scaled in map(self.space_.transform, parts):

@@ -1,6 +1,6 @@
 """MIKI learns from a shortlist of each large bag, and then scores every instance, bag by bag."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -71,17 +71,19 @@ def best_rows(bags: Bags, values: Array) -> Array:
     return np.concatenate([at + np.argsort(-own, kind="stable")[:N_BEST] for at, own in starts])
 
 
-def deciding(bags: Bags, size: int | None, scores: Array | None) -> Bags:
-    """What step E sees of each bag: its shortlist, and its best instances wherever they are."""
-    if size is None or scores is None:
-        return bags
-    return bags.keeping(np.union1d(shortlist_rows(bags, size), best_rows(bags, scores)))
+def deciding(bags: Bags, size: int | None, scores: Array, which: Array) -> Bags:
+    """What step E sees of some bags: a shortlist, and the best instances wherever they are."""
+    part = bags[which]
+    if size is None:
+        return part
+    best = best_rows(part, scores[bags.rows_of(which)])
+    return part.keeping(np.union1d(shortlist_rows(part, size), best))
 
 
-def deciding_in_parts(bags: Bags, size: int | None, scores: Array | None) -> Iterator[Bags]:
-    """The same, a few bags at a time."""
+def deciding_in_parts(bags: Bags, size: int | None, scores: Array | None) -> Iterable[Bags]:
+    """The same of all the bags, a few at a time."""
     if size is None or scores is None:
-        yield from in_parts(bags)
-        return
-    for at in np.array_split(np.arange(len(bags)), -(-len(bags) // max(1, _ROWS_AT_ONCE // size))):
-        yield deciding(bags[at], size, scores[bags.rows_of(at)])
+        return in_parts(bags)
+    n_parts = -(-len(bags) // max(1, _ROWS_AT_ONCE // size))
+    parts = np.array_split(np.arange(len(bags)), n_parts)
+    return (deciding(bags, size, scores, which) for which in parts)

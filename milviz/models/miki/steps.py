@@ -146,13 +146,13 @@ class Steps:
         given = self.learner, self.fit, self.embedding, self.weights
         classifier, held_out = fit_classifier(parts, *given, miki.C)
         own = np.split(self.wide_rounds[-1].scores, [sides.whole[0].n_instances])
-        self.deciding, *test = map(large_bags.deciding, sides.whole, [sides.size] * 2, own)
         if calibration.folds:  # step E's own held-out margins flatter
-            train = self.deciding[sides.positions[: sides.n_train]]
-            inputs = calibration, train.fingerprint
-            held_out = self.latest.of("margins", inputs, lambda: calibration.margins(train))
+            shown = partial(large_bags.deciding, sides.whole[0], sides.size, own[0])
+            find = partial(calibration.margins, lambda held: shown(sides.positions[held]))
+            best = sides.size and set(large_bags.best_rows(sides.whole[0], own[0]).tolist())
+            held_out = self.latest.of("margins", (calibration, best), find)
         miki.classifier_, offset = calibration.applied(classifier, held_out)
-        margins = miki._views(test[0]).sum(axis=1) if test else np.zeros(0)
+        margins = miki._views(sides.whole[1], own[1]).sum(axis=1) if self.adapts else np.zeros(0)
         stated = miki.expected_positive_share
         offset += share.threshold_shift(margins + offset, stated, miki.balance_, sides.is_positive)
         miki.classifier_ = replace(miki.classifier_, offset=offset)
@@ -165,13 +165,14 @@ class Steps:
             exact = self.learner.exact_scores(self.fit).positiveness
             rounds[-1] = replace(rounds[-1], scores=exact[np.argsort(sides.rows)])
         if self.parts.marks:
-            is_called = np.append(miki._views(self.deciding).sum(axis=1), self.test_log_odds) > 0
+            own = np.split(rounds[-1].scores, [sides.whole[0].n_instances])
+            log_odds = miki._views(sides.whole[0], own[0]).sum(axis=1)
+            is_called = np.append(log_odds, self.test_log_odds) > 0
             known = sides.told.verdicts(*sides.whole)
             is_called = np.where(known, known > 0, is_called)
             labels = np.append(sides.is_positive, is_called[sides.positions[sides.n_train :]])
             held_out = self.learner.held_out(self.fit).positiveness
             miki.key_cut_ = cut = marking.key_cut(self.learner.bags, held_out, labels)
-            own = np.split(rounds[-1].scores, [sides.whole[0].n_instances])
             calls = np.split(is_called, [sides.n_train])
             last = np.concatenate(list(map(marking.marked, sides.whole, own, [cut] * 2, calls)))
             scores = [*(marking.rescaled(each.scores, cut) for each in rounds[:-1]), last]
