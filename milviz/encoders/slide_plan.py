@@ -171,7 +171,13 @@ class SlidePlan:
                 return f"{what} will take {duration(each * self.n_waiting)} on this computer."
         return done
 
-    def write_outlines(self) -> Path:
+    def announcement(self) -> str:
+        """What is to come, for those who have no page. It writes the pictures that it names."""
+        outlines = f"Pictures of the tissue's outline are in {self._write_outlines()}"
+        time = f"Encoding with {self.store.encoder.name}. {self.expected_time()}"
+        return "\n".join([*self.notes, self.found, outlines, time])
+
+    def _write_outlines(self) -> Path:
         """They are signed as results, so that no reader takes them for data."""
         folder, signature = self.store.folder / "outlines", PngInfo()
         signature.add_text("Software", "milviz")

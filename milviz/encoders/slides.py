@@ -99,17 +99,7 @@ def read_slides(
             if chosen.name in MODELS:
                 MODELS[chosen.name].folder(chosen, encoder is not None, progress)
             if announce:
-                outlines = f"Pictures of the tissue's outline are in {plan.write_outlines()}"
-                announce(
-                    "\n".join(
-                        [
-                            *plan.notes,
-                            plan.found,
-                            outlines,
-                            f"Encoding with {chosen.name}. {plan.expected_time()}",
-                        ]
-                    )
-                )
+                announce(plan.announcement())
             _encode(plan, part_of(progress, 0.05, 0.98), is_local=not scheduler)
     progress(0.98, "Reading the features")
     return _bags(rows, plan, marked, like)
@@ -244,6 +234,7 @@ def _bags(rows: Rows, plan: SlidePlan, marked: dict[str, Marked], like: Bags | N
         originals[name] = Photograph(
             cut.size, patch, cut.picture, mask, tiling=Tiling(cut.size, cut.scan.mpp), slide=slide
         )
+    locations = {name: places[id(part)] for name, part in zip(cuts, parts, strict=True)}
     encoder, features = plan.store.encoder, bag_after_bag(parts)
     names = [f"{encoder.name} {j + 1}" for j in range(features.shape[1])]
     rows.notes.extend([*plan.notes, f"Each slide's features are in {plan.store.folder}"])
@@ -255,7 +246,5 @@ def _bags(rows: Rows, plan: SlidePlan, marked: dict[str, Marked], like: Bags | N
         coordinates=np.vstack([cut.corners for cut in cuts.values()]).astype(float),
         instance_labels=instance_labels(keys, counts, described, rows.notes, "annotation", "slide"),
         originals=originals,
-        locations={}
-        if described.n_features
-        else {name: places[id(part)] for name, part in zip(cuts, parts, strict=True)},
+        locations={} if described.n_features else locations,
     )

@@ -61,12 +61,9 @@ class VisionModel:
         )
         self.model.float().eval().to(self.device)
         timm = config.get("pretrained_cfg", {})
-        self.stated = _IMAGENET | {
-            f"image_{key}": timm[key] for key in ("mean", "std") if key in timm
-        }
-        self.stated |= {"size": timm.get("input_size")} | _settings(
-            folder / "preprocessor_config.json"
-        )
+        colours = {f"image_{key}": timm[key] for key in ("mean", "std") if key in timm}
+        self.stated = _IMAGENET | colours | {"size": timm.get("input_size")}
+        self.stated |= _settings(folder / "preprocessor_config.json")
 
     def output(self, pixels: Array) -> Any:
         """Of (images, height, width, 3) bytes."""
