@@ -5,8 +5,9 @@ candidates that are like it. Each question is the one that takes away the most d
 them, in a Gaussian process that has seen the earlier questions (Cohn et al., JAIR 1996).
 """
 
+from itertools import pairwise
+
 import numpy as np
-import pandas as pd
 
 from milviz._utils.arrays import (
     Array,
@@ -15,6 +16,7 @@ from milviz._utils.arrays import (
     stack_rows,
     subsample,
 )
+from milviz.data.bags import offsets_of
 from milviz.data.features import FeatureSpace
 from milviz.experiment.lesson import Lesson
 
@@ -52,14 +54,20 @@ def questions(
 
 
 def _candidates(lesson: Lesson, positiveness: Array, count: int) -> tuple[Array, Array]:
-    """Unseen rows, with the rank of each in its bag. Negative training bags hold no key."""
+    """Unseen rows from the top of each bag, with their ranks there. None of a negative training bag."""
     split = lesson.split
     is_open = np.append(split.train.labels == lesson.positive, np.ones(len(split.test), bool))
-    rows = np.setdiff1d(np.flatnonzero(is_open[split.bag_of_row]), lesson.seen_rows, True)
-    rows = rows[np.argsort(-positiveness[rows], kind="stable")]
-    ranks = pd.Series(rows).groupby(split.bag_of_row[rows]).cumcount().to_numpy()
-    depth = np.searchsorted(np.bincount(ranks).cumsum(), count)
-    kept = subsample(np.flatnonzero(ranks <= depth), count, seed=0)
+    values = np.where(is_open[split.bag_of_row], positiveness, -np.inf)
+    values[lesson.seen_rows] = -np.inf
+    starts = offsets_of(np.append(split.train.sizes, split.test.sizes))
+    tops = [
+        start + np.argsort(-values[start:end], kind="stable")[:count]
+        for start, end in pairwise(starts)
+    ]
+    rows, ranks = np.concatenate(tops), np.concatenate([np.arange(len(own)) for own in tops])
+    order = np.argsort(-values[rows], kind="stable")[: np.isfinite(values[rows]).sum()]
+    order = np.random.default_rng(0).permutation(order)  # the same in any order of the bags
+    kept = order[np.argsort(ranks[order], kind="stable")[:count]]
     return rows[kept], ranks[kept]
 
 
