@@ -28,7 +28,8 @@ COLUMNS = (
     *("side", "bag", "instance", "is_key", "label"),
     *("keys_of", "rejected", "simulated", "bag_was"),
 )
-_SYNONYMS = {"answer": "is_key", "key": "is_key", "bagid": "bag", "instanceid": "instance"}
+_SYNONYMS = {"bagid": "bag", "instanceid": "instance"}
+_SYNONYMS |= dict.fromkeys(["instancelabel", "key", "answer"], "is_key")
 _WORDS: dict[str, bool | None] = {
     **dict.fromkeys(["yes", "y", "true", "t", "1", "key", "ja", "oui", "sí", "wahr", "vrai"], True),
     **dict.fromkeys(["no", "n", "false", "f", "0", "-1", "nein", "non", "falsch", "faux"], False),
@@ -83,7 +84,8 @@ def _rows(source: Source) -> list[dict[str, str]]:
     headers = {name_key(str(header)): header for header in frame.columns}
     spellings = _SYNONYMS | {name_key(name): name for name in COLUMNS}
     own = {name: frame[headers[key]].tolist() for key, name in spellings.items() if key in headers}
-    if len(frame) and not ("bag" in own and own.keys() & {"is_key", "label"}):
+    is_of_bags = "label" in own and all(is_absent(x) or x == "" for x in own.get("instance", ()))
+    if len(frame) and not ("bag" in own and ("is_key" in own or is_of_bags)):
         raise InputError(
             "Answers need the columns 'bag', 'instance' and 'is_key', or 'bag' and 'label'. These "
             f"have {listing(frame.columns, 12)}."
@@ -100,7 +102,8 @@ def _answer(lesson: Lesson, row: dict[str, str]) -> Answer:
     position, instance, label = bags.position_of[bag], None, None
     is_key = _yes_or_no(row["is_key"], bag)
     if row["instance"]:
-        if (instance := _spelt(row["instance"], lesson.places(bags, position))) is None:
+        names = bags.instance_names[bags.rows(position)]
+        if (instance := _spelt(row["instance"], names)) is None:
             raise InputError(f"bag {bag!r} has no instance {row['instance']!r}.")
     elif row["label"]:
         if (label := _spelt(row["label"], lesson.classes)) is None:
@@ -152,8 +155,8 @@ def _spelt(name: str, names: Collection[str]) -> str | None:
     if name in names:
         return name
     meant = loose(name.strip())
-    alike = [each for each in names if loose(each.strip()) == meant]
-    return alike[0] if len(alike) == 1 else None
+    alike = {each for each in names if loose(each.strip()) == meant}
+    return alike.pop() if len(alike) == 1 else None
 
 
 def _yes_or_no(text: str, bag: str) -> bool | None:

@@ -54,7 +54,7 @@ def questions(
 
 
 def _candidates(lesson: Lesson, positiveness: Array, count: int) -> tuple[Array, Array]:
-    """Unseen rows from the top of each bag, with their ranks there. None of a negative training bag."""
+    """Unseen rows from the top of each bag, and their ranks. Negative training bags give none."""
     split = lesson.split
     is_open = np.append(split.train.labels == lesson.positive, np.ones(len(split.test), bool))
     values = np.where(is_open[split.bag_of_row], positiveness, -np.inf)

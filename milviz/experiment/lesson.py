@@ -136,24 +136,22 @@ class Lesson:
             if not (side := self.side_of(answer)):
                 continue
             bags, is_test = self.split.sides[side], side == "test"
-            position, row = bags.position_of[answer.bag], -1
+            position = bags.position_of[answer.bag]
             if answer.stamp != self.stamp(bags, position, answer.instance):
                 continue
-            if answer.instance is not None:
-                if (place := self.places(bags, position).get(answer.instance)) is None:
-                    continue
-                row = int(bags.offsets[position]) + place + is_test * self.split.train.n_instances
-            elif answer.label not in (None, *self.classes):
-                continue
-            found.append((answer, position + is_test * len(self.split.train), row))
+            bag, span = position + is_test * len(self.split.train), bags.rows(position)
+            if answer.instance is not None:  # a file may give one id to several instances
+                places = np.flatnonzero(bags.instance_names[span] == answer.instance)
+                found += [(answer, bag, row) for row in self.split.rows_of(side, position)[places]]
+            elif answer.label in (None, *self.classes):
+                found.append((answer, bag, -1))
         return found
 
     @cached_property
     def is_test_apart(self) -> bool:
-        has_file = self.dataset.test is not None and design.keeps_own_split(
-            self.dataset, self.setup
-        )
-        return has_file or self.dataset.bags is None
+        """Whether the test bags are a set of their own, whose ids may be training's too."""
+        is_own = design.keeps_own_split(self.dataset, self.setup)
+        return self.dataset.bags is None or (is_own and self.dataset.test is not None)
 
     def side_of(self, answer: Answer) -> str | None:
         for side, bags in self.split.sides.items():
@@ -167,17 +165,6 @@ class Lesson:
         if self.dataset.bags is None:
             return f"draw {row_hashes(bags[position]).sum():x}"
         return "" if instance is None else counted(int(bags.sizes[position]), "instance")
-
-    @cached_property
-    def _known_places(self) -> dict[tuple[int, int], dict[str, int]]:
-        return {}
-
-    def places(self, bags: Bags, position: int) -> dict[str, int]:
-        """Of a bag's instances, by their names."""
-        if (key := (id(bags), position)) not in self._known_places:
-            names = bags.instance_names[bags.rows(position)]
-            self._known_places[key] = {name: place for place, name in enumerate(names)}
-        return self._known_places[key]
 
     @cached_property
     def classes(self) -> list[str]:

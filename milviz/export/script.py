@@ -48,7 +48,7 @@ def script_for(run: Run) -> str:
 def _answers(run: Run) -> list[dict[str, str]]:
     """Those that are in use, without their empty cells."""
     lesson = run.whole.lesson
-    used = tuple(answer for answer, *_ in lesson.placed if not answer.is_skip)
+    used = tuple({answer: None for answer, *_ in lesson.placed if not answer.is_skip})
     rows = answer_table.table(lesson.with_answers(used)).drop(columns="bag_was").to_dict("records")
     return [{str(name): cell for name, cell in row.items() if cell} for row in rows]
 

@@ -116,6 +116,11 @@ def test_answers_are_read_as_people_type_them(run):
     assert "both sides" in answer_table.added(run.lesson, frame.drop(columns="side"))[1][0]
 
 
+def test_a_label_beside_an_instance_is_not_taken_for_a_skip(run):
+    with pytest.raises(InputError, match="need the columns"):
+        run.taught(PERVERSE.rename(columns={"is_key": "label"}))
+
+
 def test_answers_follow_their_bags_to_another_split():
     run = milviz.fit_run(toy(0, 40))
     asked = run.questions(8).assign(is_key=[True, False] * 4)
