@@ -13,6 +13,7 @@ from milviz.ui.compare.sweeps import SWEEP_TAB, TAB_KEY, sweep_panel
 shell.enter("Compare")
 without_a_run = {"Cross-validation": cross_validation_panel, "Sites": sites_panel}
 run = running.current_run(is_shown=widgets.open_tab(TAB_KEY) not in without_a_run)
+run = run and run.whole
 
 
 def of_run(panel: Callable[..., None]) -> None:

@@ -11,6 +11,7 @@ from milviz.ui.scored_cells import scored_cells_panel
 shell.enter("Save and export")
 panels = {"Open a run": exporting.open_panel}
 if run := running.current_run():
+    run = run.whole
     panels = {
         "Save": partial(exporting.save_panel, run),
         **({"Pictures and GeoJSON": partial(picture_files_panel, run)} if has_picture(run) else {}),

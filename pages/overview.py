@@ -9,9 +9,9 @@ from milviz.ui.text import literal, show_note, show_warning
 
 shell.enter("Overview")
 run = running.run_or_stop()
-for shortcut in shortcuts_of(run):
+for shortcut in shortcuts_of(run.whole):
     show_warning(shortcut.sentence)
-if chosen := choice_sentence(run):
+if chosen := choice_sentence(run.whole):
     show_note(chosen)
 if run.dataset.description:
     st.caption(literal(run.dataset.description))

@@ -13,6 +13,7 @@ from milviz._utils.latest import Latest
 from milviz._utils.progress import Progress, part_of, silent
 from milviz.analysis.comparison import Comparison
 from milviz.analysis.methods import ALL_PARTS, STAGE, VARIANT, WEIGHT_PARTS, Method, Skipped
+from milviz.analysis.targets import target_of
 from milviz.analysis.verdict import in_words
 from milviz.experiment.run import Run
 from milviz.models.one_fit import miki_probabilities
@@ -76,7 +77,7 @@ def with_and_without_test_bags(
 
     The fit under the run's own seed comes last, and leaves its steps in ``latest``.
     """
-    unadapted, adapted = ([run.bag_scores("test")] * n_seeds for _ in range(2))
+    unadapted, adapted = ([target_of(run).scores(run, "test")] * n_seeds for _ in range(2))
     for done, i in enumerate(reversed(range(n_seeds))):
         step = part_of(progress, done / n_seeds, (done + 1) / n_seeds, f"Seed {done + 1}: ")
         shared = latest if latest and not i else Latest()
@@ -103,8 +104,8 @@ def refit(
     latest: Latest | None = None,
     **settings: Any,
 ) -> Array:
-    """Each test bag's probability of being positive, from the run's model with other settings."""
-    given = clone(run.miki).set_params(**settings), run.train, run.test.without_labels()
+    """The test bags' probabilities, from the run's model with other settings."""
+    given = clone(run.model).set_params(**settings), run.train, run.test.without_labels()
     return miki_probabilities(
         *given, adapt=adapt, latest=latest, sample_weight=sample_weight, progress=progress
     )
@@ -112,7 +113,9 @@ def refit(
 
 def _forms(run: Run) -> list[_Form]:
     """The stages that see the test bags, of which the last is the run itself, then the variants."""
-    offered = [part for part in PARTS if not (run.miki.published and part == "self_training")]
+    offered = [
+        part for part in PARTS if not (run.settings["published"] and part == "self_training")
+    ]
     on, rows = [part for part in offered if run.settings[part]], []
     used = "Sees the test bags, but only for its kernel and to set its threshold by their share."
     name = THRESHOLD if on else f"{THRESHOLD} (MIKI)"
@@ -140,7 +143,7 @@ def _forms(run: Run) -> list[_Form]:
                 {"sample_weight": run.split.true_weights},
             )
         )
-    if not run.miki.published:
+    if not run.settings["published"]:
         used = "The published algorithm with all its parts, and this run's other settings."
         rows.append(
             _Form("published", PUBLISHED, VARIANT, used, dict.fromkeys((*PARTS, "published"), True))

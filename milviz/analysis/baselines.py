@@ -33,7 +33,8 @@ def fit_baseline(
     options = {name: settings[name] for name in SHARED_SETTINGS}
     step = part_of(progress, 0, 0.9)
     if key == "MIKI":
-        model = MIKI(positive_label=True, **options).fit(train, y, test_bags=test, progress=step)
+        model = MIKI(positive_label=True if y.dtype == bool else None, **options)
+        model.fit(train, y, test_bags=test, progress=step)
     else:
         model = BASELINES[key].estimator(**options).fit(train, y, progress=step)
     progress(0.9, "Scoring the test bags")
@@ -41,7 +42,11 @@ def fit_baseline(
     if not getattr(model, "sample_size_", None):  # a kernel on every patch of a slide takes minutes
         per_instance = np.concatenate(model.instance_scores(test))
     described = model.TITLE, BASELINE, model.DESCRIPTION
-    scores, threshold = (expit(scores), 0.5) if key == "MIKI" else (scores, 0.0)  # as its runs have
+    threshold = 0.0
+    if scores.ndim == 2:  # the logarithms of each class's probability
+        scores = np.exp(scores)
+    elif key == "MIKI":
+        scores, threshold = expit(scores), 0.5  # as its runs have
     return Method(
         *described, scores, threshold, instance_scores=per_instance, key=key
     ), model.notes_

@@ -6,7 +6,8 @@ import numpy as np
 
 from milviz._utils.progress import Progress, part_of, silent
 from milviz._utils.words import counted, two_places
-from milviz.analysis.metrics import Ranking, Skill, chance_bar, skill_of
+from milviz.analysis.metrics import Ranking, Skill, skill_of
+from milviz.analysis.targets import target_of
 from milviz.experiment.run import Run
 
 _WORDS = {
@@ -32,10 +33,12 @@ class Chance:
     @classmethod
     def of(cls, run: Run) -> "Chance":
         """It starts no fit: without held-out scores, it goes by the test bags alone."""
-        train, held_out = run.train, Ranking()
+        train, target, held_out = run.train, target_of(run), Ranking()
         if "held_out_scores" in run.findings:
-            held_out = Ranking(run.held_out_auc, chance_bar(run.truth(train), train.groups))
-        test = Ranking.of(run.truth(run.test), run.bag_scores("test"), run.test.groups)
+            held_out = Ranking(
+                run.held_out_auc, target.chance_bar(target.truth(train), train.groups)
+            )
+        test = target.ranking(target.truth(run.test), target.scores(run, "test"), run.test.groups)
         n_groups = None if train.groups is None else len(set(train.groups))
         n_bags = len(train) if "training" in run.scored_sides else 0
         return cls(run.method, held_out, test, n_bags, n_groups)
@@ -81,6 +84,8 @@ class Chance:
 def check_chance(run: Run, progress: Progress = silent) -> Chance:
     """By the training bags, with the whole method refitted on folds, and by any test labels."""
     run.held_out_scores(part_of(progress, 0, 1, f"Is {run.method} better than chance? "))
+    for view in {run.in_view(name) for name in run.classes} - {run}:  # the same refits judge them
+        view.findings["chance"] = Chance.of(view)
     return Chance.of(run)
 
 

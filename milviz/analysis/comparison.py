@@ -24,12 +24,13 @@ from milviz.analysis.methods import (
     Method,
     Skipped,
 )
-from milviz.analysis.metrics import Interval, Ranking, Skill, skill_of
+from milviz.analysis.metrics import Interval, Ranking, Skill, against_the_rest, skill_of
 from milviz.analysis.targets import Target, target_for, target_of
 from milviz.experiment.run import Run
 from milviz.models.methods import METHODS
 
 UNCHANGED, FLIPPED, CORRECTED, BROKEN = "unchanged", "flipped", "corrected", "broken"
+_BESIDE = 1e-12
 UNTOLD_SHARE = "Only MIKI is told the expected share, so AUC is the fairer measure of baselines."
 
 
@@ -170,8 +171,14 @@ class Comparison:
         return np.select(cases, [UNCHANGED, FLIPPED, CORRECTED], BROKEN)
 
     def roc(self, method: Method) -> tuple[Array, Array]:
-        """The false and the true positive rates."""
-        return roc_curve(self.truth[self.is_labelled], method.scores[self.is_labelled])[:2]
+        """The false and the true positive rates. Of several classes, the mean of their curves."""
+        pairs = against_the_rest(self.truth[self.is_labelled], method.scores[self.is_labelled])
+        curves = [roc_curve(*pair)[:2] for pair in pairs if pair[0].any()]
+        if len(curves) == 1:
+            return curves[0]
+        steps = np.unique(np.concatenate([curve[0] for curve in curves]))
+        sides = (steps[:, None] + [-_BESIDE, _BESIDE]).ravel()  # a curve may rise upright there
+        return steps.repeat(2), np.mean([np.interp(sides, *curve) for curve in curves], axis=0)
 
     def metrics_table(self) -> pd.DataFrame:
         """A row for each method and metric, with its paired difference from `main`."""

@@ -9,7 +9,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, check_choice
@@ -49,7 +48,8 @@ def cross_validate(
     bags : those with a label are used, whatever split they have.
     methods : "MIKI", "auto", or any name that ``--baselines`` takes.
     folds, repeats : how many. Bags that were read with a column of folds keep those.
-    positive : the positive class, or a list of them.
+    positive : the positive class, or a list of them. Without it, three or more classes are all
+        predicted, and ``auc`` is the mean of each one's against the rest.
     settings : arguments of `MIKI`. The other methods take those that all methods share.
     """
     if (label := settings.pop("positive_label", None)) is not None:
@@ -196,7 +196,10 @@ class CrossValidation(Batch):
             try:
                 if key == "covariates":
                     columns = Covariates.to_learn_from(bags)
-                    scores = expit(held_out_margins(columns, self.truth, fit, held))
+                    each = self.target.one_by_one(self.truth)
+                    scores = self.target.joined(
+                        [held_out_margins(columns, y, fit, held) for y in each]
+                    )
                 else:
                     scores = fitting.scores_of_one_fit(self.setup.with_method(key), train, test)
             except InputError as error:

@@ -1,5 +1,6 @@
 """Where a run is wrong on the labelled test bags."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -27,12 +28,117 @@ _MOST_BINS, _LEAST_IN_BIN = 10, 15
 _LEVEL = 0.05
 
 
-@dataclass(frozen=True, eq=False)
-class Errors:
-    """Over the labelled test bags at ``positions``. A score above ``threshold`` is a positive call.
+class Tally(ABC):
+    """Right and wrong calls on the labelled test bags at ``positions``.
 
     In every interval and test, bags that share one of the ``units`` count as one.
     """
+
+    positions: Array
+    scores: Array
+    units: Array
+
+    @property
+    @abstractmethod
+    def is_wrong(self) -> Array: ...
+
+    @property
+    @abstractmethod
+    def mistakes(self) -> Array:
+        """Positions among the test bags, the worst first."""
+
+    @property
+    @abstractmethod
+    def _calibrated(self) -> tuple[Array, str, str]:
+        """What ``scores`` are the probability of, with words for them and for the bags that do."""
+
+    @property
+    @abstractmethod
+    def _strata(self) -> Array:
+        """Each bag's class."""
+
+    @abstractmethod
+    def _kinds_of_error(self, held: Array) -> dict[str, int]: ...
+
+    def share(self, is_hit: Array, among: Array) -> Interval:
+        """With the interval of Clopper and Pearson, on the effective number of bags."""
+        if not among.any():
+            return Interval(np.nan, np.nan, np.nan)
+        share, n = float(is_hit[among].mean()), among.sum() / self._crowding(among)
+        hits, misses = n * share, n * (1 - share)
+        low = stats.beta.ppf(_LEVEL / 2, hits, misses + 1) if hits else 0
+        high = stats.beta.isf(_LEVEL / 2, hits + 1, misses) if misses else 1
+        return Interval(share, float(low), float(high))
+
+    def calibration(self) -> pd.DataFrame:
+        """A row for each bin of about as many bags: their mean score, and how often it is right."""
+        n_bins = np.clip(len(self.scores) // _LEAST_IN_BIN, 2, _MOST_BINS)
+        bins = (stats.rankdata(self.scores, "min") - 1) * n_bins // len(self.scores)
+        rows = [
+            (held.sum(), self.scores[held].mean(), *self.share(self._calibrated[0], held))
+            for held in bins == np.unique(bins)[:, None]
+        ]
+        return pd.DataFrame(rows, columns=["bags", "score", "share", "low", "high"])
+
+    @property
+    def calibration_sentence(self) -> str:
+        is_hit, scores, hits = self._calibrated
+        share, mean = self.share(is_hit, self.scores >= 0), self.scores.mean()
+        verdict = {1: "too low", -1: "too high", 0: "neither clearly too high nor too low"}
+        sign = int(mean < share.low) - int(mean > share.high)
+        return (
+            f"On average {scores} are {verdict[sign]}: their mean is {two_places(mean)}, and "
+            f"the share of {hits} {share}."
+        )
+
+    def by(self, split: Split, name: str) -> pd.DataFrame:
+        """A row for each value of a column. A bag counts under every value that it holds.
+
+        ``expected`` is the error rate of as many bags of each class among all. ``p`` is
+        for more errors than that, times the number of values (Bonferroni).
+        """
+        n_train, owners = split.train.n_instances, split.test.bag_of_instance
+        place = np.full(len(split.test), -1)
+        place[self.positions] = range(len(self.positions))
+        column, is_kept = columns.column(split, name), place[owners] >= 0
+        column = columns.Column(column.values, column.codes[n_train:][is_kept])
+        names, levels = column.levels(_MOST_LEVELS, 1 / split.test.sizes[owners[is_kept]])
+        holds = np.zeros((len(names), len(self.positions)), dtype=bool)
+        holds[levels, place[owners[is_kept]]] = True
+        rows = [{"value": n} | self._row(h) for n, h in zip(names, holds, strict=True) if h.any()]
+        table = pd.DataFrame(rows)
+        return table.assign(p=np.minimum(1, table["p"] * len(table)))
+
+    def _row(self, held: Array) -> dict[str, float]:
+        """The test is exact: it shuffles the errors within each class."""
+        chances, expected = np.ones(1), 0.0
+        for members in self._strata == np.unique(self._strata)[:, None]:
+            if drawn := (held & members).sum():
+                law = members.sum(), (self.is_wrong & members).sum(), drawn
+                chances = np.convolve(chances, stats.hypergeom.pmf(range(min(law) + 1), *law))
+                expected += law[1] * drawn / law[0]
+        z = stats.norm.isf(min(1, chances[self.is_wrong[held].sum() :].sum()))
+        crowding = max(self._crowding(held), self._crowding(~held))
+        rate = self.share(self.is_wrong, held)
+        return {
+            "bags": held.sum(),
+            **self._kinds_of_error(held),
+            "error rate": rate.value,
+            "low": rate.low,
+            "high": rate.high,
+            "expected": expected / held.sum(),
+            "p": stats.norm.sf(z / np.sqrt(crowding)),
+        }
+
+    def _crowding(self, among: Array) -> float:
+        """By how much groups would raise a variance if each one's bags were all alike."""
+        sizes = np.unique(self.units[among], return_counts=True)[1]
+        return float(sizes @ sizes / sizes.sum()) if len(sizes) else 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Errors(Tally):
+    """Of two classes. A score above ``threshold`` is a positive call."""
 
     positions: Array
     is_positive: Array
@@ -46,11 +152,7 @@ class Errors:
         """``among`` is a boolean for each test bag."""
         if not 0 <= threshold <= 1:
             raise InputError(f"threshold must be between 0 and 1, not {threshold!r}.")
-        truth, groups = run.truth(run.test), run.test.groups
-        if np.isnan(truth).all():
-            raise InputError(NEEDS_LABELS)
-        kept = np.flatnonzero(~np.isnan(truth) & (True if among is None else among))
-        units = kept if groups is None else pd.factorize(groups[kept])[0]
+        kept, units = labelled_bags(run, truth := run.truth(run.test), among)
         scores = run.bag_scores("test")[kept]
         return cls(kept, truth[kept] == 1, scores, units, threshold, run.method)
 
@@ -78,20 +180,14 @@ class Errors:
     def recall(self) -> Interval:
         return self.share(self.is_called, self.is_positive)
 
+    @property
+    def mistakes(self) -> Array:
+        return self.worst_first(MISSED, FALSE_ALARM)
+
     def worst_first(self, *outcomes: str) -> Array:
         """Positions among the test bags, from the score that is farthest from its label."""
         order = np.argsort(-np.abs(self.is_positive - self.scores), kind="stable")
         return self.positions[order[np.isin(self.outcomes[order], outcomes)]]
-
-    def share(self, is_hit: Array, among: Array) -> Interval:
-        """With the interval of Clopper and Pearson, on the effective number of bags."""
-        if not among.any():
-            return Interval(np.nan, np.nan, np.nan)
-        share, n = float(is_hit[among].mean()), among.sum() / self._crowding(among)
-        hits, misses = n * share, n * (1 - share)
-        low = stats.beta.ppf(_LEVEL / 2, hits, misses + 1) if hits else 0
-        high = stats.beta.isf(_LEVEL / 2, hits + 1, misses) if misses else 1
-        return Interval(share, float(low), float(high))
 
     @property
     def sentence(self) -> str:
@@ -105,70 +201,31 @@ class Errors:
         figures = {"Precision": self.precision, "Recall": self.recall}
         return said + "".join(f" {k} {v}." for k, v in figures.items() if not np.isnan(v.value))
 
-    def calibration(self) -> pd.DataFrame:
-        """A row for each bin of about as many bags: their mean score, and the share positive."""
-        n_bins = np.clip(len(self.scores) // _LEAST_IN_BIN, 2, _MOST_BINS)
-        bins = (stats.rankdata(self.scores, "min") - 1) * n_bins // len(self.scores)
-        rows = [
-            (held.sum(), self.scores[held].mean(), *self.share(self.is_positive, held))
-            for held in bins == np.unique(bins)[:, None]
-        ]
-        return pd.DataFrame(rows, columns=["bags", "score", "share", "low", "high"])
+    @property
+    def _calibrated(self) -> tuple[Array, str, str]:
+        return self.is_positive, "the scores", "positive bags"
 
     @property
-    def calibration_sentence(self) -> str:
-        share, mean = self.share(self.is_positive, self.scores >= 0), self.scores.mean()
-        verdict = {1: "too low", -1: "too high", 0: "neither clearly too high nor too low"}
-        sign = int(mean < share.low) - int(mean > share.high)
-        return (
-            f"On average the scores are {verdict[sign]}: their mean is {two_places(mean)}, and "
-            f"the share of positive bags {share}."
-        )
+    def _strata(self) -> Array:
+        return self.is_positive
 
-    def by(self, split: Split, name: str) -> pd.DataFrame:
-        """A row for each value of a column. A bag counts under every value that it holds.
-
-        ``expected`` is the error rate of as many positive and negative bags among all. ``p`` is
-        for more errors than that, times the number of values (Bonferroni).
-        """
-        n_train, owners = split.train.n_instances, split.test.bag_of_instance
-        place = np.full(len(split.test), -1)
-        place[self.positions] = range(len(self.positions))
-        column, is_kept = columns.column(split, name), place[owners] >= 0
-        column = columns.Column(column.values, column.codes[n_train:][is_kept])
-        names, levels = column.levels(_MOST_LEVELS, 1 / split.test.sizes[owners[is_kept]])
-        holds = np.zeros((len(names), len(self.positions)), dtype=bool)
-        holds[levels, place[owners[is_kept]]] = True
-        rows = [{"value": n} | self._row(h) for n, h in zip(names, holds, strict=True) if h.any()]
-        table = pd.DataFrame(rows)
-        return table.assign(p=np.minimum(1, table["p"] * len(table)))
-
-    def _row(self, held: Array) -> dict[str, float]:
-        """The test is exact: it shuffles the errors within each class."""
-        chances, expected = np.ones(1), 0.0
-        for members in (self.is_positive, ~self.is_positive):
-            if drawn := (held & members).sum():
-                law = members.sum(), (self.is_wrong & members).sum(), drawn
-                chances = np.convolve(chances, stats.hypergeom.pmf(range(min(law) + 1), *law))
-                expected += law[1] * drawn / law[0]
-        z = stats.norm.isf(min(1, chances[self.is_wrong[held].sum() :].sum()))
-        crowding = max(self._crowding(held), self._crowding(~held))
-        rate = self.share(self.is_wrong, held)
+    def _kinds_of_error(self, held: Array) -> dict[str, int]:
+        outcomes = self.outcomes[held]
         return {
-            "bags": held.sum(),
-            "missed": (self.outcomes[held] == MISSED).sum(),
-            "false alarms": (self.outcomes[held] == FALSE_ALARM).sum(),
-            "error rate": rate.value,
-            "low": rate.low,
-            "high": rate.high,
-            "expected": expected / held.sum(),
-            "p": stats.norm.sf(z / np.sqrt(crowding)),
+            "missed": (outcomes == MISSED).sum(),
+            "false alarms": (outcomes == FALSE_ALARM).sum(),
         }
 
-    def _crowding(self, among: Array) -> float:
-        """By how much groups would raise a variance if each one's bags were all alike."""
-        sizes = np.unique(self.units[among], return_counts=True)[1]
-        return float(sizes @ sizes / sizes.sum()) if len(sizes) else 1.0
+
+def labelled_bags(run: Run, truth: Array, among: Array | None) -> tuple[Array, Array]:
+    """Their positions among the test bags, and their units. ``among`` is a boolean for each."""
+    if np.isnan(truth).all():
+        raise InputError(NEEDS_LABELS)
+    kept, groups = (
+        np.flatnonzero(~np.isnan(truth) & (True if among is None else among)),
+        run.test.groups,
+    )
+    return kept, kept if groups is None else pd.factorize(groups[kept])[0]
 
 
 def groupings(split: Split) -> list[str]:

@@ -24,7 +24,7 @@ class FoldPlan:
 
     @classmethod
     def of(cls, bags: Bags, n_folds: int, n_repeats: int, seed: int) -> "FoldPlan":
-        """The bags have two classes, and their copies are grouped."""
+        """The bags all have a label, and their copies are grouped."""
         check_count("folds", n_folds, least=2)
         check_count("repeats", n_repeats)
         if own := own_folds(bags):
@@ -38,17 +38,17 @@ class FoldPlan:
 
     @classmethod
     def _given(cls, bags: Bags, own: dict[str, Array]) -> "FoldPlan":
-        units, is_cut = units_of(bags), False
+        units, labels, is_cut = units_of(bags), np.asarray(bags.labels), False
         repeats: list[dict[str, Fold]] = []
         for column, of_bag in own.items():
             repeats.append(folds := {})
             for name in sorted(set(of_bag) - {""}, key=lambda name: (len(name), name)):
                 is_held = of_bag == name
                 is_kept = ~np.isin(units, units[is_held])
-                if len(set(np.asarray(bags.labels)[is_kept])) < 2:
+                if lost := sorted({*labels.tolist()} - {*labels[is_kept].tolist()}):
                     raise InputError(
-                        f"Without fold {name!r} of column {column!r}, no two classes are left to "
-                        "learn. Leave that column out to get new folds (ignore=, --ignore)."
+                        f"Without fold {name!r} of column {column!r}, no bag of {listing(lost)} is "
+                        "left to learn. Leave that column out to get new folds (ignore=, --ignore)."
                     )
                 folds[name] = np.flatnonzero(is_kept), np.flatnonzero(is_held)
                 is_cut |= bool((~is_kept & ~is_held).any())
@@ -66,7 +66,7 @@ class FoldPlan:
 
 
 def _check_enough(bags: Bags, n_folds: int) -> None:
-    """Each fold must hold out both classes."""
+    """Each fold must hold out every class."""
     units, labels = units_of(bags), np.asarray(bags.labels)
     count, label = min((len(set(units[labels == each])), str(each)) for each in set(labels))
     if count < n_folds:

@@ -13,6 +13,7 @@ from milviz._utils.words import two_places
 from milviz.analysis.comparison import Comparison
 from milviz.analysis.methods import BASELINE, OWN, RUN, Method
 from milviz.analysis.metrics import Ranking, Skill, auc_of, beyond_chance
+from milviz.analysis.targets import target_of
 from milviz.data.bags import Bags
 from milviz.experiment.run import Run
 from milviz.models.calibration import Scale, clear_cut
@@ -46,9 +47,9 @@ def ranking_inside(bags: Bags, truth: Array, scores: Array) -> Ranking:
     return Ranking(float(aucs.mean()), float(0.5 + beyond_chance() * error))
 
 
-def marks_of(method: Method, test: Bags) -> Array:
+def marks_of(method: Method, test: Bags, background: int = 0) -> Array:
     """Its likely keys, cut as a run's are. Its calls stand in for labels, which saves refits."""
-    scores, calls = np.asarray(method.instance_scores), method.calls
+    scores, calls = np.asarray(method.instance_scores), method.calls != background
     scaled = Scale.of(scores)(scores)
     cut = clear_cut(test, scaled, calls) if len(set(calls)) == 2 else 0.99
     return marked(test, scaled, cut, calls) > 0
@@ -58,7 +59,8 @@ def marks_of(method: Method, test: Bags) -> Array:
 class InstanceScores:
     """``scores`` has a row for each test instance, and a column for each method, the run's first.
 
-    ``others`` are the methods after the run's. ``truth`` is the test bags' own.
+    ``others`` are the methods after the run's. ``truth`` is 0 for the test bags of the class that
+    has no keys, and ``background`` is that class's position among the labels.
     """
 
     test: Bags
@@ -66,6 +68,7 @@ class InstanceScores:
     title: str
     scores: pd.DataFrame
     others: tuple[Method, ...]
+    background: int
 
     @classmethod
     def of(cls, run: Run, comparison: Comparison | None = None) -> "InstanceScores":
@@ -73,7 +76,10 @@ class InstanceScores:
         others = tuple(method for method in methods if method.instance_scores is not None)
         columns = {f"{run.method}'s positiveness": run.on_side("test", run.positiveness)}
         columns |= {method.name: np.asarray(method.instance_scores) for method in others}
-        return cls(run.test, run.truth(run.test), run.method, pd.DataFrame(columns), others)
+        labels = (target := target_of(run)).labels
+        background = len(labels) if run.background is None else labels.index(run.background)
+        truth = np.abs(target.truth(run.test) - background).clip(max=1)
+        return cls(run.test, truth, run.method, pd.DataFrame(columns), others, background)
 
     @property
     def kinds(self) -> tuple[str, ...]:
@@ -101,7 +107,10 @@ class InstanceScores:
         """A row for each method. It needs `is_measurable`."""
         is_key, rows = np.asarray(self.test.instance_labels), []
         titles = [self.title, *(method.name for method in self.others)]
-        marks = [self.scores.iloc[:, 0] > 0, *(marks_of(m, self.test) for m in self.others)]
+        marks = [
+            self.scores.iloc[:, 0] > 0,
+            *(marks_of(m, self.test, self.background) for m in self.others),
+        ]
         for title, name, is_marked in zip(titles, self.scores, marks, strict=True):
             of_marks = precision_recall_fscore_support(
                 is_key, is_marked, average="binary", zero_division=np.nan

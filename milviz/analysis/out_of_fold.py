@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
+from milviz._utils.arrays import Array
 from milviz.analysis.batch import Results
 from milviz.analysis.cross_validation import CrossValidation
+from milviz.analysis.targets import target_of
 from milviz.data.bags import BagsLike
 from milviz.data.split import Split
 from milviz.experiment.recipe import Recipe
@@ -32,18 +34,20 @@ class OutOfFold(Run):
         scores = plan.by_bag(done).query("method == @key and repeat == @repeat")
         train, setup = plan.bags, plan.setup.with_method(key)
         test = train[scores["bag"].map(train.position_of).to_numpy(int)]
-        log_odds = logit(scores["score"].to_numpy().clip(_SUREST, 1 - _SUREST))
+        own = scores[plan.target.score_names].to_numpy().clip(_SUREST, 1 - _SUREST)
+        is_several = own.shape[1] > 1
+        margins = np.log(own) if is_several else logit(own)
         recipe = plan.recipe(key)
         if len(plan.folds.repeats) > 1:
             recipe = replace(recipe, folds=f"repeat {repeat} of {recipe.folds}")
-        return cls(
+        return (_OfSeveralClasses if is_several else cls)(
             dataset=plan.dataset,
             setup=setup,
             split=Split(train, test),
             positive=plan.positive,
             model=FITTED[key].estimator(**setup.settings),
             calibration=None,
-            contributions=np.append(np.full(len(train), np.nan), log_odds)[:, None],
+            contributions=np.vstack([np.full((len(train), own.shape[1]), np.nan), margins]),
             positiveness=np.zeros(train.n_instances + test.n_instances),
             test_distances=np.full(len(test), np.nan),
             versions={},
@@ -58,3 +62,17 @@ class OutOfFold(Run):
         """Without the columns on instances and distances, which are not kept."""
         kept = ["bag", "prediction", "score", "label", "positive class", "method"]
         return super().predict(bags)[kept]
+
+
+class _OfSeveralClasses(OutOfFold):
+    """``contributions`` are the logarithms of each class's score."""
+
+    def class_scores(self, side: str) -> Array:
+        return np.exp(self.on_side(side, self.contributions, per_bag=True))
+
+    def predict(self, bags: BagsLike | None = None) -> pd.DataFrame:
+        scores = self.class_scores("test")
+        table = {"bag": self.test.ids, "prediction": np.array(self.classes)[scores.argmax(axis=1)]}
+        table |= {"score": scores.max(axis=1), "label": np.asarray(self.test.labels)}
+        table |= zip(target_of(self).score_names, scores.T, strict=True)
+        return pd.DataFrame(table).assign(method=self.form)

@@ -90,18 +90,20 @@ def shortcuts(run: Run, results: list[BlindResult]) -> list[Shortcut]:
 
 
 def _result(run: Run, key: str, columns: Columns, of_test: Columns) -> BlindResult:
-    train, test = run.train, run.test
-    truth, test_truth = run.truth(train), run.truth(test)
-    model, held_out = Additive.fit(columns, truth), np.full(len(train), np.nan)
+    train, test, target = run.train, run.test, target_of(run)
+    truth, test_truth = target.truth(train), target.truth(test)
     at = np.argsort(train.ids)  # `folds_of` would read the features to find an order
     groups = None if train.groups is None else train.groups[at]
-    for fit, held in bag_folds(truth[at], groups, HELD_OUT_FOLDS, run.seed):
-        held_out[at[held]] = held_out_margins(columns, truth, at[fit], at[held])
-    on_test = np.full(len(test), np.nan)
-    with suppress(InputError):  # the test bags lack a column
-        on_test = model.margins(of_test)
-    scores = np.r_[held_out, on_test]
-    known = np.where(np.isnan(scores), np.nan, np.r_[truth, test_truth])
+    folds, learnt = bag_folds(truth[at], groups, HELD_OUT_FOLDS, run.seed), target.one_by_one(truth)
+    models = [Additive.fit(columns, y) for y in learnt]
+    margins = np.full((len(models), len(train) + len(test)), np.nan)
+    for model, y, own in zip(models, learnt, margins, strict=True):
+        for fit, held in folds:
+            own[at[held]] = held_out_margins(columns, y, at[fit], at[held])
+        with suppress(InputError):  # the test bags lack a column
+            own[len(train) :] = model.margins(of_test)
+    scores = target.joined(list(margins))
+    known = np.where(np.isnan(margins[0]), np.nan, np.r_[truth, test_truth])
     units = np.concatenate([b.ids if b.groups is None else b.groups for b in (train, test)])
     parts = {HELD_OUT: slice(len(train)), TEST: slice(len(train), None), _BOTH: slice(None)}
     aucs = {side: auc_of(known[at], scores[at]) for side, at in parts.items()}
@@ -109,7 +111,7 @@ def _result(run: Run, key: str, columns: Columns, of_test: Columns) -> BlindResu
         aucs[side] > chance_bar(known[parts[side]], units[parts[side]], among=2 * len(BLIND))
         for side in (HELD_OUT, _BOTH)
     )
-    column = list(columns)[int(model.parts(columns).std(axis=0).argmax())]
+    column = list(columns)[int(np.argmax(sum(m.parts(columns).std(axis=0) for m in models)))]
     return BlindResult(key, column, len(columns), aucs, beats_chance)
 
 

@@ -100,6 +100,8 @@ def notes(found: SiteResults) -> list[str]:
             )
     if plan.baselines and plan.setup.settings.get("expected_positive_share"):
         said.append(UNTOLD_SHARE)
+    if plan.target.NOTE:
+        said.append(f"{plan.target.NOTE} Keys have shifted if those of any one class have.")
     if plan.dataset.test is not None:
         said.append("Only the training file's sites take part. The test file is unused.")
     return said

@@ -23,6 +23,7 @@ from milviz.analysis.batch import (
 )
 from milviz.analysis.comparison import Comparison
 from milviz.analysis.findings import finding
+from milviz.analysis.targets import key_views
 from milviz.data.bags import BagsLike, as_bags
 from milviz.experiment.design import Dataset, Setup, make_split
 from milviz.experiment.kinds import fitted_run
@@ -47,7 +48,7 @@ def leave_one_site_out(
     Parameters
     ----------
     bags : labelled bags with ``sites``.
-    positive : the positive class, or a list of them.
+    positive : the positive class, or a list of them. Without it, all classes are predicted.
     baselines : names as on the command line; by default all.
     settings : arguments of `MIKI`.
     """
@@ -132,15 +133,23 @@ class Sites(Batch):
         )
 
     def _of_site(self, run: Run, sides: Comparison) -> dict[str, float]:
-        outside = outside_sentence(finding(run, "support"), run.train, run.test)
+        views = key_views(run)
+        outside = any(outside_sentence(finding(v, "support"), v.train, v.test) for v in views)
         figures = {
             "bags": len(run.test),
             self.target.BALANCE: self.target.balance(sides.truth),
-            "outside training": int(bool(outside)),
+            "outside training": int(outside),
             "AUC within chance": sides.target.chance_bar(sides.truth, sides.groups),
         }
         if not self.is_brief:
-            shift = finding(run, "shift")
-            p_values = shift.p_value if shift.can_tell else np.nan, shift.background_p_value
-            figures |= zip(_SHIFT_P, p_values, strict=True)
+            shifts = [finding(view, "shift") for view in views]
+            of_keys = _smallest([shift.p_value for shift in shifts if shift.can_tell])
+            of_background = _smallest([shift.background_p_value for shift in shifts])
+            figures |= zip(_SHIFT_P, (of_keys, of_background), strict=True)
         return figures
+
+
+def _smallest(p_values: list[float]) -> float:
+    """For a shift in any of the classes, which share the level (Bonferroni)."""
+    known = pd.Series(p_values, dtype=float).dropna()
+    return float(np.minimum(1, known.min() * len(known)))

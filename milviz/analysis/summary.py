@@ -6,7 +6,7 @@ import pandas as pd
 from milviz._utils.words import counted, two_places
 from milviz.analysis import findings, verdict
 from milviz.analysis.filters import Shown
-from milviz.analysis.targets import target_of
+from milviz.analysis.targets import has_several, key_views, target_of
 from milviz.experiment import design
 from milviz.experiment.frames import CONCEPT_NAME
 from milviz.experiment.run import Run
@@ -31,20 +31,29 @@ def predictions_sentence(run: Run, shown: Shown | None = None) -> str:
     passes = (shown or Shown.all_of(run.split)).bags_on("test")
     if not passes.any():
         return "No test bag passes the filter."
-    truth, scores = run.truth(run.test)[passes], run.bag_scores("test")[passes]
-    called, n_known = int((scores > 0.5).sum()), int((~np.isnan(truth)).sum())
+    target = target_of(run)
+    truth, scores = target.truth(run.test)[passes], target.scores(run, "test")[passes]
+    n_known = int((~np.isnan(truth)).sum())
     bags = counted(len(truth), "filtered test bag" if shown else "test bag")
-    start = f"{run.method} calls {called:,} of {bags} “{run.positive}”"
+    start, auc = f"{run.method} sorts {bags} into {len(run.classes)} classes", "mean AUC"
+    if not has_several(run):
+        start, auc = (
+            f"{run.method} calls {(scores > 0.5).sum():,} of {bags} “{run.positive}”",
+            "AUC",
+        )
     if not n_known:
         return f"{start}. They have no labels, so its accuracy is unknown."
-    found = target_of(run).measured(truth, scores)
+    found = target.measured(truth, scores)
     which = "" if n_known == len(truth) else f" on the {n_known:,} with a label"
-    auc = "" if np.isnan(found["AUC"]) else f" (AUC {two_places(found['AUC'])})"
+    auc = "" if np.isnan(found["AUC"]) else f" ({auc} {two_places(found['AUC'])})"
     return f"{start}, with an accuracy of {two_places(found['accuracy'])}{which}{auc}."
 
 
 def share_sentence(run: Run) -> str:
     """The share of positive test bags, from no test label, beside training's."""
+    if has_several(run):
+        shares = pd.Series(run.train.labels).value_counts(normalize=True)
+        return f"In training, a class has {shares.min():.0%} to {shares.max():.0%} of the bags."
     training = f"In training, {run.truth(run.train).mean():.0%} of the bags are positive."
     if not run.offers("new bags"):  # nothing is known of how the user's model was fitted
         return training
@@ -100,6 +109,9 @@ def weight_warnings(run: Run) -> list[str]:
     """On test bags outside the training bags, and on each class that a few bags carry."""
     if not run.offers("weights"):
         return []
+    if has_several(run):
+        views = key_views(run)
+        return [f"{view.method}: {said}" for view in views for said in weight_warnings(view)]
     outside = outside_sentence(findings.finding(run, "support"), run.train, run.test)
     warnings, truth = [outside] * bool(outside), run.truth(run.split.train)
     for label, members in ((run.positive, truth == 1), (run.negative, truth == 0)):

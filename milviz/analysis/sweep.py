@@ -61,6 +61,8 @@ class Sweep(Batch):
                 "This data keeps its own training and test sides, so there is no shift whose "
                 "strength could vary. Vary a setting, or let milviz split one set of bags."
             )
+        if self.varied == SHARE and design.predicts_all(self.dataset, self.setup):
+            raise InputError(f"{SHARE} needs a positive class, and here all classes are predicted.")
         for value in self.values:
             if self.varied == STRENGTH and type(value) not in (int, float):
                 raise InputError(f"strength must be a number, not {value_text(value)!r}.")

@@ -10,17 +10,21 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 from sklearn.metrics import average_precision_score
 
 from milviz._utils.arrays import Array
 from milviz.analysis import metrics
 from milviz.analysis.metrics import METRICS, Ranking, against_the_rest, calls_of
 from milviz.data.bags import Bags, text_array
+from milviz.data.classes import REST
 from milviz.data.labels import labels_of, truth_of
 from milviz.experiment import design
 from milviz.experiment.design import Dataset, Setup
 from milviz.experiment.run import Run
+from milviz.models.several import log_shares
 
+OF_ONE_CLASS = ("shift", "keys")  # the questions that each of several classes is asked alone
 UNSEEN = "a class that training lacks"
 _LEAST_EVENNESS = 0.8  # the rarest class's share, against what even classes would have
 
@@ -76,6 +80,14 @@ class Target(ABC):
         """The labels that a method is fitted on."""
         return np.asarray(bags.labels)
 
+    def one_by_one(self, truth: Array) -> list[Array]:
+        """What each model learns, where a model gives a single margin."""
+        return [truth]
+
+    def joined(self, margins: Sequence[Array]) -> Array:
+        """Scores, from the margins of those models."""
+        return margins[0]
+
     @abstractmethod
     def scores(self, run: Run, side: str) -> Array: ...
 
@@ -114,6 +126,10 @@ class Target(ABC):
     def named(self, name: str) -> Measure:
         """By its name or its column."""
         return next(each for each in self.MEASURES if name in (each.name, each.column))
+
+    def heading(self, name: str) -> str:
+        """A measure's name at the start of an axis's title."""
+        return name[0].upper() + name[1:]
 
     def measured(self, truth: Array, scores: Array, threshold: float = 0.5) -> dict[str, float]:
         """`METRICS` on the bags with a label. Each is NaN where the labels do not give it."""
@@ -200,6 +216,9 @@ class TwoClasses(Classes):
     def to_learn(self, bags: Bags) -> Array:
         return self.truth(bags) == 1
 
+    def joined(self, margins: Sequence[Array]) -> Array:
+        return expit(margins[0])
+
     def scores(self, run: Run, side: str) -> Array:
         return run.bag_scores(side)
 
@@ -228,6 +247,16 @@ class SeveralClasses(Classes):
         places |= {label: -n for n, label in enumerate(sorted({*labels} - {*places}), 1)}
         return np.array([places[label] for label in labels], dtype=float)
 
+    def heading(self, name: str) -> str:
+        is_mean = name in ("AUC", "average precision")
+        return f"Mean {name} of {len(self.labels)} classes" if is_mean else super().heading(name)
+
+    def one_by_one(self, truth: Array) -> list[Array]:
+        return [truth == place for place in range(len(self.labels))]
+
+    def joined(self, margins: Sequence[Array]) -> Array:
+        return np.exp(log_shares(np.column_stack(margins)))
+
     def scores(self, run: Run, side: str) -> Array:
         return run.class_scores(side)
 
@@ -249,11 +278,21 @@ def target_of(run: Run) -> Target:
     return target_among(run.classes, run.positive)
 
 
+def has_several(run: Run) -> bool:
+    """Whether it predicts three or more classes. A view of one of them does not."""
+    return len(run.classes) > 2
+
+
+def key_views(run: Run) -> list[Run]:
+    """A two-class run for each class that has keys."""
+    return [run.in_view(name) for name in run.key_classes] if has_several(run) else [run]
+
+
 def planned_target(dataset: Dataset, setup: Setup) -> Target:
     """That of the runs which these would give."""
     classes, positive = design.classes_of(dataset).tolist(), design.positive_classes(dataset, setup)
     if positive and len(classes) > 2:
-        return target_for([design.REST, " + ".join(map(str, positive))])
+        return target_for([REST, " + ".join(map(str, positive))])
     return target_among(classes, positive[0] if positive else None)
 
 

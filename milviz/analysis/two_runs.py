@@ -12,7 +12,7 @@ from milviz.analysis import summary
 from milviz.analysis.chance import Chance
 from milviz.analysis.comparison import BROKEN, CORRECTED, Comparison
 from milviz.analysis.methods import BASELINE, Method
-from milviz.analysis.targets import target_of
+from milviz.analysis.targets import has_several, target_of
 from milviz.data.bags import Bags
 from milviz.data.originals import Document
 from milviz.experiment.run import Run
@@ -37,16 +37,15 @@ def scores_table(first: Run, second: Run) -> pd.DataFrame:
     """Each run on its own test bags."""
     columns = {}
     for name, run in zip(NAMES, (first, second), strict=True):
-        scores = run.bag_scores("test")
         found = target_of(run).on_test_bags(run)
-        columns[name] = {
-            **{metric: "–" if np.isnan(x) else two_places(x) for metric, x in found.items()},
-            "test bags": f"{len(scores):,}",
-            "called positive": f"{(scores > 0.5).sum():,}",
-            "training bags": f"{len(run.train):,}",
-        }
-        if run.offers("weights"):
-            columns[name]["their effective size"] = f"{effective_size(run.bag_weights):,.0f}"
+        own = {metric: "–" if np.isnan(x) else two_places(x) for metric, x in found.items()}
+        own["test bags"] = f"{len(run.test):,}"
+        if run.positive is not None:
+            own["called positive"] = f"{(run.bag_scores('test') > 0.5).sum():,}"
+        own["training bags"] = f"{len(run.train):,}"
+        if run.offers("weights") and not has_several(run):
+            own["their effective size"] = f"{effective_size(run.bag_weights):,.0f}"
+        columns[name] = own
     return pd.DataFrame(columns).fillna("–").rename_axis("score").reset_index()
 
 
@@ -67,15 +66,16 @@ def on_shared_bags(first: Run, second: Run) -> Comparison | None:
     """
     if set(map(str, first.classes)) != set(map(str, second.classes)):
         return None
-    truth, other_truth = (run.truth(run.test) for run in (first, second))
-    scores, other_scores = (run.bag_scores("test") for run in (first, second))
+    target = target_of(first)
+    truth, other_truth = (target.truth(run.test) for run in (first, second))
+    scores, other_scores = (target_of(run).scores(run, "test") for run in (first, second))
     if str(first.positive) != str(second.positive):
-        other_truth, other_scores = 1 - other_truth, 1 - other_scores
+        other_scores = 1 - other_scores
     pairs = [
         (ours, theirs)
         for ours, name in enumerate(first.test.ids)
         if (theirs := second.test.position_of.get(name)) is not None
-        and truth[ours] != 1 - other_truth[theirs]
+        and not abs(truth[ours] - other_truth[theirs]) > 0  # a missing label agrees with any
         and _is_same_bag(first.test, ours, second.test, theirs)
     ]
     if not pairs:
@@ -86,10 +86,8 @@ def on_shared_bags(first: Run, second: Run) -> Comparison | None:
         for name, each in zip(NAMES, (scores[here], other_scores[there]), strict=True)
     )
     groups = None if first.test.groups is None else first.test.groups[here]
-    known, labels = np.fmax(truth[here], other_truth[there]), (first.negative, first.positive)
-    return Comparison(
-        methods, first.test.ids[here], known, groups, (str(labels[0]), str(labels[1]))
-    )
+    known, labels = np.fmax(truth[here], other_truth[there]), tuple(map(str, target.labels))
+    return Comparison(methods, first.test.ids[here], known, groups, labels)
 
 
 def sentence(first: Run, second: Run, shared: Comparison | None) -> str:

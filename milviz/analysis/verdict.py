@@ -68,7 +68,7 @@ def own_sentence(comparison: Comparison, own: Method, metric: str | None = None)
     """The run must not win because the user's scores are those of the other class."""
     said = _against(comparison, own, "your model", metric or comparison.deciding_metric)
     backwards = comparison.target.ranking(comparison.truth, -own.scores, comparison.groups)
-    if backwards.skill is Skill.BETTER:
+    if backwards.skill is Skill.BETTER and len(comparison.labels) == 2:
         positive = comparison.labels[1]
         said += f" But your scores rank the bags backwards: a higher one must mean “{positive}”."
     return said

@@ -147,7 +147,7 @@ def _compare(args: argparse.Namespace) -> None:
     for skipped in comparison.skipped.values():
         print(skipped.sentence)
     notes = (*summary.weight_warnings(run), *split.notes, *run.notes, *comparison.notes)
-    for note in dict.fromkeys(notes):
+    for note in dict.fromkeys(filter(None, (comparison.target.NOTE, *notes))):
         print(f"Note: {note}")
     if args.paper:
         from milviz.export import write_up

@@ -52,18 +52,21 @@ def _cross_validate(args: argparse.Namespace) -> None:
         check_folder(args.out, _WRITTEN)
     done = resumed(plan, args.out and args.out / "runs.csv", args, *paths)
     found = plan.results(done)
+    positive = {} if plan.positive is None else {"positive class": plan.positive}
     with draft() as files:
         tables = found.table(), found.by_fold, plan.by_bag(done)
         for path, table in zip(paths, tables, strict=False):
-            files.add_csv(path, table.assign(**{"positive class": plan.positive}))
-    print(f"Positive class: {plan.positive}\n{found.sentence}")
+            files.add_csv(path, table.assign(**positive))
+    labels = ", ".join(map(str, plan.target.labels))
+    print(f"Positive class: {plan.positive}" if positive else f"Predicted: {labels}")
+    print(found.sentence)
     print(f"Each figure is a mean over folds of {len(plan.bags):,} bags, with its 95% interval.")
     worded = {"results": found.worded_table()}
     if len(plan.wanted) > 1:
         worded["differences"] = found.worded_table(differences=True)
     for table in worded.values():
         print(f"\n{table.to_string(index=False)}")
-    for note in plan.notes:
+    for note in filter(None, (plan.target.NOTE, *plan.notes)):
         print(f"Note: {note}")
     if args.paper:
         from milviz.export.write_up import of_cross_validation

@@ -214,6 +214,11 @@ class ClassView(Run):
     def recipe(self) -> Recipe:
         return self.run.recipe
 
+    @property
+    def method(self) -> str:
+        """So that no sentence on one class reads as the whole result."""
+        return f"{self.run.method} for “{self.name}”"
+
     def in_view(self, name: Any) -> Run:
         return self
 

@@ -16,7 +16,9 @@ from milviz._utils.words import counted, two_places
 from milviz.analysis import errors, findings, key_features, summary, verdict
 from milviz.analysis.chance import doubted
 from milviz.analysis.choice import choice_sentence
+from milviz.analysis.class_errors import ClassErrors, errors_of
 from milviz.analysis.instance_scores import HOW_MEASURED, InstanceScores
+from milviz.analysis.targets import OF_ONE_CLASS, has_several, key_views, target_of
 from milviz.data.places import has_originals, shown_as
 from milviz.experiment import design
 from milviz.experiment.run import Run
@@ -24,11 +26,13 @@ from milviz.export import write_up
 from milviz.figures.files import as_vectors
 from milviz.figures.instance_scores import instance_aucs
 from milviz.figures.key_features import key_heatmap
-from milviz.figures.theme import lift_title
+from milviz.figures.sources import view_note
+from milviz.figures.theme import lift_title, preface
 
 Part: TypeAlias = str | go.Figure  # HTML, or what is drawn
 
 _MOST_BAGS, _WORST_BAGS = 500, 6
+_MOST_CLASSES_DRAWN = 6  # with more that have keys, each gets its sentences and no figure
 _BASELINES = {"baselines": "How do other methods do?"}
 _FIGURES = {
     "shift": "shift_shares",
@@ -60,7 +64,8 @@ def report_html(run: Run, progress: Progress = silent) -> str:
 def report_figures(run: Run) -> list[go.Figure]:
     """Those of the report that need no further comparison."""
     names = ("chance", *findings.questions(run), *_BASELINES)
-    absent = {name: "" for name in names if name != "keys" and name not in run.findings}
+    found = {*run.findings, *key_views(run)[-1].findings.keys() & {"shift"}, "keys"}
+    absent = {name: "" for name in names if name not in found}
     return [part for part in _parts(run, absent) if isinstance(part, go.Figure)]
 
 
@@ -89,7 +94,7 @@ def _parts(run: Run, absent: dict[str, str]) -> list[Part]:
         _paragraph(run.dataset.description),
         _paragraph(
             f"{counted(len(run.train), 'training bag')} and {counted(len(run.test), 'test bag')}. "
-            f"The positive class is “{run.positive}”. {summary.predictions_sentence(run)} "
+            f"{_predicted(run)} {summary.predictions_sentence(run)} "
             f"{summary.share_sentence(run)}"
         ),
         *(_paragraph(warning, "warning") for warning in warnings),
@@ -97,16 +102,17 @@ def _parts(run: Run, absent: dict[str, str]) -> list[Part]:
     if shown_as(run.test):
         has_gallery = run.offers("prototypes") and has_originals(run.train)
         parts += ["<h2>What makes a bag positive?</h2>", figures.overlay_gallery(run)]
-        parts += [figures.prototype_gallery(run)] if has_gallery else []
+        parts += (
+            _by_class(run, lambda view: [figures.prototype_gallery(view)]) if has_gallery else []
+        )
     for name, question in (findings.questions(run) | _BASELINES).items():
         parts.append(f"<h2>{question}</h2>")
-        parts += [_paragraph(absent[name])] if name in absent else _answer(run, name)
+        parts += [_paragraph(absent[name])] if name in absent else _section(run, name)
     predictions = run.predict()
     cut = f"The first {_MOST_BAGS} of {len(predictions):,} bags." * (len(predictions) > _MOST_BAGS)
     notes = (*design.notes_on(run.dataset, run.setup), *run.split.notes, *run.notes)
     if run.offers("weights"):
-        parts += ["<h2>Weights</h2>", _paragraph(summary.weights_sentence(run), "answer")]
-        parts.append(figures.weight_histogram(run))
+        parts += ["<h2>Weights</h2>", *_by_class(run, _weights)]
     parts += [
         "<h2>Settings</h2>",
         *(_paragraph(note) for note in notes if note not in warnings),
@@ -123,13 +129,45 @@ def _parts(run: Run, absent: dict[str, str]) -> list[Part]:
     return parts
 
 
+def _predicted(run: Run) -> str:
+    if not has_several(run):
+        return f"The positive class is “{run.positive}”."
+    background = f" “{run.background}” is the background." * (run.background is not None)
+    return f"All {len(run.classes)} classes are predicted.{background} {target_of(run).NOTE}"
+
+
+def _by_class(run: Run, of_view: Callable[[Run], list[Part]]) -> list[Part]:
+    """The parts of each class that has keys, under its name."""
+    views, parts = key_views(run), []
+    for view in views:
+        own = [p for p in of_view(view) if isinstance(p, str) or len(views) <= _MOST_CLASSES_DRAWN]
+        parts += [f"<h3>{escape(view_note(view))}</h3>"] * bool(own and view is not run) + own
+    return parts
+
+
+def _section(run: Run, name: str) -> list[Part]:
+    if name not in OF_ONE_CLASS:
+        return _answer(run, name)
+    parts = _by_class(run, lambda view: _answer(view, name))
+    if name == "keys":
+        parts[:0] = [figures.positiveness_map(run)] if has_several(run) else []
+        if not run.absent_features:
+            parts += ["<h2>What are the keys like?</h2>", *_by_class(run, _key_features)]
+        parts += _instances(run)
+    elif has_several(run):
+        parts.append(_paragraph("Each class is tested alone, so one of many may pass by luck."))
+    return parts
+
+
+def _weights(run: Run) -> list[Part]:
+    return [_paragraph(summary.weights_sentence(run), "answer"), figures.weight_histogram(run)]
+
+
 def _answer(run: Run, name: str) -> list[Part]:
     parts: list[Part] = [_paragraph(summary.answer(run, name), "answer")]
     if name == "keys" and run.offers("prototypes"):
         parts.append(figures.prototype_counts(run))
     parts.append(getattr(figures, _FIGURES[name])(run))
-    if name == "keys":
-        parts += [*_key_features(run), *_instances(run)]
     if name in _BASELINES:
         found = run.findings[name]
         skipped = [method.sentence for method in found.skipped.values()]
@@ -139,18 +177,15 @@ def _answer(run: Run, name: str) -> list[Part]:
 
 
 def _key_features(run: Run) -> list[Part]:
-    if run.absent_features:
-        return []
     groups = findings.finding(run, "key features")
-    parts = ["<h2>What are the keys like?</h2>"]
-    parts.append(_paragraph(key_features.sentence(run, groups), "answer"))
+    parts: list[Part] = [_paragraph(key_features.sentence(run, groups), "answer")]
     if not groups:
         return parts
     table = key_features.table(run, groups).drop(columns="verdict")
     return [
         *parts,
         *(_paragraph(f"“{group.name}”: {group.traits}.") for group in groups[1:]),
-        key_heatmap(run, groups),
+        preface(key_heatmap(run, groups), view_note(run)),
         f"<details><summary>Their means</summary>{_table(table, '{:.3g}'.format)}</details>",
     ]
 
@@ -166,16 +201,18 @@ def _instances(run: Run) -> list[Part]:
 
 
 def _errors(run: Run) -> list[Part]:
-    if np.isnan(run.truth(run.test)).all():
+    if np.isnan(target_of(run).truth(run.test)).all():
         return [_paragraph(errors.NEEDS_LABELS)]
-    found = errors.Errors.of(run)
+    found = errors_of(run)
     parts: list[Part] = [_paragraph(found.sentence, "answer")]
     parts += [figures.confusion_matrix(run), figures.precision_recall(run)]
+    if isinstance(found, ClassErrors):
+        parts.append(_table(found.table()))
     parts += [_paragraph(found.calibration_sentence), figures.calibration_curve(run)]
     for name in errors.groupings(run.split)[:1]:
         parts.append(_paragraph(errors.by_sentence(found.by(run.split, name), name)))
         parts.append(figures.errors_by(run, name))
-    worst = run.test.ids[found.worst_first(errors.MISSED, errors.FALSE_ALARM)[:_WORST_BAGS]]
+    worst = run.test.ids[found.mistakes[:_WORST_BAGS]]
     if shown_as(run.test) and len(worst):
         parts += [
             _paragraph("The worst mistakes:"),

@@ -11,6 +11,7 @@ from milviz.analysis.instance_scores import HOW_MEASURED, InstanceScores
 from milviz.analysis.methods import BASELINE
 from milviz.analysis.sites import Sites
 from milviz.analysis.sweep import Sweep
+from milviz.analysis.targets import has_several
 from milviz.experiment.recipe import Recipe
 from milviz.experiment.run import Run, installed_versions
 from milviz.models.auto import CANDIDATES
@@ -46,6 +47,10 @@ _CHOICE = (
     f"The method was chosen among {'; '.join(OF_RUNS[key].title for key in CANDIDATES)} by the "
     "highest mean AUC over folds of the training bags."
 )
+_EVERY_CLASS = (
+    "Every class was learnt against the rest, and a bag was given the class of highest "
+    "probability. An AUC is the unweighted mean of each class's own against the rest."
+)
 
 
 def of_run(run: Run, comparison: Comparison | None = None, applied_to: str = "") -> str:
@@ -53,6 +58,8 @@ def of_run(run: Run, comparison: Comparison | None = None, applied_to: str = "")
     recipe, comparison = run.recipe, comparison or run.findings.get("baselines")
     sizes = f"{counted(len(run.train), 'training bag')} and {counted(len(run.test), 'test bag')}"
     protocol = [f"There was one split, of {sizes}, {_sides(recipe)}."]
+    if has_several(run) and run.background is not None:
+        protocol.append(f"“{run.background}” was taken as the background, with no keys of its own.")
     if recipe.method == AUTO:
         protocol.append(_CHOICE)
     if comparison and comparison.metrics:
@@ -112,6 +119,8 @@ def _data(recipe: Recipe) -> str:
         if classic.title == name:
             name += f" ({classic.credit})"
     encoded = f" Instances were encoded by {recipe.encoder}." if recipe.encoder else ""
+    if not recipe.positive:
+        return f"The data were {name}. {_EVERY_CLASS}{encoded}"
     return f"The data were {name}, with “{' + '.join(recipe.positive)}” as positive.{encoded}"
 
 

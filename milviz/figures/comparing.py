@@ -70,16 +70,15 @@ def roc_curves(found: Comparison, methods: Sequence[str] = ()) -> go.Figure:
             name=f"{theme.plain(found.title if is_main else method.name)}, AUC {auc}",
             hovertemplate="finds %{y:.0%}, with %{x:.0%} false alarms",
         )
-    negative, positive = found.labels
-    theme.finish(
-        figure,
-        "How well each method ranks the test bags",
-        "Each curve runs through every threshold. Nearer the top left corner is better; the "
-        "diagonal is chance.",
-        x=f"False alarms: share of “{negative}” bags called “{positive}”",
-        y=f"Share of “{positive}” bags found",
-        height=350,
-    )
+    negative, positive, *others_too = found.labels
+    how = "Each curve runs through every threshold."
+    x = f"False alarms: share of “{negative}” bags called “{positive}”"
+    y = f"Share of “{positive}” bags found"
+    if others_too:
+        how = f"Each curve is the mean of the {len(found.labels)} classes' own, against the rest."
+        x, y = "False alarms: share of the other classes' bags", "Share of a class's bags found"
+    how += " Nearer the top left corner is better; the diagonal is chance."
+    theme.finish(figure, "How well each method ranks the test bags", how, x=x, y=y, height=350)
     figure.update_xaxes(range=[-0.01, 1.01], tickformat=".0%")
     figure.update_yaxes(range=[-0.01, 1.02], tickformat=".0%")
     legend = {"orientation": "v", "x": 1.02, "y": 1, "yanchor": "top"}
@@ -99,8 +98,8 @@ def flipped_bags(
     for outcome, marker in _OUTCOMES.items():
         if len(bags := np.flatnonzero((outcomes == outcome) & shown.bags_on("test"))):
             trace = theme.scatter_type(len(outcomes))(
-                x=first.scores[bags],
-                y=second.scores[bags],
+                x=found.telling_scores(first)[bags],
+                y=found.telling_scores(second)[bags],
                 mode="markers",
                 marker=marker,
                 name=f"{outcome} ({len(bags):,})",
@@ -108,13 +107,18 @@ def flipped_bags(
                 hovertemplate="%{customdata[1]}: %{x:.2f} → %{y:.2f}<extra></extra>",
             )
             figure.add_trace(trace)
-    figure.add_vline(first.threshold, line=GUIDE_LINE)
-    figure.add_hline(second.threshold, line=GUIDE_LINE)
+    how = (
+        "The score is that of the bag's label, or without one, of the class that the run calls it."
+    )
+    if first.scores.ndim == 1:
+        figure.add_vline(first.threshold, line=GUIDE_LINE)
+        figure.add_hline(second.threshold, line=GUIDE_LINE)
+        how = "The dashed lines are the thresholds. Bags flip in the top left and bottom right."
     figure.update_layout(showlegend=True, xaxis_zeroline=False, yaxis_zeroline=False)
     return theme.finish(
         figure,
         "Each test bag's score, before and after",
-        "The dashed lines are the thresholds. Bags flip in the top left and bottom right.",
+        how,
         x=f"Before: {first.name}",
         y=f"After: {second.name}",
         height=330,
@@ -206,7 +210,7 @@ def _intervals(
     if seeds:
         which = "every bar" if reference is found.main else "only MIKI's bar"
         how += f" Rings are other seeds, which {which} takes in."
-    axis = f"{metric[0].upper()}{metric[1:]} on {counted(found.is_labelled.sum(), 'test bag')}"
+    axis = f"{found.target.heading(metric)} on {counted(found.is_labelled.sum(), 'test bag')}"
     in_rows(figure, _row_names(found, methods), title, how, axis)
     return figure.update_layout(margin={"r": 45, "t": 80})
 

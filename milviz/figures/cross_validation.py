@@ -35,6 +35,6 @@ def fold_scores(found: FoldResults, measure: str = "") -> go.Figure:
         "interval). Rings are single folds."
     )
     better = "lower" if drawn.is_loss else "higher"
-    axis = f"{name[0].upper()}{name[1:]} on held-out bags ({better} is better)"
+    axis = f"{found.target.heading(name)} on held-out bags ({better} is better)"
     in_rows(figure, list(found.titles.values()), f"Methods over {found.protocol}", how, axis)
     return figure.update_layout(margin={"r": 45, "t": 80}, showlegend=False)

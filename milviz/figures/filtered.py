@@ -48,7 +48,7 @@ def follows(side: str | None = None) -> Callable[[Draw], Draw]:
             if view:
                 _keep_extent(figure, view)
             figure._is_filtered = True
-            return _noted(figure, shown.note(its_side))
+            return theme.preface(figure, shown.note(its_side))
 
         return drawn
 
@@ -58,7 +58,7 @@ def follows(side: str | None = None) -> Callable[[Draw], Draw]:
 def mark_if_whole(figure: go.Figure) -> None:
     """While a filter is on, a figure that was not drawn under it must say so."""
     if not hasattr(figure, "_is_filtered"):
-        _noted(figure, "Not filtered.")
+        theme.preface(figure, "Not filtered.")
 
 
 def narrowed_map(view: InstanceMap, kept: Shown) -> InstanceMap:
@@ -78,12 +78,6 @@ def _keep_extent(figure: go.Figure, whole: InstanceMap) -> None:
     for axis, values in zip((figure.layout.xaxis, figure.layout.yaxis), at.T, strict=True):
         if axis.range is None and (margin := 0.05 * np.ptp(values)):
             axis.range = values.min() - margin, values.max() + margin
-
-
-def _noted(figure: go.Figure, note: str) -> go.Figure:
-    how = figure.layout.title.subtitle
-    how.text = f"{theme.plain(note)} {how.text}".strip()
-    return figure
 
 
 def _emptied(figure: go.Figure) -> go.Figure:

@@ -11,11 +11,20 @@ from milviz.analysis.curves import Curves
 from milviz.analysis.filters import Shown
 from milviz.analysis.findings import finding, own_forms
 from milviz.analysis.sweep import STRENGTH, Sweep
+from milviz.analysis.targets import has_several, key_views
 from milviz.experiment.run import Run
 from milviz.figures import comparing, sweeps, theme
+from milviz.figures.sources import view_note
 from milviz.models.methods import METHODS
 
 _MAPS = ("instance_map", "key_map", "positiveness_map", "label_map", "prototype_map")
+# Given a run of several classes, these show the first class that has keys, and say so.
+_OF_ONE_CLASS = (
+    *("shift_shares", "shift_map", "shift_features", "positiveness_distribution", "label_map"),
+    *("prototype_map", "prototype_counts", "prototype_gallery", "embedding_heatmap"),
+    *("weight_histogram", "weight_balance", "weight_support", "weight_remedies"),
+    *("key_falls", "key_stability", "bag_evidence"),
+)
 _NEEDED_BY = {
     "shift": ("shift_shares", "shift_map", "shift_features"),
     "candidate map": ("shift_map",),
@@ -37,8 +46,11 @@ def public(draw: Callable[..., go.Figure]) -> Callable[..., go.Figure]:
     def drawn(run: Any, *args: Any, **options: Any) -> go.Figure:
         if not isinstance(run, Run):  # pages also draw from data alone, or from a finding
             return draw(run, *args, **options)
+        if draw.__name__ in _OF_ONE_CLASS or options.get("round_number"):
+            run = key_views(run)[0]
         _find_for(draw.__name__, run, options)
-        return theme.sign(draw(run, *args, **options), f"Data: {run.recipe.caption}")
+        figure = theme.preface(draw(run, *args, **options), view_note(run))
+        return theme.sign(figure, f"Data: {run.recipe.caption}")
 
     return drawn
 
@@ -51,7 +63,8 @@ def _find_for(figure: str, run: Run, options: dict[str, Any]) -> None:
         view = options.get("view")
         projection = view.projection if view else finding(run, "projection")
         # Without prototypes an instance's score depends on its bag, so a place alone has none.
-        if figure == "positiveness_map" and projection.is_exact and run.offers("prototypes"):
+        has_surface = projection.is_exact and run.offers("prototypes") and not has_several(run)
+        if figure == "positiveness_map" and has_surface:
             finding(run, "surface")
 
 

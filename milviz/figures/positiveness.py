@@ -15,6 +15,7 @@ from milviz.experiment.concepts import MIKI_CONCEPT
 from milviz.experiment.frames import CONCEPT_NAME
 from milviz.experiment.run import Run
 from milviz.figures import bars, filtered, points, theme
+from milviz.figures.speakers import BESIDE, Speakers
 from milviz.figures.theme import Trace
 
 OUTLINED = {"size": 10, "opacity": 1, "line": {"width": 1, "color": "#4A505C"}}
@@ -25,7 +26,16 @@ _SHAPES = "Circles are training instances, and triangles test instances."
 def positiveness_map(
     run: Run, *, shown: Shown, view: InstanceMap, round_number: int | None = None, height: int = 420
 ) -> go.Figure:
-    """Instances by positiveness. With ``round_number``, from 1, that round's and its keys."""
+    """Instances by positiveness. With ``round_number``, from 1, that round's and its keys.
+
+    With several classes, by the class that each speaks for.
+    """
+    if speakers := Speakers.of(run, view.rows):
+        at, size = view.projection.points[view.rows], 5 if len(view.rows) > 3000 else 7
+        traces = speakers.traces(run.split, view.rows, at, size=size)
+        how = "Each likely key has the colour and shape of its class."
+        figure = points.finish_view(view, traces, "What each instance speaks for", how, height)
+        return figure.update_layout(legend=BESIDE)
     is_final = round_number is None
     values, large = run.positiveness, run.prototype_rows
     if not is_final:

@@ -66,7 +66,7 @@ def site_scores(found: SiteResults, opened: str | None = None) -> go.Figure:
         found.plan.marked("Each site as the test side, after training on the others"),
         "Bars are 95% intervals over the site's bags and MIKI's seeds. The best baseline has the "
         "highest mean.",
-        f"{found.metric[0].upper()}{found.metric[1:]} at that site",
+        f"{found.plan.target.heading(found.metric)} at that site",
     )
     figure.layout.height += 18 * len(sites)
     return figure

@@ -9,6 +9,7 @@ from milviz.analysis.instance_map import InstanceMap
 from milviz.data.labels import class_names
 from milviz.data.split import Split
 from milviz.experiment.run import Run
+from milviz.experiment.several import ClassView
 from milviz.figures import theme
 
 
@@ -32,9 +33,20 @@ def class_styles(source: Source) -> dict[str, theme.Style]:
     """Each class's colour and symbol, by its label as text."""
     classes = np.unique(class_names(source.split.train)).tolist()
     if len(classes) > 2:
-        return {name: theme.category_style(i) for i, name in enumerate(classes)}
+        return {name: theme.class_style(i) for i, name in enumerate(classes)}
     positive = list(map(str, positive_classes(source)))
     return {name: theme.CLASS_STYLES[name in positive] for name in classes}
+
+
+def view_note(run: Run) -> str:
+    """Empty unless the run is one class's view of several."""
+    return class_note(run.name, run.whole.background) if isinstance(run, ClassView) else ""
+
+
+def class_note(name: Any, background: Any) -> str:
+    if name == background:
+        return f"Class in view: “{name}”, the background, so the keys are any other class's."
+    return f"Class in view: “{name}”, against the rest."
 
 
 def default_map(source: Source) -> InstanceMap:

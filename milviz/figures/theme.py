@@ -24,7 +24,7 @@ FAINT = "rgba(135, 150, 165, 0.35)"
 
 NO_CLASS = GUIDE, "circle"
 
-# For sub-concepts, methods, and classes beyond two.
+# For sub-concepts and methods.
 CATEGORY_COLOURS = (
     "#009E73",
     "#3566C8",
@@ -35,6 +35,13 @@ CATEGORY_COLOURS = (
     "#7DC242",
     "#1F7A8C",
 )
+# Each further one is the farthest from all before it, to normal and to colour-blind eyes.
+CLASS_COLOURS = (
+    *CATEGORY_COLOURS,
+    *("#8800FF", "#883300", "#CCDD99", "#00EEEE", "#444488", "#99AA66"),
+    *("#DD44FF", "#FFCC33", "#774444", "#AA6633", "#7777BB", "#6633CC"),
+)
+WRONG = CATEGORY_COLOURS[2]
 CATEGORY_SYMBOLS = ("circle", "square", "diamond", "cross", "x", "star", "pentagon", "hourglass")
 CATEGORY_DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 
@@ -50,6 +57,7 @@ OVERLAY_SCALES = {  # pink is lost on stained tissue, so images start with green
 }
 SIMILARITY_SCALE = "Viridis"
 
+UNIT_AXIS = {"range": [-0.03, 1.03], "zeroline": False}
 HIDDEN_AXIS = {"visible": False, "fixedrange": True}
 SELECTION = "selection"  # a trace's meta, or a shape's name, that keeps it out of a saved image
 WEBGL_FROM = 8_000  # points; fewer are drawn as SVG sooner than WebGL starts
@@ -79,6 +87,11 @@ def category_symbol(position: int) -> str:
 def category_style(position: int) -> Style:
     """The shapes are out of step with the colours from their second turn on."""
     return category_colour(position), category_symbol(position + position // len(CATEGORY_COLOURS))
+
+
+def class_style(position: int) -> Style:
+    """Of one of several classes."""
+    return CLASS_COLOURS[position % len(CLASS_COLOURS)], category_style(position)[1]
 
 
 def cut(name: str, most: int) -> str:
@@ -121,6 +134,35 @@ def ticks(places: Iterable[float], texts: Iterable[str]) -> dict[str, Any]:
     """An axis of names, which are escaped already."""
     bare = {"showgrid": False, "zeroline": False, "tickmode": "array"}
     return {"tickvals": list(places), "ticktext": list(texts)} | bare
+
+
+def rows(names: list[str]) -> dict[str, Any]:
+    """An axis of plain names, from the top down."""
+    down = {"range": [len(names) - 0.5, -0.5], "fixedrange": True}
+    return ticks(range(len(names)), plain_list(names)) | down
+
+
+def whiskers(value: Any, low: Any, high: Any) -> Trace:
+    above, below = np.subtract(high, value), np.subtract(value, low)
+    return {"array": above, "arrayminus": below, "width": 0, "thickness": 1.5}
+
+
+def confusion_cells(counts: Array) -> Trace:
+    """(labels, calls), shaded by their share of the row. A cell's customdata is its flat place."""
+    shares = counts / np.maximum(1, counts.sum(axis=1, keepdims=True))
+    stops = (0, WRONG, 0.75), (0.5, WRONG, 0.04), (0.5, GUIDE, 0.08), (1, GUIDE, 0.4)
+    return {
+        "type": "heatmap",
+        "z": np.sqrt(shares) * (2 * np.eye(*counts.shape) - 1),
+        "zmin": -1,
+        "zmax": 1,
+        "colorscale": [(at, translucent(colour, alpha)) for at, colour, alpha in stops],
+        "showscale": False,
+        "xgap": 3,
+        "ygap": 3,
+        "customdata": np.arange(counts.size).reshape(counts.shape).tolist(),
+        "hoverinfo": "none",
+    }
 
 
 def colour_bar(title: str) -> dict[str, Any]:
@@ -173,6 +215,13 @@ def finish(
 def wrapped(text: str) -> list[str]:
     """Plain text as escaped lines that fit a saved figure."""
     return plain_list(textwrap.wrap(text, _LINE_LENGTH, break_on_hyphens=False))
+
+
+def preface(figure: go.Figure, note: str) -> go.Figure:
+    """Put plain text before a finished figure's line on how to read it."""
+    how = figure.layout.title.subtitle
+    how.text = f"{plain(note)} {how.text}".strip()
+    return figure
 
 
 def sign(figure: go.Figure, made_by: str) -> go.Figure:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from math import ceil
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from milviz import figures
 from milviz._utils.errors import InputError
 from milviz._utils.words import counted, two_places
 from milviz.analysis import columns
+from milviz.analysis.class_errors import ClassErrors, errors_of
 from milviz.analysis.errors import (
     CLEARED,
     FALSE_ALARM,
@@ -20,14 +20,15 @@ from milviz.analysis.errors import (
     OUTCOMES,
     THRESHOLD,
     Errors,
+    Tally,
     by_sentence,
     groupings,
 )
-from milviz.analysis.out_of_fold import OutOfFold
+from milviz.data.classes import unseen_class_notes
 from milviz.data.places import shown_as
 from milviz.experiment.run import Run
 from milviz.export.store import run_key
-from milviz.ui import charts, filtering, overlay, picking, state, widgets
+from milviz.ui import charts, class_errors, filtering, mistakes, picking, state, widgets
 from milviz.ui.text import answer, literal, show_note
 
 _LISTS = {
@@ -37,14 +38,13 @@ _LISTS = {
     "Found": (FOUND,),
     "Cleared": (CLEARED,),
 }
-_ACROSS, _PER_PAGE = 2, 4
 
 
 @st.fragment
 def errors_panel(run: Run) -> None:
     shown = filtering.shown(run.split)
     try:
-        errors = Errors.of(run, _choices(run).get("threshold", THRESHOLD), shown.bags_on("test"))
+        errors = errors_of(run, _choices(run).get("threshold", THRESHOLD), shown.bags_on("test"))
     except InputError as error:
         show_note(str(error))
         st.page_link("pages/bags.py", label="Load other files", icon=":material/arrow_forward:")
@@ -55,12 +55,18 @@ def errors_panel(run: Run) -> None:
         show_note("No labelled test bag passes the filter. Widen it above, or clear it.")
         return
     answer("Within the filter, " * bool(shown.said) + errors.sentence)
-    _threshold(run, errors)
-    panels = {
-        "Mistakes": _mistakes,
-        "Precision, recall and calibration": _curves,
-        "By site or column": _by_column,
-    }
+    if isinstance(errors, ClassErrors):
+        panels: dict[str, Any] = {
+            "Mistakes": class_errors.mistakes_panel,
+            "Each class": class_errors.classes_panel,
+            "Calibration": class_errors.calibration_panel,
+        }
+    else:
+        for note in unseen_class_notes(run.test, run.classes):
+            show_note(note)
+        _threshold(run, errors)
+        panels = {"Mistakes": _mistakes, "Precision, recall and calibration": _curves}
+    panels["By site or column"] = _by_column
     widgets.lazy_tabs({name: partial(p, run, errors) for name, p in panels.items()}, "errors-tab")
     picking.selection_line(run.split)
 
@@ -101,8 +107,8 @@ def _threshold(run: Run, errors: Errors) -> None:
 
 def _mistakes(run: Run, errors: Errors) -> None:
     def open_cell(cell: charts.Point) -> None:
-        outcome = OUTCOMES[int(cell[0])]
-        _choices(run)["list"] = next(name for name, its in _LISTS.items() if its == (outcome,))
+        outcome = OUTCOMES[int(cell[0]) :][:1]  # none for a class that training lacks
+        _choices(run)["list"] = next((n for n, its in _LISTS.items() if its == outcome), "Mistakes")
 
     left, right = st.columns([1, 2], gap="medium")
     with left:
@@ -119,7 +125,7 @@ def _mistakes(run: Run, errors: Errors) -> None:
 def _bags(run: Run, errors: Errors) -> None:
     name = _choices(run).get("list", "Mistakes")
     positions = errors.worst_first(*_LISTS[name])
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with (row := st.container(horizontal=True, vertical_alignment="bottom")):
         widgets.kept(
             st.segmented_control,
             f"{counted(len(positions), 'bag')}, the worst first. A click on a cell opens its bags.",
@@ -130,47 +136,21 @@ def _bags(run: Run, errors: Errors) -> None:
             required=True,
             help="A missed bag is positive, and called negative. A false alarm is the reverse.",
         )
-        if not len(positions):
-            return
-        last, key = ceil(len(positions) / _PER_PAGE), f"errors-page-{hash(positions.tobytes())}"
-        about = "The worst score is the one farthest from its label. The table below has them all."
-        page = widgets.number(f"Page, of {last:,}", key, 1, bounds=(1, last), width=140, help=about)
-    here = positions[(page - 1) * _PER_PAGE : page * _PER_PAGE].tolist()
-    for start in range(0, len(here), _ACROSS):
-        for place, cell in zip(range(start, len(here)), st.columns(_ACROSS), strict=False):
-            with cell, st.container(border=True, gap="xxsmall", height="stretch"):
-                _card(run, errors, here[place], f"mistake-{place}")
     table = run.predict().iloc[positions].drop(columns="prediction")
     outcomes = errors.outcomes[np.searchsorted(errors.positions, positions)]
     table.insert(1, f"at threshold {errors.threshold:g}", outcomes)
-    charts.table(
-        table,
-        "errors-bags",
-        on_select=lambda row: state.select("test", row["bag"]),
-        height=250,
-        within=(run.split, "test"),
-    )
+    mistakes.bag_list(run, positions, table, partial(_heading, run, errors), row)
 
 
-def _card(run: Run, errors: Errors, position: int, key: str) -> None:
+def _heading(run: Run, errors: Errors, position: int) -> str:
     bag, place = run.test.ids[position], np.searchsorted(errors.positions, position)
     label = run.positive if errors.is_positive[place] else run.negative
     said = f"**{errors.outcomes[place].capitalize()}**"
-    if shown_as(run.test) != "image":  # whose title has the rest
-        score = two_places(errors.scores[place])
-        said += f" {literal(bag)}: score {score}, label {literal(label)}"
-    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        st.markdown(said)
-        look: dict[str, Any] = {"type": "tertiary", "icon": ":material/search:"}
-        # The Inspector shows the run, which is not the model that made an out-of-fold mistake.
-        if not isinstance(run, OutOfFold) and st.button("Inspect", key=f"inspect-{key}", **look):
-            state.select("test", bag)
-            st.switch_page("pages/inspector.py")
-    if overlay.has_picture(run):
-        overlay.bag_picture(run, "test", position, key, height=190)
-        overlay.top_patches(run, "test", position)
-    elif run.on_side("test", run.positiveness).any():
-        picking.show(figures.bag_ranking(run, bag, height=160), key, run.split)
+    if shown_as(run.test) == "image":  # whose title has the rest
+        return said
+    return (
+        f"{said} {literal(bag)}: score {two_places(errors.scores[place])}, label {literal(label)}"
+    )
 
 
 def _curves(run: Run, errors: Errors) -> None:
@@ -189,7 +169,8 @@ def _curves(run: Run, errors: Errors) -> None:
         st.caption(literal(errors.calibration_sentence))
 
 
-def _by_column(run: Run, errors: Errors) -> None:
+def _by_column(run: Run, errors: Tally) -> None:
+    at = {"threshold": errors.threshold} if isinstance(errors, Errors) else {}
     names, held = groupings(run.split), _choices(run).get("column")
     name = held if held in names else names[0]
     table = errors.by(run.split, name)
@@ -202,9 +183,9 @@ def _by_column(run: Run, errors: Errors) -> None:
         st.caption("Each further column that you try is one more chance of a false lead.")
     with right:
         charts.show(
-            filtering.draw(figures.errors_by, run, name, threshold=errors.threshold),
+            filtering.draw(figures.errors_by, run, name, **at),
             "errors-by-column",
         )
-    table = table.assign(threshold=errors.threshold)
+    table = table.assign(**at)
     formats = {"p": charts.SIGNIFICANT}
     charts.table(table, "errors-table", column_config=formats, within=(run.split, "test"))

@@ -13,6 +13,8 @@ import streamlit as st
 
 from milviz._utils.words import counted
 from milviz.analysis import findings, summary
+from milviz.analysis.targets import has_several
+from milviz.analysis.verdict import in_words
 from milviz.data.bags import Bags
 from milviz.data.places import slides_of
 from milviz.encoders.slide_store import is_own
@@ -129,8 +131,14 @@ def apply_panel(run: Run) -> None:
         st.button("Remove", on_click=held.clear, type="tertiary")
     with plain_errors():
         notes, table = _applied(run, held["source"])
-        called = int((table["prediction"] == run.positive).sum())
-        answer(f"{run.method} calls {called:,} of {counted(len(table), 'bag')} “{run.positive}”.")
+        calls, bags = table["prediction"], counted(len(table), "bag")
+        if has_several(run):
+            counts = in_words([f"{n:,} “{name}”" for name, n in calls.value_counts().items()])
+            answer(f"Of {bags}, {run.method} calls {counts}.")
+        else:
+            answer(
+                f"{run.method} calls {(calls == run.positive).sum():,} of {bags} “{run.positive}”."
+            )
         for note in notes:
             show_note(note)
         charts.table(table, "new-predictions")

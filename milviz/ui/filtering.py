@@ -12,7 +12,7 @@ from milviz.analysis.filters import Shown, described
 from milviz.data.split import Split
 from milviz.experiment import design
 from milviz.figures.sources import Source
-from milviz.ui import state
+from milviz.ui import class_view, state
 
 
 def chosen() -> dict[str, Any]:
@@ -32,13 +32,9 @@ def active(split: Split) -> Shown | None:
     """None with no filter, and for a stale result whose bags lack the filter's columns."""
     if not (wanted := conditions()) or not wanted.keys() <= set(columns.column_names(split)):
         return None
-    run, labelled = state.workspace().run, split
-    if (
-        run
-        and run.split is split
-        and run.setup.positive
-        and len(design.classes_of(run.dataset)) > 2
-    ):
+    run, labelled = state.workspace().run, class_view.whole_split(split)
+    is_merged = run and run.setup.positive and len(design.classes_of(run.dataset)) > 2
+    if run and run.split is split and is_merged:
         # The run has merged the classes, and the filter names the data's own.
         key = "split", design.split_key(run.dataset, run.setup)
         labelled = state.cached(key, lambda: design.make_split(run.dataset, run.setup))

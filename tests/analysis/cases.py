@@ -10,7 +10,7 @@ from milviz.analysis.findings import finding
 from milviz.analysis.methods import STAGE, Method
 from milviz.data.bags import Bags, text_array
 from milviz.experiment.design import Dataset, Setup
-from milviz.experiment.run import Run
+from milviz.experiment.kinds import fitted_run
 
 QUICK = {"max_landmarks": 40, "n_rounds": 2, "n_concepts": 2, "start": "all"}
 
@@ -40,7 +40,7 @@ def three_sites():
 
 
 def fitted(dataset, **settings):
-    return Run.fit(dataset, Setup(settings=QUICK | settings))
+    return fitted_run(dataset, Setup(settings=QUICK | settings))
 
 
 @cache
@@ -61,3 +61,28 @@ def by_hand(truth, *stages, groups=None):
     )
     ids = text_array(f"b{i}" for i in range(len(truth)))
     return Comparison(methods, ids, np.array(truth, float), groups, ("no", "yes"))
+
+
+KINDS = ["<b>a", "b", "normal"]
+
+
+def three_classes(seed, n_bags=36, prefix="b", distance=4.0):
+    """Four instances on a grid. The first is a key of the bag's class, unless that is “normal”."""
+    rng, kinds = np.random.default_rng(seed), np.arange(n_bags) % 3
+    arrays = rng.normal(size=(n_bags, 4, 3))
+    arrays[:, 0, :2] += distance * np.eye(3)[kinds, :2]
+    ids = [f"{prefix}{i}" for i in range(n_bags)]
+    return replace(
+        Bags.from_arrays(list(arrays), np.array(KINDS)[kinds], ids),
+        coordinates=np.tile([[0.0, 0], [10, 0], [0, 10], [10, 10]], (n_bags, 1)),
+        instance_labels=np.outer(kinds < 2, [True, False, False, False]).ravel(),
+        sites=text_array(np.resize(["north", "south"], n_bags)),
+    )
+
+
+@cache
+def run_of_three():
+    """Its last two test bags are of a class that training lacks."""
+    test = three_classes(1, 30, "t")
+    test = replace(test, labels=np.append(test.labels[:-2], ["new", "new"]))
+    return fitted(Dataset("three", three_classes(0), test), n_rounds=1)

@@ -1,5 +1,6 @@
 """The panels that compare methods on the run's own split."""
 
+import numpy as np
 import streamlit as st
 
 from milviz._utils.errors import InputError
@@ -8,6 +9,7 @@ from milviz.analysis.chance import doubted
 from milviz.analysis.comparison import Comparison
 from milviz.analysis.instance_scores import HOW_MEASURED, InstanceScores
 from milviz.analysis.methods import BASELINE, OWN, STAGE, VARIANT, Method
+from milviz.analysis.targets import has_several
 from milviz.experiment.run import Run
 from milviz.export import write_up
 from milviz.figures.comparing import baseline_scores, flipped_bags, miki_ladder, roc_curves
@@ -95,11 +97,15 @@ def instances_panel(run: Run) -> None:
         ("instance scores", comparison), lambda: InstanceScores.of(run, comparison)
     )
     answer(doubted(run, found.sentence))
+    if has_several(run):
+        st.caption("With several classes, an instance has its highest score as a key of any class.")
     if found.is_measurable:
         charts.table(found.metrics_table(), "instance_metrics")
         st.caption(HOW_MEASURED)
     side, bag, _ = state.selected(run.split) or (None, 0, None)
-    bag = bag if side == "test" else int(run.bag_scores("test").argmax())
+    bag = (
+        bag if side == "test" else int(np.atleast_2d(comparison.main.scores.T).max(axis=0).argmax())
+    )
     *left, right = st.columns([2, 3] if found.aucs else 1, gap="medium")
     for column in left:
         with column:
@@ -127,8 +133,8 @@ def roc_panel(run: Run) -> None:
     comparison = _so_far(run)
     if "AUC" not in comparison.metrics:
         show_note(
-            "ROC curves need labelled test bags of both classes. The tab “Flipped bags” shows "
-            "where the methods disagree."
+            "ROC curves need labelled test bags of two classes or more. The tab “Flipped bags” "
+            "shows where the methods disagree."
         )
         return
     answer(verdict.ranking_sentence(comparison))

@@ -5,6 +5,7 @@ import streamlit as st
 from milviz.analysis.batch import Results
 from milviz.analysis.curves import FLATTERY, NAMES, Curves
 from milviz.analysis.sweep import SHARE, STRENGTH, USUAL_VALUES, Sweep, parse_values, values_text
+from milviz.analysis.targets import has_several
 from milviz.experiment import design
 from milviz.experiment.recipe import Recipe
 from milviz.experiment.run import Run
@@ -46,7 +47,10 @@ def open_share_sweep() -> None:
 def _chosen_sweep(run: Run) -> Sweep:
     can_shift = bool(run.dataset.world) or design.needs_splitting(run.dataset, run.setup)
     offered = [name for name in USUAL_VALUES if can_shift or name != STRENGTH]
-    offered = [SHARE] if run.test.labels is None else offered
+    if has_several(run):
+        offered.remove(SHARE)
+    elif run.test.labels is None:
+        offered = [SHARE]
     varied = widgets.remembered(
         st.selectbox,
         "Vary",

@@ -43,6 +43,7 @@ def positiveness_panel(run: Run) -> None:
 
 @st.fragment
 def predictions_panel(run: Run) -> None:
+    run = run.whole
     answer(summary.predictions_sentence(run, filtering.active(run.split)))
     left, right = st.columns([2, 3], gap="medium")
     with left:

@@ -29,8 +29,9 @@ def settings_panel() -> None:
             "To cite the paper's method, run it as published. milviz's form departs from it."
         )
     with st.expander("Settings", key="miki-settings", icon=":material/tune:"):
-        with st.container(width=460):
-            widgets.setting(controls.EXPECTED_SHARE)
+        if state.positive_classes() or controls.EXPECTED_SHARE.name in settings:
+            with st.container(width=460):
+                widgets.setting(controls.EXPECTED_SHARE)
         _rows(controls.MAIN)
         _rows(controls.PARTS)
         with st.expander("Expert settings"):
