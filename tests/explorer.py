@@ -40,7 +40,8 @@ def open_page(name, dataset=None, setup=None):
 def charts(app):
     """Every figure on the page by its key, whether Streamlit draws it or it is redrawn in place."""
     specs = [json.loads(chart.proto.spec) for chart in app.get("plotly_chart")]
-    specs += [json.loads(chart.proto.bytes)["figure"] for chart in app.get("bidi_component")]
+    sent = (component.proto.bytes for component in app.get("bidi_component"))
+    specs += [json.loads(data)["figure"] for data in sent if data]
     return {spec["layout"]["meta"]["name"]: spec for spec in specs if "meta" in spec["layout"]}
 
 

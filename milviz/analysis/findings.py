@@ -10,7 +10,7 @@ import numpy as np
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
 from milviz._utils.progress import Progress, part_of, silent
-from milviz.analysis import key_features, keys, weights
+from milviz.analysis import key_features, keys, learning, weights
 from milviz.analysis.ablation import ablate
 from milviz.analysis.baselines import DATA_OPTIONS
 from milviz.analysis.chance import check_chance, doubted
@@ -168,4 +168,5 @@ ANALYSES: dict[str, Callable[[Run, Progress], Any]] = {
         finding(run, "shift"), run.split, run.settings["scaling"]
     ),
     "surface": _surface,
+    learning.FINDING: learning.first_fit,
 }

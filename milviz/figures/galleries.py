@@ -21,6 +21,7 @@ _COLUMNS, _GAP = 3, 14
 _CELL = (WIDTH + _GAP) / _COLUMNS - _GAP
 _HALF = (WIDTH - 2 * _GAP) / 2
 _TALLEST = 170
+_CLICKABLE = 100  # patches of each image
 _SENTENCES = 3  # of each document, and of each sub-concept on each side
 _PATCHES, _MARGIN = 5, 0.5  # in a row; and the surroundings shown, in patch widths
 
@@ -37,8 +38,12 @@ def overlay_gallery(
     threshold: float = THRESHOLD,
     colours: str | None = None,
     outline: bool = True,
+    pointed: Sequence[int] | None = None,
 ) -> go.Figure:
-    """The overlays of some bags by their ids; by default of the ``count`` that score highest."""
+    """The overlays of some bags by their ids; by default of the ``count`` that score highest.
+
+    With ``pointed``, those rows can be clicked, and so can each bag's most positive instances.
+    """
     check_look(opacity, threshold)
     check_count("count", count)
     check_choice("side", side, run.split.sides)
@@ -55,7 +60,7 @@ def overlay_gallery(
     for i, position in enumerate(positions):
         left = 0 if is_text else i % _COLUMNS * (_CELL + _GAP)
         top = top if left else bottom + _GAP
-        values = run.positiveness[run.split.rows_of(side, position)]
+        values = run.positiveness[in_split := run.split.rows_of(side, position)]
         lines = [
             theme.cut(own.ids[position], 28),
             overlays.caption(own, position, scores[position]),
@@ -75,9 +80,15 @@ def overlay_gallery(
                 scene.heatmap(values, opacity, threshold, canvas.scale, int(2 * _CELL)), box
             )
             origin = corner - scale * scene.bounds[:2]
+            is_pointed = np.isin(in_split, pointed or [])
+            is_pointed[overlays.most_positive(values, _CLICKABLE)] = True
+            places = np.flatnonzero(is_pointed)
+            boxes = np.tile(origin, 2) + scale * scene.boxes[places]
             paths += [origin + scale * path for path in scene.outlines()] if outline else []
             if scene.slide:
                 box[3], has_patches = _top_patches(canvas, scene, values, (left, box[3] + 4)), True
+        if pointed is not None:
+            overlays.make_clickable(canvas, run.split, in_split[places], boxes, values[places])
         bottom = max(bottom, box[3])
         centres.append((box[:2] + box[2:]) / 2)
     draw_outlines(canvas, paths, width=1)

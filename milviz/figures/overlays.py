@@ -2,7 +2,7 @@
 
 import html
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from milviz.experiment.run import Run
 from milviz.figures import points, theme
 from milviz.figures.canvas import LINE, WIDTH, Canvas, scale_named, tint
 from milviz.figures.heat import OPACITY, THRESHOLD, Scene, check_look, draw_outlines, is_coloured
+from milviz.figures.marks import Mark
 
 MAX_SENTENCES = 60  # in a figure; `document_html` has them all
 MAX_EDGES = 200
@@ -147,20 +148,29 @@ def document_html(
     colours: str | None = None,
     outline: bool = True,
     selected: int | None = None,
+    positiveness: Array | None = None,
+    marks: Mapping[int, Mark] | None = None,
 ) -> str:
-    """The whole document as running text, escaped. True keys are underlined."""
+    """The whole document as running text, escaped. True keys are underlined.
+
+    ``positiveness`` is shown in place of the run's. ``marks`` are the user's, by row.
+    """
     check_look(opacity, threshold)
     shown = Inspection.of(run, bag, side)
     document, keys = document_of(shown.bags, shown.position), shown.bags.instance_labels
     parts, done, scale = [], 0, scale_named(colours, is_text=True)
+    values, rows = shown.positiveness if positiveness is None else positiveness, shown.rows
     for place, (start, end) in enumerate(document.spans):
-        value = shown.positiveness[place]
+        value = values[place]
         colour = tint(value, opacity * is_coloured(value, threshold), scale)
         style = f"background:{colour};border-radius:3px"
         if outline and keys is not None and keys[shown.bags.offsets[shown.position] + place]:
             style += f";text-decoration:underline 2px {theme.POSITIVE};text-underline-offset:4px"
         style += f";outline:2px solid {theme.SELECTED}" * (place == selected)
-        opening = f'<span title="Positiveness {two_places(value)}" style="{style}">'
+        about = f'data-place="{place}" title="Positiveness {two_places(value)}"'
+        opening = f'<span {about} style="{style}">'
+        if marks and (mark := marks.get(rows[place])):
+            opening += mark.html
         between, sentence = map(html.escape, (document.text[done:start], document.text[start:end]))
         parts += [between, opening, sentence, "</span>"]
         done = end
@@ -225,4 +235,6 @@ def make_clickable(canvas: Canvas, split: Split, rows: Array, boxes: Array, valu
     """An unseen point in each box, which names its instance."""
     marker = points.positiveness_colours(values) | {"opacity": 0, "size": 18, "symbol": "square"}
     centres = (boxes[:, :2] + boxes[:, 2:]) / 2
-    canvas.traces.append(points.scatter(split, rows, centres, "", **marker))
+    reach = np.nanmin(boxes[:, 2:] - centres, axis=0, initial=np.inf) if len(boxes) else np.zeros(2)
+    to_corner = {"meta": ((reach - 0.5 * reach.min()) * [1, -1]).tolist()}  # for the user's marks
+    canvas.traces.append(points.scatter(split, rows, centres, "", **marker) | to_corner)

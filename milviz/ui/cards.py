@@ -6,7 +6,7 @@ import numpy as np
 import streamlit as st
 from PIL.Image import Image
 
-from milviz._utils.arrays import to_dense
+from milviz._utils.arrays import Matrix, to_dense
 from milviz._utils.words import clipped
 from milviz.data.bags import Bags
 from milviz.data.pieces import AbsentFeatures
@@ -23,12 +23,13 @@ def instance_face(bags: Bags, row: int, reference: Bags) -> None:
     if picture is not None:
         st.image(picture, width=_PICTURE_SIZE + 24)
     elif bags.schema.image_shape:
-        st.image(_grey_picture(bags, row), width=_PICTURE_SIZE, output_format="PNG")
+        st.image(grey_picture(bags, row), width=_PICTURE_SIZE, output_format="PNG")
     elif bags.texts is not None:
         _lines([clipped(bags.texts[row], _LONGEST_TEXT)])
     else:
         try:
-            _lines(_telling_features(bags, row, reference))
+            telling = telling_features(bags, row, usual_rows(reference), _MOST_FEATURES)
+            _lines([f"{bags.feature_names[column]}: {said}" for column, _, said in telling])
         except AbsentFeatures:
             _lines(["Its features are not at hand."])
 
@@ -44,23 +45,32 @@ def _lines(lines: list[str]) -> None:
     st.html(f'<div class="milviz-face">{"<br>".join(map(html.escape, lines))}</div>')
 
 
-def _grey_picture(bags: Bags, row: int) -> np.ndarray:
+def grey_picture(bags: Bags, row: int) -> np.ndarray:
     pixels = bags.instances[row].reshape(bags.schema.image_shape)
     shades = np.uint8(255 - 255 * pixels / (pixels.max() or 1))
     return np.kron(shades, np.ones((12, 12), dtype=np.uint8))
 
 
-def _telling_features(bags: Bags, row: int, reference: Bags) -> list[str]:
-    """The largest values of a sparse row; those farthest from the usual of a dense one."""
+def usual_rows(reference: Bags) -> Matrix:
+    return reference.instances[:: max(1, reference.n_instances // 300)]
+
+
+def telling_features(
+    bags: Bags, row: int, usual: Matrix, most: int
+) -> list[tuple[int, float, str]]:
+    """The largest values of a sparse row; those farthest from the usual of a dense one.
+
+    Each is its column, its value, and that value as text.
+    """
     values = to_dense(bags.instances[[row]])[0]
     columns = np.arange(len(values))
-    if len(values) > _MOST_FEATURES:
+    if len(values) > most:
         oddness = np.abs(values)
-        if not reference.is_sparse:
-            usual = np.nan_to_num(reference.instances[:: max(1, reference.n_instances // 300)])
+        if not bags.is_sparse:
+            usual = np.nan_to_num(to_dense(usual))
             oddness = np.abs(values - usual.mean(axis=0)) / (np.ptp(usual, axis=0) + 1e-9)
-        columns = np.argsort(-np.nan_to_num(oddness), kind="stable")[:_MOST_FEATURES]
-    names, categories = bags.feature_names, bags.schema.categories
+        columns = np.argsort(-np.nan_to_num(oddness), kind="stable")[:most]
+    categories = bags.schema.categories
 
     def worded(column: int) -> str:
         if np.isnan(values[column]):
@@ -69,4 +79,4 @@ def _telling_features(bags: Bags, row: int, reference: Bags) -> list[str]:
             return categories[column][int(values[column])]
         return f"{values[column]:.4g}"
 
-    return [f"{names[column]}: {worded(column)}" for column in columns.tolist()]
+    return [(column, values[column], worded(column)) for column in columns.tolist()]

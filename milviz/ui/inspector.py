@@ -24,6 +24,8 @@ from milviz.ui import (
     filtering,
     lasso,
     maps,
+    marking,
+    marks,
     overlay,
     picking,
     slide_folder,
@@ -55,6 +57,7 @@ def bag_panel(run: Run) -> None:
         _cards(bag, place)
     widgets.lazy_tabs(panels, "inspector-tab")
     picking.selection_line(run.split, is_inspected=True)
+    marking.bar(run.split, (bag.side, bag.position, place))
 
 
 def _pick_bag(run: Run) -> tuple[Inspection, int | None]:
@@ -179,9 +182,8 @@ def _gallery(bag: Inspection) -> None:
         )
         overlay.look_controls(run)
         names = bag.bags.ids[ranking[(page - 1) * _GALLERY : page * _GALLERY]]
-        figure = filtering.draw(
-            figures.overlay_gallery, run, names.tolist(), side=side, **overlay.look(run)
-        )
+        named = {"side": side, "pointed": list(marks.on(run.split)), **overlay.look(run)}
+        figure = filtering.draw(figures.overlay_gallery, run, names.tolist(), **named)
     with picture:
         picking.show(figure, "overlay-gallery", run.split)
 
@@ -206,7 +208,7 @@ def _ranking(bag: Inspection, place: int | None) -> None:
 
 
 def _cards(bag: Inspection, selected: int | None) -> None:
-    """The top instances, and the selected one, each with its switch."""
+    """The top instances, and the selected one, each with its mark and its switch."""
     off, places = _switched_off(bag), bag.ranking[:_CARDS].tolist()
     if selected is not None and selected not in places:
         places[-1] = selected
@@ -217,6 +219,7 @@ def _cards(bag: Inspection, selected: int | None) -> None:
             st.markdown(f"**:primary-background[{name}]**" if place == selected else f"**{name}**")
             cards.instance_face(bag.bags, bag.run.split.local_row(bag.rows[place]), bag.run.train)
             st.caption(f"Positiveness {two_places(bag.positiveness[place])}")
+            marking.control(bag.run.split, [int(bag.rows[place])], "card", is_small=True)
             if bag.run.offers("new bags"):
                 widgets.kept(
                     st.toggle,

@@ -9,7 +9,7 @@ from milviz._utils.words import counted
 from milviz.analysis.contrast import row_contrast
 from milviz.data.split import Split
 from milviz.experiment import frames
-from milviz.ui import charts, state
+from milviz.ui import charts, marking, state
 
 
 def sentence(split: Split) -> str:
@@ -25,6 +25,7 @@ def sentence(split: Split) -> str:
 def drawer(split: Split) -> None:
     rows, run = state.lassoed(split), state.workspace().run
     st.markdown(sentence(split))
+    marking.control(split, rows.tolist(), "drawer")
     has_scores = run is not None and run.split.fingerprint == split.fingerprint
     table = run.instances if run and has_scores else frames.instance_table(split)
     instance_table(split, table.iloc[rows], "lasso-rows", height=178)

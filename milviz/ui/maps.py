@@ -11,7 +11,7 @@ from milviz.analysis.instance_map import InstanceMap
 from milviz.analysis.projection import MAX_DRAWN, Projection, project
 from milviz.data.pieces import AbsentFeatures
 from milviz.data.split import Split
-from milviz.ui import jobs, picking, state, widgets
+from milviz.ui import jobs, marks, picking, state, widgets
 from milviz.ui.text import show_note
 
 _MOST_ON_REQUEST = 20_000
@@ -50,7 +50,7 @@ def view(
     eligible: Array | None = None,
     always: Array | Sequence[int] = (),
 ) -> InstanceMap:
-    """The map, which keeps the selected bag. PCA stands in while UMAP works."""
+    """The map, which keeps the selected bag and the marks. PCA stands in while UMAP works."""
     choices, projection = choices or MapChoices(), None
     if choices.wants_umap:
         scaling = _scaling()
@@ -63,6 +63,8 @@ def view(
         always = np.concatenate(
             [always, subsample(rows, MAX_DRAWN, seed=0), rows[[selected[2] or 0]]]
         )
+    marked = np.array([row for row in marks.on(split) if row >= 0], dtype=int)
+    always = np.concatenate([always, subsample(marked, MAX_DRAWN, seed=0)])
     projection = projection or _pca(split)
     return InstanceMap.of(split, projection, eligible=eligible, always=always, most=choices.most)
 

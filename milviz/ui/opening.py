@@ -14,7 +14,7 @@ from milviz.experiment.run import Run
 from milviz.export.links import from_query
 from milviz.export.saving import is_saved_run, load_run
 from milviz.export.store import Store, digest
-from milviz.ui import FILES_VARIABLE, access, keeper, running, snapshots, state
+from milviz.ui import FILES_VARIABLE, access, keeper, marks, running, snapshots, state
 from milviz.ui.identity import Visit
 from milviz.ui.keeper import Tab
 from milviz.ui.state import Workspace
@@ -42,6 +42,7 @@ def adopt(run: Run) -> None:
     """Make a saved run the current data, settings and result, with no refit."""
     workspace = state.workspace()
     if len({(d.name, d.test_name, d.fingerprint) for d in (workspace.dataset, run.dataset)}) == 1:
+        marks.change(run.setup.answers)  # so that Undo brings later ones back
         state.load(workspace.dataset, run.setup, source=workspace.source)  # its files stay in use
     else:
         state.load(run.dataset, run.setup)

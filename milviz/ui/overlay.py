@@ -1,20 +1,24 @@
 """A bag's picture on a page: positiveness on its image, or its highlighted sentences."""
 
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import plotly.graph_objects as go
 import streamlit as st
 
 from milviz import figures
+from milviz._utils.arrays import Array
 from milviz.data.places import shown_as, slide_of
 from milviz.experiment.run import Run
 from milviz.figures.canvas import usual_colours
 from milviz.figures.heat import OPACITY, THRESHOLD, Scene
+from milviz.figures.marks import KEY, NO_KEY, legend
 from milviz.figures.overlays import document_html, how_to_read
 from milviz.figures.theme import OVERLAY_SCALES
-from milviz.ui import picking, state, widgets
+from milviz.ui import marks, picking, state, widgets
 
+_CLICKS = Path(__file__).with_name("document.js").read_text("utf-8")
 _PATCH = 90  # pixels
 _LONG_DOCUMENT = 900  # letters; a longer one scrolls
 
@@ -25,28 +29,46 @@ def has_picture(run: Run) -> bool:
 
 def bag_picture(run: Run, side: str, position: int, key: str, *, height: int = 300) -> None:
     """With the look that the user set. A click on a patch selects it. See `has_picture`."""
-    bags, at = run.split.sides[side], state.selected(run.split)
-    place = at[2] if at and at[:2] == (side, position) else None
-    named: dict[str, Any] = {"side": side, "selected": place, **look(run)}
-    if shown_as(bags) == "image":
-        figure = figures.bag_overlay(run, bags.ids[position], height=height, **named)
-        picking.show(figure, key, run.split, scene=(run.fingerprint, side, position))
+    bags = run.split.sides[side]
+    if shown_as(bags) == "document":
+        values = run.positiveness[run.split.rows_of(side, position)]
+        document(run, side, position, values, key, height=height)
         return
+    named = {"side": side, "selected": selected_place(run, side, position), **look(run)}
+    figure = figures.bag_overlay(run, bags.ids[position], height=height, **named)
+    picking.show(figure, key, run.split, scene=(run.fingerprint, side, position))
+
+
+def selected_place(run: Run, side: str, position: int) -> int | None:
+    at = state.selected(run.split)
+    return at[2] if at and at[:2] == (side, position) else None
+
+
+def document(run: Run, side: str, position: int, values: Array, key: str, *, height: int) -> None:
+    """Its sentences, coloured by ``values``. A click selects one."""
+
+    def clicked() -> None:
+        if point := st.session_state[f"sentence-{key}"].get("click"):
+            state.drop_lasso()
+            state.select(side, bags.ids[position], point["place"])
+
+    bags, given = run.split.sides[side], marks.on(run.split)
     assert bags.texts is not None
     rows = bags.rows(position)
     is_long = sum(map(len, bags.texts[rows])) > _LONG_DOCUMENT
-    values = run.positiveness[run.split.rows_of(side, position)]
     how = how_to_read("Sentences", look(run)["threshold"], values)
-    if (
-        look(run)["outline"]
-        and bags.instance_labels is not None
-        and bags.instance_labels[rows].any()
-    ):
-        how += " True keys are underlined."
+    has_keys = bags.instance_labels is not None and bags.instance_labels[rows].any()
+    how += " True keys are underlined." * bool(look(run)["outline"] and has_keys)
+    own = {given.get(row) for row in run.split.rows_of(side, position)}
+    how += legend([mark for mark in (KEY, NO_KEY) if mark in own])
+    named = {"side": side, "selected": selected_place(run, side, position), **look(run)}
     with st.container(key=f"document-{key}", gap="xxsmall"):
         with st.container(border=True, height=height if is_long else "content"):
-            st.html(document_html(run, bags.ids[position], **named))
+            text = document_html(run, bags.ids[position], positiveness=values, marks=given, **named)
+            st.html(text)
         st.caption(how)
+        mount = st.components.v2.component("sentences", js=_CLICKS, isolate_styles=False)
+        mount(key=f"sentence-{key}", on_click_change=clicked)
 
 
 def top_patches(run: Run, side: str, position: int) -> None:

@@ -13,7 +13,8 @@ from milviz.analysis.graphs.study import Place
 from milviz.analysis.instance_map import InstanceMap
 from milviz.data.split import Split
 from milviz.figures import filtered, points, theme
-from milviz.ui import charts, filtering, lasso, state, widgets
+from milviz.figures.marks import add_marks
+from milviz.ui import charts, filtering, lasso, marking, marks, state, widgets
 from milviz.ui.charts import Outline, Point
 from milviz.ui.text import literal
 
@@ -59,6 +60,8 @@ def show(
     _dim_outside_the_lasso(figure, split, codes)
     _ring_the_selection(figure, split, codes)
     takes_lasso = figure.data[0].type != "heatmap" or len(codes) > 1
+    if takes_lasso:  # a matrix has its codes in every cell
+        add_marks(figure, codes, marks.on(split))
     charts.show(
         figure, key, on_click=clicked, on_lasso=lassoed if takes_lasso else None, scene=scene
     )
@@ -122,6 +125,8 @@ def selection_line(split: Split, *, is_inspected: bool = False) -> None:
             st.caption(
                 "Click a point or a row, or drag a lasso. Every page follows.", width="content"
             )
+    if not is_inspected:
+        marking.bar(split)
 
 
 def _rows(split: Split, codes: Array) -> Array:

@@ -73,7 +73,9 @@ def _hide_when_dragged(shift: Shift) -> None:
 
 def _presets() -> None:
     def load(shift: Shift) -> None:
-        state.load(Dataset.from_sample(PRESET_SAMPLE), state.same_method(shift))
+        setup = state.same_method(shift)
+        state.load(Dataset.from_sample(PRESET_SAMPLE))
+        state.choose(**vars(setup) | {"answers": state.workspace().setup.answers})
 
     with st.container(key="playground-presets", horizontal=True, gap="xsmall"):
         for name, (shift, _) in PRESETS.items():  # a tooltip would cover the controls

@@ -9,7 +9,7 @@ from milviz._utils.places import writing_to
 from milviz.data.places import has_originals
 from milviz.experiment.renaming import MAX_NAME
 from milviz.experiment.run import Run
-from milviz.ui import filtering, keeper, picking, state, widgets
+from milviz.ui import filtering, keeper, marking, picking, state, widgets
 from milviz.ui.text import literal
 
 
@@ -25,7 +25,7 @@ def concepts_panel(run: Run) -> None:
         with names, st.container(gap="xsmall"):
             _names(run)
     else:
-        with st.expander("Rename the sub-concepts"), st.container(horizontal=True):
+        with st.expander("Rename or reject the sub-concepts"), st.container(horizontal=True):
             _names(run)
 
 
@@ -41,13 +41,14 @@ def _names(run: Run) -> None:
 
     workspace, first = state.workspace(), {new: old for old, new in run.split.renames.items()}
     for name in run.concept_names:
-        widgets.kept(
-            st.text_input,
-            f"Your name for “{literal(first.get(name, name))}”",
-            f"concept-name-{first.get(name, name)}",
-            name if name in first else "",
-            partial(store, name),
-            max_chars=MAX_NAME,
-            width=240,
-            help="Every page, table and report uses it, and a saved run keeps it.",
-        )
+        with st.container(gap=None, width=240):
+            widgets.kept(
+                st.text_input,
+                f"Your name for “{literal(first.get(name, name))}”",
+                f"concept-name-{first.get(name, name)}",
+                name if name in first else "",
+                partial(store, name),
+                max_chars=MAX_NAME,
+                help="Every page, table and report uses it, and a saved run keeps it.",
+            )
+            marking.reject_button(run, name)

@@ -6,7 +6,8 @@ import streamlit as st
 
 from milviz._utils.errors import InputError
 from milviz._utils.progress import Progress
-from milviz.analysis import findings
+from milviz._utils.words import counted
+from milviz.analysis import findings, learning
 from milviz.experiment.design import Setup
 from milviz.experiment.kinds import fitted_run
 from milviz.experiment.run import Run
@@ -59,15 +60,25 @@ def start(method: str | None = None) -> None:
     """Fit a method, by default the chosen one, on the current data, in the background."""
     choose_method(method or state.workspace().setup.method)
     dataset, setup = state.workspace().dataset, state.workspace().setup
+    earlier = latest(state.workspace())
     try:
         split = state.split()
     except InputError:
         split = None  # the job meets the same error, and the page shows it
 
     def work(progress: Progress) -> Run:
-        return fitted_run(dataset, setup, split, progress)
+        run = fitted_run(dataset, setup, split, progress)
+        learning.follow(earlier, run)
+        return run
 
     jobs.start(JOB, state.recipe(), work)
+
+
+def drop_outdated_fit() -> None:
+    """Of answers that the user has just taken back."""
+    job = state.workspace().jobs.get(JOB)
+    if job and job.key != state.recipe():
+        job.cancel()
 
 
 def is_fitting(workspace: Workspace) -> bool:
@@ -123,6 +134,7 @@ def current_run(*, is_shown: bool = True) -> Run | None:
             if is_stale():
                 _mark_stale(run, can_run=not is_busy and not (job and job.key == state.recipe()))
             st.caption(f"From {literal(run.recipe.caption)}")
+            _about_answers(run)
             against_chance(run)
     workspace.shown = run
     return run
@@ -140,6 +152,14 @@ def against_chance(run: Run) -> None:
     button = "Check it against chance" if findings.is_slow(run, "chance") else None
     if (check := jobs.finding(run, "chance", button=button)) and check.is_chance:
         show_warning(check.sentence)
+
+
+def _about_answers(run: Run) -> None:
+    if run.asked_sentence:
+        st.caption(f":material/school: {literal(run.asked_sentence)}")
+    if notes := run.answer_notes:
+        more = f" The Teach page has {counted(len(notes) - 1, 'more note')}." * (len(notes) > 1)
+        show_warning(notes[0] + more)
 
 
 def _say_why_none(job: Job) -> None:

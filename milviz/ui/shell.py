@@ -14,6 +14,7 @@ _GROUPS = {
         ("overview", "Overview", "dashboard"),
         ("inspector", "Inspector", "search"),
         ("errors", "Errors", "rule"),
+        ("teach", "Teach", "school"),
     ),
     "Study the methods": (
         ("miki", "MIKI", "key"),

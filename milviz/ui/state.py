@@ -17,7 +17,7 @@ from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
 from milviz.data.order import has_copy_in
 from milviz.data.split import Shift, Split
-from milviz.experiment import design, renaming
+from milviz.experiment import carrying, design, renaming
 from milviz.experiment.controls import EXPECTED_SHARE, changed
 from milviz.experiment.design import Dataset, Setup
 from milviz.experiment.recipe import Recipe
@@ -34,6 +34,7 @@ OPENING_SAMPLE = "plane"
 # Picked to show a clear gain from adaptation with no warning on the weights. Many seeds do not.
 OPENING_SETUP = Setup(Shift(strength=0.5, drift=1.0, background=0.25, seed=10))
 ABOUT_THE_DATA = (*design.DATA_SETTINGS, EXPECTED_SHARE.name, "categorical")
+_TEST_ANSWERS = "answers about test bags"
 
 
 @dataclass(frozen=True)
@@ -126,12 +127,17 @@ def load(dataset: Dataset, setup: Setup | None = None, *, source: str = "") -> N
     stale. Call it from a widget's callback, or rerun after it.
     """
     now, source = workspace(), source or source_of(dataset)
+    carrying.put_aside(now.setup.answers, now.dataset, held_with_data(_TEST_ANSWERS))
     choices = now.choices if source == now.source else now.shelf.get(source)
     choices = choices or _first_choices(dataset)
     asked = setup or choices.asked
     has_other_test_bags = now.dataset.test_name not in ("", dataset.test_name)
     if setup is None and source == now.source and has_other_test_bags:
         asked = replace(asked, settings=changed(asked.settings | {EXPECTED_SHARE.name: None}))
+    if setup is None and not (source == now.source and carrying.is_read_anew(now.dataset, dataset)):
+        aside = choices.panels.get(_TEST_ANSWERS, {})
+        answers = carrying.for_test_bags(asked.answers, now.dataset, dataset, aside)
+        asked = replace(asked, answers=answers)
     applied = asked.applied_to(dataset)
     if source != now.source:
         clear_selection()
@@ -148,7 +154,9 @@ def source_of(dataset: Dataset) -> str:
 def _first_choices(dataset: Dataset) -> Choices:
     """New data gets only the method and its general settings. A mended file keeps every choice."""
     if _is_mended(workspace().dataset, dataset):
-        return deepcopy(workspace().choices)
+        choices = deepcopy(workspace().choices)
+        answers = carrying.of_unchanged_bags(choices.asked.answers, workspace().dataset, dataset)
+        return Choices(replace(choices.asked, answers=answers), choices.panels)
     return Choices(same_method(design.shift_for(dataset)))
 
 

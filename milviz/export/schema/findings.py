@@ -7,6 +7,7 @@ import numpy as np
 
 from milviz.analysis.chance import Chance
 from milviz.analysis.comparison import Comparison
+from milviz.analysis.learning import Stage
 from milviz.analysis.methods import STAGE
 from milviz.analysis.shift.detection import ShiftTest
 from milviz.analysis.structure import StructureComparison
@@ -21,8 +22,9 @@ SAVED_FINDINGS = (
     "baselines",
     "structure",
     "choice",
+    "earlier fits",
 )
-KINDS = (Choice, Chance, ShiftTest, Comparison, StructureComparison)
+KINDS = (Choice, Chance, ShiftTest, Comparison, StructureComparison, Stage)
 
 # Formats 1 and 2 knew methods by these words alone: a stage's part, or any other's name.
 _KEYS = {

@@ -9,7 +9,7 @@ from milviz._utils.words import two_places
 from milviz.experiment import tables
 from milviz.experiment.frames import CONCEPT_NAME
 from milviz.experiment.run import Run
-from milviz.ui import cards, filtering, lasso, maps, picking, renaming, state, widgets
+from milviz.ui import cards, filtering, lasso, maps, marking, picking, renaming, state, widgets
 from milviz.ui.text import literal
 
 _COLUMNS, _PAGE = 6, 12
@@ -71,6 +71,7 @@ def _card(run: Run, row: int) -> None:
     cards.instance_face(run.split.sides[about["side"]], run.split.local_row(row), run.train)
     name, positiveness = literal(about[CONCEPT_NAME]), two_places(about["positiveness"])
     st.caption(f"**{name}**, {about['side']}  \nPositiveness {positiveness}")
+    marking.control(run.split, [row], "prototype", is_small=True)
     st.button(
         literal(f"Bag {about['bag']}"),
         key=f"prototype-{row}",

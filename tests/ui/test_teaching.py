@@ -1,0 +1,71 @@
+"""Marks on any page, and the Teach page."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.metrics import accuracy_score
+
+from milviz.data.bags import Bags
+from milviz.experiment import fitting
+from milviz.experiment.design import Dataset, Setup
+from milviz.ui import running
+from tests.explorer import charts, labelled, open_page, said, settle
+
+QUICK = {"n_rounds": 1, "start": "all", "max_landmarks": 50}
+
+
+@pytest.fixture(autouse=True)
+def no_check_against_chance(monkeypatch):
+    monkeypatch.setattr(running, "against_chance", lambda run: None)
+
+
+def faint(seed=0, n_bags=40):
+    """Keys so near the rest that answers have something to mend. The ids tell the label."""
+    rng, labels = np.random.default_rng(seed), np.arange(n_bags) % 2
+    rows = rng.normal(size=(n_bags, 4, 3))
+    rows[:, 0] += 1.3 * labels[:, None]
+    ids = [f"{('well', 'sick')[label]}-{i}" for i, label in enumerate(labels)]
+    keys = np.outer(labels, [1, 0, 0, 0]).ravel() == 1
+    return replace(Bags.from_arrays(rows, labels, ids), instance_labels=keys)
+
+
+def opened(page):
+    dataset = Dataset("train.csv", faint(), faint(1), test_name="test.csv")
+    return open_page(page, dataset, Setup(settings=QUICK))
+
+
+def workspace(app):
+    return app.session_state["workspace"]
+
+
+def press(app, *labels):
+    for label in labels:
+        labelled(app.button, label).click()
+        settle(app)
+    return app
+
+
+def test_a_batch_refits_once_and_every_point_is_on_the_bags_never_asked_about(monkeypatch):
+    app, fits, results = opened("teach"), [], fitting.results
+    monkeypatch.setattr(fitting, "results", lambda *args: fits.append(1) or results(*args))
+    runs = [workspace(app).run]
+    shown = said(app) + " ".join(each.proto.body for each in app.get("html"))
+    assert "Question 1 of 10" in shown and "sick" not in shown and "well" not in shown
+    press(app, "Yes", "No", "Skip", "Undo", "Skip")
+    assert "Question 4 of 10" in said(app) and not fits
+    runs.append(workspace(press(app, "Answer 7 for me (simulated)")).run)
+    assert len(fits) == 1 and "2 answers and 7 simulated answers" in said(app)
+    runs.append(workspace(press(app, "Answer 10 for me (simulated)")).run)
+    assert len(fits) == 2
+
+    answers = runs[-1].answers.query("is_key != ''")
+    tables = [run.predict().set_index("bag").drop(answers.bag.unique()) for run in runs]
+    truth = tables[0].index.str.startswith("sick")
+    curve = charts(app)["learning-curve"]
+    assert curve["layout"]["xaxis"]["ticktext"] == ["0", "9", "19"]
+    accuracies = [f"{accuracy_score(truth, table.prediction):.2f}" for table in tables]
+    assert curve["data"][0]["text"] == accuracies and len(set(accuracies)) > 1
+    flipped = tables[2].index[tables[1].prediction != tables[2].prediction]
+    assert set(app.dataframe[0].value.bag) == set(flipped)
+    assert f"of the {len(truth)} test bags never asked about" in said(app)
