@@ -93,7 +93,7 @@ def _label(lesson: Lesson, position: int) -> None:
             marks.add(lesson, [{"side": "test", "bag": bag, "label": label}])
 
     classes = [str(label) for label in design.classes_of(lesson.dataset)]
-    said = (a.label for a, bag, _ in lesson._placed if bag == ~code and a.label in classes)
+    said = (a.label for a, bag, _ in lesson.placed if bag == ~code and a.label in classes)
     widgets.kept(
         st.selectbox,
         "Your label for this test bag",

@@ -73,7 +73,7 @@ def unmark(given: Lesson, codes: Iterable[int]) -> None:
     wanted, about = set(codes), str(given.positive)
     gone = {
         answer
-        for answer, bag, row in _current(given)._placed
+        for answer, bag, row in _current(given).placed
         if (~bag in wanted if row < 0 else row in wanted and answer.about == about)
     }
     change(tuple(answer for answer in _answers() if answer not in gone))
