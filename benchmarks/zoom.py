@@ -17,7 +17,7 @@ from milviz.data.originals import OnSlide
 from milviz.data.pieces import Location
 from milviz.figures.heat import Heat, Layers
 from milviz.figures.theme import OVERLAY_SCALES
-from milviz.io import tissue
+from milviz.io import slide_pictures
 from milviz.io.slide import Slide
 from milviz.ui import tile_server, zoom
 
@@ -39,7 +39,7 @@ def view_seconds(view: dict, level: int | None) -> float:
     """In the middle of the slide. Without a level, the whole slide's one tile."""
     middle = view["bounds"][2] // 2 // (zoom.TILE << (level or 0))
     places = [(level, middle + x, middle + y) for x in (-1, 0, 1) for y in (-1, 0)]
-    tissue._opened.cache_clear()
+    slide_pictures._opened.cache_clear()
     begun = time.process_time()
     for place in [(view["top"], 0, 0)] if level is None else places:
         for layer in ("tissue", "heat"):

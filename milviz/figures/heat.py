@@ -15,7 +15,7 @@ from milviz.data.bags import Bags
 from milviz.data.originals import OnSlide, Photograph
 from milviz.data.places import photograph_of
 from milviz.figures.canvas import Canvas, Scale, colours_of
-from milviz.io import tissue
+from milviz.io import slide_pictures
 from milviz.io.photographs import MAX_KEPT_SIDE, restored
 
 OPACITY, THRESHOLD = 0.55, 0.0
@@ -114,7 +114,7 @@ class Scene:
     def slide(self) -> OnSlide | None:
         """None too where it cannot be read now, and the picture that the run keeps must do."""
         slide = self.photograph.slide
-        return None if slide is None or tissue.objection(slide) else slide
+        return None if slide is None or slide_pictures.objection(slide) else slide
 
     @cached_property
     def bounds(self) -> Array:
@@ -142,7 +142,7 @@ class Scene:
         pixels = np.maximum(1, self.size * side / self.size.max()).round().astype(int).tolist()
         heat = Heat(self.boxes, positiveness, threshold, colours)
         if self.slide:
-            under = tissue.overview(self.slide)
+            under = slide_pictures.overview(self.slide)
         elif self.photograph.picture is not None:
             under = restored(self.photograph.picture)
         else:
@@ -176,7 +176,7 @@ class Scene:
         corners = self.centres[place] + reach
         if self.slide:
             with suppress(InputError):  # this part of it is damaged
-                return tissue.region(self.slide, corners.ravel().tolist(), (side, side))
+                return slide_pictures.region(self.slide, corners.ravel().tolist(), (side, side))
         if self.photograph.picture is None:
             return None
         picture = restored(self.photograph.picture).convert("RGBA")

@@ -27,9 +27,8 @@ from milviz.io.layouts.table_parts import stacked
 from milviz.io.layouts.variables import table_of_variables
 from milviz.io.layouts.vectors import as_vector, is_numbers
 from milviz.io.roles import Format, names_features, names_positions, suggested_role
-from milviz.io.scans import without_parts
+from milviz.io.scans import is_slide, without_parts
 from milviz.io.single_cell.reading import cell_files, read_cells
-from milviz.io.slide_links import is_slide
 from milviz.io.table import Table
 
 _PAPERWORK = re.compile(

@@ -30,28 +30,48 @@ def may_be_slide(file: File) -> bool:
     return path.suffix in SUFFIXES
 
 
+def is_slide(file: File) -> bool:
+    """Whether to try it as one: any TIFF in tiles will do, and so will a damaged one."""
+    if not (may_be_slide(file) and file.name.lower().endswith(TIFF_SUFFIXES)):
+        return may_be_slide(file)
+    return not (pages := _pages(file)) or any(page.is_tiled for page in pages)
+
+
+def is_scan(file: File) -> bool:
+    """Whether it is a slide beyond doubt: a scanner's own file, or a pyramid."""
+    return may_be_slide(file) and (file.name.lower().endswith(SUFFIXES) or _is_pyramid(file))
+
+
+def is_own_picture(file: File) -> bool:
+    """Whether a slide's first page is all its tissue, and not too large to read as an image."""
+    first, *others = [page.imagewidth * page.imagelength for page in _pages(file)] or [0]
+    return max(others, default=0) < first <= MAX_IMAGE_PIXELS
+
+
 def are_slides(files: list[File], options: Mapping[str, Any]) -> bool:
     """Rather than images. A slide may have a few pictures beside it, such as its thumbnail."""
     files = without_parts(files)
     asks_for_images = bool(options.keys() & {"overlap", "masks"})
-    n_slides = sum(
-        file.name.lower().endswith(SUFFIXES) or (not asks_for_images and _is_pyramid(file))
-        for file in files
-        if may_be_slide(file)
-    )
+    endings = SUFFIXES if asks_for_images else (*SUFFIXES, *TIFF_SUFFIXES)
+    n_slides = sum(file.name.lower().endswith(endings) and is_scan(file) for file in files)
     return n_slides > 0 and 5 * n_slides >= sum(map(is_image, files))
 
 
 def _is_pyramid(file: File) -> bool:
     """A tiled TIFF at several sizes, or too large for an image; but no map."""
+    pages = _pages(file)
+    page = max(pages, key=lambda page: page.size, default=None)
+    if page is None or not page.is_tiled or page.bitspersample != 8 or page.is_geotiff:
+        return False
+    is_large = page.imagewidth * page.imagelength > MAX_IMAGE_PIXELS
+    return is_large or page.is_svs or bool(page.subifds) or any(p.size < page.size for p in pages)
+
+
+def _pages(file: File) -> list[TiffPage]:
+    """The headers of a TIFF's first few, since a scanner may put its label first."""
     with suppress(Exception), file.open() as stream, TiffFile(stream, name="slide") as tiff:
-        pages = list(tiff.pages[:4])  # a scanner may put its label first
-        page = max(pages, key=lambda page: page.size)
-        if isinstance(page, TiffPage) and page.is_tiled and page.bitspersample == 8:
-            is_large = page.imagewidth * page.imagelength > MAX_IMAGE_PIXELS
-            has_levels = bool(page.subifds) or any(other.size < page.size for other in pages)
-            return (is_large or has_levels or page.is_svs) and not page.is_geotiff
-    return False
+        return [page.aspage() for page in tiff.pages[:4]]
+    return []
 
 
 def is_annotation(file: File) -> bool:

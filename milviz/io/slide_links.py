@@ -17,7 +17,7 @@ from milviz.data.pieces import Location
 from milviz.data.places import ASK_FOR_MPP, as_read, in_microns
 from milviz.io import slide
 from milviz.io.files import File
-from milviz.io.scans import path_of
+from milviz.io.scans import is_slide, path_of
 from milviz.io.slide import Slide, SlideError
 
 _ENDINGS = (*slide.SUFFIXES, *slide.TIFF_SUFFIXES)
@@ -125,19 +125,8 @@ def link_slides(sets: Iterable[Bags | None], paths: Iterable[Path]) -> list[str]
     return notes + [f"No slide has the name of {listing(absent, _MOST_NAMED)}."] * bool(absent)
 
 
-def is_slide(file: File) -> bool:
-    """A TIFF is one if it is stored in tiles, which OpenSlide needs."""
-    from tifffile import TiffFile
-
-    if not file.name.lower().endswith(slide.TIFF_SUFFIXES):
-        return file.name.lower().endswith(slide.SUFFIXES)
-    with suppress(Exception), file.open() as stream, TiffFile(stream, name="slide") as tiff:
-        return any(getattr(page, "is_tiled", False) for page in tiff.pages[:3])
-    return True  # so that a damaged one is named
-
-
 def _is_slide_at(path: Path) -> bool:
-    return path.is_file() and is_slide(File.of_path(path, path.name))
+    return path.is_file() and is_slide(File.of_path(path, f"{path.parent.name}/{path.name}"))
 
 
 def _keys(name: str) -> set[str]:

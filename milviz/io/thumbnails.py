@@ -2,19 +2,17 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
-from tifffile import TiffFile
 
 from milviz._utils.errors import listing
 from milviz.data.bags import Bags
 from milviz.data.places import as_read
 from milviz.io import slide
 from milviz.io.files import File
-from milviz.io.photographs import MAX_IMAGE_PIXELS, kept_picture, read_image
-from milviz.io.slide_links import is_slide
+from milviz.io.photographs import kept_picture, read_image
+from milviz.io.scans import is_own_picture, is_slide
 
 _ENDING = re.compile(r"[-_. ]thumb(nail)?$", re.IGNORECASE)
 
@@ -61,9 +59,6 @@ def with_thumbnails(bags: Bags, files: Sequence[File]) -> Bags:
 
 def _is_picture(file: File) -> bool:
     """Without OpenSlide a small slide is one, unless its first page may be its label."""
-    if file.kind != "picture" or not is_slide(file):
-        return file.kind == "picture"
-    with suppress(Exception), file.open() as stream, TiffFile(stream, name="slide") as tiff:
-        first, *others = (page.size // 3 for page in tiff.pages[:4])
-        return not slide.is_installed() and max(others, default=0) < first <= MAX_IMAGE_PIXELS
-    return False
+    return file.kind == "picture" and (
+        not is_slide(file) or (not slide.is_installed() and is_own_picture(file))
+    )

@@ -11,7 +11,7 @@ from milviz.data.bags import Bags
 from milviz.data.places import slide_of, slides_of
 from milviz.experiment.run import Run
 from milviz.export.references import sets_of
-from milviz.io import tissue
+from milviz.io import slide_pictures
 from milviz.io.slide_links import link_folder, link_slides
 from milviz.ui import SLIDES_VARIABLE, access, state, widgets
 from milviz.ui.text import literal
@@ -44,7 +44,7 @@ def control(bags: Bags, position: int) -> None:
         state.held("slide folders")[_key(whole)] = typed.strip()
 
     slide = slide_of(bags, position)
-    notes = [tissue.objection(slide)] if slide else []
+    notes = [slide_pictures.objection(slide)] if slide else []
     notes = list(filter(None, [*notes, *_linked.get(whole, ((), []))[1]]))
     if paths.are_open():
         widgets.kept(

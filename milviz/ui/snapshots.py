@@ -40,7 +40,9 @@ def take(workspace: Workspace) -> tuple[dict[str, Any], dict[str, Any]]:
             parts[content := f"data-{value.digest}"] = uploads
         return {_SOURCE: (value.name, value.digest, content, dict(value.options))}
 
-    held = _mapped(_without_uploaded_slides(workspace.held), plain)
+    # A slide's file holds a picture of its label. The bags that came with it are kept instead.
+    kept = {name: own for name, own in workspace.held.copy().items() if not _has_slides(own)}
+    held = _mapped(kept, plain)
     if dataset.sample or (run and run.dataset is dataset and not origin):
         origin = "sample" if dataset.sample else "run"
     elif not origin:
@@ -58,14 +60,14 @@ def take(workspace: Workspace) -> tuple[dict[str, Any], dict[str, Any]]:
     return snapshot, parts
 
 
-def _without_uploaded_slides(held: dict[str, Any]) -> dict[str, Any]:
-    """Their files hold pictures of their labels. The bags that were made of them are kept."""
-    waiting = held.get(files.RAW, {})
-    for boxes in (waiting, waiting.get("encoded", {})):
-        sources = filter(None, (boxes.get("training"), boxes.get("test")))
-        if boxes.get("kind") == "slides" and any(isinstance(s.content, dict) for s in sources):
-            return {key: value for key, value in held.items() if key != files.RAW}
-    return held
+def _has_slides(held: Any) -> bool:
+    """Whether any upload within it does."""
+    if isinstance(held, Opened):
+        held = held.files.training, held.files.test
+    parts = list(held.values()) if isinstance(held, dict) else held
+    if isinstance(parts, list | tuple):
+        return any(map(_has_slides, parts))
+    return isinstance(held, Source) and held.has_uploaded_slides
 
 
 def restore(snapshot: dict[str, Any], store: Store) -> list[str]:

@@ -11,7 +11,7 @@ from PIL.Image import Image
 
 from milviz._utils.errors import InputError
 from milviz.figures.heat import Layers
-from milviz.io import tissue
+from milviz.io import slide_pictures
 from milviz.ui import tile_server
 
 TILE = 512  # pixels; at level n, each spans 2ⁿ of the slide's
@@ -33,7 +33,9 @@ def described(layers: Layers) -> dict[str, Any]:
         return tile_server.offer(joblib.hash((slide.bounds, content)), tile)
 
     return {
-        "tissue": offered((slide.location, tissue.state(slide)), partial(tissue.region, slide)),
+        "tissue": offered(
+            (slide.location, slide_pictures.state(slide)), partial(slide_pictures.region, slide)
+        ),
         "heat": offered(heat, heat.image),
         "opacity": layers.opacity,
         "bounds": slide.bounds,

@@ -75,6 +75,8 @@ def test_names_match_in_any_case_and_a_single_file_finds_its_neighbour(slides, t
     train = read_bags(write_features(tmp_path, ["TCGA-1.ab12", "b", "c"]))
     shutil.copy(slides / "a.tiff", tmp_path / "tcga-1.AB12.ome.TIF")
     (tmp_path / "b.svs").symlink_to(slides / "b.tiff")
+    write_slides(tmp_path / "masks", "bc")
+    assert link_folder([train], tmp_path) == ["No slide has the name of 'c'."]
     bags = read_bags(tmp_path)
     assert linked(bags) == ["TCGA-1.ab12", "b"] and said(bags, "No slide has the name of 'c'")
     assert linked(read_bags(tmp_path / "TCGA-1.ab12.h5", like=train)) == ["TCGA-1.ab12"]

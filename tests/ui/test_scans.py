@@ -5,10 +5,13 @@ import json
 import pytest
 
 import milviz
+from milviz.data.places import slides_of
+from milviz.export.geojson import zipped
 from milviz.ui import FILES_VARIABLE, snapshots
 from milviz.ui.upload import paths
 from tests.encoders.scans import write_slide, write_study
 from tests.explorer import labelled, new_app, said, settle
+from tests.marked_slides import write_features, write_slides
 from tests.ui.panels import open_panel
 from tests.ui.test_raw_data import dataset, drop, press, type_path
 
@@ -57,6 +60,16 @@ def test_a_workspace_keeps_the_bags_of_uploaded_slides_but_not_their_files(tmp_p
     files = {f"study/{path.parent.name}/{path.name}": path.read_bytes() for path in slides}
     drop(app := open_panel("upload_panel"), "Or a folder", files)
     press(settle(app), "Encode with texture")
+    assert list(snapshots.take(app.session_state["workspace"])[1].values()) == [dataset(app)]
+
+
+@pytest.mark.parametrize("is_zipped", [False, True])
+def test_nor_does_it_keep_slides_that_come_with_features(is_zipped, tmp_path):
+    write_slides(write_features(tmp_path, "abcd"), "ab")
+    files = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
+    files = {"study.zip": zipped(files.items())} if is_zipped else files
+    drop(app := open_panel("upload_panel"), "Your bags", files)
+    assert len(slides_of(dataset(settle(app)).bags)) == 2
     assert list(snapshots.take(app.session_state["workspace"])[1].values()) == [dataset(app)]
 
 

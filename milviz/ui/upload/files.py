@@ -2,7 +2,9 @@
 
 import hashlib
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +14,11 @@ from milviz.data.labels import truth_of
 from milviz.encoders.sources import RAW_OPTIONS
 from milviz.experiment import design
 from milviz.experiment.design import Dataset
+from milviz.io.files import unpacked
 from milviz.io.questions import Question
 from milviz.io.reading import Reading, interpret, parse
 from milviz.io.roles import LABEL_ROLES, ROLES, SINGLE_ROLES, Format
+from milviz.io.scans import is_scan
 from milviz.ui import state
 
 RAW = "images or documents"  # what `raw` holds in the workspace
@@ -53,6 +57,12 @@ class Source:
     def is_one_file(self) -> bool:
         """Or one folder."""
         return not isinstance(self.content, dict) or len(self.content) == 1 or self.name[-1] == "/"
+
+    @cached_property
+    def has_uploaded_slides(self) -> bool:
+        with suppress(InputError):  # the page says why it cannot be unpacked
+            return isinstance(self.content, dict) and any(map(is_scan, unpacked(self.content)))
+        return False
 
     @property
     def table_options(self) -> dict[str, Any]:
