@@ -84,12 +84,14 @@ def report(folder: Path, n_slides: int, args: argparse.Namespace) -> float:
     sides = [folder / "train", folder / "test"]
     print(f"{sum(path.stat().st_size for path in folder.glob('*/*.h5')) / 1e6:,.0f} MB of slides")
     script = Path(__file__).with_name("slides_baseline.py")
-    baseline = measured([script, *sides], ROOT, None)[0]
+    is_first = n_slides == args.slides
+    repeats = 3 if is_first else 1  # a short time is the less steady
+    baseline = np.median([measured([script, *sides], ROOT, None)[0] for _ in range(repeats)])
     print(f"baseline: {baseline:.1f} s", flush=True)
     with tempfile.TemporaryDirectory() as name:
         out = Path(name, "results")
         commands: dict[str, list[str | Path]] = {"run": [*sides, "--out", out, "--no-report"]}
-        if not args.no_predict:
+        if is_first and not args.no_predict:
             commands["predict"] = [out / "run.milviz", sides[1]]
         peaks = []
         for command, rest in commands.items():
