@@ -133,13 +133,12 @@ class Learning:
         if not (n_bags := int((~self.run.asked).sum())):
             return "You were asked about every test bag, so none is left to measure."
         flips, curve = self.flips(), self.curve()
-        more = counted(curve.index[-1] - self.before.n_told, "answer")
-        said = f"With {more}{' more' * bool(self.before.n_told)}, {len(flips) or 'none'} of the "
-        said += f"{counted(n_bags, 'test bag')} never asked about flipped"
+        more = counted(self.now.n_told - self.before.n_told, "answer")
+        said = f"The {'last ' * bool(self.before.n_told)}{more} flipped {len(flips) or 'none'} of "
+        said += f"the {counted(n_bags, 'test bag')} never asked about"
         if curve.empty:
-            return f"{said}. They have no labels, so their accuracy is unknown."
+            return f"{said}. Those have no labels, so their accuracy is unknown."
         if len(flips):
-            right, wrong = ((flips["verdict"] == verdict).sum() for verdict in (MENDED, BROKEN))
-            said += f": {right:,} to the right class and {wrong:,} to a wrong one"
+            said += f", {(flips['verdict'] == MENDED).sum() or 'none'} to the right class"
         first, last = map(two_places, curve["accuracy"].iloc[[0, -1]])
-        return f"{said}. Accuracy is {last}, against {first} with no answers."
+        return f"Accuracy is {last}, against {first} with no answers. {said}."

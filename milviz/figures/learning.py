@@ -29,7 +29,9 @@ def learning_curve(found: Learning, *, height: int = 260) -> go.Figure:
             cliponaxis=False,
         )
     figure.layout.xaxis = theme.ticks(range(len(curve)), (f"{n:,}" for n in curve.index))
-    figure.layout.yaxis.range = curve.min(axis=None) - 0.1, min(curve.max(axis=None) + 0.1, 1.04)
+    low, high = curve.min(axis=None), curve.max(axis=None)
+    room = max(0.015, (high - low) / 4)  # for the numbers
+    figure.layout.yaxis.range = low - room, high + room
     figure.layout.showlegend = True
     how = f"Every point is on the same {counted(found.n_measured, 'test bag')}, never asked about."
     return theme.finish(figure, "Accuracy over the answers", how, x="Answers", height=height)
@@ -41,5 +43,8 @@ def heat_on_map(view: InstanceMap, heat: Array, title: str, *, height: int) -> g
     order = values.argsort()
     marker = points.positiveness_colours(values[order]) | {"size": 6}
     trace = points.on_map(view, view.rows[order], "test", **marker)
-    figure = points.finish_view(view, [trace], title, "The test instances.", height)
-    return figure.update_layout(points.positiveness_axis(), showlegend=False)
+    figure = points.finish_view(
+        view, [trace], title, "Pink test instances are likely keys.", height
+    )
+    figure.layout.xaxis.visible = figure.layout.yaxis.visible = False
+    return figure.update_layout(points.positiveness_axis(showscale=False), showlegend=False)

@@ -10,6 +10,8 @@ import plotly.graph_objects as go
 from milviz._utils.arrays import Array
 from milviz.figures import theme
 
+_FEW = 8  # marks of a kind; more are drawn smaller, so that they hide less
+
 
 @dataclass(frozen=True)
 class Mark:
@@ -41,7 +43,8 @@ def add_marks(figure: go.Figure, codes: Mapping[int, Array], marks: Mapping[int,
     at, seen = np.vstack([_places(figure.data[i]) for i in codes]), []
     for mark in (KEY, NO_KEY, LABELLED):
         if len(own := at[np.isin(drawn, [code for code in marks if marks[code] is mark])]):
-            look = {"symbol": mark.symbol, "color": mark.colour, "size": mark.size, "opacity": 1}
+            size = mark.size * (0.7 if len(own) > _FEW else 1)
+            look = {"symbol": mark.symbol, "color": mark.colour, "size": size, "opacity": 1}
             figure.add_trace(
                 theme.scatter_type(len(drawn))(  # WebGL points would cover any others
                     x=own[:, 0],

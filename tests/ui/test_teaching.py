@@ -67,5 +67,5 @@ def test_a_batch_refits_once_and_every_point_is_on_the_bags_never_asked_about(mo
     accuracies = [f"{accuracy_score(truth, table.prediction):.2f}" for table in tables]
     assert curve["data"][0]["text"] == accuracies and len(set(accuracies)) > 1
     flipped = tables[2].index[tables[1].prediction != tables[2].prediction]
-    assert set(app.dataframe[0].value.bag) == set(flipped)
+    assert set(app.dataframe[0].value["bag that flipped"]) == set(flipped)
     assert f"of the {len(truth)} test bags never asked about" in said(app)

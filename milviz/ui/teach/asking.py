@@ -1,11 +1,13 @@
 """A batch of questions, one at a time, and the one refit that follows it."""
 
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
 from milviz.experiment import teaching
 from milviz.experiment.answers import worded
+from milviz.experiment.frames import IDS
 from milviz.experiment.lesson import Lesson
 from milviz.experiment.run import Run
 from milviz.ui import marking, marks, running, state
@@ -75,9 +77,9 @@ def _question(run: Run) -> None:
     with st.container(key="replies", horizontal=True, vertical_alignment="center"):
         for label, said in _REPLIES.items():
             # A key of its own for each question: a press counts only for the one on screen.
-            key, kind = f"{label}-{rows[0]}", "primary" if said else "secondary"
-            reply = partial(_reply, run, rows[0], said)
-            st.button(label, key, on_click=reply, type=kind, shortcut=label[0], width=130)  # type: ignore[arg-type]
+            key, reply = f"{label}-{rows[0]}", partial(_reply, run, rows[0], said)
+            kind: Any = "primary" if said else "secondary"
+            st.button(label, key, on_click=reply, type=kind, shortcut=label[0], width=130)
         marking.undo_button("teach", shortcut="U")
         if running.is_stale():
             st.button("Refit now", on_click=_stop_asking, type="tertiary")
@@ -127,15 +129,10 @@ def _simulate_button(run: Run, count: int) -> None:
         if not _open(run):
             _draw_batch(run)
         with plain_errors():
-            asked = run.instances.loc[_open(run), ["side", "bag", "instance"]]
+            asked = run.instances.loc[_open(run), IDS].assign(keys_of=str(run.positive))
             marks.add(_lesson(run), teaching.simulated(run, asked))
             _refit()
 
     if all(bags.instance_labels is not None for bags in run.split.sides.values()):
-        st.button(
-            f"Answer {count} for me (simulated)",
-            key="simulate",
-            on_click=simulate,
-            icon=":material/smart_toy:",
-            help="From the data's own instance labels. Every result says that they are simulated.",
-        )
+        label = f"Answer {count} for me (simulated)"
+        st.button(label, "simulate", on_click=simulate, icon=":material/smart_toy:")

@@ -19,7 +19,7 @@ from milviz.figures.learning import heat_on_map, learning_curve
 from milviz.ui import charts, jobs, maps, overlay, picking, state
 from milviz.ui.text import answer, literal, show_warning
 
-_HEIGHT = 190
+_HEIGHT = 230
 
 
 def panel(run: Run, buttons: Callable[[], None]) -> None:
@@ -47,17 +47,8 @@ def _evidence(run: Run, found: Learning) -> None:
 
     def show_bag(row: pd.Series) -> None:
         held.update(run=run.whole.fingerprint, position=row.name)
-        state.select("test", row["bag"])
+        state.select("test", run.test.ids[row.name])
 
-    left, right = st.columns(2, gap="medium")
-    if found.n_measured:
-        with left:
-            charts.show(learning_curve(found, height=_HEIGHT), "learning-curve")
-    with right if found.n_measured else left, st.container(gap="xxsmall"):
-        st.markdown("**The bags that flipped**" if len(flips) else "**No bag flipped**")
-        if len(flips):
-            table = flips if found.n_measured else flips.drop(columns="verdict")
-            charts.table(table, "flipped-bags", on_select=show_bag, height=_HEIGHT + 20)
     before, after = found.heats(run)
     draw = partial(_on_map, run)
     if overlay.has_picture(run):
@@ -65,11 +56,18 @@ def _evidence(run: Run, found: Learning) -> None:
         position = flips.index[0] if len(flips) else moved.argmax()
         is_chosen = held.get("run") == run.whole.fingerprint
         draw = partial(_on_bag, run, int(held["position"] if is_chosen else position))
-    left, right = st.columns(2, gap="medium")
+    *curve, left, right = st.columns([5, 4, 4] if found.n_measured else 2)
+    for column in curve:
+        with column:
+            charts.show(learning_curve(found, height=_HEIGHT), "learning-curve")
     with left:
         draw("Before", before, found.before.test_scores)
     with right:
         draw("After", after, found.now.test_scores)
+    if len(flips):
+        table = flips if found.n_measured else flips.drop(columns="verdict")
+        table = table.rename(columns={"bag": "bag that flipped"})
+        charts.table(table, "flipped-bags", on_select=show_bag, height=250)
     picking.selection_line(run.split)
 
 
@@ -77,17 +75,18 @@ def _on_bag(run: Run, position: int, when: str, heat: Array, scores: Array) -> N
     bags, rows = run.test, run.split.rows_of("test", position)
     values, target = heat[bags.rows(position)], target_of(run.whole)
     called = target.texts(calls_of(scores).astype(float))[position]
-    title = f"{when}: {theme.cut(bags.ids[position], 18)} is called “{called}”"
+    title, which = f"{when}: “{theme.cut(called, 18)}”", f"Bag {theme.cut(bags.ids[position], 24)}."
     if shown_as(bags) == "document":
-        st.markdown(f"**{literal(title)}**")
-        overlay.document(run, "test", position, values, when, height=_HEIGHT + 30)
+        with st.container(gap="xxsmall"):
+            st.markdown(f"**{literal(title)}**  \n:small[{literal(which)}]")
+            overlay.document(run, "test", position, values, when, height=_HEIGHT + 30)
         return
     clicks = run.split, rows, overlay.selected_place(run, "test", position)
-    figure = overlays.overlay(
-        bags, position, values, 0, clicks, height=_HEIGHT, **overlay.look(run)
-    )
+    look = overlay.look(run) | {"height": _HEIGHT}
+    figure = overlays.overlay(bags, position, values, 0, clicks, **look)
     figure.layout.title.text = theme.plain(title)
-    figure.layout.title.subtitle.text = "Likely keys are coloured."
+    figure.layout.title.subtitle.text = theme.plain(f"{which} Likely keys are coloured.")
+    figure.layout.coloraxis.showscale = False
     picking.show(figure, when, run.split, scene=(run.fingerprint, position))
 
 
