@@ -17,11 +17,12 @@ from milviz.analysis.chance import check_chance, doubted
 from milviz.analysis.comparison import Comparison, add_baselines, alone
 from milviz.analysis.embedding import embedding_of
 from milviz.analysis.graphs.study import GraphStudy, graph_methods, study_graphs
-from milviz.analysis.projection import project
+from milviz.analysis.projection import Projection, project
 from milviz.analysis.shift.candidate_projection import project_candidates
 from milviz.analysis.shift.detection import ShiftTest, shift_test
 from milviz.analysis.shortcuts import Shortcut, blind_results, shortcuts
 from milviz.analysis.structure import StructureComparison, compare_structure
+from milviz.analysis.targets import OF_ONE_CLASS, has_several, key_views
 from milviz.data.split import Split
 from milviz.experiment import design
 from milviz.experiment.run import Run
@@ -36,6 +37,7 @@ QUESTIONS = {
 }
 MAX_UNASKED = 25_000  # instances; on more, the comparisons wait until the user asks for them
 MAX_UNASKED_BASELINES = 5_000  # training instances
+_FITTING_EACH_CLASS = ("ablation", "baselines")
 
 
 def questions(run: Run) -> dict[str, str]:
@@ -61,9 +63,10 @@ def inputs_of(run: Run, name: str) -> Hashable:
 
 
 def is_slow(run: Run, name: str) -> bool:
-    if name == "baselines" and run.n_train_rows > MAX_UNASKED_BASELINES:
+    n_fits = len(run.classes) if has_several(run) and name in _FITTING_EACH_CLASS else 1
+    if name == "baselines" and n_fits * run.n_train_rows > MAX_UNASKED_BASELINES:
         return True
-    return name != "shift" and run.split.n_rows > MAX_UNASKED
+    return name != "shift" and n_fits * run.split.n_rows > MAX_UNASKED
 
 
 def complete(run: Run, progress: Progress = silent) -> dict[str, str]:
@@ -75,7 +78,8 @@ def complete(run: Run, progress: Progress = silent) -> dict[str, str]:
             absent[name] = "Not computed, since the data is large. The explorer does it on request."
             continue
         try:
-            finding(run, name, part_of(progress, done / len(names), (done + 1) / len(names)))
+            for each in key_views(run) if name in OF_ONE_CLASS else [run]:
+                finding(each, name, part_of(progress, done / len(names), (done + 1) / len(names)))
         except InputError as error:
             absent[name] = f"This cannot be told: {error}"
     return absent
@@ -135,6 +139,12 @@ def _doubted(analysis: Callable[..., Any], run: Run, progress: Progress) -> Any:
     return replace(found, sentence=doubted(run, found.sentence))
 
 
+def _projection(run: Run, progress: Progress) -> Projection:
+    if run.whole is not run:
+        return finding(run.whole, "projection")
+    return project(run.split, scaling=run.settings["scaling"])
+
+
 def _graphs(run: Run, progress: Progress) -> GraphStudy:
     return study_graphs(graph_methods(run.train, **feature_options(run)), run.split.sides)
 
@@ -163,7 +173,7 @@ ANALYSES: dict[str, Callable[[Run, Progress], Any]] = {
     "key quality": lambda run, _: keys.instance_quality(run),
     "key features": lambda run, _: key_features.key_groups(run),
     "graphs": _graphs,
-    "projection": lambda run, _: project(run.split, scaling=run.settings["scaling"]),
+    "projection": _projection,
     "candidate map": lambda run, _: project_candidates(
         finding(run, "shift"), run.split, run.settings["scaling"]
     ),

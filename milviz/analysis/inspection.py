@@ -10,6 +10,7 @@ from scipy.special import expit
 
 from milviz._utils.arrays import Array, gaussian_kernel, squared_distances, stack_rows
 from milviz._utils.errors import InputError, check_choice
+from milviz._utils.words import two_places
 from milviz.analysis.graphs.bag import BagView
 from milviz.data.bags import Bags
 from milviz.data.labels import labels_of
@@ -51,7 +52,7 @@ class Inspection:
 
     @property
     def label(self) -> Any:
-        return labels_of(self.bags)[self.position]
+        return labels_of(self.run.whole.split.sides[self.side])[self.position]
 
     @property
     def rows(self) -> Array:
@@ -84,13 +85,35 @@ class Inspection:
         """What each view adds to the log-odds of the bag, without some of its instances."""
         if not switched_off:
             return self.run.on_side(self.side, self.run.contributions, per_bag=True)[self.position]
-        kept = np.setdiff1d(np.arange(len(self.rows)), list(switched_off))
-        if len(kept) == 0:
-            raise InputError("An empty bag has no score. Switch at least one instance on.")
-        return self.run.contributions_of([self.bags[self.position][kept]])[0]
+        return self.run.contributions_of([self._without(switched_off)])[0]
 
     def score_without(self, switched_off: frozenset[int]) -> float:
         return float(expit(self.contributions(switched_off).sum()))
+
+    def verdict(self) -> str:
+        whole, score = self.run.whole, two_places(self.score)
+        if whole is self.run:
+            call = whole.labels_for(np.array([self.score]))[0]
+            return f"It scores {score}, so {whole.method} calls it “{call}”."
+        call = self._call(whole.class_scores(self.side)[self.position])
+        return f"{whole.method} calls it {call}. For “{self.run.positive}” alone it scores {score}."
+
+    def verdict_without(self, switched_off: frozenset[int]) -> str:
+        """The end of a sentence."""
+        whole, score = self.run.whole, self.score_without(switched_off)
+        if whole is self.run:
+            return f"it scores {two_places(score)}: “{whole.labels_for(np.array([score]))[0]}”."
+        call = self._call(whole.scores_of([self._without(switched_off)])[0])
+        return f"that becomes {two_places(score)}, and the call is {call}."
+
+    def _call(self, scores: Array) -> str:
+        return f"“{self.run.whole.classes[scores.argmax()]}” ({two_places(scores.max())})"
+
+    def _without(self, switched_off: frozenset[int]) -> Array:
+        kept = np.setdiff1d(np.arange(len(self.rows)), list(switched_off))
+        if len(kept) == 0:
+            raise InputError("An empty bag has no score. Switch at least one instance on.")
+        return self.bags[self.position][kept]
 
     @cached_property
     def matches(self) -> tuple[Array, Array]:
@@ -117,6 +140,8 @@ class Inspection:
         """Ranked; the index is the instance's row in the run."""
         everything = self.run.instances
         table = everything.iloc[self.rows].drop(columns=["side", "bag", "bag label"])
+        if self.run.whole is not self.run:
+            table.insert(2, "speaks for", self.run.whole.speaks_for[self.rows])
         if self.run.offers("prototypes"):
             rows, similarity = self.matches
             near = everything.iloc[rows]
@@ -137,7 +162,7 @@ class Inspection:
             {
                 "side": np.repeat(list(sides), [len(bags) for bags in sides.values()]),
                 "bag": np.concatenate([bags.ids for bags in sides.values()]),
-                "label": np.concatenate([labels_of(bags) for bags in sides.values()]),
+                "label": np.concatenate([labels_of(run.whole.split.sides[side]) for side in sides]),
                 "score": np.concatenate([run.bag_scores(side) for side in sides]),
                 "distance": np.sqrt(squared_distances(scaled[[own]], scaled)[0]),
             }

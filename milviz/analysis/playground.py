@@ -10,11 +10,11 @@ from milviz.analysis.ablation import UNADAPTED
 from milviz.analysis.comparison import Comparison
 from milviz.analysis.methods import STAGE, Method
 from milviz.analysis.metrics import change_with_interval
+from milviz.analysis.targets import target_of
 from milviz.data.split import Shift, Split
 from milviz.experiment import design
 from milviz.experiment.design import Dataset, Setup
 from milviz.experiment.run import Run
-from milviz.experiment.several import ClassView
 from milviz.models.miki import MIKI
 
 PRESET_SAMPLE = "plane"
@@ -59,10 +59,9 @@ def fit_unadapted(
 
 
 def compared(run: Run, unadapted: MIKI) -> Comparison:
-    if isinstance(run, ClassView):
-        unadapted = vars(unadapted)["estimators_"][run.whole.classes.index(run.name)]
-    before = unadapted.predict_proba(run.test.without_labels())[:, run.classes.index(run.positive)]
-    methods = (UNADAPTED, before), ("MIKI", run.bag_scores("test"))
+    before = unadapted.predict_proba(run.test.without_labels())
+    before = before if run.positive is None else before[:, run.classes.index(run.positive)]
+    methods = (UNADAPTED, before), ("MIKI", target_of(run).scores(run, "test"))
     return Comparison.of(run, [Method(name, STAGE, "", scores) for name, scores in methods])
 
 

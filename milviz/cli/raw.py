@@ -86,27 +86,25 @@ def add_pictures(
     """Of the test bags: those that the run was ``applied`` to, or else its own."""
     if not (args.overlays or args.geojson):
         return
-    from milviz.export.geojson import file_stems, geojson
+    from milviz.export.geojson import file_stems, geojson_of
     from milviz.figures.canvas import overlay_png
-    from milviz.figures.overlays import overlay
+    from milviz.figures.overlays import overlay_of
     from milviz.figures.theme import sign
 
     made_by = f"{'Data:' if applied is None else 'Scored by the run on'} {run.recipe.caption}"
     shown = applied or run
-    bags, scores = shown.test, shown.bag_scores("test")
-    positiveness = shown.on_side("test", shown.positiveness)
+    bags = shown.test
     stems = file_stems(bags)
     files.remove(outdated_pictures(run, args.overlays, args.geojson))
     with status_line("Writing a file for each bag") as progress:
         for i, stem in enumerate(stems):
             progress(i / len(bags), stem)
-            own = positiveness[bags.rows(i)]
             if args.overlays:  # a name of its own, in case this is the folder of the images
-                figure = overlay(bags, i, own, scores[i], colours=args.colours)
+                figure = overlay_of(shown, "test", i, colours=args.colours)
                 picture = overlay_png(sign(figure, made_by))
                 files.add(Path(args.overlays, f"{stem}.overlay.png"), picture)
             if args.geojson:
-                files.add(Path(args.geojson, f"{stem}.geojson"), geojson(bags, i, own, run.form))
+                files.add(Path(args.geojson, f"{stem}.geojson"), geojson_of(shown, "test", i))
 
 
 def outdated_pictures(run: "Run", *folders: str | Path | None) -> list[Path]:

@@ -10,15 +10,29 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import numpy as np
 
 from milviz._utils.arrays import Array
+from milviz.analysis.targets import has_several
 from milviz.data.bags import Bags
 from milviz.data.places import check_in_pixels, photograph_of
+from milviz.experiment.run import Run
 
 # QuPath's own names for two classes, which it colours itself.
-_CLASSES = {True: "Positive", False: "Negative"}
+_POSITIVE, _NEGATIVE = "Positive", "Negative"
 
 
-def geojson(bags: Bags, position: int, positiveness: Array, form: str = "MIKI") -> bytes:
-    """``positiveness`` is of that bag's instances. One with no coordinates is left out."""
+def geojson_of(run: Run, side: str, position: int) -> bytes:
+    rows = run.split.rows_of(side, position)
+    classes = run.speaks_for[rows] if has_several(run) else None
+    return geojson(run.split.sides[side], position, run.positiveness[rows], run.form, classes)
+
+
+def geojson(
+    bags: Bags, position: int, positiveness: Array, form: str = "MIKI", classes: Array | None = None
+) -> bytes:
+    """Both arrays are of that bag's instances. One with no coordinates is left out.
+
+    A key is named by the one of several ``classes`` that it speaks for.
+    """
+    keys = [_POSITIVE] * len(positiveness) if classes is None else list(map(str, classes))
     check_in_pixels(bags, [position])
     photograph, boxes = photograph_of(bags, position)
     if photograph.slide:  # QuPath counts from the corner of what was scanned
@@ -33,13 +47,13 @@ def geojson(bags: Bags, position: int, positiveness: Array, form: str = "MIKI") 
             },
             "properties": {
                 "objectType": "tile",
-                "classification": {"name": _CLASSES[score > 0]},
+                "classification": {"name": key if score > 0 else _NEGATIVE},
                 "measurements": {"positiveness": score},
                 "metadata": {"bag": bags.ids[position], "instance": name, "method": form},
             },
         }
-        for (x0, y0, x1, y1), name, score in zip(
-            boxes.tolist(), names, positiveness.tolist(), strict=True
+        for (x0, y0, x1, y1), name, score, key in zip(
+            boxes.tolist(), names, positiveness.tolist(), keys, strict=True
         )
         if np.isfinite(x0 + y0)
     ]

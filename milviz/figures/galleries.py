@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 
 from milviz._utils.arrays import Array
@@ -11,11 +12,21 @@ from milviz._utils.errors import InputError, check_choice, check_count
 from milviz._utils.words import counted
 from milviz.analysis.filters import Shown
 from milviz.analysis.inspection import position_of
+from milviz.analysis.targets import has_several
 from milviz.experiment.run import Run
 from milviz.figures import filtered, overlays, points, theme
-from milviz.figures.canvas import LINE, WIDTH, Canvas, scale_named, tint
-from milviz.figures.heat import OPACITY, THRESHOLD, TOP_PATCHES, Scene, check_look, draw_outlines
+from milviz.figures.canvas import LINE, WIDTH, Canvas, scale_named, tints
+from milviz.figures.heat import (
+    OPACITY,
+    THRESHOLD,
+    TOP_PATCHES,
+    Scene,
+    check_look,
+    coloured_first,
+    draw_outlines,
+)
 from milviz.figures.positiveness import prototype_names
+from milviz.figures.speakers import Speakers
 
 _COLUMNS, _GAP = 3, 14
 _CELL = (WIDTH + _GAP) / _COLUMNS - _GAP
@@ -47,11 +58,11 @@ def overlay_gallery(
     check_look(opacity, threshold)
     check_count("count", count)
     check_choice("side", side, run.split.sides)
-    own, scores = run.split.sides[side], run.bag_scores(side)
+    own = run.split.sides[side]
     is_text = overlays.kind_shown(own) == "document"
     canvas = Canvas(scale_named(colours, is_text))
     named = None if bags is None else [position_of(run.split, bag, side) for bag in bags]
-    positions = np.argsort(-scores, kind="stable") if named is None else np.array(named, dtype=int)
+    positions = _highest_first(run, side) if named is None else np.array(named, dtype=int)
     is_kept = shown.bags_on(side)
     positions = positions[is_kept[positions]][: count if named is None else None]
     if not len(positions):
@@ -60,30 +71,32 @@ def overlay_gallery(
     for i, position in enumerate(positions):
         left = 0 if is_text else i % _COLUMNS * (_CELL + _GAP)
         top = top if left else bottom + _GAP
-        values = run.positiveness[in_split := run.split.rows_of(side, position)]
-        lines = [
-            theme.cut(own.ids[position], 28),
-            overlays.caption(own, position, scores[position]),
-        ]
+        in_split = run.split.rows_of(side, position)
+        values, speakers = run.positiveness[in_split], Speakers.of(run, in_split)
+        lines = [theme.cut(own.ids[position], 28), overlays.caption(run, side, position)]
         if is_text:
             canvas.text(left, top, [": ".join(lines)], theme.GUIDE)
             places = overlays.most_positive(values, _SENTENCES)
             rows, look = own.offsets[position] + places, (opacity, threshold, (0, top + LINE))
-            boxes = overlays.write_sentences(canvas, own, rows, values[places], *look)
+            boxes = overlays.write_sentences(
+                canvas, own, rows, values[places], *look, WIDTH, speakers and speakers[places]
+            )
             box = np.array([0, top, WIDTH, boxes[-1, 3]])
         else:
             canvas.text(left, top, lines)
             scene, corner = Scene.of(own, position), np.array([left, top + 2 * LINE])
             scale = min(np.array([_CELL, _TALLEST]) / scene.size)
             box = np.concatenate([corner, corner + scale * scene.size])
-            canvas.picture(
-                scene.heatmap(values, opacity, threshold, canvas.scale, int(2 * _CELL)), box
-            )
+            paint = speakers or canvas.scale
+            canvas.picture(scene.heatmap(values, opacity, threshold, paint, int(2 * _CELL)), box)
             origin = corner - scale * scene.bounds[:2]
             is_pointed = np.isin(in_split, pointed or [])
             is_pointed[overlays.most_positive(values, _CLICKABLE)] = True
             places = np.flatnonzero(is_pointed)
             boxes = np.tile(origin, 2) + scale * scene.boxes[places]
+            if speakers:
+                keys = coloured_first(values, threshold)
+                canvas.tag(speakers[keys], origin + scale * scene.centres[keys])
             paths += [origin + scale * path for path in scene.outlines()] if outline else []
             if scene.slide:
                 box[3], has_patches = _top_patches(canvas, scene, values, (left, box[3] + 4)), True
@@ -95,10 +108,22 @@ def overlay_gallery(
     codes, unseen = points.bag_codes(run.split, side, positions), {"size": 90, "opacity": 0}
     canvas.traces.append(points.scatter(run.split, codes, np.array(centres), "", **unseen))
     title = counted(len(positions), f"{side} bag") + ", from the highest score" * (bags is None)
-    how = overlays.how_to_read("Sentences" if is_text else "Patches", threshold, run.positiveness)
+    how = overlays.how_to_read(
+        "Sentences" if is_text else "Patches", threshold, run.positiveness, has_several(run)
+    )
     how += f" Each document's top {_SENTENCES}." * is_text + " Yellow is the mask." * bool(paths)
     how += " Under each slide are its most positive patches." * has_patches
     return canvas.figure((0, 0, WIDTH, bottom), title, how, is_text=is_text)
+
+
+def _highest_first(run: Run, side: str) -> Array:
+    """The bags' positions. Several classes take turns, each with the bags that it is given."""
+    if not has_several(run):
+        return np.argsort(-run.bag_scores(side), kind="stable")
+    scores = run.class_scores(side)
+    order = np.argsort(-scores.max(axis=1), kind="stable")
+    turns = pd.Series(order).groupby(scores.argmax(axis=1)[order]).cumcount()
+    return order[np.argsort(turns.to_numpy(), kind="stable")]
 
 
 def _top_patches(canvas: Canvas, scene: Scene, values: Array, corner: tuple[float, float]) -> float:
@@ -164,5 +189,5 @@ def _patches(
             canvas.picture(picture, box)
         x0, y0, x1, y1 = box + size * _MARGIN / (1 + 2 * _MARGIN) * np.array([1, 1, -1, -1])
         frame = np.array([[x0, y0], [x1, y0], [x1, y1], [x0, y1], [x0, y0]])
-        canvas.lines([frame], tint(run.positiveness[row], 1)[:7], 1.5)
+        canvas.lines([frame], tints(run.positiveness[[row]], 1)[0][:7], 1.5)
     return rows, boxes

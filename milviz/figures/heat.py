@@ -14,12 +14,14 @@ from milviz._utils.errors import InputError
 from milviz.data.bags import Bags
 from milviz.data.originals import OnSlide, Photograph
 from milviz.data.places import photograph_of
-from milviz.figures.canvas import Canvas, Scale, colours_of
+from milviz.figures.canvas import Canvas, Paint, colours_of
+from milviz.figures.speakers import Speakers
 from milviz.io import slide_pictures
 from milviz.io.photographs import MAX_KEPT_SIDE, restored
 
 OPACITY, THRESHOLD = 0.55, 0.0
 TOP_PATCHES = 3
+_MOST_TAGS = 4  # of each class
 OUTLINE = "#FFE94A"
 _STEPS = 2**40  # of positiveness, as whole numbers, whose sums are exact
 _BLANK = (135, 150, 165, 50)  # under the patches of a bag with no image
@@ -37,6 +39,12 @@ def is_coloured(positiveness: Any, threshold: float) -> Any:
     return (positiveness > threshold) | (threshold == -1)
 
 
+def coloured_first(positiveness: Array, threshold: float) -> Array:
+    """The places that are coloured, from the most positive down."""
+    order = np.argsort(-positiveness, kind="stable")
+    return order[is_coloured(positiveness[order], threshold)]
+
+
 @dataclass(frozen=True, eq=False)
 class Heat:
     """The colours of a bag's patches, for any region at any zoom."""
@@ -44,7 +52,7 @@ class Heat:
     boxes: Array
     positiveness: Array
     threshold: float
-    colours: Scale
+    colours: Paint
 
     def image(
         self, box: Any, pixels: Sequence[int], opacity: float = 1, blank: Any = None
@@ -58,10 +66,18 @@ class Heat:
         values = (np.nan_to_num(self.positiveness[is_in]) * _STEPS).astype(np.int64)
         sums, counts = (_added_up(start, end, each, pixels) for each in (values, 1))
         means = sums / (np.maximum(counts, 1) * _STEPS)
-        is_shown = (counts > 0) & is_coloured(means, self.threshold)
         colours = np.zeros((*means.shape, 4), np.uint8)
-        colours[is_shown, :3] = colours_of(means[is_shown], self.colours)
-        colours[is_shown, 3] = round(255 * opacity)
+        if isinstance(self.colours, Speakers):  # no mean of classes: the most positive lies on top
+            rgb = self.colours.rgb[is_in]
+            for i in coloured_first(self.positiveness[is_in], self.threshold)[::-1]:
+                colours[start[i, 1] : end[i, 1], start[i, 0] : end[i, 0]] = (
+                    *rgb[i],
+                    round(255 * opacity),
+                )
+        else:
+            is_shown = (counts > 0) & is_coloured(means, self.threshold)
+            colours[is_shown, :3] = colours_of(means[is_shown], self.colours)
+            colours[is_shown, 3] = round(255 * opacity)
         heat = Image.fromarray(colours)
         if blank is None:
             return heat
@@ -135,7 +151,7 @@ class Scene:
         positiveness: Array,
         opacity: float,
         threshold: float,
-        colours: Scale,
+        colours: Paint,
         side: int = MAX_KEPT_SIDE,
     ) -> Image.Image:
         """All of it, ``side`` pixels long."""
@@ -150,12 +166,24 @@ class Scene:
         over = heat.image(self.bounds, pixels, opacity)
         return Image.alpha_composite(under.resize(pixels).convert("RGBA"), over).convert("RGB")
 
-    def fill(self, canvas: Canvas, positiveness: Array, opacity: float, threshold: float) -> None:
+    def fill(
+        self,
+        canvas: Canvas,
+        positiveness: Array,
+        opacity: float,
+        threshold: float,
+        speakers: Speakers | None = None,
+    ) -> None:
         """Make the heatmap the canvas's one picture."""
-        canvas.picture(self.heatmap(positiveness, opacity, threshold, canvas.scale), self.bounds)
+        paint = speakers or canvas.scale
+        canvas.picture(self.heatmap(positiveness, opacity, threshold, paint), self.bounds)
+        if speakers:
+            keys = coloured_first(positiveness, threshold)
+            canvas.tag(speakers[keys], self.centres[keys], _MOST_TAGS)
         if self.slide:
-            heat = Heat(self.boxes, positiveness, threshold, canvas.scale)
-            canvas.layers = Layers(self.slide, heat, opacity)
+            canvas.layers = Layers(
+                self.slide, Heat(self.boxes, positiveness, threshold, paint), opacity
+            )
 
     def outlines(self) -> list[Array]:
         """The mask's edges, each (points, 2)."""

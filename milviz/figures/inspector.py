@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 
 from milviz._utils.errors import InputError, listing
@@ -11,7 +12,9 @@ from milviz.analysis.inspection import Inspection
 from milviz.analysis.instance_map import InstanceMap
 from milviz.experiment.run import Run
 from milviz.figures import bars, points, theme
+from milviz.figures.canvas import tints
 from milviz.figures.positiveness import OUTLINED
+from milviz.figures.speakers import BESIDE, Speakers
 
 _MOST_BARS = 25
 
@@ -39,6 +42,17 @@ def bag_ranking(
         hovertext=theme.plain_list(names),
         hovertemplate="Instance %{hovertext}<br>Positiveness %{y:.2f}<extra></extra>",
     )
+    how = "Above 0 leans towards a key."
+    if speakers := Speakers.of(run, shown.rows[places]):
+        how = "Above 0 speaks for a class, named on its first bar."
+        bar.marker = {
+            "color": [fill[:7] for fill in tints(scores, 1, speakers)],
+            "opacity": opacities,
+        }
+        is_named = (scores > 0) & ~pd.Series(speakers.places).duplicated()
+        bar.text = theme.shortened(np.where(is_named, speakers.spoken_for, "").tolist(), 14)
+        bar.hovertext = theme.plain_list(map("{}, for {}".format, names, speakers.spoken_for))
+        bar.update(textangle=-90, textposition="auto", constraintext="none", cliponaxis=False)
     layout = points.positiveness_axis(showscale=False) | {
         "xaxis": theme.ticks(range(len(places)), theme.shortened(names, 10)),
         "yaxis_range": [-1, 1],
@@ -46,7 +60,7 @@ def bag_ranking(
             theme.frame(i - 0.5, i + 0.5, -1, 1) for i in np.flatnonzero(places == selected)
         ],
     }
-    how = "Above 0 leans towards a key." + _without(shown, switched_off)
+    how += _without(shown, switched_off)
     if len(shown.rows) > len(places):
         how += f" The top {_MOST_BARS} of {len(shown.rows):,}."
     figure, title = go.Figure(bar, layout), f"Bag {shown.name}, ranked"
@@ -91,13 +105,19 @@ def bag_positions(run: Run, bag: Any, *, side: str = "test") -> go.Figure:
     shown = Inspection.of(run, bag, side)
     if (at := shown.coordinates) is None:
         raise InputError("These bags have no coordinates.")
-    marker = points.positiveness_colours(shown.positiveness) | {"symbol": "square", "opacity": 1}
-    marker["size"] = float(np.clip(200 / np.sqrt(len(at)), 3, 22))
-    figure = go.Figure([points.scatter(run.split, shown.rows, at, side, **marker)])
-    figure.update_layout(points.positiveness_axis(), showlegend=False)
+    marker: dict[str, Any] = {"opacity": 1, "size": float(np.clip(200 / np.sqrt(len(at)), 3, 22))}
+    how = "At the file's coordinates, with y downwards as in a picture."
+    if speakers := Speakers.of(run, shown.rows):
+        figure = go.Figure(speakers.traces(run.split, shown.rows, at, **marker))
+        how += " Keys have the colour of their class."
+    else:
+        marker |= points.positiveness_colours(shown.positiveness) | {"symbol": "square"}
+        figure = go.Figure([points.scatter(run.split, shown.rows, at, side, **marker)])
+        figure.update_layout(points.positiveness_axis(), showlegend=False)
+        how += " Pink instances are keys."
     figure.update_yaxes(scaleanchor="x", autorange="reversed")
-    how = "At the file's coordinates, with y downwards as in a picture. Pink instances are keys."
-    return theme.finish(figure, f"Bag {shown.name}, by position", how, x="x", y="y", height=340)
+    theme.finish(figure, f"Bag {shown.name}, by position", how, x="x", y="y", height=340)
+    return figure.update_layout(legend=BESIDE)
 
 
 def bag_on_map(shown: Inspection, view: InstanceMap, *, height: int) -> go.Figure:
@@ -110,6 +130,8 @@ def bag_on_map(shown: Inspection, view: InstanceMap, *, height: int) -> go.Figur
         points.unnamed(at[view.rows], "others", color=theme.translucent(theme.GUIDE, 0.2), size=3),
         points.on_map(view, rows, shown.side, **marker),
     ]
+    if speakers := Speakers.of(shown.run, rows):
+        traces[1:] = speakers.traces(view.split, rows, at[rows], **OUTLINED)
     how = "Its instances, in the same colours."
     figure = points.finish_map(view.projection, rows, traces, "On the map", how, height)
     return figure.update_layout(points.positiveness_axis(showscale=False), showlegend=False)

@@ -17,10 +17,13 @@ from milviz.analysis.inspection import Inspection
 from milviz.data.places import shown_as, slide_of
 from milviz.experiment.run import Run
 from milviz.export.geojson import file_stems
+from milviz.figures import theme
 from milviz.figures.inspector import bag_on_map
+from milviz.figures.sources import view_note
 from milviz.ui import (
     cards,
     charts,
+    class_view,
     filtering,
     lasso,
     maps,
@@ -72,7 +75,7 @@ def _pick_bag(run: Run) -> tuple[Inspection, int | None]:
     def select(side: str, position: int) -> None:
         state.select(side, run.split.sides[side].ids[position])
 
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="bottom"):
         picking.bag_choice(run.split, "Bag", (side, position), lambda at: select(*at), width=300)
         widgets.kept(
             st.segmented_control,
@@ -93,6 +96,7 @@ def _pick_bag(run: Run) -> tuple[Inspection, int | None]:
             width=150,
             help="Step through this side's bags, from the highest score down.",
         )
+        class_view.colour_control(run)
     return Inspection.of(run, run.split.sides[side].ids[position], side), place
 
 
@@ -107,32 +111,27 @@ def _ranked(run: Run, side: str, selected: tuple[str, int, int | None] | None) -
 
 
 def _switched_off(bag: Inspection) -> set[int]:
-    key = (bag.run.fingerprint, bag.side, bag.position)
+    key = (bag.run.whole.fingerprint, bag.side, bag.position)
     if st.session_state.get("switched-off", (None,))[0] != key:
         st.session_state["switched-off"] = key, set()
     return st.session_state["switched-off"][1]
 
 
 def _score(bag: Inspection) -> None:
-    run, off = bag.run, frozenset(_switched_off(bag))
+    off = frozenset(_switched_off(bag))
     label = "has no label" if bag.label is None else f"is labelled “{bag.label}”"
-    called = run.labels_for(np.array([bag.score]))[0]
-    sentence = f"Bag {bag.name} {label}. It scores {two_places(bag.score)}, "
-    sentence += f"so {run.method} calls it “{called}”."
     try:
+        sentence = f"Bag {bag.name} {label}. {bag.verdict()}"
         if off:
-            score = bag.score_without(off)
-            sentence += (
-                f" With {len(off):,} of its {counted(len(bag.rows), 'instance')} off, it scores "
-                f"{two_places(score)}: “{run.labels_for(np.array([score]))[0]}”."
-            )
+            instances = counted(len(bag.rows), "instance")
+            sentence += f" With {len(off):,} of its {instances} off, {bag.verdict_without(off)}"
         answer(sentence)
     except InputError as error:
         show_warning(str(error))
 
 
 def _picture(bag: Inspection, place: int | None) -> None:
-    run, epsilon = bag.run, None
+    run, epsilon = class_view.coloured(bag.run), None
     height = _SLIDE_HEIGHT if slide_of(bag.bags, bag.position) else _HEIGHT
     picture, controls = st.columns([4, 1])
     with controls, st.container(gap="xsmall"):
@@ -180,7 +179,7 @@ def _gallery(bag: Inspection) -> None:
         page = widgets.number(
             f"Page, of {last}", f"gallery-{side}", 1, bounds=(1, last), help=about
         )
-        overlay.look_controls(run)
+        overlay.look_controls(run := class_view.coloured(run))
         names = bag.bags.ids[ranking[(page - 1) * _GALLERY : page * _GALLERY]]
         named = {"side": side, "pointed": list(marks.on(run.split)), **overlay.look(run)}
         figure = filtering.draw(figures.overlay_gallery, run, names.tolist(), **named)
@@ -196,12 +195,14 @@ def _under_cards(bag: Inspection, place: int | None, panel: Callable[[], None]) 
 def _ranking(bag: Inspection, place: int | None) -> None:
     off = frozenset(_switched_off(bag))
     named = {"side": bag.side, "switched_off": off, "height": 195}
+    coloured = class_view.coloured(bag.run)
     left, middle, right = st.columns([6, 5, 8])
     with left:
-        _show(figures.bag_ranking(bag.run, bag.name, selected=place, **named), "ranking", bag)
+        _show(figures.bag_ranking(coloured, bag.name, selected=place, **named), "ranking", bag)
     with middle:
         if maps.is_drawn(view := maps.view(bag.run.split)):
-            _show(bag_on_map(bag, view, height=195), "bag-on-map", bag)
+            figure = bag_on_map(Inspection(coloured, bag.side, bag.position), view, height=195)
+            _show(theme.preface(figure, view_note(coloured)), "bag-on-map", bag)
     if len(off) < len(bag.rows):
         with right:
             charts.show(figures.bag_evidence(bag.run, bag.name, **named), "evidence")
@@ -218,7 +219,11 @@ def _cards(bag: Inspection, selected: int | None) -> None:
             name = "Instance " * is_numbered + literal(bag.instance_names[place])
             st.markdown(f"**:primary-background[{name}]**" if place == selected else f"**{name}**")
             cards.instance_face(bag.bags, bag.run.split.local_row(bag.rows[place]), bag.run.train)
-            st.caption(f"Positiveness {two_places(bag.positiveness[place])}")
+            said = f"Positiveness {two_places(bag.positiveness[place])}"
+            if (whole := bag.run.whole) is not bag.run:
+                spoken_for = whole.speaks_for[bag.rows[place]]
+                said += "" if spoken_for is None else f"  \nSpeaks for {literal(spoken_for)}"
+            st.caption(said)
             marking.control(bag.run.split, [int(bag.rows[place])], "card", is_small=True)
             if bag.run.offers("new bags"):
                 widgets.kept(
@@ -258,7 +263,8 @@ def _context(bag: Inspection, place: int | None) -> None:
     left, right = st.columns(2, gap="medium")
     with left, plain_errors():
         if bag.coordinates is not None:
-            _show(figures.bag_positions(bag.run, bag.name, side=bag.side), "positions", bag)
+            figure = figures.bag_positions(class_view.coloured(bag.run), bag.name, side=bag.side)
+            _show(figure, "positions", bag)
         figure = figures.bag_epsilon_graph(bag.run, bag.name, side=bag.side, selected=place)
         _show(figure, "bag-graph", bag)
     with right, plain_errors():
@@ -288,4 +294,6 @@ def _weight(bag: Inspection) -> None:
 
 
 def _show(figure: go.Figure, key: str, bag: Inspection) -> None:
-    picking.show(figure, key, bag.run.split, scene=(bag.run.fingerprint, bag.side, bag.position))
+    picking.show(
+        figure, key, bag.run.split, scene=(bag.run.whole.fingerprint, bag.side, bag.position)
+    )

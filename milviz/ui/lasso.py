@@ -9,7 +9,7 @@ from milviz._utils.words import counted
 from milviz.analysis.contrast import row_contrast
 from milviz.data.split import Split
 from milviz.experiment import frames
-from milviz.ui import charts, marking, state
+from milviz.ui import charts, class_view, marking, state
 
 
 def sentence(split: Split) -> str:
@@ -26,6 +26,7 @@ def drawer(split: Split) -> None:
     rows, run = state.lassoed(split), state.workspace().run
     st.markdown(sentence(split))
     marking.control(split, rows.tolist(), "drawer")
+    run = run and (run if run.split is split else class_view.view_of(run))
     has_scores = run is not None and run.split.fingerprint == split.fingerprint
     table = run.instances if run and has_scores else frames.instance_table(split)
     instance_table(split, table.iloc[rows], "lasso-rows", height=178)

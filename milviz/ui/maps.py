@@ -11,7 +11,7 @@ from milviz.analysis.instance_map import InstanceMap
 from milviz.analysis.projection import MAX_DRAWN, Projection, project
 from milviz.data.pieces import AbsentFeatures
 from milviz.data.split import Split
-from milviz.ui import jobs, marks, picking, state, widgets
+from milviz.ui import class_view, jobs, marks, picking, state, widgets
 from milviz.ui.text import show_note
 
 _MOST_ON_REQUEST = 20_000
@@ -53,10 +53,10 @@ def view(
     """The map, which keeps the selected bag and the marks. PCA stands in while UMAP works."""
     choices, projection = choices or MapChoices(), None
     if choices.wants_umap:
-        scaling = _scaling()
-        key = (split.fingerprint, scaling)
+        scaling, whole = _scaling(), class_view.whole_split(split)
+        key = (whole.fingerprint, scaling)
         projection = jobs.result(
-            "umap", key, lambda report: project(split, "UMAP", scaling, report)
+            "umap", key, lambda report: project(whole, "UMAP", scaling, report)
         )
     if (selected := state.selected(split)) is not None:
         rows = split.rows_of(*selected[:2])
@@ -78,12 +78,12 @@ def is_drawn(drawn: InstanceMap) -> bool:
 
 def show(figure: go.Figure, drawn: InstanceMap, key: str) -> None:
     if is_drawn(drawn):
-        scene = drawn.split.fingerprint, drawn.projection.axes
+        scene = class_view.whole_split(drawn.split).fingerprint, drawn.projection.axes
         picking.show(figure, key, drawn.split, scene=scene, view=drawn)
 
 
 def _pca(split: Split) -> Projection:
-    scaling = _scaling()
+    scaling, split = _scaling(), class_view.whole_split(split)
     try:
         return state.cached(
             ("pca", split.fingerprint, scaling), lambda: project(split, "PCA", scaling)

@@ -9,14 +9,17 @@ import streamlit as st
 
 from milviz import figures
 from milviz._utils.arrays import Array
+from milviz.analysis.targets import has_several
 from milviz.data.places import shown_as, slide_of
 from milviz.experiment.run import Run
 from milviz.figures.canvas import usual_colours
 from milviz.figures.heat import OPACITY, THRESHOLD, Scene
 from milviz.figures.marks import KEY, NO_KEY, legend
 from milviz.figures.overlays import document_html, how_to_read
+from milviz.figures.sources import view_note
 from milviz.figures.theme import OVERLAY_SCALES
 from milviz.ui import marks, picking, state, widgets
+from milviz.ui.text import literal
 
 _CLICKS = Path(__file__).with_name("document.js").read_text("utf-8")
 _PATCH = 90  # pixels
@@ -36,7 +39,7 @@ def bag_picture(run: Run, side: str, position: int, key: str, *, height: int = 3
         return
     named = {"side": side, "selected": selected_place(run, side, position), **look(run)}
     figure = figures.bag_overlay(run, bags.ids[position], height=height, **named)
-    picking.show(figure, key, run.split, scene=(run.fingerprint, side, position))
+    picking.show(figure, key, run.split, scene=(run.whole.fingerprint, side, position))
 
 
 def selected_place(run: Run, side: str, position: int) -> int | None:
@@ -56,7 +59,7 @@ def document(run: Run, side: str, position: int, values: Array, key: str, *, hei
     assert bags.texts is not None
     rows = bags.rows(position)
     is_long = sum(map(len, bags.texts[rows])) > _LONG_DOCUMENT
-    how = how_to_read("Sentences", look(run)["threshold"], values)
+    how = how_to_read("Sentences", look(run)["threshold"], values, has_several(run))
     has_keys = bags.instance_labels is not None and bags.instance_labels[rows].any()
     how += " True keys are underlined." * bool(look(run)["outline"] and has_keys)
     own = {given.get(row) for row in run.split.rows_of(side, position)}
@@ -66,7 +69,7 @@ def document(run: Run, side: str, position: int, values: Array, key: str, *, hei
         with st.container(border=True, height=height if is_long else "content"):
             text = document_html(run, bags.ids[position], positiveness=values, marks=given, **named)
             st.html(text)
-        st.caption(how)
+        st.caption(literal(f"{view_note(run)} {how}".strip()))
         mount = st.components.v2.component("sentences", js=_CLICKS, isolate_styles=False)
         mount(key=f"sentence-{key}", on_click_change=clicked)
 
@@ -108,8 +111,9 @@ def look_controls(run: Run) -> None:
     control(st.slider, "Opacity", "opacity", min_value=0.0, help="Of the colour.", **ends)
     about = "Instances of lower positiveness stay clear. This changes no score."
     control(st.slider, "Threshold", "threshold", min_value=-1.0, help=about, **ends)
-    about = "Choose what stands out on your pictures."
-    control(st.selectbox, "Colours", "colours", options=list(OVERLAY_SCALES), help=about)
+    if not has_several(run):  # whose classes have their own
+        about = "Choose what stands out on your pictures."
+        control(st.selectbox, "Colours", "colours", options=list(OVERLAY_SCALES), help=about)
     sides = run.split.sides.values()
     if shown_as(run.train) == "document":
         if any(bags.instance_labels is not None for bags in sides):

@@ -7,17 +7,16 @@ import streamlit as st
 from milviz._utils.progress import Progress
 from milviz.data.places import shown_as, slides_of
 from milviz.experiment.run import Run
-from milviz.export.geojson import file_stems, geojson, zipped
+from milviz.export.geojson import file_stems, geojson_of, zipped
 from milviz.figures import theme
 from milviz.figures.canvas import overlay_png
-from milviz.figures.overlays import overlay as overlay_figure
+from milviz.figures.overlays import overlay_of
 from milviz.ui import jobs, overlay, widgets
 
 
 def picture_files_panel(run: Run) -> None:
     side = widgets.view_choice("Side", ["test", "training"], "files-side", "Whose bags to save.")
-    bags, scores, look = run.split.sides[side], run.bag_scores(side), overlay.look(run)
-    positiveness = bags.per_bag(run.on_side(side, run.positiveness))
+    bags, look = run.split.sides[side], overlay.look(run)
 
     def offer(label: str, ending: str, content: Callable[[int], bytes], about: str = "") -> None:
         def files(progress: Progress) -> Iterator[tuple[str, bytes]]:
@@ -34,7 +33,7 @@ def picture_files_panel(run: Run) -> None:
             st.download_button(label, data, name, on_click="ignore", icon=icon, type="primary")
 
     def png(i: int) -> bytes:
-        figure = overlay_figure(bags, i, positiveness[i], scores[i], **look)
+        figure = overlay_of(run, side, i, **look)
         return overlay_png(theme.sign(figure, f"Data: {run.recipe.caption}"))
 
     pictures, shapes = st.columns(2, gap="medium")
@@ -52,5 +51,5 @@ def picture_files_panel(run: Run) -> None:
             offer(
                 "Patches (GeoJSON)",
                 "geojson",
-                lambda i: geojson(bags, i, positiveness[i], run.form),
+                lambda i: geojson_of(run, side, i),
             )

@@ -23,7 +23,18 @@ from milviz.experiment.run import Run
 from milviz.export.store import digest
 from milviz.figures.playground import visited_curve
 from milviz.samples.generator import POSITIVE_SHARE
-from milviz.ui import charts, filtering, jobs, maps, picking, running, shifting, state, widgets
+from milviz.ui import (
+    charts,
+    class_view,
+    filtering,
+    jobs,
+    maps,
+    picking,
+    running,
+    shifting,
+    state,
+    widgets,
+)
 from milviz.ui.text import answer, literal, show_error, show_note, show_warning
 
 _FIT, _UNADAPTED = "playground", "without adaptation"  # jobs
@@ -57,7 +68,7 @@ def page() -> None:
     notice.empty()
     if outcome:
         _hide_when_dragged(outcome[0].setup.shift)
-        _play_on(outcome[0])
+        _play_on(class_view.view_of(outcome[0]))
 
 
 def _hide_when_dragged(shift: Shift) -> None:
@@ -184,7 +195,6 @@ def _outcome(split: Split) -> tuple[Run, Comparison] | None:
         workspace.run = run
     if (model := jobs.result(_UNADAPTED, key, work)) is None:
         return None
-    run = run.in_view(run.key_classes[0])
     return run, state.cached(("compared", run.fingerprint), lambda: playground.compared(run, model))
 
 
@@ -198,7 +208,7 @@ def _end_other_work() -> None:
 
 
 def _result(run: Run, comparison: Comparison) -> None:
-    number = _replay()["round"]
+    number, in_view = _replay()["round"], class_view.view_of(run)
     with st.container(key="playground-answer", gap="xsmall"):
         if (found := verdict.verdict(comparison)) == verdict.CHANCE:
             if number:
@@ -206,7 +216,7 @@ def _result(run: Run, comparison: Comparison) -> None:
         elif found == verdict.CANNOT_TELL or "chance" in run.findings:
             running.against_chance(run)  # five fits, which test labels otherwise spare
         if number:
-            answer(summary.round_sentence(run, number))
+            answer(summary.round_sentence(in_view, number))
         elif found in (verdict.CHANCE, verdict.CANNOT_TELL):
             answer(playground.sentence(comparison))
         else:
@@ -217,16 +227,16 @@ def _result(run: Run, comparison: Comparison) -> None:
                     answer(playground.sentence(comparison, ablation))
     left, middle, right = st.columns([8, 5, 5.5])
     with left:
-        large = run.prototypes.rows if number is None else run.round(number).candidates
-        view = maps.view(run.split, always=large)
+        large = in_view.prototype_rows if number is None else in_view.round(number).candidates
+        view = maps.view(in_view.split, always=large)
         figure = filtering.draw(
-            figures.positiveness_map, run, view=view, round_number=number, height=_HEIGHT
+            figures.positiveness_map, in_view, view=view, round_number=number, height=_HEIGHT
         )
         maps.show(figure, view, "playground-map")
     with middle:
         kind = "bag" if number is None else "instance"
         figure = filtering.draw(
-            figures.weight_histogram, run, kind=kind, round_number=number, height=_HEIGHT
+            figures.weight_histogram, in_view, kind=kind, round_number=number, height=_HEIGHT
         )
         charts.show(figure, "playground-weights")
     with right:
@@ -242,12 +252,12 @@ def _result(run: Run, comparison: Comparison) -> None:
             )
     rounds, notes = st.columns([4, 7])
     with rounds:
-        _round_controls(run, number)
+        _round_controls(in_view, number)
     with notes, st.container(key="playground-notes", gap=None):
         if preset := _preset():
             st.markdown(_NOT_DEFAULT if run.setup.settings else PRESETS[preset][1])
         st.caption(f"From {literal(run.recipe.caption)}")
-        for warning in summary.weight_warnings(run):
+        for warning in summary.weight_warnings(in_view):
             st.markdown(f":orange[:material/warning: {literal(warning)}]")
     picking.selection_line(run.split)
 

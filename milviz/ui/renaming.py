@@ -9,7 +9,7 @@ from milviz._utils.places import writing_to
 from milviz.data.places import has_originals
 from milviz.experiment.renaming import MAX_NAME
 from milviz.experiment.run import Run
-from milviz.ui import filtering, keeper, marking, picking, state, widgets
+from milviz.ui import class_view, filtering, keeper, marking, picking, state, widgets
 from milviz.ui.text import literal
 
 
@@ -32,9 +32,7 @@ def concepts_panel(run: Run) -> None:
 def _names(run: Run) -> None:
     def store(old: str, new: str) -> None:
         if workspace.run is not None:
-            workspace.run = (
-                workspace.run.in_view(getattr(run, "name", None)).renamed({old: new}).whole
-            )
+            workspace.run = class_view.view_of(workspace.run).renamed({old: new}).whole
             if (tab := keeper.current()) and tab.store and tab.store.is_on:
                 with writing_to(tab.store.folder):
                     tab.store.keep_renames(workspace.run)

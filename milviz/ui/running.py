@@ -8,11 +8,12 @@ from milviz._utils.errors import InputError
 from milviz._utils.progress import Progress
 from milviz._utils.words import counted
 from milviz.analysis import findings, learning
+from milviz.analysis.chance import Chance
 from milviz.experiment.design import Setup
 from milviz.experiment.kinds import fitted_run
 from milviz.experiment.run import Run
 from milviz.models.methods import GIVEN, OF_RUNS, SHARED_SETTINGS
-from milviz.ui import jobs, state, widgets
+from milviz.ui import class_view, jobs, state, widgets
 from milviz.ui.state import Workspace
 from milviz.ui.text import literal, show_error, show_note, show_warning
 from milviz.ui.worker import Job
@@ -113,6 +114,7 @@ def run_button(key: str, label: str = "", method: str | None = None) -> bool:
 def current_run(*, is_shown: bool = True) -> Run | None:
     """The last result, if any, under what made it, and any progress, error or mark of staleness.
 
+    Of several classes it gives the class in view, whose ``whole`` is the run.
     Where it is not shown, its caption would seem to be of something else, and is left out.
     """
     workspace = state.workspace()
@@ -120,7 +122,6 @@ def current_run(*, is_shown: bool = True) -> Run | None:
         job.wait(0.25 if workspace.run else 1.5)  # with nothing to show yet, a quick fit is awaited
     collect()
     job, run = workspace.jobs.get(JOB), workspace.run
-    run = run and run.in_view(run.key_classes[0])
     is_busy = job is not None and not (job.is_cancelled or job.error)
     with st.container(gap="xsmall"):
         if is_busy:
@@ -137,7 +138,7 @@ def current_run(*, is_shown: bool = True) -> Run | None:
             _about_answers(run)
             against_chance(run)
     workspace.shown = run
-    return run
+    return run and class_view.view_of(run)
 
 
 def run_or_stop() -> Run:
@@ -150,7 +151,11 @@ def run_or_stop() -> Run:
 def against_chance(run: Run) -> None:
     """Above everything else of the result, since without it keys and weights mean nothing."""
     button = "Check it against chance" if findings.is_slow(run, "chance") else None
-    if (check := jobs.finding(run, "chance", button=button)) and check.is_chance:
+    check = jobs.finding(run, "chance", button=button)
+    if check and not check.is_chance and class_view.is_shown():  # one class may fail alone
+        view = class_view.view_of(run)
+        check = view.findings.setdefault("chance", check if view is run else Chance.of(view))
+    if check and check.is_chance:
         show_warning(check.sentence)
 
 

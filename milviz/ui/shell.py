@@ -72,11 +72,12 @@ def enter(title: str) -> None:
     if not _is_open.get():
         main()
         st.stop()
-    from milviz.ui import filter_panel, state
+    from milviz.ui import class_view, filter_panel, state
     from milviz.ui.upload.encoding import waiting_notice
 
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         st.title(title, anchor=False, width="content")
+        class_view.control()
         if state.workspace().page not in _WITHOUT_CHARTS:
             filter_panel.draw()
     if state.workspace().page != "bags":  # where it depends on the open tab

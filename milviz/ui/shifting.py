@@ -14,8 +14,9 @@ from milviz.experiment.class_fitting import split_against_rest
 from milviz.experiment.concepts import MAX_CONCEPTS, splitting_columns
 from milviz.experiment.controls import SHIFT_LABELS
 from milviz.experiment.splitting import default_mixes
+from milviz.figures.sources import class_note
 from milviz.samples.generator import TEST_MIX, TRAIN_MIX
-from milviz.ui import state, widgets
+from milviz.ui import class_view, state, widgets
 from milviz.ui.shift_preview import preview
 from milviz.ui.text import literal, plain_errors
 
@@ -189,6 +190,8 @@ def test_panel() -> None:
         split, positive = design.two_classes(state.split(), workspace.dataset, workspace.setup)
         if positive is None:
             background = workspace.dataset.background
-            name = next(name for name in state.classes() if name != background)
+            name = class_view.chosen(state.classes(), background)
             split, positive = split_against_rest(split, name, background)
+            st.caption(literal(note := class_note(name, background)))
+            state.workspace().own_settings = f" · {note}"
         shift_test_panel(split, positive)

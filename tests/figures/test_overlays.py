@@ -62,14 +62,14 @@ def test_the_colour_and_the_outline_lie_on_their_patch():
     files = {"a.png": saved(np.zeros_like(mask)), "masks/a.png": saved(mask)}
     bags = milviz.read_images(files, patch_size=10)
     values = np.where(bags.instance_labels, 1, -0.2)
-    figure = overlay(bags, 0, values, 0.9, opacity=1)
+    figure = overlay(bags, 0, values, "", opacity=1)
     expected = np.zeros((2, 4, 3))
     expected[1, 2] = GREEN
     assert np.allclose(heat_of(figure)[100::200, 100::200], expected, atol=3)
     assert figure.layout.yaxis.range == (20, 0)
     line = figure.data[0]
     assert [f(v) for v in (line.x, line.y) for f in (np.nanmin, np.nanmax)] == [22, 28, 12, 16]
-    halved = heat_of(overlay(bags, 0, values, 0.9, opacity=0.5, threshold=-1))
+    halved = heat_of(overlay(bags, 0, values, "", opacity=0.5, threshold=-1))
     assert np.allclose(halved[300, 500], np.divide(GREEN, 2), atol=3) and halved[0, 0].max() > 50
     picture = np.asarray(Image.open(io.BytesIO(overlay_png(figure))), dtype=int)[:, :1460]
     ys, xs = np.nonzero(np.abs(picture - GREEN).max(axis=2) < 6)
@@ -82,7 +82,7 @@ def test_features_with_coordinates_get_a_heatmap_and_geojson():
         {"bag": "s", "f": [1.5, 2.5, 0.1], "x": [512, 768, 512], "y": [256, 256, 512]}
     )
     bags, values = milviz.read_bags(frame, position=["x", "y"]), np.array([-1, 1, -1.0])
-    pixels = heat_of(overlay(bags, 0, values, 0.5, opacity=1))[200::400, 200::400]
+    pixels = heat_of(overlay(bags, 0, values, "", opacity=1))[200::400, 200::400]
     assert pixels[0, 1].tolist() == [*GREEN, 255] and pixels[1, 1, 3] == 0 < pixels[0, 0, 3] < 99
     tile = json.loads(geojson(bags, 0, values))["features"][1]
     ring = [[768, 256], [1024, 256], [1024, 512], [768, 512], [768, 256]]
@@ -134,7 +134,7 @@ def test_every_plate_that_is_called_positive_has_colour_and_the_colours_can_be_c
     for bag in plates.test.ids[plates.bag_scores("test") > 0.5]:
         assert "above 0 are coloured" in bag_overlay(plates, bag).layout.title.subtitle.text
     bags = milviz.read_images({"a.png": saved(np.zeros((10, 10), np.uint8))}, patch_size=10)
-    blue = overlay(bags, 0, np.ones(1), 0.9, opacity=1, colours="blue")
+    blue = overlay(bags, 0, np.ones(1), "", opacity=1, colours="blue")
     assert np.allclose(heat_of(blue)[9, 9], (0, 51, 224), atol=3)
     assert blue.layout.coloraxis.colorscale[-1][1] == "#0033E0"
     with pytest.raises(milviz.InputError, match="colours"):
@@ -143,6 +143,6 @@ def test_every_plate_that_is_called_positive_has_colour_and_the_colours_can_be_c
 
 def test_a_result_that_scores_no_instance_colours_none():
     bags = milviz.read_images({"a.png": saved(np.zeros((10, 10), np.uint8))}, patch_size=10)
-    unmarked, lowest = (overlay(bags, 0, np.full(1, value), 0.9) for value in (0.0, -1.0))
+    unmarked, lowest = (overlay(bags, 0, np.full(1, value), "") for value in (0.0, -1.0))
     assert np.array_equal(heat_of(unmarked), heat_of(lowest))
     assert "marks no instance" in unmarked.layout.title.subtitle.text
