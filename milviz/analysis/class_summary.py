@@ -1,0 +1,46 @@
+"""What a run of several classes learnt of the classes themselves, in sentences."""
+
+import numpy as np
+
+from milviz._utils.arrays import Array
+from milviz._utils.errors import listing
+from milviz.data.classes import class_codes
+from milviz.experiment.run import Run
+
+_MOST_NAMED = 6
+
+
+def classes_sentence(run: Run) -> str:
+    classes = f"{len(run.classes)} classes are predicted: {listing(run.classes)}."
+    if run.background is None:
+        return f"{classes} None was taken as the background."
+    return f"{classes} {str(run.background)!r} has no keys of its own, and is the background."
+
+
+def shares_sentence(run: Run) -> str:
+    """Each class's share of the test bags, from no test label, beside its share in training.
+
+    MIKI has moved each class's threshold by its estimate of that class's share. The mean of the
+    probabilities brings those estimates together.
+    """
+    known = np.bincount(class_codes(run.train, run.classes)) / len(run.train)
+    training = f"In training, the classes' shares are {_worded(run, known, known)}."
+    if not run.offers("new bags"):
+        return training
+    if not run.offers("adaptation"):
+        return f"{training} {run.method} does not adapt to the test bags, nor to their shares."
+    balances = {name: run.in_view(name).miki.balance_ for name in run.classes}
+    unsure = [name for name, found in balances.items() if not (found and found.can_tell)]
+    if len(unsure) > len(balances) / 2:
+        return f"{training} The test side's shares cannot be told, so MIKI keeps to training's."
+    found = run.class_scores("test").mean(axis=0)
+    doubt = f" It is unsure of {listing(unsure)}." * bool(unsure)
+    return f"{training} In test, MIKI estimates {_worded(run, found, abs(found - known))}.{doubt}"
+
+
+def _worded(run: Run, shares: Array, interest: Array) -> str:
+    """Of many classes, the range, and the one of the most ``interest``."""
+    named = [f"{share:.0%} “{name}”" for name, share in zip(run.classes, shares, strict=True)]
+    if len(named) <= _MOST_NAMED:
+        return ", ".join(named)
+    return f"from {shares.min():.0%} to {shares.max():.0%}, such as {named[interest.argmax()]}"
