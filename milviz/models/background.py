@@ -26,7 +26,7 @@ _NAMES = (
     r"benign|others?|rest",
 )
 _BAGS_OF_A_CLASS, _INSTANCES, _LANDMARKS, _FOLDS = 100, 20_000, 200, 3
-_NO_KEYS, _LEAD = 0.65, 0.15  # in AUC
+_HAS_KEYS, _LEAD, _FURTHER = 0.75, 0.1, 0.05  # in AUC
 
 
 def background_of(bags: Bags) -> Any:
@@ -55,18 +55,22 @@ def _plain(name: Any) -> str:
 def _lacking_keys(bags: Bags, labels: Array) -> Any:
     """The class that holds nothing which another lacks, while each other holds what it lacks.
 
-    It goes pair by pair, because the middle one of ordered classes has nothing that *all* lack.
+    The middle one of ordered classes can look so too, but the others then differ more from each
+    other than from it.
     """
     counts = pd.Series(labels).value_counts().sort_index()
     classes = counts.index[counts >= LEAST_BAGS].tolist()
-    if len(classes) < 2:
+    if len(classes) < 3:
         return None
     holds = _holds_what_lacks(*_sample(bags, labels, classes))
     leads = holds.T - holds
     best = int(np.nanmean(leads, axis=1).argmax())
-    luck = np.sqrt(1 / min(counts[classes[best]], _BAGS_OF_A_CLASS))
+    luck = 0.9 / np.sqrt(min(counts[classes[best]], _BAGS_OF_A_CLASS))
     is_clear = np.nanmin(leads[best]) > _LEAD and np.nanmean(leads[best]) > _LEAD + luck
-    return classes[best] if is_clear and np.nanmean(holds[best]) < _NO_KEYS else None
+    others = np.delete(holds, best, axis=0)
+    is_between = np.nanmean(np.delete(others, best, axis=1)) > others[:, best].mean() + _FURTHER
+    has_keys = np.nanmean(holds[best]) > _HAS_KEYS
+    return classes[best] if is_clear and not (is_between or has_keys) else None
 
 
 def _sample(bags: Bags, labels: Array, classes: list[Any]) -> tuple[Bags, Array]:
