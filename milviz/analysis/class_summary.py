@@ -10,11 +10,10 @@ from milviz.experiment.run import Run
 _MOST_NAMED = 6
 
 
-def classes_sentence(run: Run) -> str:
-    classes = f"{len(run.classes)} classes are predicted: {listing(run.classes)}."
+def background_sentence(run: Run) -> str:
     if run.background is None:
-        return f"{classes} None was taken as the background."
-    return f"{classes} {str(run.background)!r} has no keys of its own, and is the background."
+        return "No class was taken as the background, so each has keys of its own."
+    return f"“{run.background}” is the background: it has no keys of its own."
 
 
 def shares_sentence(run: Run) -> str:

@@ -28,7 +28,10 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("test", nargs="?", metavar="TEST", help="without it, TRAIN is split")
     parser.add_argument("--sample", metavar="NAME", help="a built-in sample, in place of files")
     parser.add_argument(
-        "--positive", action="append", metavar="LABEL", help="a positive class; may be repeated"
+        "--positive",
+        action="append",
+        metavar="LABEL",
+        help="a positive class; may be repeated (default: predict all of three or more)",
     )
     parser.add_argument(
         "--strength", type=float, help="of the shift, 0 to 1 (default: 0, or 1 for a sample)"
@@ -116,10 +119,15 @@ def load_experiment(args: argparse.Namespace) -> tuple["Dataset", "Setup"]:
 
 def print_what_ran(dataset: "Dataset", setup: "Setup", split: "Split | None" = None) -> None:
     """The positive class, the method, and how the sides came about."""
+    from milviz.experiment import design
     from milviz.experiment.recipe import Recipe
 
     recipe = Recipe.of(dataset, setup)
-    print(f"Positive class: {' + '.join(recipe.positive)}\nMethod: {recipe.form}")
+    if design.predicts_all(dataset, setup):
+        print(f"Classes: {', '.join(map(str, design.classes_of(dataset)))}")
+    else:
+        print(f"Positive class: {' + '.join(recipe.positive)}")
+    print(f"Method: {recipe.form}")
     if recipe.teaching:
         print(f"Answers: {recipe.teaching}")
     if split is not None:

@@ -31,6 +31,8 @@ def add_command(commands: Any) -> None:
 
 
 def _predict(args: argparse.Namespace) -> None:
+    from milviz.data.classes import unseen_class_notes
+    from milviz.experiment.design import classes_of
     from milviz.export.saving import load_run
     from milviz.io import safe_csv
 
@@ -51,9 +53,14 @@ def _predict(args: argparse.Namespace) -> None:
     if (chance := run.findings.get("chance")) and chance.is_chance:
         say(chance.sentence)
     say(*bags.notes)
+    if run.classes:  # merged classes have other names than the file's
+        known = classes_of(run.dataset).tolist() if run.setup.positive else run.classes
+        say(*unseen_class_notes(bags, known))
     write_copy(run, args.file, args)
     if args.out:
-        print(f"Positive class: {run.positive}\nMethod: {run.form}\nWritten to {args.out}")
+        what = f"Classes: {', '.join(map(str, run.classes))}"
+        print(what if len(run.classes) > 2 else f"Positive class: {run.positive}")
+        print(f"Method: {run.form}\nWritten to {args.out}")
     else:  # a column names the positive class
         sys.stdout.write(safe_csv(table).decode("utf-8-sig").replace("\r\n", "\n"))
     if args.paper:
@@ -65,7 +72,9 @@ def _write_paper_on_new_bags(run: "Run", applied: "Run", name: str, folder: Path
     from milviz.export import write_up
 
     drawn = [figures.bag_scores]
-    if {0, 1} <= set(applied.truth(applied.test)):
+    if len(run.classes) > 2:
+        drawn = [figures.confusion_matrix] * (applied.test.labels is not None)
+    elif {0, 1} <= set(applied.truth(applied.test)):
         drawn += [figures.confusion_matrix, figures.precision_recall, figures.calibration_curve]
     new_bags = f"{counted(len(applied.test), 'bag')} of {name}"
     made_by = f"{new_bags}, scored by the run on {run.recipe.caption}"

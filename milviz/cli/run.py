@@ -120,6 +120,7 @@ def _write_paper(run: "Run", folder: Path) -> None:
 def _say_result(run: "Run") -> None:
     from milviz.analysis import findings, summary
     from milviz.analysis.choice import choice_sentence
+    from milviz.analysis.class_summary import background_sentence
 
     say_if_chance(run)
     for shortcut in findings.shortcuts_of(run):
@@ -133,6 +134,8 @@ def _say_result(run: "Run") -> None:
     if "chance" not in run.findings:
         say("On data this large, only the report checks the result against chance.")
     print_what_ran(run.dataset, run.setup, run.split)
+    if len(run.classes) > 2:
+        print(background_sentence(run))
     if chosen := choice_sentence(run):
         print(chosen)
     print(summary.predictions_sentence(run), summary.share_sentence(run), flush=True)

@@ -33,7 +33,9 @@ def split_classes(
     classes, codes = np.unique_inverse(np.asarray(bags.labels))
     strata = codes * len(names) + concepts.clip(0)
     counts = np.bincount(strata, minlength=len(classes) * len(names)).reshape(len(classes), -1)
-    wanted = _class_shares(classes, counts.sum(axis=1), background, shift)
+    natural = counts.sum(axis=1) / len(bags)
+    in_test = shift.between(natural, class_shares(bags, background, shift))
+    wanted = np.array([(1 - shift.test_share) * natural, shift.test_share * in_test])
     ordered = arranged(bags, strata, shortlist_size(bags))
     quotas = _quotas(counts, wanted, classes == background, shift).reshape(2, -1)
     train, test = map(
@@ -56,25 +58,27 @@ def split_classes(
     )
 
 
-def _class_shares(classes: Array, sizes: Array, background: Any, shift: Shift) -> Array:
-    """(2, classes): each side's share of all bags."""
-    natural = asked = sizes / sizes.sum()
+def class_shares(bags: Bags, background: Any, shift: Shift) -> Array:
+    """Each class's share of the test side, at full strength."""
+    classes, sizes = np.unique_counts(np.asarray(bags.labels))
     if shift.test_class_mix is not None:
-        asked = as_shares(shift.test_class_mix, len(classes), "test class", "class")
-    elif (share := shift.test_positive_share) is not None:
-        if background is None:
-            raise InputError(
-                f"No class of {listing(classes)} is the background, so there is no share of "
-                "positive bags. Give each class's share instead (test_class_mix)."
-            )
-        keyed = natural * (classes != background)
-        asked = np.where(classes == background, 1 - share, share * keyed / keyed.sum())
-    in_test = shift.between(natural, asked)
-    return np.array([(1 - shift.test_share) * natural, shift.test_share * in_test])
+        return as_shares(shift.test_class_mix, len(classes), "test class", "class")
+    if (share := shift.test_positive_share) is None:
+        return sizes / len(bags)
+    if background is None:
+        raise InputError(
+            f"No class of {listing(classes)} is the background, so there is no share of positive "
+            "bags. Give each class's share instead (test_class_mix)."
+        )
+    keyed = sizes * (classes != background)
+    return np.where(classes == background, 1 - share, share * keyed / keyed.sum())
 
 
 def _quotas(counts: Array, wanted: Array, is_background: Array, shift: Shift) -> Array:
-    """(2, classes, sub-concepts) whole bags. A rare sub-concept costs only its own class bags."""
+    """(2, classes, sub-concepts) whole bags. A rare sub-concept costs only its own class bags.
+
+    ``wanted`` is (2, classes): each side's share of all bags.
+    """
     if not 0 < shift.test_share < 1:
         raise InputError("The test side needs a share of the bags above 0 and below 1.")
     needed = wanted.sum(axis=0)

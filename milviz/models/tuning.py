@@ -22,6 +22,7 @@ Fold = tuple[Array, Array]
 _LIBSVM = getattr(svm, "_libsvm", None)
 N_FOLDS = 5
 MAX_TUNING_BAGS = 500
+_BAGS_OF_A_CLASS = 50  # so that many classes are tuned on more
 
 
 class HeldOut(NamedTuple):
@@ -58,7 +59,8 @@ class Tuner:
     ) -> None:
         self.notes: tuple[str, ...] = ()
         classes = strata(targets) if are_values(targets) else targets.astype(int)
-        share = min(MAX_TUNING_BAGS / len(bags), max_instances / bags.n_instances)
+        most = max(MAX_TUNING_BAGS, _BAGS_OF_A_CLASS * len(set(classes)))
+        share = min(most / len(bags), max_instances / bags.n_instances)
         if share < 1:
             members = (np.flatnonzero(classes == each) for each in np.unique(classes))
             chosen = np.concatenate(

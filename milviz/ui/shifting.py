@@ -11,6 +11,7 @@ from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
 from milviz.experiment import design
 from milviz.experiment.class_fitting import split_against_rest
+from milviz.experiment.class_splitting import class_shares
 from milviz.experiment.concepts import MAX_CONCEPTS, splitting_columns
 from milviz.experiment.controls import SHIFT_LABELS
 from milviz.experiment.splitting import default_mixes
@@ -91,16 +92,40 @@ def _controls() -> None:
             for name in ("drift", "background", "train_keys", "test_keys"):
                 slider(name)
     with st.expander("Class balance, sizes and seed"):
-        widgets.number(
-            *_field("test_positive_share"),
-            bounds=(0, 1),
-            step=0.05,
-            optional="as in training",
-            help="Leave it empty to keep the class balance the same on both sides.",
-        )
+        if design.predicts_all(state.workspace().dataset, state.workspace().setup):
+            _class_mix()
+        else:
+            widgets.number(
+                *_field("test_positive_share"),
+                bounds=(0, 1),
+                step=0.05,
+                optional="as in training",
+                help="Leave it empty to keep the class balance the same on both sides.",
+            )
         if not is_sample:
             slider("test_share")
         concepts_and_seed()
+
+
+def _class_mix() -> None:
+    dataset, shift = state.workspace().dataset, state.workspace().setup.shift
+    mix = 100 * class_shares(dataset.labelled, dataset.background, shift)
+    if shift.test_class_mix and max(shift.test_class_mix) > 1:  # as they were typed
+        mix = np.array(shift.test_class_mix)
+    st.markdown(
+        "Mix of classes in test at full strength, %",
+        help="At first it is as in training. The shares are scaled to sum to 100, and bags that "
+        "the mix has no room for are left out.",
+    )
+    with st.container(gap="xxsmall"):
+        for place, name in enumerate(map(str, state.classes())):
+            label, cell = st.columns(2, vertical_alignment="center")
+            label.markdown(literal(name))
+            with cell:
+                _share_input("test_class_mix", mix, place, name)
+    if shift.test_class_mix or shift.test_positive_share is not None:
+        unset = {"test_class_mix": None, "test_positive_share": None}
+        st.button("As in training", on_click=state.change_shift, kwargs=unset)
 
 
 def concepts_and_seed() -> None:
@@ -125,7 +150,8 @@ def _mixes(names: tuple[str, ...], defaults: Array) -> None:
     st.markdown(
         "Mix of key sub-concepts at full strength, %",
         help="Each side's shares are scaled to sum to 100. A training share of 0 makes a "
-        "sub-concept that training never sees. The Shift page charts the mix that was made.",
+        "sub-concept that training never sees. With several classes, the mix holds within each "
+        "one that has keys. The Shift page charts the mix that was made.",
     )
     mixes = {
         field: np.array(mix if mix is not None and len(mix) == len(names) else default, dtype=float)
@@ -161,7 +187,9 @@ def _share_input(field: str, mix: Array, concept: int, name: str) -> None:
         bounds=(0, 100),
         step=5,
         label_visibility="collapsed",
-        help="This sub-concept's share of the positive bags.",
+        help="This class's share of the test bags."
+        if field == "test_class_mix"
+        else "This sub-concept's share of the positive bags.",
     )
 
 
@@ -169,6 +197,7 @@ def _field(name: str) -> tuple[str, str, Any, Callable[[Any], None]]:
     """A field of the `Shift`, as a widget's label, name, value and store."""
     mixes = {"train_mix": None, "test_mix": None} if name == "n_concepts" else {}
     value = getattr(state.workspace().setup.shift, name)
+    mixes |= {"test_class_mix": None} if name == "test_positive_share" else {}
     label = "Seed" if name == "seed" else SHIFT_LABELS[name]
     return label, f"shift-{name}", value, lambda new: state.change_shift(**{name: new}, **mixes)
 
