@@ -33,4 +33,6 @@ panels: dict[str, Callable[[], None]] = {
 if run and not run.offers("adaptation"):  # its own tabs come first, and those on MIKI's parts go
     order = ("Baselines and your model", "Instance scores", "ROC curves", "Flipped bags")
     panels = {name: panels[name] for name in (*order, SWEEP_TAB, *without_a_run)}
+if run and run.train.outcome:  # the others are about calls and keys
+    panels = {"Baselines": partial(of_run, methods.baselines_panel), **without_a_run}
 widgets.lazy_tabs(panels, TAB_KEY)

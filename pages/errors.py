@@ -1,6 +1,11 @@
 """Where is it wrong?"""
 
-from milviz.ui import errors, out_of_fold, running, shell
+from milviz.experiment.outcome_run import OutcomeRun
+from milviz.ui import errors, out_of_fold, outcomes, running, shell
 
 shell.enter("Errors")
-errors.errors_panel(out_of_fold.opened() or running.run_or_stop().whole)
+run = out_of_fold.opened() or running.run_or_stop().whole
+if isinstance(run, OutcomeRun):
+    outcomes.errors_panel(run)
+else:
+    errors.errors_panel(run)

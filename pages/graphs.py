@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
-from milviz.ui import shell, widgets
+import streamlit as st
+
+from milviz.ui import cutting, shell, widgets
 from milviz.ui.graphs.accuracy import accuracy_panel
 from milviz.ui.graphs.all_bags import gallery_panel, kernel_panel
 from milviz.ui.graphs.categories import category_panel
@@ -15,6 +17,8 @@ from milviz.ui.graphs.walk_through import walk_through_panel
 from milviz.ui.text import show_note
 
 shell.enter("Graphs")
+if cutting.offer("This page"):
+    st.stop()
 panels: dict[str, Callable[[Scene], None]] = {
     BAG_TAB: bag_panel,
     "Gallery": gallery_panel,

@@ -4,10 +4,12 @@ from functools import partial
 
 import streamlit as st
 
-from milviz.ui import running, shell, state, widgets
+from milviz.ui import cutting, running, shell, state, widgets
 from milviz.ui.miki import prototypes, scores, settings, walk_through, weights
 
 shell.enter("MIKI")
+if cutting.offer("MIKI"):
+    st.stop()
 if is_chosen := state.workspace().setup.method == "MIKI":
     settings.settings_panel()
 run = running.run_or_stop()

@@ -4,7 +4,8 @@ import streamlit as st
 
 from milviz.analysis.choice import choice_sentence
 from milviz.analysis.findings import shortcuts_of
-from milviz.ui import answers, running, shell
+from milviz.experiment.outcome_run import OutcomeRun
+from milviz.ui import answers, outcomes, running, shell
 from milviz.ui.text import literal, show_note, show_warning
 
 shell.enter("Overview")
@@ -15,6 +16,9 @@ if chosen := choice_sentence(run.whole):
     show_note(chosen)
 if run.dataset.description:
     st.caption(literal(run.dataset.description))
+if isinstance(run, OutcomeRun):
+    outcomes.overview_panel(run)
+    st.stop()
 answers.result_panel(run)
 answers.four_answers(run)
 answers.keys_panel(run)

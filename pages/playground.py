@@ -1,6 +1,10 @@
 """Drag the shift, and watch MIKI follow."""
 
-from milviz.ui import playground, shell
+import streamlit as st
+
+from milviz.ui import cutting, playground, shell
 
 shell.enter("Playground")
+if cutting.offer("The Playground"):
+    st.stop()
 playground.page()

@@ -26,9 +26,11 @@ from milviz.analysis.comparison import Comparison
 from milviz.analysis.targets import Target, planned_target, target_among
 from milviz.data.features import SCALINGS
 from milviz.data.split import Split
+from milviz.experiment import design
 from milviz.experiment.controls import FORM_COLUMN, changed
 from milviz.experiment.design import Dataset, Setup, form_of, two_classes
 from milviz.io.spreadsheet import safe_csv, unescape
+from milviz.models.methods import AUTO, REGRESSORS
 from milviz.models.miki import MIKI
 from milviz.models.miki.checks import check_settings
 
@@ -63,6 +65,9 @@ class Batch(ABC):
         object.__setattr__(self, "setup", self.setup.with_method("MIKI"))
         for name in self.baselines:
             check_choice("A baseline" if self.FORMS else "A method", name, self.CHOICES)
+        if self.FORMS and design.predicted_outcome(self.dataset, self.setup):
+            able = tuple(key for key in self.baselines if key in REGRESSORS)
+            object.__setattr__(self, "baselines", able)
 
     @property
     @abstractmethod
@@ -90,11 +95,11 @@ class Batch(ABC):
 
     def compared(self, split: Split, setup: Setup, keys: Collection[str]) -> Comparison:
         """The baselines among ``keys`` that can run on these bags, with no fit of MIKI."""
-        split, positive = two_classes(split, self.dataset, setup)
-        target, test = (
-            target_among(np.unique(np.asarray(split.train.labels)).tolist(), positive),
-            split.test,
-        )
+        target = self.target
+        if not target.outcome:
+            split, positive = two_classes(split, self.dataset, setup)
+            target = target_among(np.unique(np.asarray(split.train.labels)).tolist(), positive)
+        test = split.test
         settings, methods = MIKI(**setup.settings).get_params(), []
         for key in filter(BASELINES.__contains__, keys):
             with suppress(InputError, MemoryError):
@@ -115,6 +120,9 @@ class Batch(ABC):
     @property
     def titles(self) -> dict[str, str]:
         """Of each method, by its key."""
+        if self.target.outcome:  # the best regressor stands in MIKI's place
+            forms = {ADAPTED: REGRESSORS[AUTO].title}
+            return forms | {k: each.title for k, each in REGRESSORS.items() if k in self.baselines}
         return self.FORMS | {k: each.title for k, each in BASELINES.items() if k in self.baselines}
 
     @property

@@ -61,11 +61,12 @@ class Bootstrap:
 
     def _interval(self, value: float, resampled: Array, metric: str, worst: int) -> Interval:
         n, column = self._n_units, self._target.METRICS.index(metric)
+        measure = self._target.named(metric)
         if n < LEAST_UNITS or np.isnan(value):
-            return Interval(value, np.nan, np.nan)
+            return measure.interval(value, np.nan, np.nan)
         (good, bad), n_bags, figures = self._imaginary, self._n_bags[column], resampled[:, column]
-        if self._target.named(metric).is_share:
+        if measure.is_share:
             figures = (n_bags * figures + good + worst * bad) / (n_bags + good + bad)
         tail = stats.norm.cdf(np.sqrt(n / (n - 1)) * stats.t.ppf(0.025, n - 1))
         low, high = np.nanquantile(figures, [tail, 1 - tail])
-        return Interval(value, float(min(low, value)), float(max(high, value)))
+        return measure.interval(value, float(min(low, value)), float(max(high, value)))

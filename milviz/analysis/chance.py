@@ -35,9 +35,8 @@ class Chance:
         """It starts no fit: without held-out scores, it goes by the test bags alone."""
         train, target, held_out = run.train, target_of(run), Ranking()
         if "held_out_scores" in run.findings:
-            held_out = Ranking(
-                run.held_out_auc, target.chance_bar(target.truth(train), train.groups)
-            )
+            bar = target.chance_bar(target.truth(train), train.groups)
+            held_out = Ranking(target.held_out(run), bar, target.RANKING)
         test = target.ranking(target.truth(run.test), target.scores(run, "test"), run.test.groups)
         n_groups = None if train.groups is None else len(set(train.groups))
         n_bags = len(train) if "training" in run.scored_sides else 0
@@ -59,7 +58,11 @@ class Chance:
     @property
     def sentence(self) -> str:
         held_out, test = self.held_out, self.test
-        why = f"its AUC on held-out training bags is {two_places(held_out.auc)}"
+        name, on_test = (
+            test.name,
+            f"{self.headline} on the test bags ({test.name} {two_places(test.auc)})",
+        )
+        why = f"its {name} on held-out training bags is {two_places(held_out.auc)}"
         if not self.n_bags:
             why = "milviz has only its scores, and takes it that it never learnt the test bags"
         elif np.isnan(held_out.auc):
@@ -69,13 +72,15 @@ class Chance:
             if self.n_groups is not None:
                 bags += f" in {counted(self.n_groups, 'group')}"
             why += f", and with {bags} {held_out.reach}"
-        if test.is_decisive and test.skill is not held_out.skill:
-            said = f"{self.headline} on the test bags (AUC {two_places(test.auc)}); {why}."
+        if test.is_decisive and np.isnan(held_out.auc) and name != "AUC":
+            said = f"{on_test}."
+        elif test.is_decisive and test.skill is not held_out.skill:
+            said = f"{on_test}; {why}."
         else:
             said = f"{self.headline}: {why}."
         if test.is_within_chance and not test.is_decisive:
             said += (
-                f" On the test bags its AUC is {two_places(test.auc)}, but they are too few to "
+                f" On the test bags its {name} is {two_places(test.auc)}, but they are too few to "
                 f"judge by: {test.reach}."
             )
         return f"{said} Do not trust its keys, scores or verdicts." if self.is_chance else said
@@ -83,6 +88,8 @@ class Chance:
 
 def check_chance(run: Run, progress: Progress = silent) -> Chance:
     """By the training bags, with the whole method refitted on folds, and by any test labels."""
+    if run.train.outcome and (found := Chance.of(run)).test.is_decisive:
+        return found  # which spares repeating the choice of a regressor in every fold
     run.held_out_scores(part_of(progress, 0, 1, f"Is {run.method} better than chance? "))
     for view in {run.in_view(name) for name in run.classes} - {run}:  # the same refits judge them
         view.findings["chance"] = Chance.of(view)

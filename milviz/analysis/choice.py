@@ -5,10 +5,11 @@ import numpy as np
 from milviz._utils.words import two_places
 from milviz.analysis.fold_statistics import corrected_interval
 from milviz.analysis.metrics import change_with_interval
+from milviz.analysis.targets import target_of
 from milviz.analysis.verdict import in_words
 from milviz.experiment.run import Run
-from milviz.models.auto import CANDIDATES, Choice
-from milviz.models.methods import METHODS
+from milviz.models.auto import CANDIDATES, REGRESSING, Choice
+from milviz.models.methods import listed_as
 from milviz.models.support import units_of
 
 
@@ -17,23 +18,30 @@ def choice_sentence(run: Run) -> str:
     choice: Choice | None = run.findings.get("choice")
     if choice is None:
         return ""
-    if not choice.aucs:
-        return "The training bags are too few to choose a method on, so the run is of MIKI."
+    if np.isnan(choice.aucs.get(choice.winner, np.nan)):
+        return (
+            f"The training bags are too few to choose a method on, so the run is of {run.method}."
+        )
+    target = target_of(run)
+    name, candidates = ("R²", REGRESSING) if target.outcome else ("AUC", CANDIDATES)
+    titles = {key: listed_as(key, target.outcome).title for key in candidates}
     aucs, winner = choice.aucs, choice.winner
     others = sorted(aucs.keys() - {winner}, key=lambda key: (-aucs[key], key))
     auc = two_places(aucs[winner])
-    said = [f"{run.method} was chosen, with an AUC of {auc} on folds of the training bags."]
+    said = [f"{run.method} was chosen, with an {name} of {auc} on folds of the training bags."]
     if others:
         gaps = choice.fold_aucs[winner] - choice.fold_aucs[others[0]]
         lead = corrected_interval(gaps, 1 / max(len(gaps), 2), len(set(units_of(run.train))))
-        listed = in_words([f"{METHODS[key].title} {two_places(aucs[key])}" for key in others])
+        listed = in_words([f"{titles[key]} {two_places(aucs[key])}" for key in others])
         said.append(f"The others had: {listed}.")
-        said.append(f"Its lead over {METHODS[others[0]].title} is {change_with_interval(lead)}.")
-    if absent := [METHODS[key].title for key in CANDIDATES if key not in aucs]:
+        said.append(f"Its lead over {titles[others[0]]} is {change_with_interval(lead)}.")
+    if absent := [title for key, title in titles.items() if key not in aucs]:
         said.append(f"{in_words(absent)} could not run.")
-    if not np.isnan(nested := run.held_out_auc):
+    if "held_out_scores" not in run.findings:
+        said.append("A winner's figure flatters it, so judge it by the test bags.")
+    elif not np.isnan(nested := target.held_out(run)):
         said.append(
-            "A winner's figure flatters it: with the choice made anew in every fold, the AUC is "
-            f"{two_places(nested)}."
+            "A winner's figure flatters it: with the choice made anew in every fold, the "
+            f"{target.RANKING} is {two_places(nested)}."
         )
     return " ".join(said)

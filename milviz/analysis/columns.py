@@ -11,7 +11,7 @@ import pandas as pd
 from milviz._utils.arrays import Array
 from milviz._utils.errors import check_choice
 from milviz.data.bags import Bags, text_array
-from milviz.data.labels import class_names
+from milviz.data.labels import class_names, outcomes_of
 from milviz.data.split import CONCEPT, Split
 from milviz.experiment.cell_types import cell_type_columns
 from milviz.io.numbers import MISSING as MISSING_WORDS
@@ -90,7 +90,8 @@ def column(split: Split, name: str) -> Column:
     # Sites, groups, ids and cell types are names, even if they are numbers.
     is_own = any(name in map(_own_name, bags.columns) for bags in split.sides.values())
     is_measured = is_own and name not in cell_type_columns(split.train)
-    if name == SIZE or (is_measured and is_number.sum() > _FEW_NUMBERS):
+    is_outcome = name == LABEL and split.train.outcome is not None
+    if name == SIZE or is_outcome or (is_measured and is_number.sum() > _FEW_NUMBERS):
         others = {str(cell).lower().lstrip("-") for cell in cells[~is_number]}
         if others <= MISSING_WORDS | {"inf"}:
             order, values = pd.factorize(np.where(is_number, numbers, np.nan), sort=True)
@@ -111,7 +112,8 @@ def _readers(bags: Bags) -> dict[str, _Reader]:
         codes = np.nan_to_num(bags.instances[:, j], nan=-1).astype(int)
         return text_array([*bags.schema.categories[j], ""])[codes]
 
-    ours = {LABEL: lambda: spread(class_names(bags)), SIZE: lambda: spread(bags.sizes)}
+    labels = outcomes_of if bags.outcome else class_names
+    ours = {LABEL: lambda: spread(labels(bags)), SIZE: lambda: spread(bags.sizes)}
     ours[BAG] = lambda: spread(bags.ids)
     if (texts := bags.texts) is not None:
         ours[TEXT] = lambda: texts

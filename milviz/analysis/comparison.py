@@ -11,6 +11,7 @@ from sklearn.metrics import roc_curve
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, check_choice
 from milviz._utils.progress import Progress, part_of, silent
+from milviz._utils.words import in_units
 from milviz.analysis.baselines import fit_baseline
 from milviz.analysis.bootstrap import Bootstrap
 from milviz.analysis.chance import Chance
@@ -27,7 +28,7 @@ from milviz.analysis.methods import (
 from milviz.analysis.metrics import Interval, Ranking, Skill, against_the_rest, skill_of
 from milviz.analysis.targets import Target, target_for, target_of
 from milviz.experiment.run import Run
-from milviz.models.methods import METHODS
+from milviz.models.methods import METHODS, REGRESSORS
 
 UNCHANGED, FLIPPED, CORRECTED, BROKEN = "unchanged", "flipped", "corrected", "broken"
 _BESIDE = 1e-12
@@ -164,6 +165,10 @@ class Comparison:
         """On how many bags their calls differ."""
         return int((first.calls != second.calls).sum())
 
+    def gap(self, first: Method, second: Method) -> float:
+        """How far apart their predictions of an outcome are, as a root mean square."""
+        return float(np.sqrt(np.mean((first.scores - second.scores) ** 2)))
+
     def outcomes(self, before: Method, after: Method) -> Array:
         """What the change of method does to each bag."""
         is_right = after.calls == self.truth
@@ -206,7 +211,10 @@ class Comparison:
                 gap = self.difference(method, self.main, self.deciding_metric)
                 shown = "" if method is self.main else str(gap)
                 row[f"{self.deciding_metric} minus {self.title}'s"] = shown
-            row[f"calls unlike {self.title}'s"] = self.disagreement(method, self.main)
+            if self.target.outcome:
+                row[f"RMS difference from {self.title}'s"] = in_units(self.gap(method, self.main))
+            else:
+                row[f"calls unlike {self.title}'s"] = self.disagreement(method, self.main)
             rows.append(row)
         return pd.DataFrame(rows)
 
@@ -266,12 +274,13 @@ def add_baselines(
     """With these `METHODS`, but for the run's own. Tuning runs on the active joblib backend."""
     for key in keys:
         check_choice("A baseline", key, METHODS)
-    keys = [key for key in dict.fromkeys(keys) if key != run.key]
+    listed = REGRESSORS if run.train.outcome else METHODS
+    keys = [key for key in dict.fromkeys(keys) if key != run.key and key in listed]
     methods, skipped, notes = [], dict(comparison.skipped), list(comparison.notes)
     if keys and run.settings.get("expected_positive_share"):
         notes.append(UNTOLD_SHARE)
     for i, key in enumerate(keys):
-        title = METHODS[key].title
+        title = listed[key].title
         step = part_of(progress, i / len(keys), (i + 1) / len(keys), f"{title}: ")
         try:
             method, its_notes = fit_baseline(key, run.split, target_of(run), run.settings, step)

@@ -26,12 +26,12 @@ from milviz.models.methods import FITTED
 from milviz.models.miki import MIKI
 from milviz.models.tuning import Fold
 
-USUAL_METHODS, USUAL_FOLDS = ("MIKI", "size"), 5
+USUAL_FOLDS = 5
 
 
 def cross_validate(
     bags: BagsLike,
-    methods: Sequence[str] = USUAL_METHODS,
+    methods: Sequence[str] | None = None,
     folds: int = USUAL_FOLDS,
     repeats: int = 1,
     positive: Any = (),
@@ -46,7 +46,8 @@ def cross_validate(
     Parameters
     ----------
     bags : those with a label are used, whatever split they have.
-    methods : "MIKI", "auto", or any name that ``--baselines`` takes.
+    methods : "MIKI", "auto", or any name that ``--baselines`` takes. By default the method that
+        a run would take, and "size". An outcome has ``r2``, ``rmse`` and ``rank_correlation``.
     folds, repeats : how many. Bags that were read with a column of folds keep those.
     positive : the positive class, or a list of them. Without it, three or more classes are all
         predicted, and ``auc`` is the mean of each one's against the rest.
@@ -57,8 +58,10 @@ def cross_validate(
     for name in settings:
         check_choice("A setting", name, sorted(MIKI().get_params()))
     setup = Setup(positive=tuple(map(str, np.atleast_1d(positive))), settings=settings)
+    dataset = Dataset("your bags", as_bags(bags))
+    methods = (design.usual_method(dataset, setup.positive), "size") if methods is None else methods
     plan = CrossValidation(
-        Dataset("your bags", as_bags(bags)),
+        dataset,
         setup,
         baselines=tuple(np.atleast_1d(methods).tolist()),
         n_folds=folds,
@@ -103,7 +106,10 @@ class CrossValidation(Batch):
         """All that have a label, in the target's classes. A sample gives its training side."""
         dataset = self.dataset
         positive = design.positive_classes(dataset, self.setup)  # it refuses bags without labels
-        bags = dataset.bags or design.make_split(dataset, self.common_setup).train
+        bags = (
+            design.as_cut(dataset, self.setup).bags
+            or design.make_split(dataset, self.common_setup).train
+        )
         bags = with_copies_grouped(
             bags[pd.notna(bags.labels)] if pd.isna(bags.labels).any() else bags
         )
@@ -145,7 +151,9 @@ class CrossValidation(Batch):
 
     @property
     def titles(self) -> dict[str, str]:
-        return {key: design.form_of(self.setup.with_method(key)) for key in self.wanted}
+        return {
+            key: design.form_of(self.setup.with_method(key), self.dataset) for key in self.wanted
+        }
 
     @cached_property
     def columns(self) -> dict[str, tuple[str, str]]:
@@ -177,6 +185,8 @@ class CrossValidation(Batch):
     def prepare(self) -> None:
         if not self.wanted:
             raise InputError("Name at least one method to cross-validate.")
+        for key in self.wanted:
+            design.check_method(self.dataset, self.setup.with_method(key))
         if "covariates" in self.wanted:
             Covariates.to_learn_from(self.bags)
         _ = self.columns, self.truth

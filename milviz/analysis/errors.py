@@ -97,15 +97,8 @@ class Tally(ABC):
         ``expected`` is the error rate of as many bags of each class among all. ``p`` is
         for more errors than that, times the number of values (Bonferroni).
         """
-        n_train, owners = split.train.n_instances, split.test.bag_of_instance
-        place = np.full(len(split.test), -1)
-        place[self.positions] = range(len(self.positions))
-        column, is_kept = columns.column(split, name), place[owners] >= 0
-        column = columns.Column(column.values, column.codes[n_train:][is_kept])
-        names, levels = column.levels(_MOST_LEVELS, 1 / split.test.sizes[owners[is_kept]])
-        holds = np.zeros((len(names), len(self.positions)), dtype=bool)
-        holds[levels, place[owners[is_kept]]] = True
-        rows = [{"value": n} | self._row(h) for n, h in zip(names, holds, strict=True) if h.any()]
+        held = bags_by_value(split, name, self.positions)
+        rows = [{"value": value} | self._row(bags) for value, bags in held.items()]
         table = pd.DataFrame(rows)
         return table.assign(p=np.minimum(1, table["p"] * len(table)))
 
@@ -226,6 +219,22 @@ def labelled_bags(run: Run, truth: Array, among: Array | None) -> tuple[Array, A
         run.test.groups,
     )
     return kept, kept if groups is None else pd.factorize(groups[kept])[0]
+
+
+def bags_by_value(split: Split, name: str, positions: Array) -> dict[str, Array]:
+    """For each value of a column, which of the test bags at these positions hold it."""
+    n_train, owners = split.train.n_instances, split.test.bag_of_instance
+    place = np.full(len(split.test), -1)
+    place[positions] = range(len(positions))
+    column, is_kept = columns.column(split, name), place[owners] >= 0
+    column = columns.Column(column.values, column.codes[n_train:][is_kept])
+    names, levels = column.levels(_MOST_LEVELS, 1 / split.test.sizes[owners[is_kept]])
+    holds = np.zeros((len(names), len(positions)), dtype=bool)
+    holds[levels, place[owners[is_kept]]] = True
+    found: dict[str, Array] = {}
+    for value, held in zip(names, holds, strict=True):  # ranges may be written alike
+        found[value] = found.get(value, False) | held
+    return {value: held for value, held in found.items() if held.any()}
 
 
 def groupings(split: Split) -> list[str]:

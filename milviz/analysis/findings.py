@@ -41,7 +41,9 @@ _FITTING_EACH_CLASS = ("ablation", "baselines")
 
 
 def questions(run: Run) -> dict[str, str]:
-    """Those that its method can answer."""
+    """Those that its method can answer. They are all about classes."""
+    if run.train.outcome:
+        return {}
     return {n: text for n, text in QUESTIONS.items() if n != "ablation" or run.offers("adaptation")}
 
 
@@ -71,8 +73,7 @@ def is_slow(run: Run, name: str) -> bool:
 
 def complete(run: Run, progress: Progress = silent) -> dict[str, str]:
     """Compute what a report shows and the run lacks, unless it is slow. Gives why any is absent."""
-    absent, names = {}, ["chance", *questions(run), "baselines"]
-    names.remove("keys")
+    absent, names = {}, [n for n in ("chance", *questions(run), "baselines") if n != "keys"]
     for done, name in enumerate(names):
         if name != "chance" and name not in run.findings and is_slow(run, name):
             absent[name] = "Not computed, since the data is large. The explorer does it on request."

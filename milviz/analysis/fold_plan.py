@@ -9,6 +9,7 @@ from milviz._utils.errors import InputError, check_count, listing
 from milviz._utils.words import counted
 from milviz.data.bags import Bags
 from milviz.data.order import folds_of
+from milviz.data.outcomes import strata
 from milviz.io.bag_columns import own_folds
 from milviz.models.support import units_of
 from milviz.models.tuning import Fold
@@ -31,6 +32,7 @@ class FoldPlan:
             return cls._given(bags, own)
         _check_enough(bags, n_folds)
         labels, repeats = np.asarray(bags.labels), []
+        labels = strata(labels) if bags.outcome else labels
         for repeat in range(n_repeats):
             folds = folds_of(bags, labels, n_folds, (seed + repeat) % 2**32)
             repeats.append({str(number): fold for number, fold in enumerate(folds, 1)})
@@ -45,7 +47,8 @@ class FoldPlan:
             for name in sorted(set(of_bag) - {""}, key=lambda name: (len(name), name)):
                 is_held = of_bag == name
                 is_kept = ~np.isin(units, units[is_held])
-                if lost := sorted({*labels.tolist()} - {*labels[is_kept].tolist()}):
+                lost = sorted({*labels.tolist()} - {*labels[is_kept].tolist()})
+                if lost and not (bags.outcome and is_kept.any()):
                     raise InputError(
                         f"Without fold {name!r} of column {column!r}, no bag of {listing(lost)} is "
                         "left to learn. Leave that column out to get new folds (ignore=, --ignore)."
@@ -68,6 +71,13 @@ class FoldPlan:
 def _check_enough(bags: Bags, n_folds: int) -> None:
     """Each fold must hold out every class."""
     units, labels = units_of(bags), np.asarray(bags.labels)
+    if bags.outcome:
+        if (most := min(len(set(units)), *np.bincount(strata(labels)))) < n_folds:
+            raise InputError(
+                f"Each fold needs a group of its own, and a low and a high value. These bags give "
+                f"{counted(most, 'fold')} at most (folds=, --folds)."
+            )
+        return
     count, label = min((len(set(units[labels == each])), str(each)) for each in set(labels))
     if count < n_folds:
         unit = "bag" if bags.groups is None else "group"

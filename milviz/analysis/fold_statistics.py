@@ -8,7 +8,7 @@ from scipy import stats
 
 from milviz._utils.arrays import Array
 from milviz._utils.words import two_places
-from milviz.analysis.metrics import LEVEL, Interval
+from milviz.analysis.metrics import LEVEL, Interval, with_article
 from milviz.analysis.targets import Target
 from milviz.analysis.verdict import in_words
 
@@ -65,12 +65,13 @@ class FoldResults:
 
     def estimate(self, key: str, name: str) -> Interval:
         found, measure = self._interval(self.values(key, name), name), self.target.named(name)
-        return Interval(*np.clip(found, measure.least, measure.most).tolist())
+        return measure.interval(*np.clip(found, measure.least, measure.most).tolist())
 
     def difference(self, key: str, other: str, name: str, among: int = 1) -> Interval:
         """With ``among``, the interval holds for that many differences at once."""
         gaps, span = self.values(key, name) - self.values(other, name), self.target.named(name).span
-        return Interval(*np.clip(self._interval(gaps, name, LEVEL / among), -span, span).tolist())
+        found = np.clip(self._interval(gaps, name, LEVEL / among), -span, span)
+        return self.target.named(name).interval(*found.tolist())
 
     @property
     def best(self) -> str:
@@ -101,7 +102,7 @@ class FoldResults:
             return f"{over}, no method is clearly better than chance: {highest}."
         behind = self.clearly_behind
         level = [titles[key] for key in titles if key not in (best, *behind)]
-        has = f"the highest {name}," if len(titles) > 1 else f"an {name} of"
+        has = f"the highest {name}," if len(titles) > 1 else f"{with_article(name)} of"
         said = f"{over}, {titles[best]} has {has} {figure}."
         if behind:
             said += f" Clearly behind it: {in_words([titles[key] for key in behind])}."

@@ -92,8 +92,9 @@ class InstanceScores:
 
     @property
     def is_measurable(self) -> bool:
-        """Whether there are instance labels of both kinds."""
-        return self.test.instance_labels is not None and len(set(self.test.instance_labels)) == 2
+        """Whether there are instance labels of both kinds, in bags that have classes."""
+        known = None if self.test.outcome else self.test.instance_labels
+        return known is not None and len(set(known)) == 2
 
     @cached_property
     def aucs(self) -> dict[str, float]:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import stats
 
 from milviz._utils.arrays import Array
-from milviz._utils.words import two_places
+from milviz._utils.words import in_units, two_places
 
 METRICS = ("accuracy", "balanced accuracy", "AUC")
 LEVEL = 0.05
@@ -33,10 +33,34 @@ class Interval(NamedTuple):
 
     def __str__(self) -> str:
         """With no plus sign, which a spreadsheet would take for a formula."""
-        value, low, high = (figure.lstrip("+") for figure in _figures(self))
+        value, low, high = (figure.lstrip("+") for figure in self.figures())
         if np.isnan(self.low):
             return "–" if np.isnan(self.value) else value
         return f"{value} ({low} to {high})"
+
+    def figures(self) -> list[str]:
+        return [change(self.value), signed(self.low), signed(self.high)]
+
+    @property
+    def shown(self) -> str:
+        """The value alone."""
+        return "–" if np.isnan(self.value) else two_places(self.value)
+
+
+class InUnits(Interval):
+    """Of a figure in an outcome's own units, which may be of any size."""
+
+    @property
+    def sign(self) -> int:
+        return int(self.low > 0) - int(self.high < 0)
+
+    def figures(self) -> list[str]:
+        size = np.abs(np.nan_to_num(self)).max()
+        return ["+" * int(x > 0) + "−" * int(x < 0) + in_units(abs(x), size) for x in self]
+
+    @property
+    def shown(self) -> str:
+        return "–" if np.isnan(self.value) else in_units(self.value)
 
 
 def signed(number: float) -> str:
@@ -50,11 +74,16 @@ def change(number: float) -> str:
 
 
 def change_with_interval(gap: Interval) -> str:
-    return "{}, 95% interval {} to {}".format(*_figures(gap))
+    return "{}, 95% interval {} to {}".format(*gap.figures())
 
 
-def _figures(interval: Interval) -> tuple[str, str, str]:
-    return change(interval.value), signed(interval.low), signed(interval.high)
+def with_article(name: str) -> str:
+    return f"{'an' if name[0].isupper() else 'a'} {name}"
+
+
+def a_figure(name: str, value: float) -> str:
+    """Such as ``an AUC of 0.80``."""
+    return f"{with_article(name)} of {two_places(value)}"
 
 
 def calls_of(scores: Array, threshold: float = 0.5) -> Array:
@@ -140,14 +169,23 @@ class Skill(Enum):
 
 @dataclass(frozen=True)
 class Ranking:
-    """An AUC and its `chance_bar`. Both are NaN without labels of two classes."""
+    """An AUC and its `chance_bar`. Both are NaN without labels of two classes.
+
+    For an outcome it is a rank correlation, as its ``name`` says.
+    """
 
     auc: float = np.nan
     bar: float = np.nan
+    name: str = "AUC"
 
     @classmethod
     def of(cls, truth: Array, scores: Array, groups: Array | None, among: int = 1) -> "Ranking":
         return cls(auc_of(truth, scores), chance_bar(truth, groups, among))
+
+    @property
+    def level(self) -> float:
+        """On the scale of an AUC, where guessing gives a half."""
+        return self.auc if self.name == "AUC" else (1 + self.auc) / 2
 
     @property
     def is_within_chance(self) -> bool:
@@ -157,15 +195,15 @@ class Ranking:
     def skill(self) -> Skill:
         if self.auc > self.bar:
             return Skill.BETTER
-        return Skill.NO_BETTER if self.auc < _PROMISING else Skill.UNTOLD
+        return Skill.NO_BETTER if self.level < _PROMISING else Skill.UNTOLD
 
     @property
     def is_decisive(self) -> bool:
-        return self.auc > self.bar or self.auc < _USELESS
+        return self.auc > self.bar or self.level < _USELESS
 
     @property
     def reach(self) -> str:
-        return f"guessing can reach an AUC of {two_places(min(self.bar, 1))}"
+        return f"guessing can reach {a_figure(self.name, min(self.bar, 1))}"
 
 
 def skill_of(held_out: Ranking, test: Ranking) -> Skill:
@@ -175,6 +213,6 @@ def skill_of(held_out: Ranking, test: Ranking) -> Skill:
     """
     if test.is_decisive:
         return test.skill
-    if held_out.skill is Skill.NO_BETTER and test.auc >= _PROMISING:
+    if held_out.skill is Skill.NO_BETTER and test.level >= _PROMISING:
         return Skill.UNTOLD
     return held_out.skill

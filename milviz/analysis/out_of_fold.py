@@ -1,7 +1,8 @@
 """A method's out-of-fold scores as a run, so that the analyses of errors can take them."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from milviz.analysis.cross_validation import CrossValidation
 from milviz.analysis.targets import target_of
 from milviz.data.bags import BagsLike
 from milviz.data.split import Split
+from milviz.experiment.outcome_run import OutcomeRun
 from milviz.experiment.recipe import Recipe
 from milviz.experiment.run import Run
 from milviz.models.methods import FITTED
@@ -34,20 +36,22 @@ class OutOfFold(Run):
         scores = plan.by_bag(done).query("method == @key and repeat == @repeat")
         train, setup = plan.bags, plan.setup.with_method(key)
         test = train[scores["bag"].map(train.position_of).to_numpy(int)]
-        own = scores[plan.target.score_names].to_numpy().clip(_SUREST, 1 - _SUREST)
-        is_several = own.shape[1] > 1
-        margins = np.log(own) if is_several else logit(own)
+        own = scores[plan.target.score_names].to_numpy()
+        kind: Any = partial(_OfOutcome, outcome=plan.target.outcome)
+        if not plan.target.outcome:
+            kind, link = (_OfSeveralClasses, np.log) if own.shape[1] > 1 else (cls, logit)
+            own = link(own.clip(_SUREST, 1 - _SUREST))
         recipe = plan.recipe(key)
         if len(plan.folds.repeats) > 1:
             recipe = replace(recipe, folds=f"repeat {repeat} of {recipe.folds}")
-        return (_OfSeveralClasses if is_several else cls)(
+        return kind(
             dataset=plan.dataset,
             setup=setup,
             split=Split(train, test),
             positive=plan.positive,
             model=FITTED[key].estimator(**setup.settings),
             calibration=None,
-            contributions=np.vstack([np.full((len(train), own.shape[1]), np.nan), margins]),
+            contributions=np.vstack([np.full((len(train), own.shape[1]), np.nan), own]),
             positiveness=np.zeros(train.n_instances + test.n_instances),
             test_distances=np.full(len(test), np.nan),
             versions={},
@@ -62,6 +66,12 @@ class OutOfFold(Run):
         """Without the columns on instances and distances, which are not kept."""
         kept = ["bag", "prediction", "score", "label", "positive class", "method"]
         return super().predict(bags)[kept]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _OfOutcome(OutOfFold, OutcomeRun):
+    def predict(self, bags: BagsLike | None = None) -> pd.DataFrame:
+        return OutcomeRun.predict(self)[["bag", "prediction", "label", "outcome", "method"]]
 
 
 class _OfSeveralClasses(OutOfFold):

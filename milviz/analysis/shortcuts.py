@@ -9,7 +9,7 @@ import numpy as np
 from milviz._utils.errors import InputError
 from milviz._utils.folds import bag_folds
 from milviz._utils.words import two_places
-from milviz.analysis.metrics import auc_of, chance_bar
+from milviz.analysis.metrics import a_figure
 from milviz.analysis.targets import target_of
 from milviz.experiment.fitting import HELD_OUT_FOLDS
 from milviz.experiment.run import Run
@@ -17,8 +17,8 @@ from milviz.models.baselines.blind import Additive, Blind, Columns, held_out_mar
 from milviz.models.methods import BLIND
 
 TEST, HELD_OUT, _BOTH = "the test bags", "held-out training bags", "both"
-NEAR = 0.5  # of the run's lead over an AUC of 0.5
-_LEAST_LEAD = 0.2  # so that two methods that both guess are not called near
+NEAR = 0.5  # of the run's lead over guessing
+_LEAST_LEAD = 0.4  # of the way to 1, so that two methods that both guess are not called near
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,7 @@ class Shortcut:
     side: str
     method: str
     method_auc: float
+    name: str = "AUC"  # for an outcome, all these figures are rank correlations
 
     @property
     def auc(self) -> float:
@@ -60,7 +61,7 @@ class Shortcut:
         elif self.blind.n_columns > 1:
             what = f"the bags' other columns alone, above all “{self.blind.column}”, reach"
         return (
-            f"It may not be the instances: {what} an AUC of {two_places(self.auc)} on {self.side}, "
+            f"It may not be the instances: {what} {a_figure(self.name, self.auc)} on {self.side}, "
             f"against {two_places(self.method_auc)} for {self.method}."
         )
 
@@ -77,15 +78,16 @@ def blind_results(run: Run) -> list[BlindResult]:
 
 def shortcuts(run: Run, results: list[BlindResult]) -> list[Shortcut]:
     """The nearest first. It starts no fit: without held-out scores, it goes by the test bags."""
-    ours = {TEST: target_of(run).on_test_bags(run)["AUC"]}
+    target = target_of(run)
+    ours = {TEST: target.on_test_bags(run)[target.RANKING]}
     if "held_out_scores" in run.findings:
-        ours[HELD_OUT] = run.held_out_auc
+        ours[HELD_OUT] = target.held_out(run)
     found = []
     for blind in results:
         if blind.beats_chance and run.key not in BLIND:
-            near = (side for side, auc in ours.items() if blind.aucs[side] >= _bar(auc))
+            near = (s for s, auc in ours.items() if blind.aucs[s] >= _bar(auc, target.GUESSING))
             if side := next(near, None):
-                found.append(Shortcut(blind, side, run.method, ours[side]))
+                found.append(Shortcut(blind, side, run.method, ours[side], target.RANKING))
     return sorted(found, key=lambda each: each.method_auc - each.auc)
 
 
@@ -94,7 +96,8 @@ def _result(run: Run, key: str, columns: Columns, of_test: Columns) -> BlindResu
     truth, test_truth = target.truth(train), target.truth(test)
     at = np.argsort(train.ids)  # `folds_of` would read the features to find an order
     groups = None if train.groups is None else train.groups[at]
-    folds, learnt = bag_folds(truth[at], groups, HELD_OUT_FOLDS, run.seed), target.one_by_one(truth)
+    folds = bag_folds(target.strata(truth)[at], groups, HELD_OUT_FOLDS, run.seed)
+    learnt = target.one_by_one(truth)
     models = [Additive.fit(columns, y) for y in learnt]
     margins = np.full((len(models), len(train) + len(test)), np.nan)
     for model, y, own in zip(models, learnt, margins, strict=True):
@@ -106,14 +109,16 @@ def _result(run: Run, key: str, columns: Columns, of_test: Columns) -> BlindResu
     known = np.where(np.isnan(margins[0]), np.nan, np.r_[truth, test_truth])
     units = np.concatenate([b.ids if b.groups is None else b.groups for b in (train, test)])
     parts = {HELD_OUT: slice(len(train)), TEST: slice(len(train), None), _BOTH: slice(None)}
-    aucs = {side: auc_of(known[at], scores[at]) for side, at in parts.items()}
+    aucs = {
+        side: target.measured(known[at], scores[at])[target.RANKING] for side, at in parts.items()
+    }
     beats_chance = any(
-        aucs[side] > chance_bar(known[parts[side]], units[parts[side]], among=2 * len(BLIND))
+        aucs[side] > target.chance_bar(known[parts[side]], units[parts[side]], among=2 * len(BLIND))
         for side in (HELD_OUT, _BOTH)
     )
     column = list(columns)[int(np.argmax(sum(m.parts(columns).std(axis=0) for m in models)))]
     return BlindResult(key, column, len(columns), aucs, beats_chance)
 
 
-def _bar(auc: float) -> float:
-    return float(0.5 + NEAR * np.maximum(auc - 0.5, _LEAST_LEAD))
+def _bar(auc: float, guessing: float) -> float:
+    return float(guessing + NEAR * np.maximum(auc - guessing, _LEAST_LEAD * (1 - guessing)))

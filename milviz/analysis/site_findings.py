@@ -76,7 +76,17 @@ class SiteResults:
         return self.chosen or target.deciding_metric(*balances)
 
     def interval(self, site: str, key: str, metric: str = "") -> Interval:
-        return Interval(*(self.sites[site][key][f"{metric or self.metric}{end}"] for end in ENDS))
+        measure = self.plan.target.named(metric or self.metric)
+        return measure.interval(*(self.sites[site][key][measure.name + end] for end in ENDS))
+
+    @property
+    def lead(self) -> str:
+        """What the sites are judged by, in a sentence."""
+        return "the best regressor" if self.plan.target.outcome else "MIKI"
+
+    @property
+    def ranked_by(self) -> str:
+        return self.plan.target.RANKING
 
     @cached_property
     def means(self) -> pd.Series:
@@ -105,7 +115,7 @@ class SiteResults:
 
     def verdict(self, site: str) -> str:
         """On adaptation."""
-        if np.isnan((gain := self.interval(site, GAIN)).low):
+        if GAIN not in self.sites[site] or np.isnan((gain := self.interval(site, GAIN)).low):
             return CANNOT_TELL
         if all(self._ranking(site, key).is_within_chance for key in (ADAPTED, UNADAPTED)):
             return CHANCE if self._is_blind(site) else CANNOT_TELL
@@ -126,7 +136,7 @@ class SiteResults:
             name=site,
             n_bags=int(of_site["bags"]),
             score=score,
-            auc=self.interval(site, ADAPTED, "AUC"),
+            auc=self.interval(site, ADAPTED, self.ranked_by),
             elsewhere=float(np.mean([other.value for other in others])) if others else np.nan,
             standing=standing,
             causes=causes,
@@ -136,12 +146,13 @@ class SiteResults:
         )
 
     def _ranking(self, site: str, key: str) -> Ranking:
-        return Ranking(self.sites[site][key]["AUC"], self.sites[site][SITE]["AUC within chance"])
+        figures, name = self.sites[site], self.ranked_by
+        return Ranking(figures[key][name], figures[SITE]["AUC within chance"], name)
 
     def _is_blind(self, site: str) -> bool:
         """On few bags, one fair site of many often looks blind, so the others' AUC counts too."""
-        ranking, auc = self._ranking(site, ADAPTED), self.interval(site, ADAPTED, "AUC")
-        others = self._others(site, "AUC")
+        ranking, auc = self._ranking(site, ADAPTED), self.interval(site, ADAPTED, self.ranked_by)
+        others = self._others(site, self.ranked_by)
         if others and np.mean([other.value for other in others]) > ranking.bar:
             return ranking.is_within_chance and ranking.is_decisive and _is_behind(auc, others)
         return ranking.is_within_chance and ranking.is_decisive and auc.high < _GOOD_AUC
@@ -151,10 +162,12 @@ class SiteResults:
         return [each for each in found if not np.isnan(each.low)]
 
     def _causes(self, site: str) -> tuple[Cause, ...]:
-        auc, of_site = self.interval(site, ADAPTED, "AUC"), self.sites[site][SITE]
+        auc, of_site = self.interval(site, ADAPTED, self.ranked_by), self.sites[site][SITE]
+        guess = self.plan.target.GUESSING
         holds = {
-            Cause.BACKWARDS: auc.high < 0.5 and 1 - auc.value > of_site["AUC within chance"],
-            Cause.THRESHOLD: auc.value >= _GOOD_AUC
+            Cause.BACKWARDS: auc.high < guess
+            and 2 * guess - auc.value > of_site["AUC within chance"],
+            Cause.THRESHOLD: self._ranking(site, ADAPTED).level >= _GOOD_AUC
             and auc.low > self.interval(site, ADAPTED).value,
             Cause.ADAPTATION: self.verdict(site) == HURTS,
             Cause.KEYS: self.shifts[site] == SHIFTED,

@@ -27,6 +27,10 @@ _CAUSES = {
     Cause.OUTSIDE: "many bags lie outside the training bags",
     Cause.BACKGROUND: "the background shifted",
 }
+_OF_OUTCOMES = {
+    Cause.BACKWARDS: "it ranks the bags backwards",
+    Cause.THRESHOLD: "it ranks the bags well (rank correlation {}) but its values are off",
+}
 
 
 def headline(found: SiteResults) -> str:
@@ -42,10 +46,11 @@ def headline(found: SiteResults) -> str:
         scores = " to ".join(f"{two_places(site.score.value)} at {site.name}" for site in ends)
         if len(ends) > 1:
             said.append("No site falls clearly behind the others.")
-        said.append(f"MIKI's {found.metric} is {scores}.")
+        said.append(f"{_lead(found)}'s {found.metric} is {scores}.")
     if unknown := [site for site in found.findings if site.standing is Standing.UNKNOWN]:
         where = _named(found, unknown)
-        said.append(f"Too few bags of each class have labels to judge MIKI at {where}.")
+        bags = "bags" if found.plan.target.outcome else "bags of each class"
+        said.append(f"Too few {bags} have labels to judge {found.lead} at {where}.")
     return " ".join(said)
 
 
@@ -58,7 +63,7 @@ def summary(found: SiteResults) -> str:
         f"A shift of keys was found at {n_shifted} of {counted(len(verdicts), 'site')}{untold}."
     ]
     if n_untold == len(verdicts):
-        said = ["No site can tell whether its keys shifted."]
+        said = [] if found.plan.target.outcome else ["No site can tell whether its keys shifted."]
     verbs = {HELPS: HELPS, HURTS: HURTS, UNCLEAR: f"makes {UNCLEAR}"}
     if effects := [
         f"{verb} at {_named(found, sites)}"
@@ -68,6 +73,7 @@ def summary(found: SiteResults) -> str:
         said.append(f"Adaptation {'; it '.join(effects)}.")
     if len(found.means):
         names = {ADAPTED: "with adaptation", UNADAPTED: "without"}
+        names = {ADAPTED: f"for {found.lead}"} if found.plan.target.outcome else names
         if best := found.best_baseline:
             names[best] = f"for the best baseline, {found.plan.titles[best]}"
         figures = [f"{two_places(found.means[key])} {words}" for key, words in names.items()]
@@ -109,13 +115,15 @@ def notes(found: SiteResults) -> list[str]:
 
 def overview(found: SiteResults) -> pd.DataFrame:
     """A row for each site."""
-    rows, titles = [], {GAIN: GAIN_TITLE} | found.plan.titles
+    rows, adapts = [], not found.plan.target.outcome
+    titles = ({GAIN: GAIN_TITLE} if adapts else {}) | found.plan.titles
     for site in found.findings:
         p = found.sites[site.name][SITE]["key shift p"]
         fails = "; ".join([_STANDINGS[site.standing], *_causes(found, site)])
-        row = {"site": site.name, "bags": site.n_bags, "MIKI fails": fails}
-        row["keys"] = site.keys if np.isnan(p) else f"{site.keys} ({p_value(p)})"
-        row["adaptation"] = site.adaptation
+        row = {"site": site.name, "bags": site.n_bags, f"{found.lead} fails": fails}
+        if adapts:
+            row["keys"] = site.keys if np.isnan(p) else f"{site.keys} ({p_value(p)})"
+            row["adaptation"] = site.adaptation
         rows.append(row | {title: str(found.interval(site.name, k)) for k, title in titles.items()})
     return pd.DataFrame(rows)
 
@@ -124,12 +132,18 @@ def _failure(found: SiteResults, site: SiteFinding) -> str:
     score, elsewhere = two_places(site.score.value), two_places(site.elsewhere)
     how = f"{found.metric} is {score}, against {elsewhere} at the other sites"
     if site.standing is Standing.CHANCE:
-        how = f"it is {CHANCE} (AUC {two_places(site.auc.value)})"
+        how = f"it is {CHANCE} ({found.ranked_by} {two_places(site.auc.value)})"
     why = f"There, {in_words(_causes(found, site))}" if site.causes else "No cause was found"
-    return f"MIKI fails at {site.name}: {how}. {why}."
+    return f"{_lead(found)} fails at {site.name}: {how}. {why}."
+
+
+def _lead(found: SiteResults) -> str:
+    return found.lead[0].upper() + found.lead[1:]
 
 
 def _causes(found: SiteResults, site: SiteFinding) -> list[str]:
+    if found.plan.target.outcome:
+        return [_OF_OUTCOMES[cause].format(site.auc.shown) for cause in site.causes]
     auc, unadapted = map(two_places, (site.auc.value, found.interval(site.name, UNADAPTED).value))
     return [_CAUSES[cause].format(auc=auc, unadapted=unadapted) for cause in site.causes]
 

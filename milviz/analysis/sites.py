@@ -21,11 +21,11 @@ from milviz.analysis.batch import (
     Figures,
     Results,
 )
-from milviz.analysis.comparison import Comparison
+from milviz.analysis.comparison import Comparison, alone
 from milviz.analysis.findings import finding
 from milviz.analysis.targets import key_views
 from milviz.data.bags import BagsLike, as_bags
-from milviz.experiment.design import Dataset, Setup, make_split
+from milviz.experiment.design import Dataset, Setup, make_split, usual_method
 from milviz.experiment.kinds import fitted_run
 from milviz.experiment.run import Run
 from milviz.models.miki import MIKI
@@ -42,7 +42,8 @@ def leave_one_site_out(
     """Test on each site in turn, after training on all the others.
 
     Gives a row for each site and method: ``site``, ``method``, the site's number of ``bags``,
-    ``accuracy`` and ``auc``. A figure that the site's labels do not give is NaN. The sites run on
+    ``accuracy`` and ``auc``; for an outcome, ``r2``, ``rmse`` and ``rank_correlation``.
+    A figure that the site's labels do not give is NaN. The sites run on
     the active joblib backend.
 
     Parameters
@@ -59,14 +60,18 @@ def leave_one_site_out(
     setup = Setup(positive=tuple(map(str, np.atleast_1d(positive))), settings=settings)
     names = tuple(BASELINES if baselines is None else np.atleast_1d(baselines).tolist())
     sites = Sites(Dataset("your bags", as_bags(bags)), setup, baselines=names, is_brief=True)
-    return sites.by_method(sites.run({}))[["site", "method", "bags", "accuracy", "auc"]]
+    shown = sites.target.METRICS if sites.target.outcome else ("accuracy", "AUC")
+    columns = {_heading(name): sites.target.named(name).column for name in shown}
+    table = sites.by_method(sites.run({})).rename(columns=columns)
+    return table[["site", "method", "bags", *columns.values()]]
 
 
 @dataclass(frozen=True, eq=False)
 class Sites(Batch):
     """A cell is the run that the explorer makes with that site as its test side.
 
-    ``is_brief`` spares the shift test, and the further seeds that only intervals need.
+    ``is_brief`` spares the shift test, and the further seeds that only intervals need. For an
+    outcome the automatic choice takes MIKI's place, and nothing adapts or is tested for a shift.
     """
 
     FORMS: ClassVar = {ADAPTED: "MIKI", UNADAPTED: "MIKI, without test bags"}
@@ -90,7 +95,7 @@ class Sites(Batch):
 
     @property
     def columns(self) -> dict[str, tuple[str, str]]:
-        titles = (self.titles | {GAIN: GAIN_TITLE}).items()
+        titles = (self.titles | ({} if self.target.outcome else {GAIN: GAIN_TITLE})).items()
         of_methods = {f"{m}, {title}": (key, m) for key, title in titles for m in self._of_method}
         of_site = ("bags", self.target.BALANCE, "outside training", "AUC within chance", *_SHIFT_P)
         return {measure: (SITE, measure) for measure in of_site} | of_methods
@@ -104,7 +109,8 @@ class Sites(Batch):
         return Setup(positive=self.setup.positive, settings=self.setup.settings)
 
     def setup_of(self, cell: Cell) -> Setup:
-        return replace(self.setup, test_site=cell[0])
+        method = usual_method(self.dataset, self.setup.positive)
+        return replace(self.setup.with_method(method), test_site=cell[0])
 
     def measure(self, cell: Cell, keys: Collection[str]) -> Figures:
         split = make_split(self.dataset, setup := self.setup_of(cell))
@@ -112,11 +118,14 @@ class Sites(Batch):
         methods, metrics, figures = {m.key: m for m in found.methods}, found.metrics, {}
         if ADAPTED in keys:
             run = fitted_run(self.dataset, setup, split)
-            pair = with_and_without_test_bags(run, n_seeds=1 if self.is_brief else N_SEEDS)
-            methods[UNADAPTED], methods[ADAPTED] = pair
+            n_seeds, adapts = 1 if self.is_brief else N_SEEDS, run.offers("adaptation")
+            pair = (
+                with_and_without_test_bags(run, n_seeds=n_seeds) if adapts else alone(run).methods
+            )
+            methods |= zip((ADAPTED, UNADAPTED), reversed(pair), strict=False)
             found, figures[SITE] = found.with_methods(pair), self._of_site(run, found)
         intervals = {k: [found.estimate(each, m) for m in metrics] for k, each in methods.items()}
-        if ADAPTED in keys:
+        if UNADAPTED in methods:
             intervals[GAIN] = [found.difference(pair[1], pair[0], metric) for metric in metrics]
         for key, each in intervals.items():  # the labels allow only the first of the metrics
             figures[key] = dict(zip(self._of_method, np.ravel(each).tolist(), strict=False))
@@ -126,14 +135,14 @@ class Sites(Batch):
         """A row for each site and method, with the ends of each interval."""
         return pd.DataFrame(
             {"site": cell[0], "method": title, "bags": int(done[cell][SITE]["bags"])}
-            | {measure.lower(): done[cell][key][measure] for measure in self._of_method}
+            | {_heading(measure): done[cell][key][measure] for measure in self._of_method}
             | {measure: done[cell][SITE][measure] for measure in _SHIFT_P}
             for cell in filter(done.__contains__, self.cells)
             for key, title in self.titles.items()
         )
 
     def _of_site(self, run: Run, sides: Comparison) -> dict[str, float]:
-        views = key_views(run)
+        views = [] if self.target.outcome else key_views(run)
         outside = any(outside_sentence(finding(v, "support"), v.train, v.test) for v in views)
         figures = {
             "bags": len(run.test),
@@ -147,6 +156,10 @@ class Sites(Batch):
             of_background = _smallest([shift.background_p_value for shift in shifts])
             figures |= zip(_SHIFT_P, (of_keys, of_background), strict=True)
         return figures
+
+
+def _heading(measure: str) -> str:
+    return measure.lower().replace("²", "2")
 
 
 def _smallest(p_values: list[float]) -> float:

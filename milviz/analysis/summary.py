@@ -3,12 +3,14 @@
 import numpy as np
 import pandas as pd
 
+from milviz._utils.arrays import Array
 from milviz._utils.words import counted, two_places
 from milviz.analysis import findings, verdict
 from milviz.analysis.filters import Shown
 from milviz.analysis.targets import has_several, key_views, target_of
 from milviz.experiment import design
 from milviz.experiment.frames import CONCEPT_NAME
+from milviz.experiment.outcome_run import OutcomeRun
 from milviz.experiment.run import Run
 from milviz.models.density_ratio import effective_size
 from milviz.models.support import outside_sentence
@@ -35,6 +37,8 @@ def predictions_sentence(run: Run, shown: Shown | None = None) -> str:
     truth, scores = target.truth(run.test)[passes], target.scores(run, "test")[passes]
     n_known = int((~np.isnan(truth)).sum())
     bags = counted(len(truth), "filtered test bag" if shown else "test bag")
+    if target.outcome:
+        return _values_sentence(f"{run.method} predicts {target.outcome} for {bags}", run, passes)
     start, auc = f"{run.method} sorts {bags} into {len(run.classes)} classes", "mean AUC"
     if not has_several(run):
         start, auc = (
@@ -49,8 +53,25 @@ def predictions_sentence(run: Run, shown: Shown | None = None) -> str:
     return f"{start}, with an accuracy of {two_places(found['accuracy'])}{which}{auc}."
 
 
+def _values_sentence(start: str, run: Run, passes: Array) -> str:
+    truth = run.truth(run.test)[passes]
+    if not (n_known := int((~np.isnan(truth)).sum())):
+        return f"{start}. They have no labels, so its error is unknown."
+    target = target_of(run)
+    found = target.measured(truth, run.bag_scores("test")[passes])
+    figures = [
+        f"{name} {target.named(name).interval(value, np.nan, np.nan).shown}"
+        for name, value in found.items()
+        if not np.isnan(value)
+    ]
+    which = "" if n_known == len(truth) else f" on the {n_known:,} with a label"
+    return f"{start}, with {verdict.in_words(figures)}{which}."
+
+
 def share_sentence(run: Run) -> str:
     """The share of positive test bags, from no test label, beside training's."""
+    if isinstance(run, OutcomeRun):
+        return f"In training, its mean is {run.worded(run.baseline)}."
     if has_several(run):
         shares = pd.Series(run.train.labels).value_counts(normalize=True)
         return f"In training, a class has {shares.min():.0%} to {shares.max():.0%} of the bags."

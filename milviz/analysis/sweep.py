@@ -13,6 +13,7 @@ from milviz.analysis.ablation import NO_WEIGHTS, PARTS, refit
 from milviz.analysis.batch import ADAPTED, UNADAPTED, Batch, Cell, Figures
 from milviz.analysis.methods import STAGE, Method
 from milviz.data.features import SCALINGS
+from milviz.data.labels import needs_classes
 from milviz.experiment import design
 from milviz.experiment.design import Setup
 from milviz.experiment.kinds import fitted_run
@@ -52,6 +53,8 @@ class Sweep(Batch):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.target.outcome:
+            raise InputError(f"A sweep is of MIKI. {needs_classes(self.target.outcome)}")
         check_choice("What is varied", self.varied, USUAL_VALUES)
         check_count("The number of seeds", self.n_repeats)
         if not self.values:

@@ -14,11 +14,12 @@ from scipy.special import expit
 from sklearn.metrics import average_precision_score
 
 from milviz._utils.arrays import Array
-from milviz.analysis import metrics
-from milviz.analysis.metrics import METRICS, Ranking, against_the_rest, calls_of
+from milviz.analysis import agreement, metrics
+from milviz.analysis.metrics import METRICS, Interval, InUnits, Ranking, against_the_rest, calls_of
 from milviz.data.bags import Bags, text_array
 from milviz.data.classes import REST
-from milviz.data.labels import labels_of, truth_of
+from milviz.data.labels import labels_of, outcomes_of, truth_of
+from milviz.data.outcomes import strata
 from milviz.experiment import design
 from milviz.experiment.design import Dataset, Setup
 from milviz.experiment.run import Run
@@ -43,6 +44,9 @@ class Measure(NamedTuple):
     def is_share(self) -> bool:
         return (self.least, self.most) == (0, 1)
 
+    def interval(self, value: float, low: float, high: float) -> Interval:
+        return (InUnits if self.most == np.inf else Interval)(value, low, high)
+
     @property
     def span(self) -> float:
         return self.most - self.least
@@ -50,12 +54,13 @@ class Measure(NamedTuple):
 
 @dataclass(frozen=True)
 class Target(ABC):
-    """What is predicted. ``labels`` are the classes that were learnt.
+    """What is predicted. ``labels`` are the classes that were learnt, or an outcome's name.
 
     Attributes
     ----------
     MEASURES : all that a cross-validation gives. The first of them, ``METRICS``, judge one split.
     RANKING : the measure that is held against chance, and that picks the best of several methods.
+    GUESSING : the `RANKING` of a blind method.
     BALANCE : what `balance` is called in a stored row.
     NOTE : what a reader must know of the figures, if anything.
     """
@@ -63,6 +68,7 @@ class Target(ABC):
     MEASURES: ClassVar[tuple[Measure, ...]]
     METRICS: ClassVar[tuple[str, ...]]
     RANKING: ClassVar[str]
+    GUESSING: ClassVar[float] = 0.5
     BALANCE: ClassVar[str]
     NOTE: ClassVar[str] = ""
 
@@ -79,6 +85,19 @@ class Target(ABC):
     def to_learn(self, bags: Bags) -> Array:
         """The labels that a method is fitted on."""
         return np.asarray(bags.labels)
+
+    @property
+    def outcome(self) -> str | None:
+        """Its name, where a number is predicted. Then no bag is called anything."""
+        return None
+
+    def strata(self, truth: Array) -> Array:
+        """What folds deal evenly."""
+        return truth
+
+    def held_out(self, run: Run) -> float:
+        """The `RANKING` of its held-out scores."""
+        return run.held_out_auc
 
     def one_by_one(self, truth: Array) -> list[Array]:
         """What each model learns, where a model gives a single margin."""
@@ -143,7 +162,7 @@ class Target(ABC):
 
     def ranking(self, truth: Array, scores: Array, groups: Array | None, among: int = 1) -> Ranking:
         bar = self.chance_bar(truth, groups, among)
-        return Ranking(self.measured(truth, scores)[self.RANKING], bar)
+        return Ranking(self.measured(truth, scores)[self.RANKING], bar, self.RANKING)
 
 
 class Classes(Target):
@@ -265,8 +284,75 @@ class SeveralClasses(Classes):
         return float(counts.min() / counts.mean()) if len(counts) else np.nan
 
 
+class Number(Target):
+    """A truth and a score are both values of the outcome."""
+
+    MEASURES = (
+        Measure(
+            "R²",
+            "r2",
+            "R² is the share of the variance explained: 1 is perfect, and the bags' mean gets 0.",
+            least=-np.inf,
+        ),
+        Measure(
+            "RMSE",
+            "rmse",
+            "RMSE is the typical error, in the outcome's units.",
+            most=np.inf,
+            is_loss=True,
+        ),
+        Measure(
+            "rank correlation",
+            "rank_correlation",
+            "Rank correlation (Spearman's) judges only the order of the bags.",
+            least=-1,
+        ),
+    )
+    METRICS = tuple(each.name for each in MEASURES)
+    RANKING, GUESSING, BALANCE = "rank correlation", 0.0, "mean outcome"
+
+    @property
+    def outcome(self) -> str:
+        return str(self.labels[0])
+
+    def truth(self, bags: Bags) -> Array:
+        return outcomes_of(bags)
+
+    def strata(self, truth: Array) -> Array:
+        return strata(truth)
+
+    def held_out(self, run: Run) -> float:
+        scores = run.held_out_scores()
+        truth = np.where(np.isnan(scores), np.nan, self.truth(run.train))
+        return self.measured(truth, scores)[self.RANKING]
+
+    def scores(self, run: Run, side: str) -> Array:
+        return run.bag_scores(side)
+
+    def measure(self, truth: Array, scores: Array, threshold: float, counts: Array) -> Array:
+        return agreement.measure(truth, scores, counts)
+
+    def of_fold(self, truth: Array, scores: Array) -> list[float]:
+        return list(self.measured(truth, scores).values())
+
+    def metrics_for(self, truth: Array) -> tuple[str, ...]:
+        return self.METRICS if len(_counts(truth)) > 1 else ()
+
+    def chance_bar(self, truth: Array, groups: Array | None, among: int = 1) -> float:
+        return agreement.chance_bar(truth, groups, among)
+
+    def balance(self, truth: Array) -> float:
+        return float(pd.Series(truth).mean())
+
+    def deciding_metric(self, *balances: float) -> str:
+        return self.METRICS[0]
+
+    def texts(self, truth: Array) -> Array:
+        return truth
+
+
 def target_for(labels: Sequence[Any]) -> Target:
-    return (TwoClasses if len(labels) == 2 else SeveralClasses)(tuple(labels))
+    return {1: Number, 2: TwoClasses}.get(len(labels), SeveralClasses)(tuple(labels))
 
 
 def target_among(classes: Sequence[Any], positive: Any) -> Target:
@@ -275,7 +361,7 @@ def target_among(classes: Sequence[Any], positive: Any) -> Target:
 
 
 def target_of(run: Run) -> Target:
-    return target_among(run.classes, run.positive)
+    return target_among([run.train.outcome] if run.train.outcome else run.classes, run.positive)
 
 
 def has_several(run: Run) -> bool:
@@ -290,7 +376,10 @@ def key_views(run: Run) -> list[Run]:
 
 def planned_target(dataset: Dataset, setup: Setup) -> Target:
     """That of the runs which these would give."""
-    classes, positive = design.classes_of(dataset).tolist(), design.positive_classes(dataset, setup)
+    if outcome := design.predicted_outcome(dataset, setup):
+        return target_for([outcome])
+    classes = design.classes_of(design.as_cut(dataset, setup)).tolist()
+    positive = design.positive_classes(dataset, setup)
     if positive and len(classes) > 2:
         return target_for([REST, " + ".join(map(str, positive))])
     return target_among(classes, positive[0] if positive else None)

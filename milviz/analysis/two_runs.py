@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import sparse
 
 from milviz._utils.arrays import Array
-from milviz._utils.words import counted, two_places
+from milviz._utils.words import counted, in_units
 from milviz.analysis import summary
 from milviz.analysis.chance import Chance
 from milviz.analysis.comparison import BROKEN, CORRECTED, Comparison
@@ -37,8 +37,8 @@ def scores_table(first: Run, second: Run) -> pd.DataFrame:
     """Each run on its own test bags."""
     columns = {}
     for name, run in zip(NAMES, (first, second), strict=True):
-        found = target_of(run).on_test_bags(run)
-        own = {metric: "–" if np.isnan(x) else two_places(x) for metric, x in found.items()}
+        found = (target := target_of(run)).on_test_bags(run)
+        own = {m: target.named(m).interval(x, np.nan, np.nan).shown for m, x in found.items()}
         own["test bags"] = f"{len(run.test):,}"
         if run.positive is not None:
             own["called positive"] = f"{(run.bag_scores('test') > 0.5).sum():,}"
@@ -64,7 +64,7 @@ def on_shared_bags(first: Run, second: Run) -> Comparison | None:
 
     Ids are not enough: another seed draws other bags under the same ids.
     """
-    if set(map(str, first.classes)) != set(map(str, second.classes)):
+    if set(map(str, target_of(first).labels)) != set(map(str, target_of(second).labels)):
         return None
     target = target_of(first)
     truth, other_truth = (target.truth(run.test) for run in (first, second))
@@ -101,13 +101,17 @@ def sentence(first: Run, second: Run, shared: Comparison | None) -> str:
     if n_shared < max(len(first.test), len(second.test)):
         bags += f" (A has {len(first.test):,}, B {len(second.test):,})"
     text = f"From A to B, the call flips on {shared.disagreement(before, after):,} of {bags}"
+    if shared.target.outcome:
+        gap = in_units(shared.gap(before, after))
+        text = f"From A to B, the predictions move by {gap} (root mean square) on {bags}"
     if not shared.metrics:
         return f"{text}."
     outcomes, metric = shared.outcomes(before, after), shared.deciding_metric
     counts = " and ".join(f"{(outcomes == kind).sum():,} {kind}" for kind in (CORRECTED, BROKEN))
     gain = shared.difference(after, before, metric)
     standing = {1: "B is ahead", -1: "B is behind", 0: "They do not clearly differ"}[gain.sign]
-    return f"{text}: {counts}. {standing}: the change in {metric} is {gain}."
+    text += "" if shared.target.outcome else f": {counts}"
+    return f"{text}. {standing}: the change in {metric} is {gain}."
 
 
 def _is_same_bag(ours: Bags, here: int, theirs: Bags, there: int) -> bool:

@@ -44,6 +44,8 @@ def baseline_sentence(comparison: Comparison, metric: str | None = None) -> str:
     noun = "baseline" if comparison.stages else "other method"
     if not baselines:
         return f"No {noun} was fitted."
+    if not comparison.metrics and comparison.target.outcome:
+        return "Without test labels milviz cannot tell which is better. Cross-validation can."
     if not comparison.metrics:
         other = max(baselines, key=lambda b: comparison.disagreement(b, comparison.main))
         return _against(comparison, other, f"the {noun} least like it, {other.name}", metric)
@@ -113,7 +115,7 @@ def _against(comparison: Comparison, opponent: Method, called: str, metric: str)
     if not comparison.metrics:
         flipped = _flipped(comparison, main, opponent)
         return f"{_reason(comparison)} {untold}: {title} differs on {flipped} from {called}."
-    ours, theirs = (two_places(comparison.estimate(m, metric).value) for m in (main, opponent))
+    ours, theirs = (comparison.estimate(m, metric).shown for m in (main, opponent))
     both, lead = f"{metric} {ours} against {theirs}", comparison.difference(main, opponent, metric)
     are_at_chance = comparison.are_at_chance(main, opponent)
     if np.isnan(lead.low) or (are_at_chance and not comparison.is_blind):
@@ -122,7 +124,8 @@ def _against(comparison: Comparison, opponent: Method, called: str, metric: str)
         title += f" is {CHANCE}, and"
     if are_at_chance:
         return f"{title} guessing could also match {called}: {both}."
-    standing = {1: "is ahead of", -1: "is behind", 0: "does not clearly differ from"}[lead.sign]
+    sign = -lead.sign if comparison.target.named(metric).is_loss else lead.sign
+    standing = {1: "is ahead of", -1: "is behind", 0: "does not clearly differ from"}[sign]
     return f"{title} {standing} {called}: {both} ({change_with_interval(lead)})."
 
 

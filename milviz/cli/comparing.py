@@ -2,7 +2,6 @@
 
 import argparse
 import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -93,9 +92,10 @@ def _compare(args: argparse.Namespace) -> None:
     from milviz.analysis.instance_scores import InstanceScores
     from milviz.analysis.methods import BASELINE
     from milviz.analysis.own_scores import as_method
-    from milviz.experiment.design import make_split
+    from milviz.experiment.design import check_method, make_split, title_of
     from milviz.experiment.kinds import fitted_run
     from milviz.experiment.score_table import ScoreTable
+    from milviz.models.methods import GIVEN
 
     score_settings(args)
     check_paper(args)
@@ -105,11 +105,12 @@ def _compare(args: argparse.Namespace) -> None:
     dataset, setup = (run.dataset, run.setup) if run else load_experiment(args)
     split = run.split if run else make_split(dataset, setup)
     if args.scores:
+        check_method(dataset, setup.with_method(GIVEN))
         table = ScoreTable.read(args.scores.name, args.scores.read_bytes())
         choices = args.score_column, args.threshold, args.id_column
         own.append(as_method(table.matched(split.test, *choices)))
     with workers(args.scheduler):
-        with status_line("Fitting MIKI") as progress:
+        with status_line(f"Fitting {title_of(setup, dataset)}") as progress:
             run = run or fitted_run(dataset, setup, split, progress)
         with status_line("Checking against chance") as progress:
             findings.finding(run, "chance", progress)
@@ -204,9 +205,9 @@ def _sites(args: argparse.Namespace) -> None:
     found = SiteResults(sites, resumed(sites, rows, args, table))
     if args.out:
         with draft() as files:
-            form = {FORM_COLUMN: form_of(sites.setup)}
+            form = {FORM_COLUMN: form_of(sites.setup_of(sites.cells[0]))}
             files.add_csv(table, sites.by_method(found.done).assign(**form))
-    print_what_ran(sites.dataset, sites.setup)
+    print_what_ran(sites.dataset, sites.setup_of(sites.cells[0]))
     print(site_words.headline(found), site_words.summary(found))
     print(f"Each figure is {found.metric}, with its 95% interval.")
     for _, row in site_words.overview(found).iterrows():
@@ -219,7 +220,7 @@ def _sites(args: argparse.Namespace) -> None:
         from milviz.figures.sites import site_scores
 
         tables = {"results": site_words.overview(found), "metrics": sites.by_method(found.done)}
-        made_by = Recipe.of(sites.dataset, replace(sites.setup, test_site=EACH_SITE)).caption
+        made_by = Recipe.of(sites.dataset, sites.setup_of((EACH_SITE, 0))).caption
         figures = [site_scores(found)]
         write_paper(args.paper, "sites", tables, figures, made_by, write_up.of_sites(sites))
 

@@ -23,7 +23,7 @@ def add_command(commands: Any) -> None:
     add_paper_arguments(parser, by_default=True)
     flag = parser.add_argument
     names = f"some of {', '.join(FITTED)}, separated by commas"
-    names += " (default: MIKI, size, and covariates if the bags have other columns)"
+    names += " (default: the method of a run, size, and covariates if there are other columns)"
     flag("--methods", metavar="NAMES", help=names)
     flag(
         "--folds", type=int, default=5, metavar="N", help="unless the file has its own (default: 5)"
@@ -41,7 +41,7 @@ def _cross_validate(args: argparse.Namespace) -> None:
         raise InputError("Each fold is the test side in turn: give one file, and no other split.")
     check_paper(args)
     dataset, setup = load_experiment(args)
-    methods = ["MIKI", *blind_methods(dataset)]
+    methods = [setup.method, *blind_methods(dataset)]
     if args.methods is not None:
         methods = args.methods.replace(",", " ").split()
     plan = CrossValidation(

@@ -31,7 +31,8 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
         "--positive",
         action="append",
         metavar="LABEL",
-        help="a positive class; may be repeated (default: predict all of three or more)",
+        help="a positive class, which may be repeated; or a cut of the outcome, such as '>= 7' "
+        "(default: predict all of three or more classes, or the outcome itself)",
     )
     parser.add_argument(
         "--strength", type=float, help="of the shift, 0 to 1 (default: 0, or 1 for a sample)"
@@ -97,7 +98,7 @@ def score_settings(args: argparse.Namespace) -> dict[str, Any]:
 
 def load_experiment(args: argparse.Namespace) -> tuple["Dataset", "Setup"]:
     """A saved run gives its own data and choices."""
-    from milviz.experiment.design import Setup, notes_on, shift_for
+    from milviz.experiment.design import Setup, notes_on, shift_for, usual_method
 
     if (saved := saved_run(args)) is not None:
         return saved.dataset, saved.setup
@@ -106,28 +107,22 @@ def load_experiment(args: argparse.Namespace) -> tuple["Dataset", "Setup"]:
         raise InputError("--strength makes a shift, but this data has a test side of its own.")
     asked = {"strength": args.strength, "seed": args.seed}
     shift = shift_for(dataset, **{name: x for name, x in asked.items() if x is not None})
-    method, settings = getattr(args, "method", None) or Setup.method, _settings(args)
+    positive, settings = tuple(args.positive or ()), _settings(args)
+    method = getattr(args, "method", None) or usual_method(dataset, positive)
     if method != "MIKI" and (own := [name for name in settings if name not in SHARED_SETTINGS]):
         flag = "--" + own[0].replace("_", "-")
         raise InputError(f"{flag} is a setting of MIKI, and the method is {method}.")
-    setup = Setup(
-        shift, True, tuple(args.positive or ()), changed(settings), args.test_site, method
-    )
+    setup = Setup(shift, True, positive, changed(settings), args.test_site, method)
     say(*notes_on(dataset, setup))
     return dataset, setup
 
 
 def print_what_ran(dataset: "Dataset", setup: "Setup", split: "Split | None" = None) -> None:
     """The positive class, the method, and how the sides came about."""
-    from milviz.experiment import design
     from milviz.experiment.recipe import Recipe
 
     recipe = Recipe.of(dataset, setup)
-    if design.predicts_all(dataset, setup):
-        print(f"Classes: {', '.join(map(str, design.classes_of(dataset)))}")
-    else:
-        print(f"Positive class: {' + '.join(recipe.positive)}")
-    print(f"Method: {recipe.form}")
+    print(f"{recipe.aim}\nMethod: {recipe.form}")
     if recipe.teaching:
         print(f"Answers: {recipe.teaching}")
     if split is not None:

@@ -58,9 +58,7 @@ def _predict(args: argparse.Namespace) -> None:
         say(*unseen_class_notes(bags, known))
     write_copy(run, args.file, args)
     if args.out:
-        what = f"Classes: {', '.join(map(str, run.classes))}"
-        print(what if len(run.classes) > 2 else f"Positive class: {run.positive}")
-        print(f"Method: {run.form}\nWritten to {args.out}")
+        print(f"{run.recipe.aim}\nMethod: {run.form}\nWritten to {args.out}")
     else:  # a column names the positive class
         sys.stdout.write(safe_csv(table).decode("utf-8-sig").replace("\r\n", "\n"))
     if args.paper:
@@ -74,7 +72,7 @@ def _write_paper_on_new_bags(run: "Run", applied: "Run", name: str, folder: Path
     drawn = [figures.bag_scores]
     if len(run.classes) > 2:
         drawn = [figures.confusion_matrix] * (applied.test.labels is not None)
-    elif {0, 1} <= set(applied.truth(applied.test)):
+    elif not run.train.outcome and {0, 1} <= set(applied.truth(applied.test)):
         drawn += [figures.confusion_matrix, figures.precision_recall, figures.calibration_curve]
     new_bags = f"{counted(len(applied.test), 'bag')} of {name}"
     made_by = f"{new_bags}, scored by the run on {run.recipe.caption}"

@@ -42,7 +42,7 @@ def add_command(commands: Any) -> None:
     )
     add_run_arguments(run)
     add_paper_arguments(run)
-    about = f"{', '.join(FITTED)} (default: MIKI)"
+    about = f"{', '.join(FITTED)} (default: MIKI, or auto for a continuous outcome)"
     run.add_argument("--method", choices=FITTED, metavar="NAME", help=about)
     add_score_arguments(run.add_argument)
     add_answer_arguments(run.add_argument)

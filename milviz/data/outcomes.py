@@ -14,7 +14,7 @@ from milviz._utils.arrays import Array
 MOST_GRADES = 10
 _MOST_CLASSES = 100
 _LEAST_IN_STRATUM = 10
-_COMPARISONS = {"≥": operator.ge, ">": operator.gt, "≤": operator.le, "<": operator.lt}
+SIGNS = {"≥": operator.ge, ">": operator.gt, "≤": operator.le, "<": operator.lt}
 _OPPOSITES = {"≥": "<", ">": "≤", "≤": ">", "<": "≥"}
 _CUT = re.compile(r"(.*?)\s*([<>≥≤])\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*", re.DOTALL)
 
@@ -86,4 +86,4 @@ class Cut:
         return Cut(_OPPOSITES[self.sign], self.value, self.name)
 
     def holds(self, values: Array) -> Array:
-        return _COMPARISONS[self.sign](values, self.value)
+        return SIGNS[self.sign](values, self.value)

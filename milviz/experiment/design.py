@@ -226,6 +226,14 @@ def usual_method(dataset: Dataset, positive: tuple[str, ...]) -> str:
     return AUTO if dataset.outcome and not positive else Setup.method
 
 
+def check_method(dataset: Dataset, setup: Setup) -> None:
+    if (outcome := predicted_outcome(dataset, setup)) and setup.method not in REGRESSORS:
+        raise InputError(
+            f"{title_of(setup)} predicts no number, as {listing(REGRESSORS, 12)} do. "
+            f"{needs_classes(outcome)}"
+        )
+
+
 def title_of(setup: Setup, dataset: Dataset | None = None) -> str:
     """Of its method, which may have another name for the outcome of a ``dataset``."""
     return listed_as(setup.method, dataset and predicted_outcome(dataset, setup)).title

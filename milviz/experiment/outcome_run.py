@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from milviz._utils.arrays import Array
-from milviz._utils.errors import InputError, listing
+from milviz._utils.errors import InputError
 from milviz._utils.progress import Progress, part_of, silent
 from milviz._utils.words import in_units
 from milviz.data.bags import Bags, BagsLike, as_bags
@@ -55,11 +55,7 @@ class OutcomeRun(Run):
     ) -> "OutcomeRun":
         split = split or design.make_split(dataset, setup)
         train, test, findings = split.train, split.test.without_labels(), {}
-        if setup.method not in REGRESSORS:
-            raise InputError(
-                f"{design.title_of(setup)} predicts no number, as {listing(REGRESSORS, 12)} do. "
-                f"{needs_classes(str(train.outcome))}"
-            )
+        design.check_method(dataset, setup)
         model: Any = REGRESSORS[setup.method].estimator(**setup.settings)
         if isinstance(model, AutoRegressor):
             choice = model.choose(train, outcomes_of(train), part_of(progress, 0, 0.8))

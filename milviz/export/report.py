@@ -18,9 +18,11 @@ from milviz.analysis.chance import doubted
 from milviz.analysis.choice import choice_sentence
 from milviz.analysis.class_errors import ClassErrors, errors_of
 from milviz.analysis.instance_scores import HOW_MEASURED, InstanceScores
+from milviz.analysis.residuals import RESIDUAL, Residuals
 from milviz.analysis.targets import OF_ONE_CLASS, has_several, key_views, target_of
 from milviz.data.places import has_originals, shown_as
 from milviz.experiment import design
+from milviz.experiment.outcome_run import OutcomeRun
 from milviz.experiment.run import Run
 from milviz.export import write_up
 from milviz.figures.files import as_vectors
@@ -100,15 +102,20 @@ def _parts(run: Run, absent: dict[str, str]) -> list[Part]:
         *(_paragraph(warning, "warning") for warning in warnings),
     ]
     if shown_as(run.test):
+        outcome = run.train.outcome
+        what = f"What raises a bag's {outcome}?" if outcome else "What makes a bag positive?"
         has_gallery = run.offers("prototypes") and has_originals(run.train)
-        parts += ["<h2>What makes a bag positive?</h2>", figures.overlay_gallery(run)]
+        parts += [f"<h2>{escape(what)}</h2>", figures.overlay_gallery(run)]
         parts += (
             _by_class(run, lambda view: [figures.prototype_gallery(view)]) if has_gallery else []
         )
+    if isinstance(run, OutcomeRun):
+        parts += _of_outcome(run)
     for name, question in (findings.questions(run) | _BASELINES).items():
         parts.append(f"<h2>{question}</h2>")
         parts += [_paragraph(absent[name])] if name in absent else _section(run, name)
     predictions = run.predict()
+    worded = run.worded if isinstance(run, OutcomeRun) else two_places
     cut = f"The first {_MOST_BAGS} of {len(predictions):,} bags." * (len(predictions) > _MOST_BAGS)
     notes = (*design.notes_on(run.dataset, run.setup), *run.split.notes, *run.notes)
     if run.offers("weights"):
@@ -118,9 +125,9 @@ def _parts(run: Run, absent: dict[str, str]) -> list[Part]:
         *(_paragraph(note) for note in notes if note not in warnings),
         _table(summary.settings_table(run)),
         "<h2>Predictions</h2>",
-        figures.bag_scores(run),
+        *([] if run.train.outcome else [figures.bag_scores(run)]),
         f"<details><summary>Every test bag</summary>{_paragraph(cut)}",
-        f"{_table(predictions.head(_MOST_BAGS))}</details>",
+        f"{_table(predictions.head(_MOST_BAGS), worded)}</details>",
         "<h2>Where is it wrong?</h2>",
         *_errors(run),
         "<h2>Methods, for a paper</h2>",
@@ -129,7 +136,33 @@ def _parts(run: Run, absent: dict[str, str]) -> list[Part]:
     return parts
 
 
+def _of_outcome(run: OutcomeRun) -> list[Part]:
+    scores = run.bag_scores("test")
+    ends = dict.fromkeys(run.test.ids[[scores.argmax(), scores.argmin()]])
+    return [
+        "<h2>How close are the predictions?</h2>",
+        figures.predicted_against_true(run),
+        "<h2>What does each instance add?</h2>",
+        *([] if run.absent_features else [figures.positiveness_map(run)]),
+        _paragraph("The test bags with the highest and the lowest prediction:"),
+        *(figures.bag_parts(run, bag) for bag in ends),
+    ]
+
+
+def _residuals(run: OutcomeRun) -> list[Part]:
+    found, name = Residuals.of(run), errors.groupings(run.split)[0]
+    worst = found.worst_first().head(_WORST_BAGS)[["bag", "prediction", "label", RESIDUAL]]
+    return [
+        _paragraph(found.sentence_by(found.by(name), name), "answer"),
+        figures.residuals_by(run, name),
+        _paragraph("The bags that are farthest off:"),
+        _table(worst, run.worded),
+    ]
+
+
 def _predicted(run: Run) -> str:
+    if run.train.outcome:
+        return f"The outcome is “{run.train.outcome}”."
     if not has_several(run):
         return f"The positive class is “{run.positive}”."
     background = f" “{run.background}” is the background." * (run.background is not None)
@@ -203,6 +236,8 @@ def _instances(run: Run) -> list[Part]:
 def _errors(run: Run) -> list[Part]:
     if np.isnan(target_of(run).truth(run.test)).all():
         return [_paragraph(errors.NEEDS_LABELS)]
+    if isinstance(run, OutcomeRun):
+        return _residuals(run)
     found = errors_of(run)
     parts: list[Part] = [_paragraph(found.sentence, "answer")]
     parts += [figures.confusion_matrix(run), figures.precision_recall(run)]

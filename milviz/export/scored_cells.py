@@ -65,7 +65,8 @@ def _columns(run: Run, bags: Bags) -> dict[str, Array]:
     """With several classes, there is each one's positiveness, and each one's bag score."""
     if len(run.classes) < 3:
         positiveness, parts = run.judged(bags)
-        values = positiveness, expit(parts.sum(axis=1))[bags.bag_of_instance]
+        scores = parts[:, 0] if run.train.outcome else expit(parts.sum(axis=1))
+        values = positiveness, scores[bags.bag_of_instance]
         return dict(zip(COLUMNS, values, strict=True))
     run = run.applied_to(bags)
     scores = run.class_scores("test")[bags.bag_of_instance]

@@ -49,6 +49,7 @@ class Entry:
     name: str = ""
     is_draft: bool = False
     renames: dict[str, str] | None = None  # of sub-concepts, in place of those in the run's file
+    r2: float = np.nan
 
 
 def run_key(run: Run) -> str:
@@ -200,11 +201,13 @@ class Store:
         is_draft = is_draft and (old is None or old.is_draft)
         if old is None or is_richer or is_draft != old.is_draft:
             scores = target_of(run).on_test_bags(run)
-            about = run.recipe.caption, scores["accuracy"], scores["AUC"]
+            about = run.recipe.caption, scores.get("accuracy", np.nan), scores.get("AUC", np.nan)
             now = self.entry(key)  # names may have been given meanwhile
             name, renames = (now.name, now.renames) if now else ("", None)
             made = old.made if old else time.time()
-            self._put_entry(Entry(key, made, *about, holds, name, is_draft, renames))
+            self._put_entry(
+                Entry(key, made, *about, holds, name, is_draft, renames, scores.get("R²", np.nan))
+            )
 
     def _put_entry(self, entry: Entry) -> None:
         with replacing(self.folder / f"{entry.key}.json") as stream:

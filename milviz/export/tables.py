@@ -20,7 +20,7 @@ FOUND = ("keys", "instance_metrics")
 def found_tables(run: Run) -> dict[str, Callable[[], pd.DataFrame]]:
     """Those of `FOUND` that it has. They go by the verdict on chance, and any baselines so far."""
     tables: dict[str, Callable[[], pd.DataFrame]] = {}
-    if not run.absent_features:
+    if not (run.absent_features or run.train.outcome):
         tables["keys"] = partial(_keys, run)
     if (instances := InstanceScores.of(run, run.findings.get("baselines"))).is_measurable:
         tables["instance_metrics"] = instances.metrics_table

@@ -14,8 +14,8 @@ from milviz.analysis.sweep import Sweep
 from milviz.analysis.targets import has_several
 from milviz.experiment.recipe import Recipe
 from milviz.experiment.run import Run, installed_versions
-from milviz.models.auto import CANDIDATES
-from milviz.models.methods import AUTO, GIVEN, OF_RUNS
+from milviz.models.auto import CANDIDATES, REGRESSING
+from milviz.models.methods import AUTO, GIVEN, listed_as
 from milviz.samples.classic import CLASSICS
 
 _PAPERS = {
@@ -43,10 +43,6 @@ _SOURCES = {
     "MILES": "Chen, Bi and Wang, 2006",
     "mi-SVM": "Andrews, Tsochantaridis and Hofmann, 2002",
 }
-_CHOICE = (
-    f"The method was chosen among {'; '.join(OF_RUNS[key].title for key in CANDIDATES)} by the "
-    "highest mean AUC over folds of the training bags."
-)
 _EVERY_CLASS = (
     "Every class was learnt against the rest, and a bag was given the class of highest "
     "probability. An AUC is the unweighted mean of each class's own against the rest."
@@ -61,7 +57,7 @@ def of_run(run: Run, comparison: Comparison | None = None, applied_to: str = "")
     if has_several(run) and run.background is not None:
         protocol.append(f"“{run.background}” was taken as the background, with no keys of its own.")
     if recipe.method == AUTO:
-        protocol.append(_CHOICE)
+        protocol.append(_choice(recipe.outcome))
     if comparison and comparison.metrics:
         protocol.append(_bootstrap(comparison.unit))
     if InstanceScores.of(run).is_measurable:
@@ -84,7 +80,9 @@ def of_sweep(sweep: Sweep) -> str:
 def of_sites(sites: Sites) -> str:
     unit = "bags, or of their groups"
     protocol = f"Each site was the test side in turn, and all others trained. {_bootstrap(unit)}"
-    return paragraph(Recipe.of(sites.dataset, sites.setup), protocol, ["MIKI", *sites.baselines])
+    lead = AUTO if sites.target.outcome else "MIKI"
+    protocol += f" {_choice(sites.target.outcome)}" * (lead == AUTO)
+    return paragraph(Recipe.of(sites.dataset, sites.setup), protocol, [lead, *sites.baselines])
 
 
 def of_cross_validation(plan: CrossValidation) -> str:
@@ -96,7 +94,9 @@ def of_cross_validation(plan: CrossValidation) -> str:
         *plan.folds.notes,
     ]
     if AUTO in plan.wanted:
-        protocol.append(f"{_CHOICE} That automatic choice was made anew in every fold.")
+        protocol.append(
+            f"{_choice(plan.target.outcome)} That automatic choice was made anew in every fold."
+        )
     return paragraph(plan.recipe("MIKI"), " ".join(protocol), plan.wanted)
 
 
@@ -111,6 +111,15 @@ def paragraph(
     return "\n\n".join([text, *cited])
 
 
+def _choice(outcome: str | None) -> str:
+    keys, merit = (REGRESSING, "R²") if outcome else (CANDIDATES, "AUC")
+    titles = "; ".join(listed_as(key, outcome).title for key in keys)
+    return (
+        f"The method was chosen among {titles} by the highest mean {merit} over folds of the "
+        "training bags."
+    )
+
+
 def _data(recipe: Recipe) -> str:
     name = recipe.data.name + (f" and {recipe.test.name}" if recipe.test else "")
     if recipe.sample:
@@ -119,6 +128,11 @@ def _data(recipe: Recipe) -> str:
         if classic.title == name:
             name += f" ({classic.credit})"
     encoded = f" Instances were encoded by {recipe.encoder}." if recipe.encoder else ""
+    if recipe.outcome:
+        return (
+            f"The data were {name}, with the continuous outcome “{recipe.outcome}”. Kernel methods "
+            f"used ridge regression, and the others the squared error.{encoded}"
+        )
     if not recipe.positive:
         return f"The data were {name}. {_EVERY_CLASS}{encoded}"
     return f"The data were {name}, with “{' + '.join(recipe.positive)}” as positive.{encoded}"
@@ -140,7 +154,10 @@ def _methods(recipe: Recipe, keys: Iterable[str]) -> str:
         given = f"The scores of our own model were read from {recipe.scores.name}."
         others, usual = [key for key in keys if key != GIVEN], replace(recipe, scores=None)
         return f"{given} Beside it: {_methods(usual, others)}" if others else given
-    names = [OF_RUNS[k].title + (f" ({_SOURCES[k]})" if k in _SOURCES else "") for k in keys]
+    names = [
+        listed_as(k, recipe.outcome).title + (f" ({_SOURCES[k]})" if k in _SOURCES else "")
+        for k in keys
+    ]
     unusual = f", but for {_listed(recipe.settings)}" if settings else ""
     said = [
         f"The {'method was' if len(names) == 1 else 'methods were'} {'; '.join(names)}.",

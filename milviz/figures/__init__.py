@@ -24,6 +24,7 @@ _as_written, __dir__, __all__ = lazy_loader.attach(
             "calibration_curve",
             "errors_by",
         ],
+        "outcomes": ["outcome_histogram", "predicted_against_true", "residuals_by", "bag_parts"],
         "trust": [
             "weight_balance",
             "weight_support",

@@ -36,7 +36,8 @@ def instance_map(
     split = run.split
     title = f"Instances, by {columns.caption(by)}"
     how = "Each point is an instance. Training and test share one projection."
-    if by not in (columns.SIDE, columns.LABEL) and not (by == CONCEPT in split.train.columns):
+    own = (columns.SIDE,) if split.train.outcome else (columns.SIDE, columns.LABEL)
+    if by not in own and not (by == CONCEPT in split.train.columns):
         return points.finish_view(view, column_traces(view, by), title, how, height)
     if by == "side":
         values = np.where(view.rows < split.train.n_instances, "training", "test")
@@ -127,6 +128,8 @@ def keys_of(split: Split) -> tuple[Array, str]:
     known = [bags.instance_labels for bags in split.sides.values()]
     if all(labels is not None for labels in known):
         is_key = np.concatenate([np.asarray(labels) for labels in known])
+        if split.train.outcome:
+            return is_key, "Known keys"
         return is_key, f"Known keys, in class {_classes_of(split, split.bag_of_row[is_key])}"
     if split.concepts:
         return _has_concept(split)[split.bag_of_row], f"Instances of class {_keyed_classes(split)}"

@@ -191,7 +191,7 @@ def _intervals(
         own, gap = found.estimate(method, metric), found.difference(method, reference, metric)
         lines = [f"<b>{theme.plain(method.name)}</b>", theme.plain(method.description)]
         lines += [f"{metric}: {own}", *[f"minus {called}: {gap}"] * bool(row)]
-        shown = ("<b>{}</b>" if method is found.main else "{}").format(two_places(own.value))
+        shown = ("<b>{}</b>" if method is found.main else "{}").format(own.shown)
         add_interval(figure, row, own, gap, _style(found, method), lines, shown, bounds)
     seeds = [(x, y) for y, each in enumerate(methods) for x in found.by_seed(each, metric)[1:]]
     if seeds:
@@ -217,6 +217,12 @@ def _intervals(
 
 def _disagreement(found: Comparison, methods: list[Method], title: str) -> go.Figure:
     """How many bags each row calls differently from the top row. It needs no labels."""
+    if found.target.outcome:
+        gaps = [found.gap(method, methods[0]) for method in methods]
+        bar = go.Bar(x=gaps, y=list(range(len(gaps))), orientation="h", marker_color=theme.GUIDE)
+        how = "Without labels, a longer bar is neither better nor worse."
+        axis = "Root mean square difference from the top row's predictions"
+        return in_rows(go.Figure(bar), _row_names(found, methods), title, how, axis)
     flips = np.array([method.calls != methods[0].calls for method in methods])
     calls = np.array([method.calls for method in methods])
     figure = go.Figure(layout={"barmode": "stack", "legend_traceorder": "normal"})

@@ -3,7 +3,6 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from milviz._utils.words import two_places
 from milviz.analysis.fold_statistics import FoldResults
 from milviz.analysis.methods import BASELINE
 from milviz.figures import theme
@@ -26,8 +25,7 @@ def fold_scores(found: FoldResults, measure: str = "") -> go.Figure:
             hovertemplate="One fold: %{x:.2f}<extra></extra>",
         )
         lines = [f"<b>{title}</b>", f"{name}: {own}", *([f"minus {first}: {gap}"] if row else [])]
-        shown = "–" if np.isnan(own.value) else two_places(own.value)
-        add_interval(figure, row, own, gap, style, lines, shown, (drawn.least, drawn.most))
+        add_interval(figure, row, own, gap, style, lines, own.shown, (drawn.least, drawn.most))
     if not np.isnan(reference := found.estimate(found.first, measure).value):
         figure.add_vline(reference, line=GUIDE_LINE)
     how = (

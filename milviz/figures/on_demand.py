@@ -6,14 +6,17 @@ from typing import Any
 
 import plotly.graph_objects as go
 
+from milviz._utils.errors import InputError
 from milviz.analysis.comparison import Comparison
 from milviz.analysis.curves import Curves
 from milviz.analysis.filters import Shown
 from milviz.analysis.findings import finding, own_forms
 from milviz.analysis.sweep import STRENGTH, Sweep
 from milviz.analysis.targets import has_several, key_views
+from milviz.data.labels import needs_classes
+from milviz.experiment.outcome_run import OutcomeRun
 from milviz.experiment.run import Run
-from milviz.figures import comparing, sweeps, theme
+from milviz.figures import comparing, outcomes, sweeps, theme
 from milviz.figures.sources import view_note
 from milviz.models.methods import METHODS
 
@@ -24,6 +27,19 @@ _OF_ONE_CLASS = (
     *("prototype_map", "prototype_counts", "prototype_gallery", "embedding_heatmap"),
     *("weight_histogram", "weight_balance", "weight_support", "weight_remedies"),
     *("key_falls", "key_stability", "bag_evidence"),
+)
+# Given an outcome, a figure of classes gives way to its counterpart. Only those after need none.
+_COUNTERPARTS = {
+    "class_balance": outcomes.outcome_histogram,
+    "bag_scores": outcomes.predicted_against_true,
+    "errors_by": outcomes.residuals_by,
+    "bag_ranking": outcomes.bag_parts,
+}
+_OF_ANY_LABEL = (
+    *(draw.__name__ for draw in _COUNTERPARTS.values()),
+    *("instance_map", "bag_sizes", "key_map", "positiveness_map", "positiveness_distribution"),
+    *("bag_positions", "bag_epsilon_graph", "bag_overlay", "bag_graph_overlay", "overlay_gallery"),
+    "baseline_scores",
 )
 _NEEDED_BY = {
     "shift": ("shift_shares", "shift_map", "shift_features"),
@@ -44,6 +60,10 @@ def public(draw: Callable[..., go.Figure]) -> Callable[..., go.Figure]:
 
     @wraps(draw)
     def drawn(run: Any, *args: Any, **options: Any) -> go.Figure:
+        if isinstance(run, OutcomeRun) and draw.__name__ not in _OF_ANY_LABEL:
+            if draw.__name__ not in _COUNTERPARTS:
+                raise InputError(needs_classes(run.outcome))
+            return public(_COUNTERPARTS[draw.__name__])(run, *args, **options)
         if not isinstance(run, Run):  # pages also draw from data alone, or from a finding
             return draw(run, *args, **options)
         if draw.__name__ in _OF_ONE_CLASS or options.get("round_number"):

@@ -52,7 +52,9 @@ def positiveness_map(
         key = points.unnamed(np.full((1, 2), None), side, color=theme.GUIDE, symbol=symbol)
         traces.append(key | {"legendgroup": side})
     title, how = "Positiveness", f"Pink instances make a bag “{run.positive}”."
-    if not is_final:
+    if outcome := run.train.outcome:
+        how = f"Pink instances raise their bag's {outcome}, and grey ones lower it."
+    elif not is_final:
         title, how = f"Round {round_number}: positiveness", f"{how} Large ones are key candidates."
     elif run.offers("prototypes"):
         title, how = "Positiveness and prototypes", f"{how} Large ones are prototypes."

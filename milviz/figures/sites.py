@@ -46,7 +46,8 @@ def site_scores(found: SiteResults, opened: str | None = None) -> go.Figure:
         )
 
     add(titles[ADAPTED], [ADAPTED], MIKI_STYLE, -0.28)
-    add(titles[UNADAPTED], [UNADAPTED], UNADAPTED_STYLE, -0.02)
+    if adapts := UNADAPTED in titles:
+        add(titles[UNADAPTED], [UNADAPTED], UNADAPTED_STYLE, -0.02)
     if best:
         add(f"Best baseline: {titles[best]}", [best], KIND_STYLES[BASELINE], 0.24)
     if others := [key for key in found.plan.baselines if key != best]:
@@ -57,15 +58,18 @@ def site_scores(found: SiteResults, opened: str | None = None) -> go.Figure:
     figure.update_yaxes(showgrid=False)
     names = [
         f"{'open now: ' if site.name == opened else ''}<b>{theme.plain(site.name)}</b>"
-        f"{' (fails)' if site.fails else ''}, {counted(site.n_bags, 'bag')}<br>keys: {site.keys}"
+        f"{' (fails)' if site.fails else ''}, {counted(site.n_bags, 'bag')}"
+        + f"<br>keys: {site.keys}"
+        * adapts
         for site in found.findings
     ]
+    seeds = " and MIKI's seeds" * adapts
     in_rows(
         figure,
         names,
         found.plan.marked("Each site as the test side, after training on the others"),
-        "Bars are 95% intervals over the site's bags and MIKI's seeds. The best baseline has the "
-        "highest mean.",
+        f"Bars are 95% intervals over the site's bags{seeds}. The best baseline has the highest "
+        "mean.",
         f"{found.plan.target.heading(found.metric)} at that site",
     )
     figure.layout.height += 18 * len(sites)

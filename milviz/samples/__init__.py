@@ -4,7 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from milviz.data.bags import Bags
-from milviz.samples import categorical, documents, photographs, several_digits, slides, structure
+from milviz.samples import (
+    categorical,
+    documents,
+    outcome,
+    photographs,
+    several_digits,
+    slides,
+    structure,
+)
 from milviz.samples.digits import Digits
 from milviz.samples.generator import World
 from milviz.samples.plane import Plane
@@ -68,5 +76,6 @@ SAMPLES = {
     "categorical": Sample(
         categorical.TITLE, categorical.DESCRIPTION, make_bags=categorical.make_bags
     ),
+    "outcome": Sample(outcome.TITLE, outcome.DESCRIPTION, make_bags=outcome.make_bags),
     "structure": Sample(structure.TITLE, structure.DESCRIPTION, make_bags=structure.make_bags),
 }

@@ -26,6 +26,7 @@ def map_panel(split: Split) -> None:
     with left:
         maps.show(filtering.draw(figures.instance_map, sides, by=by, view=view), view, "bags-map")
     with right:
-        charts.show(filtering.draw(figures.class_balance, sides, height=170), "class-balance")
+        labels = figures.outcome_histogram if split.train.outcome else figures.class_balance
+        charts.show(filtering.draw(labels, sides, height=170), "class-balance")
         charts.show(filtering.draw(figures.bag_sizes, sides, height=170), "bag-sizes")
     picking.selection_line(split)

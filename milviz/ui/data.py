@@ -19,7 +19,7 @@ from milviz.experiment.design import Dataset
 from milviz.export.geojson import zipped
 from milviz.io import bags_to_csv
 from milviz.samples import SAMPLES
-from milviz.ui import filtering, running, state, widgets
+from milviz.ui import cutting, filtering, running, state, widgets
 from milviz.ui.text import for_page, literal, show_warning
 
 
@@ -39,7 +39,7 @@ def sample_panel() -> None:
             pick,
             options=list(SAMPLES),
             format_func=lambda key: SAMPLES[key].title,
-            help="Picking one loads it and runs MIKI.",
+            help="Picking one loads it and runs the method.",
         )
         if sample:
             _templates(sample)
@@ -82,11 +82,12 @@ def about_panel() -> None:
     n_missing = state.cached(("missing", dataset.fingerprint), lambda: sum(map(_missing, sides)))
     positive, scaling, counts = st.columns([3, 2, 8], vertical_alignment="bottom")
     with positive:
-        _positive_choice()
+        (cutting.choice if dataset.outcome else _positive_choice)()
     with scaling:
         widgets.setting(SCALING)
     with counts, suppress(InputError):  # the page goes on to say why there is no split
         _counts(state.split())
+    cutting.slider()
     if n_missing:
         widgets.setting(FILL_MISSING)
         if not state.feature_options()["fill_missing"]:
@@ -119,7 +120,12 @@ def _notes() -> None:
     if not design.needs_splitting(dataset, setup):
         with suppress(InputError):
             notes += [note for note in state.split().notes if note not in notes]
-    if not (setup.positive or dataset.sample or _is_positive_evident(dataset.labelled)):
+    if not (
+        setup.positive
+        or dataset.sample
+        or dataset.outcome
+        or _is_positive_evident(dataset.labelled)
+    ):
         with st.container(horizontal=True, vertical_alignment="center"):
             show_warning("Which class has the key instances? Their names do not tell.")
             for name in map(str, classes):

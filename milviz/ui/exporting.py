@@ -20,6 +20,7 @@ from milviz.data.places import slides_of
 from milviz.encoders.slide_store import is_own
 from milviz.encoders.sources import read_source
 from milviz.experiment import design
+from milviz.experiment.outcome_run import OutcomeRun
 from milviz.experiment.run import Run
 from milviz.export import write_up
 from milviz.export.links import query_for
@@ -132,7 +133,10 @@ def apply_panel(run: Run) -> None:
     with plain_errors():
         notes, table = _applied(run, held["source"])
         calls, bags = table["prediction"], counted(len(table), "bag")
-        if has_several(run):
+        if isinstance(run, OutcomeRun):
+            low, high = run.worded(calls.min()), run.worded(calls.max())
+            answer(f"For {bags}, {run.method} predicts {run.outcome} from {low} to {high}.")
+        elif has_several(run):
             counts = in_words([f"{n:,} “{name}”" for name, n in calls.value_counts().items()])
             answer(f"Of {bags}, {run.method} calls {counts}.")
         else:

@@ -74,7 +74,7 @@ def _row(store: Store, entry: Entry, *, is_open: bool) -> None:
 def _headline(entry: Entry) -> str:
     zone = timezone(timedelta(minutes=-(st.context.timezone_offset or 0)))
     made = datetime.fromtimestamp(entry.made, UTC).astimezone(zone)
-    scores = {"accuracy": entry.accuracy, "AUC": entry.auc}
+    scores = {"accuracy": entry.accuracy, "AUC": entry.auc, "R²": entry.r2}
     known = [f"{name} {two_places(score)}" for name, score in scores.items() if not np.isnan(score)]
     return " · ".join([f"{made.day} {made:%b, %H:%M:%S}", *known])
 
@@ -111,7 +111,7 @@ def _compared(store: Store, keys: list[str]) -> tuple:
     first, second = map(store.get, keys)
     changes = first.recipe.changes_to(second.recipe)
     shared = two_runs.on_shared_bags(first, second)
-    flips = None if shared is None else shared.flips_table(*shared.methods)
+    flips = None if shared is None or shared.target.outcome else shared.flips_table(*shared.methods)
     tables = two_runs.scores_table(first, second), two_runs.settings_table(first, second), flips
     words = two_runs.warnings(first, second), two_runs.sentence(first, second, shared)
     return *words, changes, *tables

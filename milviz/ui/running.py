@@ -9,10 +9,11 @@ from milviz._utils.progress import Progress
 from milviz._utils.words import counted
 from milviz.analysis import findings, learning
 from milviz.analysis.chance import Chance
+from milviz.experiment import design
 from milviz.experiment.design import Setup
 from milviz.experiment.kinds import fitted_run
 from milviz.experiment.run import Run
-from milviz.models.methods import GIVEN, OF_RUNS, SHARED_SETTINGS
+from milviz.models.methods import GIVEN, OF_RUNS, REGRESSORS, SHARED_SETTINGS, Listed
 from milviz.ui import class_view, jobs, state, widgets
 from milviz.ui.state import Workspace
 from milviz.ui.text import literal, show_error, show_note, show_warning
@@ -38,22 +39,28 @@ def under(method: str, setup: Setup) -> Setup:
 def choose_method(method: str) -> None:
     """Each method's own settings wait for its return."""
     setup = state.workspace().setup
-    if method != setup.method:
+    if method != setup.method and method in offered_methods():
         own = {k: v for k, v in setup.settings.items() if k not in SHARED_SETTINGS}
         state.held_with_data(_WAITING)[setup.method] = own
         state.choose(method=method, settings=under(method, setup).settings)
 
 
+def offered_methods() -> dict[str, Listed]:
+    workspace = state.workspace()
+    return REGRESSORS if design.predicted_outcome(workspace.dataset, workspace.setup) else OF_RUNS
+
+
 def method_choice() -> None:
+    offered = offered_methods()
     widgets.kept(
         st.selectbox,
         "Method",
         "method",
         state.workspace().setup.method,
         choose_method,
-        options=[key for key in OF_RUNS if key != GIVEN or state.workspace().setup.scores],
-        format_func=lambda key: OF_RUNS[key].title,
-        help="  \n".join(f"**{each.title}.** {each.description}" for each in OF_RUNS.values()),
+        options=[key for key in offered if key != GIVEN or state.workspace().setup.scores],
+        format_func=lambda key: offered[key].title,
+        help="  \n".join(f"**{each.title}.** {each.description}" for each in offered.values()),
     )
 
 
@@ -102,7 +109,8 @@ def collect() -> None:
 
 def run_button(key: str, label: str = "", method: str | None = None) -> bool:
     return st.button(
-        label or f"Run {OF_RUNS[method or state.workspace().setup.method].title}",
+        label
+        or f"Run {(OF_RUNS | offered_methods())[method or state.workspace().setup.method].title}",
         key=f"run-{key}",
         on_click=start,
         args=(method,),

@@ -12,6 +12,7 @@ from milviz.analysis.projection import MAX_DRAWN
 from milviz.data.bags import Bags
 from milviz.data.labels import class_names
 from milviz.data.split import Split
+from milviz.experiment import design
 from milviz.figures.bags import keys_of
 from milviz.figures.sources import Unfitted
 from milviz.ui import charts, filtering, maps, picking, state
@@ -24,7 +25,9 @@ def preview(after: Split) -> None:
     picking.selection_line(after)
     if not after.concepts:
         test = counted(len(after.test), "test bag")
-        answer(f"The data's own sides are kept: {len(after.train):,} training bags and {test}.")
+        is_drawn = design.needs_splitting(state.workspace().dataset, state.workspace().setup)
+        how = "The sides are drawn at random" if is_drawn else "The data's own sides are kept"
+        answer(f"{how}: {len(after.train):,} training bags and {test}.")
         for note in after.notes:
             show_warning(note)
         st.caption("The next tab tests whether their key instances differ.")

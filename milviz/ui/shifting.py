@@ -17,7 +17,7 @@ from milviz.experiment.controls import SHIFT_LABELS
 from milviz.experiment.splitting import default_mixes
 from milviz.figures.sources import class_note
 from milviz.samples.generator import TEST_MIX, TRAIN_MIX
-from milviz.ui import class_view, state, widgets
+from milviz.ui import class_view, cutting, state, widgets
 from milviz.ui.shift_preview import preview
 from milviz.ui.text import literal, plain_errors
 
@@ -48,6 +48,7 @@ def make_panel() -> None:
             basis_choice()
         if dataset.world or design.needs_splitting(dataset, setup):
             _controls()
+        cutting.offer("Making a shift")
     with right, plain_errors():
         preview(state.split())
 
@@ -60,6 +61,8 @@ def basis_choice() -> None:
     current = _PLAIN if current == _FOUND and setup.shift.is_plain else current
     if not design.needs_splitting(dataset, setup):
         current = _OWN if setup.test_site is None else f"Test on site {setup.test_site}"
+
+    shifted = [] if design.predicted_outcome(dataset, setup) else [_FOUND, *columns]
 
     def store(basis: str) -> None:
         state.choose(own_split=basis == _OWN, test_site=sites.get(basis))
@@ -76,7 +79,7 @@ def basis_choice() -> None:
         "shift-basis",
         current,
         store,
-        options=[*[_OWN] * dataset.has_own_split, _PLAIN, _FOUND, *columns, *sites],
+        options=[*[_OWN] * dataset.has_own_split, _PLAIN, *shifted, *sites],
         help="What the sub-concepts are, or which site is the test side. To split by a column of "
         "yours, give it the role of display, categorical or site on the Bags page. Of your own "
         "split, only the training side is split again.",
@@ -85,6 +88,10 @@ def basis_choice() -> None:
 
 def _controls() -> None:
     is_sample = state.workspace().dataset.world is not None
+    if design.predicted_outcome(state.workspace().dataset, state.workspace().setup):
+        slider("test_share")
+        _seed()
+        return
     slider("strength")
     mixes()
     if is_sample:
@@ -131,6 +138,10 @@ def _class_mix() -> None:
 def concepts_and_seed() -> None:
     if state.workspace().dataset.world is None and state.workspace().setup.shift.by is None:
         slider("n_concepts")
+    _seed()
+
+
+def _seed() -> None:
     widgets.number(*_field("seed"), bounds=(0, 2**31 - 1), help="Another seed draws other bags.")
 
 
@@ -214,6 +225,8 @@ def slider(name: str, unset: float = 0) -> None:
 def test_panel() -> None:
     from milviz.ui.detection import shift_test_panel
 
+    if cutting.offer("The shift test"):
+        return
     workspace = state.workspace()
     with plain_errors():
         split, positive = design.two_classes(state.split(), workspace.dataset, workspace.setup)

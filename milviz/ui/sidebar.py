@@ -19,6 +19,8 @@ def draw() -> None:
             st.caption(f"Test bags: **{literal(workspace.dataset.test_name)}**")
         if positive := state.positive_classes():
             st.caption(f"Positive class: **{', '.join(map(literal, positive))}**")
+        elif outcome := workspace.dataset.outcome:
+            st.caption(f"Outcome: **{literal(outcome)}**, a number")
         else:
             st.caption(f"All **{len(state.classes())} classes** are predicted.")
         running.method_choice()

@@ -171,7 +171,9 @@ def _is_mended(old: Dataset, new: Dataset) -> bool:
 def same_method(shift: Shift) -> Setup:
     """The current method and its settings under a shift, with no choice about the data."""
     setup = workspace().setup
-    setup = setup.with_method(Setup.method) if setup.method == GIVEN else setup  # of other bags
+    usual = design.usual_method(workspace().dataset, setup.positive)
+    if setup.method in (GIVEN, usual):  # of other bags, or not the user's choice
+        setup = setup.with_method(Setup.method)
     general = {name: value for name, value in setup.settings.items() if name not in ABOUT_THE_DATA}
     return Setup(shift, settings=general, method=setup.method)
 
@@ -249,7 +251,7 @@ def split_or_stop() -> Split:
 
 
 def classes() -> list[Any]:
-    return design.classes_of(workspace().dataset).tolist()
+    return design.classes_of(design.as_cut(workspace().dataset, workspace().setup)).tolist()
 
 
 def positive_classes() -> list[Any]:

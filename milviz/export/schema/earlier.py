@@ -39,6 +39,7 @@ _ADDED_IN_5: dict[str, dict[str, Any]] = {
     "test_positive_share": {"test_class_mix": None},
     "instance_labels": {"outcome": None},
     "n_features_in_": {"units_": None},
+    "bar": {"name": "AUC"},
     "reference_": {"trend_": None},
 }
 _ADDED_IN_4: dict[str, dict[str, Any]] = {

@@ -12,7 +12,7 @@ from milviz.analysis.baselines import BASELINES
 from milviz.analysis.batch import Batch, Results
 from milviz.analysis.verdict import in_words
 from milviz.export import first_batches
-from milviz.ui import charts, jobs, state, widgets
+from milviz.ui import charts, jobs, running, state, widgets
 from milviz.ui.compare.shared import cluster
 from milviz.ui.text import literal, show_error, show_note, show_warning
 
@@ -20,13 +20,14 @@ B = TypeVar("B", bound=Batch)
 
 
 def baselines_choice(name: str, default: list[str]) -> tuple[str, ...]:
+    offered = {key: each for key, each in running.offered_methods().items() if key in BASELINES}
     chosen = widgets.remembered(
         st.multiselect,
         "Baselines",
         f"{name}-baselines",
-        default,
-        options=list(BASELINES),
-        format_func=lambda key: BASELINES[key].title,
+        [key for key in default if key in offered],
+        options=list(offered),
+        format_func=lambda key: offered[key].title,
         placeholder="None",
         help="Each is tuned and fitted in every run, which takes longer.",
     )

@@ -5,10 +5,11 @@ import streamlit as st
 from milviz._utils.words import counted
 from milviz.analysis.batch import Results
 from milviz.analysis.cross_validation import USUAL_FOLDS, CrossValidation, blind_methods
+from milviz.experiment import design
 from milviz.export import write_up
 from milviz.figures.cross_validation import fold_scores
 from milviz.io.bag_columns import own_folds
-from milviz.models.methods import FITTED
+from milviz.models.methods import FITTED, REGRESSORS
 from milviz.ui import charts, out_of_fold, state, widgets
 from milviz.ui.compare import batches
 from milviz.ui.compare.shared import metric_choice
@@ -16,18 +17,21 @@ from milviz.ui.text import answer, literal
 
 _NAME = "cv"
 _USUAL = ["MIKI", "miGraph", "mean-logistic"]
+_REGRESSING = ["no-graph", "miGraph", "pooling", "mean-logistic"]
 
 
 def cross_validation_panel() -> None:
     """It needs no run: it takes the current bags and settings."""
     dataset, setup = state.workspace().dataset, state.workspace().setup
+    outcome = design.predicted_outcome(dataset, setup)
+    offered = REGRESSORS if outcome else FITTED
     methods = widgets.remembered(
         st.multiselect,
         "Methods",
-        "cv-methods",
-        [*_USUAL, *blind_methods(dataset)],
-        options=list(FITTED),
-        format_func=lambda key: FITTED[key].title,
+        "cv-regressors" if outcome else "cv-methods",
+        [*(_REGRESSING if outcome else _USUAL), *blind_methods(dataset)],
+        options=list(offered),
+        format_func=lambda key: offered[key].title,
         placeholder="Choose at least one",
         help="All get the same folds. The others are compared with the first.",
     )

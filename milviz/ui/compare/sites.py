@@ -1,7 +1,5 @@
 """Does MIKI carry over to a new site?"""
 
-from dataclasses import replace
-
 import streamlit as st
 
 from milviz._utils.words import counted
@@ -34,26 +32,30 @@ def sites_panel() -> None:
         plan = Sites(dataset, setup, baselines=baselines)
         batches.start_or_stop("sites", plan, "Leave out each site")
         sites = counted(len(dataset.sites), "site")
+        settings = "" if plan.target.outcome else ", with MIKI's current settings"
         st.caption(
-            f"The {sites} of {literal(dataset.name)}, with MIKI's current settings. A click on a "
-            "result makes that site the test side on every page."
+            f"The {sites} of {literal(dataset.name)}{settings}. A click on a result makes that "
+            "site the test side on every page."
         )
     invitation = (
         "Each site is the test side in turn. For each, milviz tests whether its keys shifted, and "
         "measures MIKI with and without adaptation, and the baselines."
     )
+    if plan.target.outcome:
+        invitation = "Each site is the test side in turn, for the best regressor and the baselines."
     batches.results("sites", plan, _results, invitation)
 
 
 def _results(plan: Sites, done: Results) -> None:
     above, usual = st.container(), SiteResults(plan, done).metric
-    found = SiteResults(plan, done, metric_choice(plan.target, plan.target.METRICS, usual, "sites"))
+    offered = [name for name in plan.target.METRICS if not plan.target.named(name).is_loss]
+    found = SiteResults(plan, done, metric_choice(plan.target, offered, usual, "sites"))
     names = list(found.sites)
     with above:
         answer(site_words.headline(found))
         st.markdown(literal(site_words.summary(found)))
         figure = site_scores(found, plan.setup.test_site)
-        recipe = Recipe.of(plan.dataset, replace(plan.setup, test_site=EACH_SITE))
+        recipe = Recipe.of(plan.dataset, plan.setup_of((EACH_SITE, 0)))
         charts.show(
             figure,
             "sites",

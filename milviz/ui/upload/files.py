@@ -172,7 +172,7 @@ def refusal_of(training: Bags, test: Bags | None = None) -> InputError | None:
     """Why these bags cannot be trained on, or the test bags scored, if they cannot."""
     try:
         classes = design.classes_of(Dataset("", training))
-        if test is not None:
+        if test is not None and len(classes):
             truth_of(test, classes, classes[0])
     except InputError as error:
         return error
