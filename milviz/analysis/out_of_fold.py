@@ -37,7 +37,7 @@ class OutOfFold(Run):
         train, setup = plan.bags, plan.setup.with_method(key)
         test = train[scores["bag"].map(train.position_of).to_numpy(int)]
         own = scores[plan.target.score_names].to_numpy()
-        kind: Any = partial(_OfOutcome, outcome=plan.target.outcome)
+        kind: Any = partial(_OfOutcome, outcome=str(plan.target.outcome))
         if not plan.target.outcome:
             kind, link = (_OfSeveralClasses, np.log) if own.shape[1] > 1 else (cls, logit)
             own = link(own.clip(_SUREST, 1 - _SUREST))

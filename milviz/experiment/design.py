@@ -236,7 +236,7 @@ def check_method(dataset: Dataset, setup: Setup) -> None:
 
 def title_of(setup: Setup, dataset: Dataset | None = None) -> str:
     """Of its method, which may have another name for the outcome of a ``dataset``."""
-    return listed_as(setup.method, dataset and predicted_outcome(dataset, setup)).title
+    return listed_as(setup.method, predicted_outcome(dataset, setup) if dataset else None).title
 
 
 def form_of(setup: Setup, dataset: Dataset | None = None) -> str:

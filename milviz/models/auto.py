@@ -27,8 +27,11 @@ from milviz.models.tuning import N_FOLDS, Fold
 # benchmarks/auto.py chose these. Each further candidate is one more that luck can put first.
 # The earlier one wins a tie, and only MIKI gains under a shift, which no fold can show.
 CANDIDATES = ("MIKI", "miGraph", "no-graph")
-# For an outcome, by benchmarks/outcomes.py.
-REGRESSING = ("mean-logistic", "no-graph", "miGraph", "MIGraph", "pooling", "softmax", "attention")
+# For an outcome: every regressor that looks at the instances. The simplest comes first.
+REGRESSING = (
+    *("mean-logistic", "max-logistic", "no-graph", "miGraph", "MIGraph"),
+    *("pooling", "softmax", "attention"),
+)
 
 
 @dataclass(frozen=True, eq=False)

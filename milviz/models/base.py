@@ -159,7 +159,7 @@ class BagEstimator(ClassifierMixin, BaseEstimator):
         bags = replace(bags, labels=labels, outcome=None)
         whole = OneAgainstRest.fit(self, bags, background_of(bags), progress, **options)
         shown = ("classes_", "background_", "estimators_", "space_", "extent_")
-        vars(self).update({name: getattr(whole, name) for name in shown}, against_rest_=whole)
+        self.__dict__.update({name: getattr(whole, name) for name in shown}, against_rest_=whole)
         self.n_features_in_, self.notes_ = (
             bags.n_features,
             (*small_class_notes(bags), *whole.notes_),

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit
+from sklearn.linear_model import Ridge
 
 from milviz._utils.arrays import Array, Matrix, column_variances
 from milviz.data.bags import Bags
@@ -144,9 +145,13 @@ def _path(
     scaled, columns, centre, factor = standardised(rows, power)
     terms = np.zeros(len(columns) + 1)
     for cost in costs:
-        given = scaled, offsets, targets, sharpness, cost
-        options = {"maxiter": 200, "ftol": 1e-7}
-        terms = minimize(objective, terms, given, "L-BFGS-B", jac=True, options=options).x
+        if are_values(targets) and not sharpness and len(columns):  # exact, and far quicker
+            ridge = Ridge(1 / cost).fit(scaled.astype(float), targets)
+            terms = np.append(ridge.coef_, ridge.intercept_)
+        else:
+            given = scaled, offsets, targets, sharpness, cost
+            options = {"maxiter": 200, "ftol": 1e-7}
+            terms = minimize(objective, terms, given, "L-BFGS-B", jac=True, options=options).x
         coef = np.zeros(rows.shape[1])
         coef[columns] = terms[:-1] * factor
         yield Linear(coef, terms[-1] - centre @ coef[columns], sharpness)

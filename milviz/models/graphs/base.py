@@ -100,7 +100,7 @@ class BagKernelClassifier(SharedArguments, _Fitted):
         self._check_settings()
         if self._fitted_several(bags := as_bags(bags), y, progress):
             first = vars(vars(self)["estimators_"][0])
-            vars(self).update({name: first[name] for name in first if name not in _OF_ONE_CLASS})
+            self.__dict__.update({n: value for n, value in first.items() if n not in _OF_ONE_CLASS})
             return self
         labels = np.empty(0)
         if (targets := self._standard_outcome(bags, y)) is None:
