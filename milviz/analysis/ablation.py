@@ -12,7 +12,15 @@ from milviz._utils.errors import InputError
 from milviz._utils.latest import Latest
 from milviz._utils.progress import Progress, part_of, silent
 from milviz.analysis.comparison import Comparison
-from milviz.analysis.methods import ALL_PARTS, STAGE, VARIANT, WEIGHT_PARTS, Method, Skipped
+from milviz.analysis.methods import (
+    ALL_PARTS,
+    ANSWERS,
+    STAGE,
+    VARIANT,
+    WEIGHT_PARTS,
+    Method,
+    Skipped,
+)
 from milviz.analysis.targets import target_of
 from milviz.analysis.verdict import in_words
 from milviz.experiment.run import Run
@@ -46,7 +54,10 @@ class _Form:
 
 
 def ablate(run: Run, progress: Progress = silent) -> Comparison:
-    """Every form of MIKI on the run's split. None sees a test label."""
+    """Every form of MIKI on the run's split. None sees a test label.
+
+    Any answers are the last stage, so that no part gets their credit. The variants have them too.
+    """
     latest = Latest()
     unadapted, miki = with_and_without_test_bags(run, part_of(progress, 0, 0.5), latest=latest)
     methods, skipped, forms = [unadapted], {}, _forms(run)
@@ -54,14 +65,16 @@ def ablate(run: Run, progress: Progress = silent) -> Comparison:
         method = Method(
             form.name, form.kind, form.description, miki.scores, part=form.part, key=form.key
         )
-        if not form.changes:
+        is_before_answers = run.is_taught and form.kind == STAGE and form.key != ANSWERS
+        if not (form.changes or is_before_answers):
             methods.append(replace(method, other_seeds=miki.other_seeds))
             continue
         progress(0.5 + 0.3 * done / len(forms), form.name)
         if "published" in form.changes:  # it has another step A
             latest = Latest()
         try:
-            methods.append(replace(method, scores=refit(run, latest=latest, **form.changes)))
+            scores = refit(run, latest=latest, taught=not is_before_answers, **form.changes)
+            methods.append(replace(method, scores=scores))
         except InputError as error:
             if form.kind == STAGE:
                 raise
@@ -73,7 +86,7 @@ def ablate(run: Run, progress: Progress = silent) -> Comparison:
 def with_and_without_test_bags(
     run: Run, progress: Progress = silent, n_seeds: int = N_SEEDS, latest: Latest | None = None
 ) -> tuple[Method, Method]:
-    """MIKI without the test bags, then the run itself, each also under the seeds that follow.
+    """MIKI without test bags or answers, then the run itself, each also under the next seeds.
 
     The fit under the run's own seed comes last, and leaves its steps in ``latest``.
     """
@@ -100,14 +113,18 @@ def refit(
     progress: Progress = silent,
     *,
     adapt: bool = True,
+    taught: bool = True,
     sample_weight: Array | None = None,
     latest: Latest | None = None,
     **settings: Any,
 ) -> Array:
     """The test bags' probabilities, from the run's model with other settings."""
     given = clone(run.model).set_params(**settings), run.train, run.test.without_labels()
+    options: dict[str, Any] = {"latest": latest}
+    if taught and adapt and run.is_taught:  # the answers change step A, so none is shared
+        options = {"told": [run.in_view(name).told for name in run.classes]}
     return miki_probabilities(
-        *given, adapt=adapt, latest=latest, sample_weight=sample_weight, progress=progress
+        *given, adapt=adapt, sample_weight=sample_weight, progress=progress, **options
     )
 
 
@@ -118,15 +135,19 @@ def _forms(run: Run) -> list[_Form]:
     ]
     on, rows = [part for part in offered if run.settings[part]], []
     used = "Sees the test bags, but only for its kernel and to set its threshold by their share."
-    name = THRESHOLD if on else f"{THRESHOLD} (MIKI)"
+    last = " (MIKI)" * (not run.is_taught)
+    name = THRESHOLD if on else THRESHOLD + last
     rows.append(_Form("threshold", name, STAGE, used, dict.fromkeys(on, False), "the threshold"))
     for i, part in enumerate(on):
         later = on[i + 1 :]
         is_unweighted = part not in NO_WEIGHTS and set(later) <= set(NO_WEIGHTS)
-        mark = " (MIKI)" if not later else " (weights off)" if is_unweighted else ""
+        mark = last if not later else " (weights off)" if is_unweighted else ""
         used = f"Sees the test bags, and uses {_names(on[: i + 1])}."
         changes = dict.fromkeys(later, False)
         rows.append(_Form(part, f"Plus {PARTS[part]}{mark}", STAGE, used, changes, PARTS[part]))
+    if run.is_taught:
+        used = f"The run itself, which also has {run.recipe.teaching}. The stages before have none."
+        rows.append(_Form(ANSWERS, "Plus your answers (MIKI)", STAGE, used, part="your answers"))
     if off := [part for part in offered if part not in on]:
         used = f"Also uses {_names(off)}, which this run has switched off."
         rows.append(

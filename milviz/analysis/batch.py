@@ -40,13 +40,14 @@ Results: TypeAlias = dict[Cell, Figures]
 
 ADAPTED, UNADAPTED, GAIN = "MIKI", "unadapted", "gain"
 GAIN_TITLE = "gain from adaptation"
+WITHOUT_ANSWERS = "No method gets your answers here, so no bag is left out of the figures."
 
 
 @dataclass(frozen=True, eq=False)
 class Batch(ABC):
     """A subclass says what is ``varied``, which cells there are, and how one is measured.
 
-    It is about MIKI and the baselines, whichever method the setup names.
+    It is about MIKI and the baselines, whichever method the setup names. None gets an answer.
     In a cell, MIKI's forms are measured together and each baseline alone, so that a baseline can
     be added later. A figure that could not be measured is NaN. A batch of another ``edition``
     than this code's only shows results.
@@ -62,7 +63,7 @@ class Batch(ABC):
     edition: str = field(default=EDITION, kw_only=True)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "setup", self.setup.with_method("MIKI"))
+        object.__setattr__(self, "setup", self.setup.with_method("MIKI").untaught())
         for name in self.baselines:
             check_choice("A baseline" if self.FORMS else "A method", name, self.CHOICES)
         if self.FORMS and design.predicted_outcome(self.dataset, self.setup):

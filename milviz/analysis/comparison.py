@@ -11,12 +11,13 @@ from sklearn.metrics import roc_curve
 from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError, check_choice
 from milviz._utils.progress import Progress, part_of, silent
-from milviz._utils.words import in_units
+from milviz._utils.words import counted, in_units
 from milviz.analysis.baselines import fit_baseline
 from milviz.analysis.bootstrap import Bootstrap
 from milviz.analysis.chance import Chance
 from milviz.analysis.methods import (
     ALL_PARTS,
+    ANSWERS,
     BASELINE,
     RUN,
     STAGE,
@@ -33,6 +34,7 @@ from milviz.models.methods import METHODS, REGRESSORS
 UNCHANGED, FLIPPED, CORRECTED, BROKEN = "unchanged", "flipped", "corrected", "broken"
 _BESIDE = 1e-12
 UNTOLD_SHARE = "Only MIKI is told the expected share, so AUC is the fairer measure of baselines."
+UNTAUGHT = "The other methods cannot use your answers, so MIKI had more to learn from."
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +50,7 @@ class Comparison:
     skipped : the methods that could not run, by their keys.
     notes : approximations that methods used.
     held_out : how the run's method ranks held-out training bags, where that is known.
+    n_left_out : the bags that have no truth here, because the user answered about them.
     """
 
     methods: tuple[Method, ...]
@@ -58,12 +61,15 @@ class Comparison:
     skipped: dict[str, Skipped] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     held_out: Ranking = field(default_factory=Ranking)
+    n_left_out: int = 0
 
     @classmethod
     def of(cls, run: Run, methods: Iterable[Method]) -> "Comparison":
         test, target = run.test, target_of(run)
         known = test.ids, target.truth(test), test.groups, tuple(map(str, target.labels))
-        return cls(tuple(methods), *known, held_out=Chance.of(run).held_out)
+        return cls(
+            tuple(methods), *known, held_out=Chance.of(run).held_out, n_left_out=run.n_left_out
+        )
 
     @property
     def target(self) -> Target:
@@ -84,6 +90,22 @@ class Comparison:
         return "MIKI" if self.stages else self.main.name
 
     @property
+    def is_taught(self) -> bool:
+        """Whether `main` has had answers, which neither its lower stages nor its opponents have."""
+        return any(stage.key == ANSWERS for stage in self.stages)
+
+    @property
+    def adaptation(self) -> str:
+        """What parts the two `ends`."""
+        return "adaptation" + " plus your answers" * self.is_taught
+
+    @property
+    def left_out(self) -> str:
+        """To follow a sentence with a figure of merit."""
+        bags = counted(self.n_left_out, "answered test bag")
+        return f" This leaves out {bags}." * bool(self.n_left_out)
+
+    @property
     def ends(self) -> list[Method]:
         """`main` and, for MIKI, itself without the test bags."""
         return [self.main, *self.stages[:1]]
@@ -93,6 +115,8 @@ class Comparison:
         """MIKI without its weights and with them, or the nearest pair that was fitted."""
         if not self.stages:
             return next(iter(self.of_kind(BASELINE)), self.main), self.main
+        if self.is_taught:
+            return self.stages[-2], self.main
         unweighted = [stage for stage in self.stages if stage.key not in WEIGHT_PARTS][-1]
         if unweighted is not self.main:
             return unweighted, self.main
@@ -199,7 +223,9 @@ class Comparison:
             "high",
             *(f"minus {self.title}{e}" for e in ("", " low", " high")),
         ]
-        return pd.DataFrame(rows, columns=["method", "metric", *figures])
+        return with_left_out(
+            pd.DataFrame(rows, columns=["method", "metric", *figures]), self.n_left_out
+        )
 
     def summary_table(self) -> pd.DataFrame:
         """A row for each method, worded for reading."""
@@ -216,7 +242,7 @@ class Comparison:
             else:
                 row[f"calls unlike {self.title}'s"] = self.disagreement(method, self.main)
             rows.append(row)
-        return pd.DataFrame(rows)
+        return with_left_out(pd.DataFrame(rows), self.n_left_out)
 
     def scores_table(self) -> pd.DataFrame:
         """Every method's score for every test bag."""
@@ -258,6 +284,10 @@ class Comparison:
         return Bootstrap(self.target, self.truth, units, self.methods)
 
 
+def with_left_out(table: pd.DataFrame, count: int) -> pd.DataFrame:
+    return table.assign(**{"answered bags left out": count}) if count else table
+
+
 def alone(run: Run) -> Comparison:
     """For a method that has no parts to take away."""
     scores = target_of(run).scores(run, "test")
@@ -279,6 +309,8 @@ def add_baselines(
     methods, skipped, notes = [], dict(comparison.skipped), list(comparison.notes)
     if keys and run.settings.get("expected_positive_share"):
         notes.append(UNTOLD_SHARE)
+    if keys and run.is_taught:
+        notes.append(UNTAUGHT)
     for i, key in enumerate(keys):
         title = listed[key].title
         step = part_of(progress, i / len(keys), (i + 1) / len(keys), f"{title}: ")

@@ -9,8 +9,8 @@ from scipy.stats import spearmanr
 from sklearn.metrics import precision_recall_fscore_support
 
 from milviz._utils.arrays import Array
-from milviz._utils.words import two_places
-from milviz.analysis.comparison import Comparison
+from milviz._utils.words import counted, two_places
+from milviz.analysis.comparison import Comparison, with_left_out
 from milviz.analysis.methods import BASELINE, OWN, RUN, Method
 from milviz.analysis.metrics import Ranking, Skill, auc_of, beyond_chance
 from milviz.analysis.targets import target_of
@@ -47,6 +47,13 @@ def ranking_inside(bags: Bags, truth: Array, scores: Array) -> Ranking:
     return Ranking(float(aucs.mean()), float(0.5 + beyond_chance() * error))
 
 
+def measured_truth(run: Run, side: str, truth: Array) -> Array:
+    """With 0 for the bags that were answered about, so that `ranking_inside` passes them by."""
+    return np.where(
+        run.on_side(side, run.is_measured)[run.split.sides[side].offsets[:-1]], truth, 0
+    )
+
+
 def marks_of(method: Method, test: Bags, background: int = 0) -> Array:
     """Its likely keys, cut as a run's are. Its calls stand in for labels, which saves refits."""
     scores, calls = np.asarray(method.instance_scores), method.calls != background
@@ -60,7 +67,8 @@ class InstanceScores:
     """``scores`` has a row for each test instance, and a column for each method, the run's first.
 
     ``others`` are the methods after the run's. ``truth`` is 0 for the test bags of the class that
-    has no keys, and ``background`` is that class's position among the labels.
+    has no keys, and ``background`` is that class's position among the labels. No figure has
+    the bags that were ``asked`` about.
     """
 
     test: Bags
@@ -69,6 +77,8 @@ class InstanceScores:
     scores: pd.DataFrame
     others: tuple[Method, ...]
     background: int
+    asked: Array
+    is_taught: bool
 
     @classmethod
     def of(cls, run: Run, comparison: Comparison | None = None) -> "InstanceScores":
@@ -78,8 +88,11 @@ class InstanceScores:
         columns |= {method.name: np.asarray(method.instance_scores) for method in others}
         labels = (target := target_of(run)).labels
         background = len(labels) if run.background is None else labels.index(run.background)
-        truth = np.abs(target.truth(run.test) - background).clip(max=1)
-        return cls(run.test, truth, run.method, pd.DataFrame(columns), others, background)
+        truth = measured_truth(run, "test", np.abs(target.truth(run.test) - background).clip(max=1))
+        scores = pd.DataFrame(columns)
+        return cls(
+            run.test, truth, run.method, scores, others, background, run.asked, run.is_taught
+        )
 
     @property
     def kinds(self) -> tuple[str, ...]:
@@ -94,7 +107,7 @@ class InstanceScores:
     def is_measurable(self) -> bool:
         """Whether there are instance labels of both kinds, in bags that have classes."""
         known = None if self.test.outcome else self.test.instance_labels
-        return known is not None and len(set(known)) == 2
+        return known is not None and len(set(known[self._counts])) == 2
 
     @cached_property
     def aucs(self) -> dict[str, float]:
@@ -106,7 +119,7 @@ class InstanceScores:
 
     def metrics_table(self) -> pd.DataFrame:
         """A row for each method. It needs `is_measurable`."""
-        is_key, rows = np.asarray(self.test.instance_labels), []
+        is_key, rows = np.asarray(self.test.instance_labels)[self._counts], []
         titles = [self.title, *(method.name for method in self.others)]
         marks = [
             self.scores.iloc[:, 0] > 0,
@@ -114,18 +127,21 @@ class InstanceScores:
         ]
         for title, name, is_marked in zip(titles, self.scores, marks, strict=True):
             of_marks = precision_recall_fscore_support(
-                is_key, is_marked, average="binary", zero_division=np.nan
+                is_key, is_marked[self._counts], average="binary", zero_division=np.nan
             )
-            pooled = auc_of(is_key * 1.0, self.scores[name].to_numpy())
+            pooled = auc_of(is_key * 1.0, self.scores[name].to_numpy()[self._counts])
             rows.append((title, self.aucs.get(name, np.nan), *of_marks[:3], pooled))
         columns = ["method", INSIDE, "precision", "recall", "F1", "pooled AUC"]
-        return pd.DataFrame(rows, columns=columns)
+        return with_left_out(pd.DataFrame(rows, columns=columns), int(self.asked.sum()))
 
     @cached_property
     def sentence(self) -> str:
         ours, others = self.scores.iloc[:, 0], self.scores.iloc[:, 1:]
         if self.aucs:
-            return self._on_true_keys({name: self.aucs[name] for name in others})
+            said = self._on_true_keys({name: self.aucs[name] for name in others})
+            if n_asked := int(self.asked.sum()):
+                said += f" This leaves out {counted(n_asked, 'answered test bag')}."
+            return said + " Only MIKI had your answers." * (self.is_taught and bool(self.others))
         unknown = "Without instance labels of both kinds, milviz cannot tell who ranks keys best."
         if self.is_measurable:
             unknown = "No positive test bag holds both keys and others, so none can be ranked."
@@ -148,6 +164,10 @@ class InstanceScores:
         }
         columns = {name: values[rows] for name, values in known.items() if values is not None}
         return pd.DataFrame(columns | {n: s.to_numpy()[rows] for n, s in self.scores.items()})
+
+    @property
+    def _counts(self) -> Array:
+        return ~self.asked[self.test.bag_of_instance]
 
     def _ranking(self, name: str) -> Ranking:
         return ranking_inside(self.test, self.truth, self.scores[name].to_numpy())

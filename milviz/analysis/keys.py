@@ -10,7 +10,7 @@ from milviz._utils.arrays import Array, subsample
 from milviz._utils.errors import check_count
 from milviz._utils.progress import Progress, part_of, silent
 from milviz._utils.words import counted, two_places
-from milviz.analysis.instance_scores import ranking_inside
+from milviz.analysis.instance_scores import measured_truth, ranking_inside
 from milviz.data.bags import Bags, offsets_of
 from milviz.experiment.run import Run
 
@@ -65,7 +65,9 @@ def check_keys(run: Run, progress: Progress = silent) -> KeyCheck:
     frames = []
     for number, (side, bags) in enumerate(run.split.sides.items()):
         is_key = run.on_side(side, is_candidate)
-        rows = subsample(np.flatnonzero(is_key), MAX_KEYS, seed=0)
+        # The score of a test bag that was answered about is partly the answer itself.
+        is_free = run.on_side(side, run.is_measured) | (side == "training")
+        rows = subsample(np.flatnonzero(is_key & is_free), MAX_KEYS, seed=0)
         owners = bags.bag_of_instance[rows]
         others = bags.bag_argmax(np.random.default_rng(0).random(bags.n_instances) - is_key)[owners]
         report = part_of(progress, number / 2, (number + 1) / 2)
@@ -106,7 +108,7 @@ def key_stability(run: Run, n_seeds: int = N_SEEDS, progress: Progress = silent)
         name = f"Seed {done + 1} of {n_seeds}: "
         report = part_of(progress, done / n_seeds, (done + 1) / n_seeds, name)
         other = clone(run.miki).set_params(random_state=run.seed + 1 + done)
-        other.fit(run.train, test_bags=run.test.without_labels(), progress=report)
+        other.fit(run.train, test_bags=run.test.without_labels(), told=run.told, progress=report)
         times[other.rounds_[-1].candidates] += 1
     chosen = times[run.rounds[-1].candidates]
     least = int(np.ceil(STEADY * n_seeds))
@@ -118,16 +120,18 @@ def key_stability(run: Run, n_seeds: int = N_SEEDS, progress: Progress = silent)
 
 
 def instance_quality(run: Run) -> tuple[Quality, ...]:
-    """One entry for each side whose instance labels are known."""
+    """One entry for each side whose instance labels are known, without the bags answered about."""
     is_prototype = np.isin(np.arange(len(run.positiveness)), run.prototype_rows)
     found = []
     for side, bags in run.split.sides.items():
-        if bags.instance_labels is None:
+        truth = measured_truth(run, side, run.truth(bags))
+        counts = (side == "test") | (truth == 1)[bags.bag_of_instance]
+        counts &= run.on_side(side, run.is_measured)
+        if bags.instance_labels is None or not counts.any():
             continue
-        counts = (side == "test") | (run.truth(bags) == 1)[bags.bag_of_instance]
         is_key = bags.instance_labels[counts] * 1.0
         hits = is_key[run.on_side(side, is_prototype)[counts]]
-        auc = ranking_inside(bags, run.truth(bags), run.on_side(side, run.positiveness)).auc
+        auc = ranking_inside(bags, truth, run.on_side(side, run.positiveness)).auc
         precision = hits.mean() if len(hits) else np.nan
         found.append(Quality(side, auc, float(precision), len(hits), float(is_key.mean())))
     return tuple(found)

@@ -56,7 +56,7 @@ def untaught(recipe: Recipe) -> Recipe:
 
 def first_fit(run: Run, progress: Progress = silent) -> tuple[Stage, ...]:
     """For a run that has not grown out of one with no answers."""
-    setup = replace(run.setup, answers=(), uses_instance_labels=False)
+    setup = run.setup.untaught()
     return (Stage.of(run.on(run.dataset, setup, run.split, run.positive, progress)),)
 
 

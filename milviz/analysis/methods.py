@@ -9,6 +9,7 @@ from milviz.analysis.metrics import calls_of
 
 STAGE, VARIANT, BASELINE, OWN, RUN = "ablation", "variant", "baseline", "your model", "run"
 # Keys of MIKI's forms. A stage's key is otherwise the setting that it switches on.
+ANSWERS = "answers"
 ALL_PARTS, WEIGHT_PARTS = "all_parts", ("weigh_instances", "weigh_bags")
 
 

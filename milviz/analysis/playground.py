@@ -8,7 +8,7 @@ from milviz._utils.words import counted, two_places
 from milviz.analysis import verdict
 from milviz.analysis.ablation import UNADAPTED
 from milviz.analysis.comparison import Comparison
-from milviz.analysis.methods import STAGE, Method
+from milviz.analysis.methods import ANSWERS, STAGE, Method
 from milviz.analysis.metrics import change_with_interval
 from milviz.analysis.targets import target_of
 from milviz.data.split import Shift, Split
@@ -61,8 +61,10 @@ def fit_unadapted(
 def compared(run: Run, unadapted: MIKI) -> Comparison:
     before = unadapted.predict_proba(run.test.without_labels())
     before = before if run.positive is None else before[:, run.classes.index(run.positive)]
-    methods = (UNADAPTED, before), ("MIKI", target_of(run).scores(run, "test"))
-    return Comparison.of(run, [Method(name, STAGE, "", scores) for name, scores in methods])
+    miki = Method(
+        "MIKI", STAGE, "", target_of(run).scores(run, "test"), key=ANSWERS * run.is_taught
+    )
+    return Comparison.of(run, [Method(UNADAPTED, STAGE, "", before), miki])
 
 
 def visit_of(run: Run, comparison: Comparison) -> Visit:
@@ -72,12 +74,13 @@ def visit_of(run: Run, comparison: Comparison) -> Visit:
 
 def sentence(comparison: Comparison, ablation: Comparison | None = None) -> str:
     """One seed gives the accuracies. Only the run's ``ablation`` gives a gain its interval."""
-    before, after = comparison.methods
+    (before, after), cause = comparison.methods, comparison.adaptation
     if not comparison.metrics:
         flipped = counted(comparison.disagreement(before, after), "test bag")
-        return f"Adaptation changes the call on {flipped}. Without labels, accuracy is unknown."
+        unknown = "Without labels, accuracy is unknown."
+        return f"{cause.capitalize()} changes the call on {flipped}. {unknown}"
     ours, theirs = (comparison.by_seed(m, "accuracy")[0] for m in (after, before))
-    both = f"is {two_places(ours)} with adaptation and {two_places(theirs)} without"
+    both = f"is {two_places(ours)} with {cause} and {two_places(theirs)} without"
     if (found := verdict.verdict(ablation or comparison)) == verdict.CHANCE:
         return f"MIKI is {found}: accuracy {both}."
     if found == verdict.CANNOT_TELL:
@@ -88,7 +91,7 @@ def sentence(comparison: Comparison, ablation: Comparison | None = None) -> str:
     gain = ablation.difference(ablation.stages[-1], ablation.stages[0], metric)
     effect = f"makes {found}" if found == verdict.UNCLEAR else found
     named = "" if metric == "accuracy" else f"{metric} "
-    return f"Accuracy {both}. Adaptation {effect} ({named}{change_with_interval(gain)})."
+    return f"Accuracy {both}. {cause.capitalize()} {effect} ({named}{change_with_interval(gain)})."
 
 
 def differ_only_in(name: str, one: Shift, other: Shift) -> bool:

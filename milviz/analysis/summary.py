@@ -46,17 +46,27 @@ def predictions_sentence(run: Run, shown: Shown | None = None) -> str:
             "AUC",
         )
     if not n_known:
-        return f"{start}. They have no labels, so its accuracy is unknown."
+        return f"{start}. {_why_unmeasured(run)}, so its accuracy is unknown."
     found = target.measured(truth, scores)
-    which = "" if n_known == len(truth) else f" on the {n_known:,} with a label"
+    which = _measured_on(run, passes, n_known)
     auc = "" if np.isnan(found["AUC"]) else f" ({auc} {two_places(found['AUC'])})"
     return f"{start}, with an accuracy of {two_places(found['accuracy'])}{which}{auc}."
+
+
+def _measured_on(run: Run, passes: Array, n_known: int) -> str:
+    if n_asked := int(run.asked[passes].sum()):
+        return f" on {n_known:,} of them, leaving out {counted(n_asked, 'answered bag')}"
+    return "" if n_known == passes.sum() else f" on the {n_known:,} with a label"
+
+
+def _why_unmeasured(run: Run) -> str:
+    return "None with a label is left unanswered" if run.n_left_out else "They have no labels"
 
 
 def _values_sentence(start: str, run: Run, passes: Array) -> str:
     truth = run.truth(run.test)[passes]
     if not (n_known := int((~np.isnan(truth)).sum())):
-        return f"{start}. They have no labels, so its error is unknown."
+        return f"{start}. {_why_unmeasured(run)}, so its error is unknown."
     target = target_of(run)
     found = target.measured(truth, run.bag_scores("test")[passes])
     figures = [
@@ -64,7 +74,7 @@ def _values_sentence(start: str, run: Run, passes: Array) -> str:
         for name, value in found.items()
         if not np.isnan(value)
     ]
-    which = "" if n_known == len(truth) else f" on the {n_known:,} with a label"
+    which = _measured_on(run, passes, n_known)
     return f"{start}, with {verdict.in_words(figures)}{which}."
 
 
@@ -103,11 +113,14 @@ def keys_sentence(run: Run) -> str:
     if chance and chance.is_chance:
         return f"None can be named, since {chance.headline}. It still {taken}."
     known = [bags.instance_labels for bags in run.split.sides.values()]
+    keys = keys[run.is_measured[keys]]
     if len(keys) and all(labels is not None for labels in known):
         is_key = np.concatenate([labels for labels in known if labels is not None])
+        n_out = len(np.unique(run.split.bag_of_row[~run.is_measured]))
+        where = f"outside the {counted(n_out, 'answered bag')}, " * bool(n_out)
         return (
-            f"{method} {taken}; {is_key[keys].mean():.0%} are true keys, against "
-            f"{is_key.mean():.0%} of all instances."
+            f"{method} {taken}; {where}{is_key[keys].mean():.0%} are true keys, against "
+            f"{is_key[run.is_measured].mean():.0%} of all instances."
         )
     if chance is None or np.isnan(held_out := chance.held_out.auc):
         return f"{method} {taken}."
@@ -172,7 +185,9 @@ def settings_table(run: Run) -> pd.DataFrame:
     for name in _TUNED:
         if name in vars(run.model):
             chosen[f"{name.removesuffix('_')} used"] = vars(run.model)[name]
-    parts = {"Shift": shift, run.method: run.settings | chosen, "Version": run.versions}
+    taught = {"given": run.recipe.teaching} if run.recipe.teaching else {}
+    parts = {"Shift": shift, run.method: run.settings | chosen, "Answers": taught}
+    parts["Version"] = run.versions
     return pd.DataFrame(
         [
             (part, name, "default" if value is None else str(value))

@@ -40,6 +40,8 @@ def scores_table(first: Run, second: Run) -> pd.DataFrame:
         found = (target := target_of(run)).on_test_bags(run)
         own = {m: target.named(m).interval(x, np.nan, np.nan).shown for m, x in found.items()}
         own["test bags"] = f"{len(run.test):,}"
+        if first.n_left_out or second.n_left_out:
+            own["of them answered, and left out"] = f"{run.n_left_out:,}"
         if run.positive is not None:
             own["called positive"] = f"{(run.bag_scores('test') > 0.5).sum():,}"
         own["training bags"] = f"{len(run.train):,}"
@@ -87,7 +89,9 @@ def on_shared_bags(first: Run, second: Run) -> Comparison | None:
     )
     groups = None if first.test.groups is None else first.test.groups[here]
     known, labels = np.fmax(truth[here], other_truth[there]), tuple(map(str, target.labels))
-    return Comparison(methods, first.test.ids[here], known, groups, labels)
+    asked = first.asked[here] | second.asked[there]  # the other run still has such a bag's label
+    known, n_left_out = np.where(asked, np.nan, known), int(asked.sum())
+    return Comparison(methods, first.test.ids[here], known, groups, labels, n_left_out=n_left_out)
 
 
 def sentence(first: Run, second: Run, shared: Comparison | None) -> str:
@@ -111,7 +115,7 @@ def sentence(first: Run, second: Run, shared: Comparison | None) -> str:
     gain = shared.difference(after, before, metric)
     standing = {1: "B is ahead", -1: "B is behind", 0: "They do not clearly differ"}[gain.sign]
     text += "" if shared.target.outcome else f": {counts}"
-    return f"{text}. {standing}: the change in {metric} is {gain}."
+    return f"{text}. {standing}: the change in {metric} is {gain}.{shared.left_out}"
 
 
 def _is_same_bag(ours: Bags, here: int, theirs: Bags, there: int) -> bool:

@@ -30,11 +30,12 @@ def ablation_sentence(comparison: Comparison) -> str:
         return _at_chance(comparison)
     gain, metric = _gain(comparison), comparison.deciding_metric
     n_known, n_bags = int(comparison.is_labelled.sum()), len(comparison.truth)
-    scope = f" on the {n_known:,} of {n_bags:,} test bags with labels" if n_known < n_bags else ""
+    scope = f" on the {n_known:,} of {n_bags:,} test bags with labels"
+    scope *= n_known + comparison.n_left_out < n_bags
     return (
         f"MIKI {'makes ' * (found == UNCLEAR)}{found}{scope}: {_both(comparison, metric)} "
         f"({change_with_interval(gain)}); {_which_part(comparison, gain.sign)}."
-        f"{_over_seeds(comparison)}"
+        f"{_over_seeds(comparison)}{comparison.left_out}"
     )
 
 
@@ -89,7 +90,8 @@ def ranking_sentence(comparison: Comparison) -> str:
     gain = comparison.difference(comparison.main, comparison.stages[0], "AUC")
     effect = {1: "improves", -1: "worsens", 0: "does not clearly change"}[gain.sign]
     gap = change_with_interval(gain)
-    return f"Adaptation {effect} the ranking of bags: {_both(comparison, 'AUC')} ({gap})."
+    cause = comparison.adaptation.capitalize()
+    return f"{cause} {effect} the ranking of bags: {_both(comparison, 'AUC')} ({gap})."
 
 
 def flips_sentence(comparison: Comparison, before: Method, after: Method) -> str:
@@ -110,6 +112,14 @@ def in_words(items: list[str]) -> str:
 
 
 def _against(comparison: Comparison, opponent: Method, called: str, metric: str) -> str:
+    said = _standing(comparison, opponent, called, metric) + comparison.left_out
+    if comparison.is_taught and comparison.metrics:
+        untaught = comparison.estimate(comparison.stages[-2], metric).shown
+        return f"{said} Only MIKI had your answers, and without them it gets {untaught}."
+    return said + " Only MIKI had your answers." * comparison.is_taught
+
+
+def _standing(comparison: Comparison, opponent: Method, called: str, metric: str) -> str:
     main, title = comparison.main, comparison.title
     untold = "milviz cannot tell which is better"
     if not comparison.metrics:
@@ -137,7 +147,7 @@ def _both(comparison: Comparison, metric: str) -> str:
     after, before = (
         two_places(comparison.estimate(method, metric).value) for method in comparison.ends
     )
-    return f"{metric} is {after} with adaptation and {before} without"
+    return f"{metric} is {after} with {comparison.adaptation} and {before} without"
 
 
 def _at_chance(comparison: Comparison) -> str:
@@ -178,7 +188,8 @@ def _which_part(comparison: Comparison, direction: int) -> str:
 
 def _without_evidence(comparison: Comparison) -> str:
     stages = comparison.stages
-    opening = f"{_reason(comparison)} milviz cannot tell whether MIKI helps: adaptation changes"
+    opening = f"{_reason(comparison)} milviz cannot tell whether MIKI helps: "
+    opening += f"{comparison.adaptation} changes"
     changed = "the call on no test bag"
     if comparison.disagreement(stages[0], stages[-1]):
         _, busiest = max(pairwise(stages), key=lambda pair: comparison.disagreement(*pair))
@@ -193,7 +204,7 @@ def _without_evidence(comparison: Comparison) -> str:
 def _reason(comparison: Comparison, opponent: Method | None = None) -> str:
     """Why the test bags settle nothing."""
     if not comparison.metrics:
-        return "Without test labels"
+        return "Without test labels" + " beyond the bags answered" * bool(comparison.n_left_out)
     main = comparison.main
     if np.isnan(comparison.estimate(main, comparison.metrics[0]).low):
         return f"With fewer than {LEAST_UNITS} labelled test {comparison.unit}"

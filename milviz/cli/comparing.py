@@ -132,6 +132,8 @@ def _compare(args: argparse.Namespace) -> None:
             files.remove(args.out / name for name in ours)  # an earlier run may have had more
     say_if_chance(run)
     print_what_ran(dataset, setup, split)
+    if run.asked_sentence:
+        print(run.asked_sentence)
     if comparison.stages:
         print(verdict.ablation_sentence(comparison))
     if comparison.of_kind(BASELINE):
@@ -160,7 +162,7 @@ def _compare(args: argparse.Namespace) -> None:
         figures += [drawn.roc_curves(comparison)] if "AUC" in comparison.metrics else []
         figures += [instance_aucs(instances)] if instances.aucs else []
         tables["results"], methods = comparison.summary_table(), write_up.of_run(run, comparison)
-        write_paper(args.paper, "compare", tables, figures, run.recipe.caption, methods)
+        write_paper(args.paper, "compare", tables, figures, run.caption, methods)
 
 
 def _sweep(args: argparse.Namespace) -> None:

@@ -97,11 +97,13 @@ def score_settings(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def load_experiment(args: argparse.Namespace) -> tuple["Dataset", "Setup"]:
-    """A saved run gives its own data and choices."""
+    """A saved run gives its own data and choices, but not its answers."""
+    from milviz.analysis.batch import WITHOUT_ANSWERS
     from milviz.experiment.design import Setup, notes_on, shift_for, usual_method
 
     if (saved := saved_run(args)) is not None:
-        return saved.dataset, saved.setup
+        say(*[WITHOUT_ANSWERS] * bool(saved.recipe.teaching))
+        return saved.dataset, saved.setup.untaught()
     dataset = _dataset(args)
     if args.strength is not None and (dataset.has_own_split or args.test_site):
         raise InputError("--strength makes a shift, but this data has a test side of its own.")

@@ -75,7 +75,7 @@ def _write_paper_on_new_bags(run: "Run", applied: "Run", name: str, folder: Path
     elif not run.train.outcome and {0, 1} <= set(applied.truth(applied.test)):
         drawn += [figures.confusion_matrix, figures.precision_recall, figures.calibration_curve]
     new_bags = f"{counted(len(applied.test), 'bag')} of {name}"
-    made_by = f"{new_bags}, scored by the run on {run.recipe.caption}"
+    made_by = f"{new_bags}, scored by the run on {applied.caption}"
     said = made_by, write_up.of_run(run, applied_to=new_bags)
     tables = {"predictions": applied.predict()}
     write_paper(folder, "predict", tables, (draw(applied) for draw in drawn), *said)

@@ -91,7 +91,7 @@ def add_pictures(
     from milviz.figures.overlays import overlay_of
     from milviz.figures.theme import sign
 
-    made_by = f"{'Data:' if applied is None else 'Scored by the run on'} {run.recipe.caption}"
+    made_by = f"{'Data:' if applied is None else 'Scored by the run on'} {run.caption}"
     shown = applied or run
     bags = shown.test
     stems = file_stems(bags)

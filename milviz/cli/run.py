@@ -112,9 +112,7 @@ def _write_paper(run: "Run", folder: Path) -> None:
     from milviz.export.tables import all_tables
 
     tables = {name: table() for name, table in all_tables(run).items()}
-    write_paper(
-        folder, "run", tables, report_figures(run), run.recipe.caption, write_up.of_run(run)
-    )
+    write_paper(folder, "run", tables, report_figures(run), run.caption, write_up.of_run(run))
 
 
 def _say_result(run: "Run") -> None:

@@ -40,14 +40,16 @@ def questions(
     doubt *= _LOWER ** np.minimum(ranks, 3)
     seen = subsample(lesson.seen_rows, _CANDIDATES, seed=0)
     covariance = _covariance(lesson, space, rows, seen) if len(rows) else np.zeros((0, 0))
-    is_opened, times, chosen = lesson.asked.copy(), np.zeros(len(scores)), []
+    is_opened = np.append(np.ones(n_train, bool), lesson.given_away)
+    kin, times = np.append(np.full(n_train, -1), lesson.kin), np.zeros(len(scores))
+    chosen: list[int] = []
     for _ in range(min(count, len(rows))):
         gains = np.sqrt(doubt) * (covariance**2 @ doubt) / (covariance.diagonal() + _NOISE)
         is_full = is_opened[n_train:].mean() >= _MOST_OPENED
-        is_spared = is_test & ~is_opened[owners] & is_full
+        is_spared = ~is_opened[owners] & is_full
         is_taken = np.isin(np.arange(len(rows)), chosen)
         chosen.append(best := np.lexsort((-gains, times[owners], is_spared, is_taken))[0])
-        is_opened[owners[best]] = True
+        is_opened |= kin == kin[owners[best]]
         times[owners[best]] += 1
         covariance -= np.outer(own := covariance[best], own / (own[best] + _NOISE))
     return rows[chosen]

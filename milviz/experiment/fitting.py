@@ -178,5 +178,5 @@ def held_out_scores(
         with suppress(OtherUnits):  # a stray training bag must not end the check of the others
             sides = train[kept], train[held]
             known = told.of_training(train, kept, sides[1])
-            scores[held] = miki_probabilities(model, *sides, told=known, progress=step)
+            scores[held] = miki_probabilities(model, *sides, told=[known], progress=step)
     return scores

@@ -13,12 +13,13 @@ from milviz._utils.words import counted
 from milviz.data.bags import Bags
 from milviz.data.classes import REST
 from milviz.data.labels import labels_of
-from milviz.data.order import row_hashes
+from milviz.data.order import row_hashes, with_copies_grouped
 from milviz.data.split import Split
 from milviz.experiment import design
 from milviz.experiment.answers import Answer, Answers
 from milviz.experiment.design import Dataset, Setup
 from milviz.models.miki.told import Told
+from milviz.models.support import units_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +79,18 @@ class Lesson:
         asked[: len(self.split.train)] = self.setup.uses_instance_labels
         asked[[bag for answer, bag, _ in self.placed if not answer.is_skip]] = True
         return asked
+
+    @cached_property
+    def given_away(self) -> Array:
+        """(test bags,) those `asked` about and their kin, which no split would part from them."""
+        asked = self.asked[len(self.split.train) :]
+        return np.isin(self.kin, self.kin[asked]) if asked.any() else asked
+
+    @cached_property
+    def kin(self) -> Array:
+        """(test bags,) a number that the bags of a group share, and copies that are in memory."""
+        test = self.split.test
+        return units_of(test if test.is_lazy else with_copies_grouped(test))
 
     def contradictions(self) -> list[str]:
         """A sentence for each bag whose label the answers speak against."""
@@ -186,7 +199,7 @@ class Lesson:
     def _holds(self, label: str, about: str) -> bool:
         """Whether a bag with this label, merged or not, holds keys of that class."""
         if about == REST:
-            return label == REST or label not in self.split.train.labels
+            return label == REST or label not in labels_of(self.split.train)
         return label == about or label in self._merged
 
     @cached_property

@@ -34,6 +34,7 @@ from milviz.models.calibration import Calibration
 from milviz.models.miki import MIKI
 from milviz.models.miki.prototypes import PrototypeOrigins
 from milviz.models.miki.rounds import Round
+from milviz.models.miki.told import Told
 
 # What some methods have beyond scores, and the fitted attribute that shows it.
 OFFERS = {
@@ -121,7 +122,9 @@ class Run:
         test = self.split.test
         if not self.asked.any():
             return test
-        return replace(test, labels=tidy_labels(np.where(self.asked, None, labels_of(test))))
+        return replace(
+            test, labels=tidy_labels(np.where(self.asked, np.array(None), labels_of(test)))
+        )
 
     @cached_property
     def lesson(self) -> Lesson:
@@ -131,12 +134,23 @@ class Run:
 
     @cached_property
     def asked(self) -> Array:
-        """(test bags,) whether the user has answered anything about a bag."""
-        asked = self.on_side("test", self.lesson.asked, per_bag=True)
+        """(test bags,) whether the user has answered anything about a bag, or about its group."""
+        asked = self.lesson.given_away
         if "lesson" not in self.findings:
             return asked
         test = self.split.test  # new bags may hold the same ones under other ids
         return has_copy_in(test, self.lesson.split.test[asked]) if asked.any() else test.sizes < 0
+
+    @property
+    def told(self) -> Told:
+        """What a refit of a two-class run is to be told."""
+        if "lesson" not in self.findings:
+            return self.lesson.told
+        return self.lesson.told.of_training(self.train, np.arange(len(self.train)), self.test)
+
+    @property
+    def is_taught(self) -> bool:
+        return bool(self.lesson.asked.any()) and self.offers("answers")
 
     @cached_property
     def is_measured(self) -> Array:
@@ -144,12 +158,25 @@ class Run:
         return ~np.append(self.lesson.asked[: len(self.train)], self.asked)[self.split.bag_of_row]
 
     @property
+    def n_left_out(self) -> int:
+        """The test bags that the figures of merit have lost to the answers."""
+        test = self.split.test
+        return 0 if test.labels is None and test.instance_labels is None else int(self.asked.sum())
+
+    @property
     def asked_sentence(self) -> str:
         """For every figure of merit. Empty if no bag has left them."""
-        test, count = self.split.test, int(self.asked.sum())
-        if not count or (test.labels is None and test.instance_labels is None):
+        if not (count := self.n_left_out):
             return ""
-        return f"The figures leave out {counted(count, 'test bag')} that you answered about."
+        has_kin = count > self.lesson.asked[len(self.train) :].sum()
+        kin = ", or whose group or copy you did" * bool(has_kin)
+        return f"The figures leave out {counted(count, 'test bag')} that you answered about{kin}."
+
+    @property
+    def caption(self) -> str:
+        """The recipe's, and how many bags its figures leave out."""
+        left = f" · figures without {counted(self.n_left_out, 'answered test bag')}"
+        return self.recipe.caption + left * bool(self.n_left_out)
 
     @property
     def answers(self) -> pd.DataFrame:
@@ -271,6 +298,7 @@ class Run:
     @cached_property
     def fingerprint(self) -> str:
         content = f"{self.split.fingerprint}{self.settings}{self.split.renames or ''}"
+        content += f"{np.flatnonzero(self.asked).tolist() or ''}"  # they change what is measured
         return hashlib.sha1(content.encode() + self.contributions.tobytes()).hexdigest()
 
     def on_side(self, side: str, values: Array, *, per_bag: bool = False) -> Array:
@@ -365,7 +393,7 @@ class Run:
         """
         if "held_out_scores" not in self.findings:  # a calibration has found them already
             scores = fitting.held_out_scores(
-                self.miki, self.train, self.truth(self.train), self.lesson.told, progress
+                self.miki, self.train, self.truth(self.train), self.told, progress
             )
             self.findings["held_out_scores"] = scores
         return self.findings["held_out_scores"]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from milviz._utils.arrays import stack_rows, to_dense
+from milviz._utils.arrays import Array, stack_rows, to_dense
 from milviz.data.labels import labels_of
 from milviz.experiment.run import OFFERS, Run
 from milviz.io.writing import feature_frame
@@ -59,9 +59,14 @@ def of_each_class(table: Callable[[Run], pd.DataFrame]) -> Callable[[Run], pd.Da
     return joined
 
 
+def _with_asked(table: pd.DataFrame, asked: Array) -> pd.DataFrame:
+    """So that whoever measures from the file can leave those rows out too."""
+    return table.assign(answered=asked) if asked.any() else table
+
+
 TABLES: dict[str, Callable[[Run], pd.DataFrame]] = {
-    "predictions": lambda run: run.predict(),
-    "scores": lambda run: run.instances.assign(method=run.form),
+    "predictions": lambda run: _with_asked(run.predict(), run.asked),
+    "scores": lambda run: _with_asked(run.instances.assign(method=run.form), ~run.is_measured),
     "prototypes": of_each_class(prototypes_with_features),
     "weights": of_each_class(bag_weights),
 }

@@ -92,6 +92,7 @@ def _parts(run: Run, absent: dict[str, str]) -> list[Part]:
             "warning" * bool(chance and chance.is_chance),
         ),
         _paragraph(run.recipe.caption, "how"),
+        _paragraph(run.asked_sentence, "warning"),
         _paragraph(choice_sentence(run)),
         _paragraph(run.dataset.description),
         _paragraph(
@@ -121,6 +122,7 @@ def _parts(run: Run, absent: dict[str, str]) -> list[Part]:
     if run.offers("weights"):
         parts += ["<h2>Weights</h2>", *_by_class(run, _weights)]
     parts += [
+        *_answers(run),
         "<h2>Settings</h2>",
         *(_paragraph(note) for note in notes if note not in warnings),
         _table(summary.settings_table(run)),
@@ -134,6 +136,19 @@ def _parts(run: Run, absent: dict[str, str]) -> list[Part]:
         *map(_paragraph, write_up.of_run(run).split("\n\n")),
     ]
     return parts
+
+
+def _answers(run: Run) -> list[Part]:
+    if not run.recipe.answers:
+        return []
+    table = run.answers.drop(columns="bag_was").sort_values("rejected", kind="stable")
+    cut = f"The first {_MOST_BAGS} of {len(table):,} rows." * (len(table) > _MOST_BAGS)
+    return [
+        "<h2>Your answers</h2>",
+        _paragraph(f"This run has {run.recipe.teaching}. {run.asked_sentence}", "answer"),
+        f"<details><summary>Every answer</summary>{_paragraph(cut)}",
+        f"{_table(table.loc[:, table.any()].head(_MOST_BAGS))}</details>",
+    ]
 
 
 def _of_outcome(run: OutcomeRun) -> list[Part]:
@@ -235,11 +250,11 @@ def _instances(run: Run) -> list[Part]:
 
 def _errors(run: Run) -> list[Part]:
     if np.isnan(target_of(run).truth(run.test)).all():
-        return [_paragraph(errors.NEEDS_LABELS)]
+        return [_paragraph(run.asked_sentence or errors.NEEDS_LABELS)]
     if isinstance(run, OutcomeRun):
         return _residuals(run)
     found = errors_of(run)
-    parts: list[Part] = [_paragraph(found.sentence, "answer")]
+    parts: list[Part] = [_paragraph(found.sentence, "answer"), _paragraph(run.asked_sentence)]
     parts += [figures.confusion_matrix(run), figures.precision_recall(run)]
     if isinstance(found, ClassErrors):
         parts.append(_table(found.table()))

@@ -201,7 +201,7 @@ class Store:
         is_draft = is_draft and (old is None or old.is_draft)
         if old is None or is_richer or is_draft != old.is_draft:
             scores = target_of(run).on_test_bags(run)
-            about = run.recipe.caption, scores.get("accuracy", np.nan), scores.get("AUC", np.nan)
+            about = run.caption, scores.get("accuracy", np.nan), scores.get("AUC", np.nan)
             now = self.entry(key)  # names may have been given meanwhile
             name, renames = (now.name, now.renames) if now else ("", None)
             made = old.made if old else time.time()

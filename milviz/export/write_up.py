@@ -62,6 +62,8 @@ def of_run(run: Run, comparison: Comparison | None = None, applied_to: str = "")
         protocol.append(_bootstrap(comparison.unit))
     if InstanceScores.of(run).is_measurable:
         protocol.append(HOW_MEASURED)
+    if recipe.teaching:
+        protocol.append(_teaching(run))
     if applied_to:
         protocol.append(f"The fitted model then scored the {applied_to}, with no refit.")
     others = [method.key for method in comparison.of_kind(BASELINE)] if comparison else []
@@ -109,6 +111,12 @@ def paragraph(
     text = f"{_data(recipe)} {protocol} {_methods(recipe, keys)} The software was {software}."
     cited = [f"{authors}. {title}." for authors, title in _PAPERS.items() if authors in text]
     return "\n\n".join([text, *cited])
+
+
+def _teaching(run: Run) -> str:
+    given = f"MIKI alone was also given {run.recipe.teaching}. " * run.is_taught
+    bags = counted(int(run.asked.sum()), "test bag")
+    return f"{given}Every figure leaves out the {bags} that answers were about, or of their groups."
 
 
 def _choice(outcome: str | None) -> str:
@@ -159,10 +167,11 @@ def _methods(recipe: Recipe, keys: Iterable[str]) -> str:
         for k in keys
     ]
     unusual = f", but for {_listed(recipe.settings)}" if settings else ""
+    beyond = " beyond the answers" * bool(recipe.answers)
     said = [
         f"The {'method was' if len(names) == 1 else 'methods were'} {'; '.join(names)}.",
         f"Settings were milviz's defaults{unusual}.",
-        "No test label reached any fitting, scaling or tuning.",
+        f"No test label{beyond} reached any fitting, scaling or tuning.",
     ]
     if "MIKI" in keys:
         form = "as published" if settings.get("published") else "in milviz's modified form"

@@ -70,7 +70,7 @@ def public(draw: Callable[..., go.Figure]) -> Callable[..., go.Figure]:
             run = key_views(run)[0]
         _find_for(draw.__name__, run, options)
         figure = theme.preface(draw(run, *args, **options), view_note(run))
-        return theme.sign(figure, f"Data: {run.recipe.caption}")
+        return theme.sign(figure, f"Data: {run.caption}")
 
     return drawn
 

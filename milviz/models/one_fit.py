@@ -1,5 +1,7 @@
 """Probabilities from a single fit, for folds and comparisons, which cannot afford whole runs."""
 
+from collections.abc import Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,7 @@ from milviz.data.labels import checked_labels
 from milviz.models.background import background_of
 from milviz.models.miki import MIKI
 from milviz.models.miki.steps import Steps
+from milviz.models.miki.told import Told
 from milviz.models.several import (
     check_classes,
     class_by_class,
@@ -45,6 +48,7 @@ def miki_probabilities(
     *,
     adapt: bool = True,
     latest: Latest | None = None,
+    told: Sequence[Told] = (),
     progress: Progress = silent,
     **fit_options: Any,
 ) -> Array:
@@ -52,12 +56,15 @@ def miki_probabilities(
 
     Fits may share ``latest`` if they have the same bags and seed, and differ only in what adapts.
     Unless it is to ``adapt``, nothing checks the units of ``test``.
+    ``told`` has any answers, for each class in turn.
     """
+    lessons = iter(told) if told else repeat(None)
 
     def log_odds(miki: MIKI, train: Bags, latest: Latest | None, step: Progress) -> Array:
         model = _Unmarked(**miki.get_params())
         model.latest = latest or Latest()
-        model.fit(train, test_bags=test if adapt else None, progress=step, **fit_options)
+        seen = test if adapt else None
+        model.fit(train, test_bags=seen, told=next(lessons), progress=step, **fit_options)
         return model.test_log_odds if adapt else model._contributions(test).sum(axis=1)
 
     if len(set(labels := checked_labels(train, None))) == 2:

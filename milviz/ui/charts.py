@@ -119,7 +119,7 @@ def _caption() -> str:
     """Under a stale result, the page does not show the current data."""
     workspace = state.workspace()
     if workspace.shown:
-        return workspace.shown.recipe.caption
+        return workspace.shown.caption
     return state.recipe().data_caption + workspace.own_settings
 
 

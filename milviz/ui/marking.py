@@ -133,8 +133,8 @@ def undo_button(name: str, **options: Any) -> None:
         running.drop_outdated_fit()
         st.rerun()
 
-    look = {"icon": ":material/undo:", "type": "tertiary", "disabled": not marks.can_undo()}
-    st.button("Undo", key=f"undo-{name}", on_click=undo, **look | options)
+    options |= {"icon": ":material/undo:", "type": "tertiary", "disabled": not marks.can_undo()}
+    st.button("Undo", key=f"undo-{name}", on_click=undo, **options)
 
 
 def _then_redraw(lesson: Lesson, change: Callable[..., object], *args: Any) -> None:

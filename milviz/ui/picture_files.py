@@ -34,7 +34,7 @@ def picture_files_panel(run: Run) -> None:
 
     def png(i: int) -> bytes:
         figure = overlay_of(run, side, i, **look)
-        return overlay_png(theme.sign(figure, f"Data: {run.recipe.caption}"))
+        return overlay_png(theme.sign(figure, f"Data: {run.caption}"))
 
     pictures, shapes = st.columns(2, gap="medium")
     with pictures, st.container(border=True):

@@ -256,7 +256,7 @@ def _result(run: Run, comparison: Comparison) -> None:
     with notes, st.container(key="playground-notes", gap=None):
         if preset := _preset():
             st.markdown(_NOT_DEFAULT if run.setup.settings else PRESETS[preset][1])
-        st.caption(f"From {literal(run.recipe.caption)}")
+        st.caption(f"From {literal(run.caption)}")
         for warning in summary.weight_warnings(in_view):
             st.markdown(f":orange[:material/warning: {literal(warning)}]")
     picking.selection_line(run.split)

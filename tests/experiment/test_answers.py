@@ -192,6 +192,7 @@ def test_held_out_scores_know_nothing_of_the_bags_that_they_score(run, monkeypat
     taught, seen = run.taught(rows(*(("training", i, 1, i < 12) for i in range(24)))), []
 
     def spy(model, train, test, told, progress):
+        (told,) = told
         seen.append(told.keys[train.n_instances :].any())
         assert (told.keys[train.offsets[:-1]] == 2 * train.labels - 1).all()
         return np.zeros(len(test))

@@ -40,6 +40,7 @@ _ADDED_IN_5: dict[str, dict[str, Any]] = {
     "instance_labels": {"outcome": None},
     "n_features_in_": {"units_": None},
     "bar": {"name": "AUC"},
+    "bag_ids": {"n_left_out": 0},
     "reference_": {"trend_": None},
 }
 _ADDED_IN_4: dict[str, dict[str, Any]] = {

@@ -9,7 +9,7 @@ import streamlit as st
 from milviz._utils.progress import Progress
 from milviz._utils.words import counted
 from milviz.analysis.baselines import BASELINES
-from milviz.analysis.batch import Batch, Results
+from milviz.analysis.batch import WITHOUT_ANSWERS, Batch, Results
 from milviz.analysis.verdict import in_words
 from milviz.export import first_batches
 from milviz.ui import charts, jobs, running, state, widgets
@@ -82,6 +82,8 @@ def results(
     done, earlier = _done(batch).copy(), _earlier(batch)
     is_begun = any(cell in done for cell in batch.cells)
     with st.container():
+        if state.recipe().teaching:
+            st.caption(f":material/school: {WITHOUT_ANSWERS}")
         if is_running:
             _watch(name, batch, done)
         if earlier and (not is_begun or st.toggle("Show an earlier version's", key=f"old-{name}")):

@@ -83,7 +83,7 @@ def _on_bag(run: Run, position: int, when: str, heat: Array, scores: Array) -> N
         return
     clicks = run.split, rows, overlay.selected_place(run, "test", position)
     look = overlay.look(run) | {"height": _HEIGHT}
-    figure = overlays.overlay(bags, position, values, 0, clicks, **look)
+    figure = overlays.overlay(bags, position, values, "", clicks, **look)
     figure.layout.title.text = theme.plain(title)
     figure.layout.title.subtitle.text = theme.plain(f"{which} Likely keys are coloured.")
     figure.layout.coloraxis.showscale = False
