@@ -44,11 +44,21 @@ def one_wrong(run: Run, rng: np.random.Generator) -> pd.DataFrame:
     return answers.assign(is_key=answers.is_key ^ (np.arange(BATCH) == rng.integers(BATCH)))
 
 
-TEACHERS: dict[str, Teacher] = {"Its": asked, "Random": at_random, "One in ten wrong": one_wrong}
+def by_coin(run: Run, rng: np.random.Generator) -> pd.DataFrame:
+    """These carry no information, so they must gain nothing."""
+    return run.questions(BATCH).assign(is_key=rng.random(BATCH) < 0.5)
+
+
+TEACHERS: dict[str, Teacher] = {
+    "Its": asked,
+    "Random": at_random,
+    "One in ten wrong": one_wrong,
+    "Answered by coin": by_coin,
+}
 
 
 def tasks(n_seeds: int) -> Iterator[tuple[str, Dataset, Setup]]:
-    """Images are split at random, in halves, under each seed."""
+    """Each shift is taken both ways. The colon images have none, and are halved at random."""
     tiles = milviz.read_images(DATA / "shift" / "tiles", "texture")
     colon = milviz.read_images(DATA / "real" / "colon_images", "texture", patch_size=56)
     for turn, seed in enumerate(seeds(n_seeds)):
@@ -62,8 +72,9 @@ def tasks(n_seeds: int) -> Iterator[tuple[str, Dataset, Setup]]:
                 split = review_split(encoder, back)
                 yield "Reviews", Dataset(encoder, split.train, split.test), own
             shift = Shift(strength=0, test_share=0.5, seed=2 * seed + back)
-            for name, bags in (("Tiles", tiles), ("Colon images", colon)):
-                yield name, Dataset(name, bags), Setup(shift, False, settings=own.settings)
+            yield "Colon images", Dataset("Colon", colon), Setup(shift, False, (), own.settings)
+            sides = (tiles[np.flatnonzero(tiles.is_test == side)] for side in (back, not back))
+            yield "Tiles", Dataset("Tiles", *sides), own
 
 
 def measure(family: str, dataset: Dataset, setup: Setup) -> list[dict[str, object]]:

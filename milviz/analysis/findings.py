@@ -74,6 +74,8 @@ def is_slow(run: Run, name: str) -> bool:
 def complete(run: Run, progress: Progress = silent) -> dict[str, str]:
     """Compute what a report shows and the run lacks, unless it is slow. Gives why any is absent."""
     absent, names = {}, [n for n in ("chance", *questions(run), "baselines") if n != "keys"]
+    if learning.is_wanted(run):
+        finding(run, learning.FINDING, part_of(progress, 0, 0))
     for done, name in enumerate(names):
         if name != "chance" and name not in run.findings and is_slow(run, name):
             absent[name] = "Not computed, since the data is large. The explorer does it on request."

@@ -60,6 +60,27 @@ def first_fit(run: Run, progress: Progress = silent) -> tuple[Stage, ...]:
     return (Stage.of(run.on(run.dataset, setup, run.split, run.positive, progress)),)
 
 
+def is_wanted(run: Run) -> bool:
+    """Whether its figures need those of the `first_fit` beside them.
+
+    Questions go to doubtful bags, so leaving those out raises a figure with no learning at all.
+    """
+    return bool(run.n_left_out) and run.is_taught
+
+
+def left_out_sentence(run: Run) -> str:
+    """For every figure of merit. Empty if no bag has left them. It starts no fit."""
+    if not (count := run.n_left_out):
+        return ""
+    has_kin = count > run.lesson.asked[len(run.train) :].sum()
+    said = f"The figures leave out {counted(count, 'test bag')} that you answered about"
+    said += ", or that share a group with one." if has_kin else "."
+    if FINDING not in run.findings or (curve := Learning(run, run.findings[FINDING]).curve()).empty:
+        return said
+    figures = " and ".join(f"{name} {two_places(x)}" for name, x in curve.iloc[0].items())
+    return f"{said} With no answers, the same remaining bags give {figures}."
+
+
 def follow(earlier: Run | None, run: Run) -> None:
     """Let ``run`` keep the fits that led to it, so that none is made again."""
     if earlier is None or not run.recipe.teaching or not run.offers("answers"):

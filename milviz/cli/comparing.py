@@ -132,8 +132,6 @@ def _compare(args: argparse.Namespace) -> None:
             files.remove(args.out / name for name in ours)  # an earlier run may have had more
     say_if_chance(run)
     print_what_ran(dataset, setup, split)
-    if run.asked_sentence:
-        print(run.asked_sentence)
     if comparison.stages:
         print(verdict.ablation_sentence(comparison))
     if comparison.of_kind(BASELINE):

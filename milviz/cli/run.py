@@ -116,10 +116,13 @@ def _write_paper(run: "Run", folder: Path) -> None:
 
 
 def _say_result(run: "Run") -> None:
-    from milviz.analysis import findings, summary
+    from milviz.analysis import findings, learning, summary
     from milviz.analysis.choice import choice_sentence
     from milviz.analysis.class_summary import background_sentence
 
+    if learning.is_wanted(run):
+        with status_line("Fitting with no answers") as progress:
+            findings.finding(run, learning.FINDING, progress)
     say_if_chance(run)
     for shortcut in findings.shortcuts_of(run):
         print(shortcut.sentence)
@@ -136,7 +139,8 @@ def _say_result(run: "Run") -> None:
         print(background_sentence(run))
     if chosen := choice_sentence(run):
         print(chosen)
-    print(summary.predictions_sentence(run), summary.share_sentence(run), flush=True)
+    left_out = filter(None, [learning.left_out_sentence(run)])
+    print(summary.predictions_sentence(run), *left_out, summary.share_sentence(run), flush=True)
 
 
 def _add_run(files: Draft, run: "Run", args: argparse.Namespace) -> None:

@@ -13,7 +13,7 @@ from milviz._utils.words import counted
 from milviz.data.bags import Bags
 from milviz.data.classes import REST
 from milviz.data.labels import labels_of
-from milviz.data.order import row_hashes, with_copies_grouped
+from milviz.data.order import has_copy_in, row_hashes, with_copies_grouped
 from milviz.data.split import Split
 from milviz.experiment import design
 from milviz.experiment.answers import Answer, Answers
@@ -85,6 +85,12 @@ class Lesson:
         """(test bags,) those `asked` about and their kin, which no split would part from them."""
         asked = self.asked[len(self.split.train) :]
         return np.isin(self.kin, self.kin[asked]) if asked.any() else asked
+
+    def given_away_among(self, bags: Bags) -> Array:
+        """For each of any bags, which may hold the same ones under other ids."""
+        if not self.given_away.any():
+            return np.zeros(len(bags), bool)
+        return has_copy_in(bags, self.split.test[self.given_away])
 
     @cached_property
     def kin(self) -> Array:

@@ -22,7 +22,6 @@ from milviz._utils.words import counted
 from milviz.data.bags import Bags, BagsLike, as_bags, tidy_labels
 from milviz.data.features import FeatureSpace
 from milviz.data.labels import labels_of, truth_of
-from milviz.data.order import has_copy_in
 from milviz.data.split import Split
 from milviz.experiment import answer_table, asking, design, fitting, frames, renaming
 from milviz.experiment.answers import Answers
@@ -135,11 +134,9 @@ class Run:
     @cached_property
     def asked(self) -> Array:
         """(test bags,) whether the user has answered anything about a bag, or about its group."""
-        asked = self.lesson.given_away
-        if "lesson" not in self.findings:
-            return asked
-        test = self.split.test  # new bags may hold the same ones under other ids
-        return has_copy_in(test, self.lesson.split.test[asked]) if asked.any() else test.sizes < 0
+        if "lesson" in self.findings:
+            return self.lesson.given_away_among(self.split.test)
+        return self.lesson.given_away
 
     @property
     def told(self) -> Told:
@@ -162,15 +159,6 @@ class Run:
         """The test bags that the figures of merit have lost to the answers."""
         test = self.split.test
         return 0 if test.labels is None and test.instance_labels is None else int(self.asked.sum())
-
-    @property
-    def asked_sentence(self) -> str:
-        """For every figure of merit. Empty if no bag has left them."""
-        if not (count := self.n_left_out):
-            return ""
-        has_kin = count > self.lesson.asked[len(self.train) :].sum()
-        kin = ", or whose group or copy you did" * bool(has_kin)
-        return f"The figures leave out {counted(count, 'test bag')} that you answered about{kin}."
 
     @property
     def caption(self) -> str:

@@ -18,6 +18,7 @@ from milviz.analysis.chance import doubted
 from milviz.analysis.choice import choice_sentence
 from milviz.analysis.class_errors import ClassErrors, errors_of
 from milviz.analysis.instance_scores import HOW_MEASURED, InstanceScores
+from milviz.analysis.learning import left_out_sentence
 from milviz.analysis.residuals import RESIDUAL, Residuals
 from milviz.analysis.targets import OF_ONE_CLASS, has_several, key_views, target_of
 from milviz.data.places import has_originals, shown_as
@@ -92,13 +93,12 @@ def _parts(run: Run, absent: dict[str, str]) -> list[Part]:
             "warning" * bool(chance and chance.is_chance),
         ),
         _paragraph(run.recipe.caption, "how"),
-        _paragraph(run.asked_sentence, "warning"),
         _paragraph(choice_sentence(run)),
         _paragraph(run.dataset.description),
         _paragraph(
             f"{counted(len(run.train), 'training bag')} and {counted(len(run.test), 'test bag')}. "
             f"{_predicted(run)} {summary.predictions_sentence(run)} "
-            f"{summary.share_sentence(run)}"
+            f"{left_out_sentence(run)} {summary.share_sentence(run)}"
         ),
         *(_paragraph(warning, "warning") for warning in warnings),
     ]
@@ -145,7 +145,7 @@ def _answers(run: Run) -> list[Part]:
     cut = f"The first {_MOST_BAGS} of {len(table):,} rows." * (len(table) > _MOST_BAGS)
     return [
         "<h2>Your answers</h2>",
-        _paragraph(f"This run has {run.recipe.teaching}. {run.asked_sentence}", "answer"),
+        _paragraph(f"This run has {run.recipe.teaching}.", "answer"),
         f"<details><summary>Every answer</summary>{_paragraph(cut)}",
         f"{_table(table.loc[:, table.any()].head(_MOST_BAGS))}</details>",
     ]
@@ -250,11 +250,11 @@ def _instances(run: Run) -> list[Part]:
 
 def _errors(run: Run) -> list[Part]:
     if np.isnan(target_of(run).truth(run.test)).all():
-        return [_paragraph(run.asked_sentence or errors.NEEDS_LABELS)]
+        return [_paragraph(left_out_sentence(run) or errors.NEEDS_LABELS)]
     if isinstance(run, OutcomeRun):
         return _residuals(run)
     found = errors_of(run)
-    parts: list[Part] = [_paragraph(found.sentence, "answer"), _paragraph(run.asked_sentence)]
+    parts: list[Part] = [_paragraph(found.sentence, "answer"), _paragraph(left_out_sentence(run))]
     parts += [figures.confusion_matrix(run), figures.precision_recall(run)]
     if isinstance(found, ClassErrors):
         parts.append(_table(found.table()))

@@ -168,8 +168,11 @@ def against_chance(run: Run) -> None:
 
 
 def _about_answers(run: Run) -> None:
-    if run.asked_sentence:
-        st.caption(f":material/school: {literal(run.asked_sentence)}")
+    if learning.is_wanted(run):
+        is_slow = findings.is_slow(run, learning.FINDING)
+        jobs.finding(run, learning.FINDING, button="Compare with no answers" if is_slow else None)
+    if left_out := learning.left_out_sentence(run):
+        st.caption(f":material/school: {literal(left_out)}")
     if notes := run.answer_notes:
         more = f" The Teach page has {counted(len(notes) - 1, 'more note')}." * (len(notes) > 1)
         show_warning(notes[0] + more)

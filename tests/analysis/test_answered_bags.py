@@ -8,7 +8,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import milviz
-from milviz.analysis import findings, keys, summary, two_runs, verdict
+from milviz.analysis import findings, keys, learning, summary, two_runs, verdict
 from milviz.analysis.class_errors import errors_of
 from milviz.analysis.instance_scores import InstanceScores
 from milviz.analysis.sweep import Sweep
@@ -73,6 +73,12 @@ def test_no_figure_moves_with_the_truth_of_answered_bags(plain, taught):
     assert f"AUC {auc:.2f}" in said["predictions"]
 
 
+def test_the_untaught_figure_is_of_the_same_bags(plain, taught):
+    findings.finding(taught, learning.FINDING)
+    auc = roc_auc_score(faint(1).labels[~ASKED], plain.bag_scores("test")[~ASKED])
+    assert learning.left_out_sentence(taught).endswith(f"AUC {auc:.2f}.")
+
+
 def test_the_answers_are_the_last_stage_under_every_seed(plain, taught):
     before, after = findings.finding(taught, "ablation").usual_pair
     np.testing.assert_allclose(before.scores, plain.bag_scores("test"), atol=1e-4)
@@ -91,7 +97,7 @@ def test_the_group_of_an_answered_bag_leaves_with_it():
     assert (asked.bag.astype(int) // 4).nunique() <= 4  # the others stay to be measured
     taught = run.taught(ANSWERS[5:6])
     assert np.flatnonzero(taught.asked).tolist() == [4, 5, 6, 7]
-    assert "group" in taught.asked_sentence
+    assert "group" in learning.left_out_sentence(taught)
 
 
 def test_findings_are_not_shared_across_answers_that_a_method_ignores(plain, taught):

@@ -73,7 +73,7 @@ def test_questions_are_never_repeated_and_never_read_a_test_label(run):
 
 def test_asked_test_bags_have_no_label_to_be_measured_by(run, taught):
     assert taught.test.ids[np.isnan(taught.truth(taught.test))].tolist() == ["0", "20"]
-    assert "2 test bags" in taught.asked_sentence and not run.asked_sentence
+    assert (run.n_left_out, taught.n_left_out) == (0, 2)
     renamed = replace(toy(1), ids=toy(1).ids + " again")
     assert np.flatnonzero(taught.applied_to(renamed).asked).tolist() == [0, 20]
     assert not taught.applied_to(toy(2)).asked.any()

@@ -1,5 +1,6 @@
 """Marks on any page, and the Teach page."""
 
+import os
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from milviz.data.bags import Bags
 from milviz.experiment import fitting
 from milviz.experiment.design import Dataset, Setup
 from milviz.ui import running
+from tests.browser import Tab, serving
 from tests.explorer import charts, labelled, open_page, said, settle
 
 QUICK = {"n_rounds": 1, "start": "all", "max_landmarks": 50}
@@ -69,3 +71,25 @@ def test_a_batch_refits_once_and_every_point_is_on_the_bags_never_asked_about(mo
     flipped = tables[2].index[tables[1].prediction != tables[2].prediction]
     assert set(app.dataframe[0].value["bag that flipped"]) == set(flipped)
     assert f"of the {len(truth)} test bags never asked about" in said(app)
+
+
+@pytest.mark.slow
+def test_keys_answer_a_batch_and_the_answers_outlast_a_restart(browser, tmp_path):
+    address = "/teach?sample=plane&n_rounds=1&max_landmarks=50&start=all"
+    environment = os.environ | {"MILVIZ_WORKSPACE": str(tmp_path)}
+    with serving(env=environment) as server:
+        tab = Tab(browser, server.url + address).settle()
+        for key, number in zip("ysnu", (2, 3, 4, 3), strict=True):
+            tab.page.keyboard.press(key)
+            tab.page.get_by_text(f"Question {number} of 10").wait_for()
+            tab.settle()
+        tab.press("Answer 8 for me (simulated)").chart("learning-curve")
+        tab.go("Inspector").page.locator(".st-key-marking").get_by_role("combobox").click()
+        tab.page.get_by_role("option").first.click()
+        assert "Stale" in tab.settle().text()
+        tab.go("Recent runs").go("Teach")
+    with serving(env=environment, port=server.port):
+        tab.page.reload()
+        assert "2 answers and 8 simulated answers" in tab.settle().tab("Your answers").text()
+        assert "With no answers, the same remaining bags give" in tab.go("Errors").text()
+        tab.page.context.close()

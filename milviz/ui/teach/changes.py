@@ -32,7 +32,7 @@ def panel(run: Run, buttons: Callable[[], None]) -> None:
     found = Learning(whole, earlier)
     with heading:
         answer(found.sentence)
-        st.caption(literal(f"Taught by {run.recipe.teaching}. {whole.asked_sentence}"))
+        st.caption(literal(f"Taught by {run.recipe.teaching}. {learning.left_out_sentence(whole)}"))
     if not whole.asked.all():
         _evidence(run, found)
     for note in run.answer_notes[:5]:
