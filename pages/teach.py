@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from milviz.analysis.learning import untaught
-from milviz.ui import running, shell, state, widgets
+from milviz.ui import cutting, running, shell, state, widgets
 from milviz.ui.teach import asking, record
 
 
@@ -16,6 +16,8 @@ def is_current() -> bool:
 
 
 shell.enter("Teach")
+if cutting.offer("Teaching"):
+    st.stop()
 run = running.current_run(is_shown=not is_current())
 if run is None or not is_current():
     st.stop()

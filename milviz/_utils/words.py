@@ -21,7 +21,7 @@ def in_units(value: float, spread: float | None = None) -> str:
     """A measurement, as finely as three digits of its ``spread``, or else of itself."""
     size = abs(value if spread is None else spread)
     places = max(0, 2 - math.floor(math.log10(size))) if 0 < size < math.inf else 0
-    return f"{value:z,.{places}f}" if places <= 6 and size < 1e12 else f"{value:.3g}"
+    return f"{value:z,.{places}f}" if places <= 8 and size < 1e12 else f"{value:.3g}"
 
 
 def p_value(p: float) -> str:

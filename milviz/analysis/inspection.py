@@ -15,6 +15,7 @@ from milviz.analysis.graphs.bag import BagView
 from milviz.data.bags import Bags
 from milviz.data.labels import labels_of
 from milviz.data.split import Split
+from milviz.experiment.outcome_run import OutcomeRun
 from milviz.experiment.run import Run
 from milviz.models.graphs.sampling import LONE_SAMPLE, sampled_places
 
@@ -91,16 +92,26 @@ class Inspection:
         return float(expit(self.contributions(switched_off).sum()))
 
     def verdict(self) -> str:
+        """Its label, and what the method makes of it."""
         whole, score = self.run.whole, two_places(self.score)
-        if whole is self.run:
+        label = "has no label" if self.label is None else f"is labelled “{self.label}”"
+        if isinstance(whole, OutcomeRun):
+            label = label if self.label is None else f"has {whole.outcome} {self.label:.12g}"
+            said = f"{whole.method} predicts {whole.worded(self.score)}."
+        elif whole is self.run:
             call = whole.labels_for(np.array([self.score]))[0]
-            return f"It scores {score}, so {whole.method} calls it “{call}”."
-        call = self._call(whole.class_scores(self.side)[self.position])
-        return f"{whole.method} calls it {call}. For “{self.run.positive}” alone it scores {score}."
+            said = f"It scores {score}, so {whole.method} calls it “{call}”."
+        else:
+            call = self._call(whole.class_scores(self.side)[self.position])
+            said = f"{whole.method} calls it {call}. "
+            said += f"For “{self.run.positive}” alone it scores {score}."
+        return f"Bag {self.name} {label}. {said}"
 
     def verdict_without(self, switched_off: frozenset[int]) -> str:
         """The end of a sentence."""
-        whole, score = self.run.whole, self.score_without(switched_off)
+        if isinstance(whole := self.run.whole, OutcomeRun):
+            return f"it predicts {whole.worded(self.contributions(switched_off)[0])}."
+        score = self.score_without(switched_off)
         if whole is self.run:
             return f"it scores {two_places(score)}: “{whole.labels_for(np.array([score]))[0]}”."
         call = self._call(whole.scores_of([self._without(switched_off)])[0])

@@ -108,9 +108,7 @@ def overlay_gallery(
     codes, unseen = points.bag_codes(run.split, side, positions), {"size": 90, "opacity": 0}
     canvas.traces.append(points.scatter(run.split, codes, np.array(centres), "", **unseen))
     title = counted(len(positions), f"{side} bag") + ", from the highest score" * (bags is None)
-    how = overlays.how_to_read(
-        "Sentences" if is_text else "Patches", threshold, run.positiveness, has_several(run)
-    )
+    how = overlays.how_to_read(run.split.sides[side], threshold, run.positiveness, has_several(run))
     how += f" Each document's top {_SENTENCES}." * is_text + " Yellow is the mask." * bool(paths)
     how += " Under each slide are its most positive patches." * has_patches
     return canvas.figure((0, 0, WIDTH, bottom), title, how, is_text=is_text)

@@ -114,7 +114,8 @@ def bag_positions(run: Run, bag: Any, *, side: str = "test") -> go.Figure:
         marker |= points.positiveness_colours(shown.positiveness) | {"symbol": "square"}
         figure = go.Figure([points.scatter(run.split, shown.rows, at, side, **marker)])
         figure.update_layout(points.positiveness_axis(), showlegend=False)
-        how += " Pink instances are keys."
+        outcome = run.train.outcome
+        how += f" Pink instances raise {outcome}." if outcome else " Pink instances are keys."
     figure.update_yaxes(scaleanchor="x", autorange="reversed")
     theme.finish(figure, f"Bag {shown.name}, by position", how, x="x", y="y", height=340)
     return figure.update_layout(legend=BESIDE)

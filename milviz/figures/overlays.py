@@ -16,6 +16,7 @@ from milviz.analysis.targets import has_several
 from milviz.data.bags import Bags
 from milviz.data.places import document_of, shown_as
 from milviz.data.split import Split
+from milviz.experiment.outcome_run import OutcomeRun
 from milviz.experiment.run import Run
 from milviz.figures import points, theme
 from milviz.figures.canvas import LINE, WIDTH, Canvas, scale_named, tints
@@ -86,7 +87,7 @@ def overlay(
         drawn = opacity, threshold, (0, 0), WIDTH, speakers and speakers[places]
         boxes = write_sentences(canvas, bags, rows, positiveness[places], *drawn)
         bounds = np.array([0, 0, WIDTH, boxes[-1, 3]])
-        how = how_to_read("Sentences", threshold, positiveness, bool(speakers))
+        how = how_to_read(bags, threshold, positiveness, bool(speakers))
         if outline and bags.instance_labels is not None and bags.instance_labels[rows].any():
             for _, top, _, bottom in boxes[bags.instance_labels[rows]]:
                 canvas.box((0, top, 4, bottom), f"{theme.POSITIVE}ff")
@@ -98,7 +99,7 @@ def overlay(
         boxes, bounds = scene.boxes, scene.bounds
         scene.fill(canvas, positiveness, opacity, threshold, speakers)
         draw_outlines(canvas, paths := scene.outlines() if outline else [])
-        how = how_to_read("Patches", threshold, positiveness, bool(speakers))
+        how = how_to_read(bags, threshold, positiveness, bool(speakers))
         how += " Yellow is the mask." * bool(paths)
     if clicks is not None:
         split, own_rows, selected = clicks
@@ -199,17 +200,17 @@ def kind_shown(bags: Bags) -> str:
     return kind
 
 
-def how_to_read(
-    instances: str, threshold: float, positiveness: Array, by_class: bool = False
-) -> str:
+def how_to_read(bags: Bags, threshold: float, positiveness: Array, by_class: bool) -> str:
     if not positiveness.any():
         return "This result scores whole bags, and marks no instance."
     if not is_coloured(highest := positiveness.max(), threshold):
         return f"None is coloured: the highest positiveness is {two_places(highest)}."
     which = f" with a positiveness above {threshold:g}" * (threshold > -1)
+    instances = "Sentences" if shown_as(bags) == "document" else "Patches"
     if by_class:
         return f"{instances}{which} have the colour of the class that they speak for."
-    return f"{instances}{which} are coloured; the stronger the colour, the likelier a key."
+    more = f"more it raises {bags.outcome}" if bags.outcome else "likelier a key"
+    return f"{instances}{which} are coloured; the stronger the colour, the {more}."
 
 
 def caption(run: Run, side: str, position: int) -> str:
@@ -219,6 +220,8 @@ def caption(run: Run, side: str, position: int) -> str:
         scores = whole.class_scores(side)[position]
         call = theme.cut(str(whole.classes[scores.argmax()]), 14)
         said = f"called {call} ({two_places(scores.max())})"
+    elif isinstance(whole, OutcomeRun):
+        said = f"predicted {whole.worded(whole.bag_scores(side)[position])}"
     else:
         said = f"score {two_places(whole.bag_scores(side)[position])}"
     labels = whole.split.sides[side].labels

@@ -15,6 +15,7 @@ from milviz._utils.errors import InputError
 from milviz._utils.words import counted, two_places
 from milviz.analysis.inspection import Inspection
 from milviz.data.places import shown_as, slide_of
+from milviz.experiment.outcome_run import OutcomeRun
 from milviz.experiment.run import Run
 from milviz.export.geojson import file_stems
 from milviz.figures import theme
@@ -119,9 +120,8 @@ def _switched_off(bag: Inspection) -> set[int]:
 
 def _score(bag: Inspection) -> None:
     off = frozenset(_switched_off(bag))
-    label = "has no label" if bag.label is None else f"is labelled “{bag.label}”"
     try:
-        sentence = f"Bag {bag.name} {label}. {bag.verdict()}"
+        sentence = bag.verdict()
         if off:
             instances = counted(len(bag.rows), "instance")
             sentence += f" With {len(off):,} of its {instances} off, {bag.verdict_without(off)}"
@@ -196,15 +196,15 @@ def _ranking(bag: Inspection, place: int | None) -> None:
     off = frozenset(_switched_off(bag))
     named = {"side": bag.side, "switched_off": off, "height": 195}
     coloured = class_view.coloured(bag.run)
-    left, middle, right = st.columns([6, 5, 8])
+    left, middle, *rest = st.columns([2, 1] if bag.run.train.outcome else [6, 5, 8])
     with left:
         _show(figures.bag_ranking(coloured, bag.name, selected=place, **named), "ranking", bag)
     with middle:
         if maps.is_drawn(view := maps.view(bag.run.split)):
             figure = bag_on_map(Inspection(coloured, bag.side, bag.position), view, height=195)
             _show(theme.preface(figure, view_note(coloured)), "bag-on-map", bag)
-    if len(off) < len(bag.rows):
-        with right:
+    if rest and len(off) < len(bag.rows):
+        with rest[0]:
             charts.show(figures.bag_evidence(bag.run, bag.name, **named), "evidence")
 
 
@@ -220,7 +220,9 @@ def _cards(bag: Inspection, selected: int | None) -> None:
             st.markdown(f"**:primary-background[{name}]**" if place == selected else f"**{name}**")
             cards.instance_face(bag.bags, bag.run.split.local_row(bag.rows[place]), bag.run.train)
             said = f"Positiveness {two_places(bag.positiveness[place])}"
-            if (whole := bag.run.whole) is not bag.run:
+            if isinstance(whole := bag.run.whole, OutcomeRun):
+                said = f"Adds {whole.worded(whole.parts[bag.rows[place]])}"
+            elif whole is not bag.run:
                 spoken_for = whole.speaks_for[bag.rows[place]]
                 said += "" if spoken_for is None else f"  \nSpeaks for {literal(spoken_for)}"
             st.caption(said)

@@ -21,7 +21,9 @@ _MOST_STEPS = 100
 
 
 def lesson(split: Split) -> Lesson | None:
-    """With the tab's answers. None for bags of other data, such as a stale result's."""
+    """With the tab's answers. None for bags of other data, or of an outcome, which has no keys."""
+    if split.train.outcome:
+        return None
     now = state.workspace()
     run = now.shown
     if run and split.fingerprint in (run.split.fingerprint, run.whole.split.fingerprint):

@@ -28,7 +28,7 @@ def bag_list(
     if not len(positions):
         return
     last, key = ceil(len(positions) / _PER_PAGE), f"errors-page-{hash(positions.tobytes())}"
-    about = "The worst score is the one farthest from its label. The table below has them all."
+    about = "The bags that are farthest from their labels come first. The table below has them all."
     with controls:
         page = widgets.number(f"Page, of {last:,}", key, 1, bounds=(1, last), width=140, help=about)
     here = positions[(page - 1) * _PER_PAGE : page * _PER_PAGE].tolist()

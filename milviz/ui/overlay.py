@@ -59,7 +59,7 @@ def document(run: Run, side: str, position: int, values: Array, key: str, *, hei
     assert bags.texts is not None
     rows = bags.rows(position)
     is_long = sum(map(len, bags.texts[rows])) > _LONG_DOCUMENT
-    how = how_to_read("Sentences", look(run)["threshold"], values, has_several(run))
+    how = how_to_read(bags, look(run)["threshold"], values, has_several(run))
     has_keys = bags.instance_labels is not None and bags.instance_labels[rows].any()
     how += " True keys are underlined." * bool(look(run)["outline"] and has_keys)
     own = {given.get(row) for row in run.split.rows_of(side, position)}
