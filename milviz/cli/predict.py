@@ -53,7 +53,7 @@ def _predict(args: argparse.Namespace) -> None:
     if (chance := run.findings.get("chance")) and chance.is_chance:
         say(chance.sentence)
     say(*bags.notes)
-    if run.classes:  # merged classes have other names than the file's
+    if not run.dataset.outcome:  # merged classes have other names than the file's
         known = classes_of(run.dataset).tolist() if run.setup.positive else run.classes
         say(*unseen_class_notes(bags, known))
     write_copy(run, args.file, args)

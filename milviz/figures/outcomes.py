@@ -33,7 +33,7 @@ def outcome_histogram(run: Source, *, shown: Shown, height: int = 300) -> go.Fig
     values = np.concatenate(list(sides.values()))
     edges = np.histogram_bin_edges(values[~np.isnan(values)], _BINS)
     figure = bars.histogram([(s, own, bars.side_fill(s)) for s, own in sides.items()], edges)
-    how = f"From {in_units(edges[0])} to {in_units(edges[-1])}."
+    how = "From {} to {}.".format(*(in_units(end, np.ptp(edges)) for end in edges[[0, -1]]))
     return theme.finish(figure, f"Bags by {name}", how, x=name, y="Bags", height=height)
 
 
@@ -136,12 +136,12 @@ def bag_parts(
         "shapes": [frame | {"yref": "paper"} for frame in frames],
     }
     how = (
-        f"Together they lead from the training mean, {in_units(run.baseline)}, to the "
-        f"prediction, {in_units(shown.score)}."
+        f"Together they take {name} from the training mean, {run.worded(run.baseline)}, to the "
+        f"prediction, {run.worded(shown.score)}."
     )
     how += f" The largest {_MOST_BARS} of {len(parts):,}." * (len(parts) > len(places))
     figure, title = go.Figure(bar, layout), f"Each instance's part in bag {shown.name}"
-    return theme.finish(figure, title, how, x="Instance", y=f"Added to {name}", height=height)
+    return theme.finish(figure, title, how, x="Instance", y="Part", height=height)
 
 
 def _bags(

@@ -207,6 +207,7 @@ def finish(
     for axes, name in ((figure.select_xaxes(), x), (figure.select_yaxes(), y)):
         for axis in axes:
             axis.automargin, axis.tickfont = True, {"size": 13}
+            axis.minexponent = 10  # 400µ on an axis in µM would be misread
             if name is not None:
                 axis.title = {"text": plain(name), "standoff": 10}
     return figure

@@ -13,19 +13,17 @@ from milviz.figures.outcomes import cut_histogram
 from milviz.ui import charts, state, widgets
 from milviz.ui.text import literal, show_note
 
-_VALUE, _CLASSES = "Its value", "Two classes"
+_VALUE, _CLASSES = "The value", "Two classes"
 
 
 def choice() -> None:
-    dataset, setup = state.workspace().dataset, state.workspace().setup
     widgets.kept(
-        st.segmented_control,
-        f"Of {literal(dataset.outcome)}, predict",
+        st.selectbox,
+        "Predict",
         "outcome-kind",
-        _CLASSES if setup.positive else _VALUE,
+        _CLASSES if state.workspace().setup.positive else _VALUE,
         lambda new: _cut_at(_usual_cut() if new == _CLASSES else None),
         options=[_VALUE, _CLASSES],
-        required=True,
         help="MIKI and the shift test need two classes: the bags above a value, and those below.",
     )
 

@@ -92,7 +92,8 @@ def _label(lesson: Lesson, position: int) -> None:
             bag = lesson.split.test.ids[position]
             marks.add(lesson, [{"side": "test", "bag": bag, "label": label}])
 
-    classes = [str(label) for label in design.classes_of(lesson.dataset)]
+    dataset = design.as_cut(lesson.dataset, lesson.setup)
+    classes = [str(label) for label in design.classes_of(dataset)]
     said = (a.label for a, bag, _ in lesson.placed if bag == ~code and a.label in classes)
     widgets.kept(
         st.selectbox,

@@ -44,9 +44,18 @@ def errors_panel(run: OutcomeRun) -> None:
         show_note("No labelled test bag passes the filter. Widen it above, or clear it.")
         return
     answer(summary.predictions_sentence(run, filtering.active(run.split)))
-    panels = {"Farthest off": _farthest, "By site or column": _by_column}
+    panels = {
+        "Predicted against true": _against_true,
+        "By site or column": _by_column,
+        "Farthest off": _farthest,
+    }
     widgets.lazy_tabs({name: partial(p, found) for name, p in panels.items()}, "residuals-tab")
     picking.selection_line(run.split)
+
+
+def _against_true(found: Residuals) -> None:
+    figure = filtering.draw(figures.predicted_against_true, found.run)
+    picking.show(figure, "predicted", found.run.split)
 
 
 def _farthest(found: Residuals) -> None:
@@ -56,12 +65,7 @@ def _farthest(found: Residuals) -> None:
         true, predicted = map(run.worded, table.loc[position, ["label", "prediction"]])
         return f"**{literal(run.test.ids[position])}**: true {true}, predicted {predicted}"
 
-    left, right = st.columns([2, 3], gap="medium")
-    with left:
-        picking.show(filtering.draw(figures.predicted_against_true, run), "predicted", run.split)
-    with right:
-        row = st.container(horizontal=True, vertical_alignment="bottom")
-        mistakes.bag_list(run, table.index.to_numpy(), table, heading, row)
+    mistakes.bag_list(run, table.index.to_numpy(), table, heading, st.container())
 
 
 def _by_column(found: Residuals) -> None:

@@ -94,6 +94,8 @@ def _open_as_run(sides: Scored, held: _Upload) -> None:
 
 
 def own_scores_panel(run: Run | None = None) -> None:
+    if (run.split if run else state.split()).train.outcome:  # scores are of classes
+        return
     sides = Scored.of(run)
     uploads, key = _uploads(), sides.key
 

@@ -30,7 +30,8 @@ def preview(after: Split) -> None:
         answer(f"{how}: {len(after.train):,} training bags and {test}.")
         for note in after.notes:
             show_warning(note)
-        st.caption("The next tab tests whether their key instances differ.")
+        if not after.train.outcome:
+            st.caption("The next tab tests whether their key instances differ.")
         _key_map(after, "own", 420)
         return
     shift, positive = state.workspace().setup.shift, state.positive_classes()

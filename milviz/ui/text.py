@@ -65,7 +65,8 @@ def for_page(message: Exception | str, here: str = "") -> str:
     """With the control that mends it, in place of a Python argument and its flag."""
 
     def pointer(match: re.Match[str]) -> str:
-        page, control = _control_for(match[1])
+        is_cut = match[1] == "positive" and "continuous outcome" in match.string
+        page, control = ("Bags", "“Predict”") if is_cut else _control_for(match[1])
         return f" ({control})" if page == here else f" ({control}, on the {page} page)"
 
     return _ARGUMENT.sub(pointer, str(message))

@@ -10,6 +10,11 @@ from milviz.samples.outcome import make_bags
 from milviz.ui.shell import PAGES
 from tests.explorer import charts, go_to, labelled, open_page, said, settle
 
+TABS = (
+    ("residuals-tab", "errors", "By site or column"),
+    ("residuals-tab", "errors", "Farthest off"),
+    ("export-tab", "export", "Open a run"),
+)
 OF_CLASSES = re.compile(r"positive (bag|class)|\b(AUC|accuracy|calls|nan)\b", re.IGNORECASE)
 
 
@@ -27,7 +32,15 @@ def test_every_page_shows_an_outcome_without_a_word_of_classes(app, monkeypatch)
     for page, _, _ in PAGES:
         drawn |= charts(go_to(app, page))
         assert not app.error and not OF_CLASSES.search(said(app)), (page, said(app))
-    assert {"predicted", "ranking", "mistake-0"} <= drawn.keys()
+    for (
+        key,
+        page,
+        tab,
+    ) in TABS:
+        app.session_state[key] = tab
+        drawn |= charts(go_to(app, page))
+        assert not app.error, tab
+    assert {"predicted", "ranking", "residuals", "mistake-0"} <= drawn.keys()
     run = app.session_state["workspace"].run
     top = run.predict().sort_values("prediction").iloc[-1]
     sentence = f"has sugar {top['label']:g}. Kernel with no graph predicts {top['prediction']:.2f}."
@@ -45,5 +58,5 @@ def test_the_slider_cuts_the_outcome_for_miki_and_the_value_comes_back(app):
     assert "sugar ≥ 18" in said(go_to(settle(app), "errors"))
     values = workspace.dataset.labelled.labels
     assert ((workspace.run.train.labels == "sugar ≥ 18") == (values >= 18)).all()
-    labelled(go_to(app, "bags").segmented_control, "Of sugar, predict").set_value("Its value")
+    labelled(go_to(app, "bags").selectbox, "Predict").set_value("The value")
     assert settle(app) and (workspace.setup.method, workspace.setup.positive) == ("auto", ())

@@ -79,8 +79,7 @@ def baselines_panel(run: Run) -> None:
                 answer(verdict.own_sentence(comparison, own, metric))
             charts.show(baseline_scores(comparison, metric=metric), "baselines")
     st.caption(literal(" ".join([verdict.on_baselines(comparison), *comparison.notes])))
-    if not run.train.outcome:
-        own_scores_panel(run)
+    own_scores_panel(run)
     _table(comparison, "all-methods")
     with st.container(horizontal=True):
         if comparison.metrics:
@@ -165,7 +164,7 @@ def _so_far(run: Run) -> Comparison:
     """The run's own forms, with the baselines and the user's model where they are ready."""
     fitted: Comparison = run.findings.get("baselines") or run.findings[findings.own_forms(run)]
     try:
-        own = None if run.train.outcome else own_method(run)
+        own = own_method(run)
     except InputError:
         own = None  # the panel that takes the file says why
     if own is None:
