@@ -123,9 +123,12 @@ def refit(
     options: dict[str, Any] = {"latest": latest}
     if taught and adapt and run.is_taught:  # the answers change step A, so none is shared
         options = {"told": [run.in_view(name).told for name in run.classes]}
-    return miki_probabilities(
+    scores = miki_probabilities(
         *given, adapt=adapt, sample_weight=sample_weight, progress=progress, **options
     )
+    if "told" in options:  # or the calls that follow from the answers would seem to flip
+        scores[run.asked] = target_of(run).scores(run, "test")[run.asked]
+    return scores
 
 
 def _forms(run: Run) -> list[_Form]:

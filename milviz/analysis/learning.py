@@ -152,11 +152,11 @@ class Learning:
     @property
     def sentence(self) -> str:
         if not (n_bags := int((~self.run.asked).sum())):
-            return "You were asked about every test bag, so none is left to measure."
+            return "You have answered about every test bag, so none is left to measure."
         flips, curve = self.flips(), self.curve()
         more = counted(self.now.n_told - self.before.n_told, "answer")
         said = f"The {'last ' * bool(self.before.n_told)}{more} flipped {len(flips) or 'none'} of "
-        said += f"the {counted(n_bags, 'test bag')} never asked about"
+        said += f"the {counted(n_bags, 'unanswered test bag')}"
         if curve.empty:
             return f"{said}. Those have no labels, so their accuracy is unknown."
         if len(flips):

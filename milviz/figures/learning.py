@@ -32,8 +32,9 @@ def learning_curve(found: Learning, *, height: int = 260) -> go.Figure:
     low, high = curve.min(axis=None), curve.max(axis=None)
     room = max(0.015, (high - low) / 4)  # for the numbers
     figure.layout.yaxis.range = low - room, high + room
+    figure.layout.yaxis.showticklabels = len(curve) > _MOST_NUMBERED
     figure.layout.showlegend = True
-    how = f"Every point is on the same {counted(found.n_measured, 'test bag')}, never asked about."
+    how = f"Every point is on the same {counted(found.n_measured, 'unanswered test bag')}."
     return theme.finish(figure, "Accuracy over the answers", how, x="Answers", height=height)
 
 

@@ -14,7 +14,7 @@ from milviz.experiment.answers import Answers, undone
 from milviz.experiment.lesson import Lesson
 from milviz.export.store import digest
 from milviz.figures.marks import KEY, LABELLED, NO_KEY, Mark
-from milviz.ui import state
+from milviz.ui import class_view, state
 
 MAX_AT_ONCE = 2000
 _MOST_STEPS = 100
@@ -25,7 +25,7 @@ def lesson(split: Split) -> Lesson | None:
     if split.train.outcome:
         return None
     now = state.workspace()
-    run = now.shown
+    run = now.shown and class_view.view_of(now.shown)
     if run and split.fingerprint in (run.split.fingerprint, run.whole.split.fingerprint):
         is_of_the_data = run.dataset.fingerprint == now.dataset.fingerprint
         return run.lesson.with_answers(now.setup.answers) if is_of_the_data else None

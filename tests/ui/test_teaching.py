@@ -70,7 +70,18 @@ def test_a_batch_refits_once_and_every_point_is_on_the_bags_never_asked_about(mo
     assert curve["data"][0]["text"] == accuracies and len(set(accuracies)) > 1
     flipped = tables[2].index[tables[1].prediction != tables[2].prediction]
     assert set(app.dataframe[0].value["bag that flipped"]) == set(flipped)
-    assert f"of the {len(truth)} test bags never asked about" in said(app)
+    assert f"of the {len(truth)} unanswered test bags" in said(app)
+
+
+def test_of_several_classes_a_mark_is_about_the_class_in_view():
+    rng, codes = np.random.default_rng(0), np.arange(45) % 3
+    rows = rng.normal(size=(45, 3, 3))
+    rows[:, 0] += 6 * np.eye(3)[codes] * (codes > 0)[:, None]
+    bags = Bags.from_arrays(rows, np.array(["normal", "a", "b"])[codes])
+    app = open_page("inspector", Dataset("three.csv", bags), Setup(settings=QUICK))
+    next(each for each in app.button_group if each.key.startswith("mark-card")).set_value("yes")
+    (answer,) = workspace(settle(app)).setup.answers
+    assert (answer.about, answer.is_key) == ("a", True)
 
 
 @pytest.mark.slow

@@ -8,6 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from milviz._utils.arrays import Array
+from milviz._utils.words import counted
 from milviz.analysis import findings, learning
 from milviz.analysis.learning import Learning
 from milviz.analysis.metrics import calls_of
@@ -32,7 +33,8 @@ def panel(run: Run, buttons: Callable[[], None]) -> None:
     found = Learning(whole, earlier)
     with heading:
         answer(found.sentence)
-        st.caption(literal(f"Taught by {run.recipe.teaching}. {learning.left_out_sentence(whole)}"))
+        left_out = f" The figures leave out {counted(whole.n_left_out, 'answered test bag')}."
+        st.caption(f"Taught by {run.recipe.teaching}.{left_out * bool(whole.n_left_out)}")
     if not whole.asked.all():
         _evidence(run, found)
     for note in run.answer_notes[:5]:
@@ -52,7 +54,7 @@ def _evidence(run: Run, found: Learning) -> None:
     before, after = found.heats(run)
     draw = partial(_on_map, run)
     if overlay.has_picture(run):
-        moved = np.where(run.asked, -1, run.test.bag_max(np.abs(after - before)))
+        moved = np.where(run.asked, -1, run.test.bag_max(np.abs(after.clip(0) - before.clip(0))))
         position = flips.index[0] if len(flips) else moved.argmax()
         is_chosen = held.get("run") == run.whole.fingerprint
         draw = partial(_on_bag, run, int(held["position"] if is_chosen else position))
