@@ -1,6 +1,8 @@
 """Several classes: Corel, kidney biopsies and digit bags, each split in halves by class.
 
 python -m benchmarks.classes [corel10 corel20 kidney digits] [--seeds 5] [--methods KEY ...]
+
+With --shuffled, the labels are dealt at random, so every figure should be at chance.
 """
 
 import argparse
@@ -62,7 +64,7 @@ def timed_scores(key: str, train: Bags, test: Bags) -> tuple[Array, float]:
 
 
 def measured(bags: Bags, keys: tuple[str, ...], seed: int, with_cost: bool) -> list[dict]:
-    """The cost is in fits of the first class against the rest, each with its predictions."""
+    """The cost is in two-class fits with their predictions: the mean of the first four classes'."""
     at = train_test_split(range(len(bags)), test_size=0.5, stratify=bags.labels, random_state=seed)
     train, test = bags[at[0]], bags[at[1]]
     classes, rows = np.unique(train.labels), []
@@ -75,8 +77,8 @@ def measured(bags: Bags, keys: tuple[str, ...], seed: int, with_cost: bool) -> l
             "has a background": background_of(train) is not None,
         }
         if with_cost and key != PLAIN:
-            two = replace(train, labels=train.labels == classes[0])
-            row["cost"] = seconds / timed_scores(key, two, test)[1]
+            twos = (replace(train, labels=train.labels == name) for name in classes[:4])
+            row["cost"] = seconds / np.mean([timed_scores(key, two, test)[1] for two in twos])
         rows.append(row)
     return rows
 
@@ -86,11 +88,16 @@ def main() -> None:
     parser.add_argument("sets", nargs="*", default=list(SETS))
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--methods", nargs="*", choices=METHODS)
+    parser.add_argument("--shuffled", action="store_true")
     options = parser.parse_args()
     for name in options.sets:
         (make, keys), chosen = SETS[name], seeds(options.seeds)
-        keys = tuple(options.methods or keys)
-        rows = [row for s in chosen for row in measured(make(s), keys, s, s == chosen[-1])]
+        keys, rows = tuple(options.methods or keys), []
+        for seed in chosen:
+            bags = make(seed)
+            if options.shuffled:
+                bags = replace(bags, labels=np.random.default_rng(seed).permutation(bags.labels))
+            rows += measured(bags, keys, seed, seed == chosen[-1] and not options.shuffled)
         means = pd.DataFrame(rows).groupby("method", sort=False).mean()
         print(f"\n{name}\n{means.round(3).to_string()}", flush=True)
 

@@ -6,6 +6,7 @@ import pandas as pd
 from milviz._utils.arrays import Array
 from milviz._utils.words import counted, two_places
 from milviz.analysis import findings, verdict
+from milviz.analysis.class_summary import background_sentence, shares_sentence
 from milviz.analysis.filters import Shown
 from milviz.analysis.targets import has_several, key_views, target_of
 from milviz.experiment import design
@@ -83,8 +84,7 @@ def share_sentence(run: Run) -> str:
     if isinstance(run, OutcomeRun):
         return f"In training, its mean is {run.worded(run.baseline)}."
     if has_several(run):
-        shares = pd.Series(run.train.labels).value_counts(normalize=True)
-        return f"In training, a class has {shares.min():.0%} to {shares.max():.0%} of the bags."
+        return f"{background_sentence(run)} {shares_sentence(run)}"
     training = f"In training, {run.truth(run.train).mean():.0%} of the bags are positive."
     if not run.offers("new bags"):  # nothing is known of how the user's model was fitted
         return training

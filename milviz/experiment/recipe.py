@@ -134,9 +134,9 @@ class Recipe:
     @property
     def aim(self) -> str:
         """What is predicted, as a line of its own."""
-        return (
-            f"Outcome: {self.outcome}" if self.outcome else f"Positive class: {self.positive_name}"
-        )
+        if self.outcome:
+            return f"Outcome: {self.outcome}"
+        return f"Positive class: {self.positive_name}" if self.positive else "Classes: all"
 
     @property
     def origin_of_sides(self) -> str:

@@ -126,14 +126,17 @@ def svm_losses(gram: Array, classes: Array, folds: Sequence[Fold], costs: Sequen
 
 def _ovo_margins(gram: Array, classes: Array, cost: float, across: Array) -> tuple[Array, float]:
     """(bags, pairs of classes), above 0 for a pair's first; and the largest dual coefficient."""
-    if classes.max() > 1 or _LIBSVM is None:
+    if _LIBSVM is None:
         model = fit_svm(gram, classes, cost, decision_function_shape="ovo")
         margins = model.decision_function(across)
         return margins if margins.ndim > 1 else -margins[:, None], np.abs(model.dual_coef_).max()
     _LIBSVM.set_verbosity_wrap(0)
     given = np.ascontiguousarray(gram, float), classes.astype(float)
-    support, _, _, coef, intercept, *_ = _LIBSVM.fit(*given, kernel="precomputed", C=cost)
-    return across[:, support] @ coef.T + intercept, np.abs(coef).max()
+    model = _LIBSVM.fit(*given, kernel="precomputed", C=cost)[:7]
+    margins = _LIBSVM.decision_function(
+        np.ascontiguousarray(across, float), *model, kernel="precomputed"
+    )
+    return margins, np.abs(model[3]).max()
 
 
 def _inner_folds(classes: Array, groups: Array | None, seed: int) -> list[Fold]:

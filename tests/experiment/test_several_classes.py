@@ -1,6 +1,7 @@
 """Runs of three or more classes."""
 
 import io
+import re
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 import milviz
 from milviz import InputError
+from milviz.analysis.summary import share_sentence
 from milviz.export.saving import run_bytes
 from tests.classes import bags_of_classes
 
@@ -66,6 +68,14 @@ def test_a_saved_run_predicts_as_it_did_and_keeps_each_views_findings(run):
     assert_array_equal(again.in_view("nevus").findings["held_out_scores"], held_out)
     new = again.predict(list(run.test))
     assert_allclose(new["score nevus"], run.predict()["score nevus"], atol=1e-5)
+
+
+def test_miki_estimates_each_classes_share_from_no_test_label(sides):
+    test = bags_of_classes(NAMES, seed=1, sizes=[36, 6, 18])
+    said = share_sentence(milviz.fit_run(sides[0], test.without_labels()))
+    assert said.startswith("“normal” is the background")
+    shares = [int(share) for share in re.findall(r"(\d+)%", said)]
+    assert_allclose(shares, [33, 33, 33, 60, 10, 30], atol=6)
 
 
 def test_positive_still_merges(sides):
