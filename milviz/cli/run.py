@@ -118,7 +118,6 @@ def _write_paper(run: "Run", folder: Path) -> None:
 def _say_result(run: "Run") -> None:
     from milviz.analysis import findings, learning, summary
     from milviz.analysis.choice import choice_sentence
-    from milviz.analysis.class_summary import background_sentence
 
     if learning.is_wanted(run):
         with status_line("Fitting with no answers") as progress:
@@ -135,8 +134,6 @@ def _say_result(run: "Run") -> None:
     if "chance" not in run.findings:
         say("On data this large, only the report checks the result against chance.")
     print_what_ran(run.dataset, run.setup, run.split)
-    if len(run.classes) > 2:
-        print(background_sentence(run))
     if chosen := choice_sentence(run):
         print(chosen)
     left_out = filter(None, [learning.left_out_sentence(run)])
