@@ -11,6 +11,7 @@ from milviz.analysis.comparison import Comparison
 from milviz.analysis.curves import Curves
 from milviz.analysis.filters import Shown
 from milviz.analysis.findings import finding, own_forms
+from milviz.analysis.learning import untaught
 from milviz.analysis.sweep import STRENGTH, Sweep
 from milviz.analysis.targets import has_several, key_views
 from milviz.data.labels import needs_classes
@@ -70,7 +71,10 @@ def public(draw: Callable[..., go.Figure]) -> Callable[..., go.Figure]:
             run = key_views(run)[0]
         _find_for(draw.__name__, run, options)
         figure = theme.preface(draw(run, *args, **options), view_note(run))
-        return theme.sign(figure, f"Data: {run.caption}")
+        is_batch = draw.__name__ == "sweep_curves"  # whose runs get no answers
+        return theme.sign(
+            figure, f"Data: {untaught(run.recipe).caption if is_batch else run.caption}"
+        )
 
     return drawn
 

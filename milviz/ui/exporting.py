@@ -175,6 +175,8 @@ def reproduce_panel(run: Run) -> None:
             None,
             wrap_lines=True,
         )
+        if run.recipe.teaching:
+            st.caption("The link holds none of your answers. The script and the saved run do.")
     else:
         st.caption("Run it in the folder that holds the data. Only samples have links.")
 
