@@ -11,7 +11,7 @@ from milviz._utils.threads import own_threads
 from milviz.analysis.methods import BASELINE, Method
 from milviz.analysis.targets import Target
 from milviz.data.split import Split
-from milviz.models.methods import BASELINES, SHARED_SETTINGS, listed_as
+from milviz.models.methods import BASELINES, SHARED_SETTINGS
 from milviz.models.miki import MIKI
 
 MAX_GRAPH_PAIRS = 100_000_000  # of instances within bags; each may be an edge of MIGraph's
@@ -41,7 +41,7 @@ def fit_baseline(
     scores, per_instance = model.decision_function(test), None
     if not getattr(model, "sample_size_", None):  # a kernel on every patch of a slide takes minutes
         per_instance = np.concatenate(model.instance_scores(test))
-    listed = listed_as(key, target.outcome)
+    listed = target.METHODS[key]
     described = listed.title, BASELINE, listed.description
     threshold = 0.0
     if target.outcome:

@@ -121,10 +121,9 @@ class Batch(ABC):
     @property
     def titles(self) -> dict[str, str]:
         """Of each method, by its key."""
-        if self.target.outcome:  # the best regressor stands in MIKI's place
-            forms = {ADAPTED: REGRESSORS[AUTO].title}
-            return forms | {k: each.title for k, each in REGRESSORS.items() if k in self.baselines}
-        return self.FORMS | {k: each.title for k, each in BASELINES.items() if k in self.baselines}
+        titles = {key: each.title for key, each in self.target.METHODS.items()}
+        forms = self.FORMS if "MIKI" in titles else {ADAPTED: titles[AUTO]}
+        return forms | {key: titles[key] for key in BASELINES if key in self.baselines}
 
     @property
     def is_earlier(self) -> bool:

@@ -1,5 +1,7 @@
 """What the automatic choice of a method found, in words."""
 
+from typing import Any
+
 import numpy as np
 
 from milviz._utils.words import two_places
@@ -8,8 +10,8 @@ from milviz.analysis.metrics import change_with_interval
 from milviz.analysis.targets import target_of
 from milviz.analysis.verdict import in_words
 from milviz.experiment.run import Run
-from milviz.models.auto import CANDIDATES, REGRESSING, Choice
-from milviz.models.methods import listed_as
+from milviz.models.auto import Choice
+from milviz.models.methods import AUTO
 from milviz.models.support import units_of
 
 
@@ -23,8 +25,8 @@ def choice_sentence(run: Run) -> str:
             f"The training bags are too few to choose a method on, so the run is of {run.method}."
         )
     target = target_of(run)
-    name, candidates = ("R²", REGRESSING) if target.outcome else ("AUC", CANDIDATES)
-    titles = {key: listed_as(key, target.outcome).title for key in candidates}
+    auto: Any = target.METHODS[AUTO].estimator()
+    name, titles = auto.MERIT, {key: target.METHODS[key].title for key in auto.candidates}
     aucs, winner = choice.aucs, choice.winner
     others = sorted(aucs.keys() - {winner}, key=lambda key: (-aucs[key], key))
     auc = two_places(aucs[winner])

@@ -29,7 +29,7 @@ from milviz.analysis.methods import (
 from milviz.analysis.metrics import Interval, Ranking, Skill, against_the_rest, skill_of
 from milviz.analysis.targets import Target, target_for, target_of
 from milviz.experiment.run import Run
-from milviz.models.methods import METHODS, REGRESSORS
+from milviz.models.methods import METHODS
 
 UNCHANGED, FLIPPED, CORRECTED, BROKEN = "unchanged", "flipped", "corrected", "broken"
 _BESIDE = 1e-12
@@ -304,7 +304,7 @@ def add_baselines(
     """With these `METHODS`, but for the run's own. Tuning runs on the active joblib backend."""
     for key in keys:
         check_choice("A baseline", key, METHODS)
-    listed = REGRESSORS if run.train.outcome else METHODS
+    listed = target_of(run).METHODS
     keys = [key for key in dict.fromkeys(keys) if key != run.key and key in listed]
     methods, skipped, notes = [], dict(comparison.skipped), list(comparison.notes)
     if keys and run.settings.get("expected_positive_share"):

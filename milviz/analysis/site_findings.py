@@ -80,11 +80,6 @@ class SiteResults:
         return measure.interval(*(self.sites[site][key][measure.name + end] for end in ENDS))
 
     @property
-    def lead(self) -> str:
-        """What the sites are judged by, in a sentence."""
-        return "the best regressor" if self.plan.target.outcome else "MIKI"
-
-    @property
     def ranked_by(self) -> str:
         return self.plan.target.RANKING
 

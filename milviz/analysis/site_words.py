@@ -50,7 +50,7 @@ def headline(found: SiteResults) -> str:
     if unknown := [site for site in found.findings if site.standing is Standing.UNKNOWN]:
         where = _named(found, unknown)
         bags = "bags" if found.plan.target.outcome else "bags of each class"
-        said.append(f"Too few {bags} have labels to judge {found.lead} at {where}.")
+        said.append(f"Too few {bags} have labels to judge {found.plan.target.LEAD} at {where}.")
     return " ".join(said)
 
 
@@ -73,7 +73,7 @@ def summary(found: SiteResults) -> str:
         said.append(f"Adaptation {'; it '.join(effects)}.")
     if len(found.means):
         names = {ADAPTED: "with adaptation", UNADAPTED: "without"}
-        names = {ADAPTED: f"for {found.lead}"} if found.plan.target.outcome else names
+        names = {ADAPTED: f"for {found.plan.target.LEAD}"} if found.plan.target.outcome else names
         if best := found.best_baseline:
             names[best] = f"for the best baseline, {found.plan.titles[best]}"
         figures = [f"{two_places(found.means[key])} {words}" for key, words in names.items()]
@@ -120,7 +120,7 @@ def overview(found: SiteResults) -> pd.DataFrame:
     for site in found.findings:
         p = found.sites[site.name][SITE]["key shift p"]
         fails = "; ".join([_STANDINGS[site.standing], *_causes(found, site)])
-        row = {"site": site.name, "bags": site.n_bags, f"{found.lead} fails": fails}
+        row = {"site": site.name, "bags": site.n_bags, f"{found.plan.target.LEAD} fails": fails}
         if adapts:
             row["keys"] = site.keys if np.isnan(p) else f"{site.keys} ({p_value(p)})"
             row["adaptation"] = site.adaptation
@@ -138,7 +138,7 @@ def _failure(found: SiteResults, site: SiteFinding) -> str:
 
 
 def _lead(found: SiteResults) -> str:
-    return found.lead[0].upper() + found.lead[1:]
+    return found.plan.target.heading(found.plan.target.LEAD)
 
 
 def _causes(found: SiteResults, site: SiteFinding) -> list[str]:

@@ -23,6 +23,7 @@ from milviz.data.outcomes import strata
 from milviz.experiment import design
 from milviz.experiment.design import Dataset, Setup
 from milviz.experiment.run import Run
+from milviz.models.methods import FITTED, REGRESSORS, Listed
 from milviz.models.several import log_shares
 
 OF_ONE_CLASS = ("shift", "keys")  # the questions that each of several classes is asked alone
@@ -62,6 +63,8 @@ class Target(ABC):
     RANKING : the measure that is held against chance, and that picks the best of several methods.
     GUESSING : the `RANKING` of a blind method.
     BALANCE : what `balance` is called in a stored row.
+    METHODS : those that can predict it, by their keys.
+    LEAD : what a sentence calls the method that a run takes by default.
     NOTE : what a reader must know of the figures, if anything.
     """
 
@@ -70,6 +73,8 @@ class Target(ABC):
     RANKING: ClassVar[str]
     GUESSING: ClassVar[float] = 0.5
     BALANCE: ClassVar[str]
+    METHODS: ClassVar[dict[str, Listed]] = FITTED
+    LEAD: ClassVar[str] = "MIKI"
     NOTE: ClassVar[str] = ""
 
     labels: tuple[Any, ...]
@@ -310,6 +315,7 @@ class Number(Target):
     )
     METRICS = tuple(each.name for each in MEASURES)
     RANKING, GUESSING, BALANCE = "rank correlation", 0.0, "mean outcome"
+    METHODS, LEAD = REGRESSORS, "the best regressor"
 
     @property
     def outcome(self) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import Any
 
 from milviz._utils.words import counted
 from milviz.analysis.bootstrap import N_RESAMPLES
@@ -14,7 +15,6 @@ from milviz.analysis.sweep import Sweep
 from milviz.analysis.targets import has_several
 from milviz.experiment.recipe import Recipe
 from milviz.experiment.run import Run, installed_versions
-from milviz.models.auto import CANDIDATES, REGRESSING
 from milviz.models.methods import AUTO, GIVEN, listed_as
 from milviz.samples.classic import CLASSICS
 
@@ -82,7 +82,7 @@ def of_sweep(sweep: Sweep) -> str:
 def of_sites(sites: Sites) -> str:
     unit = "bags, or of their groups"
     protocol = f"Each site was the test side in turn, and all others trained. {_bootstrap(unit)}"
-    lead = AUTO if sites.target.outcome else "MIKI"
+    lead = sites.setup_of(sites.cells[0]).method
     protocol += f" {_choice(sites.target.outcome)}" * (lead == AUTO)
     return paragraph(Recipe.of(sites.dataset, sites.setup), protocol, [lead, *sites.baselines])
 
@@ -120,11 +120,11 @@ def _teaching(run: Run) -> str:
 
 
 def _choice(outcome: str | None) -> str:
-    keys, merit = (REGRESSING, "R²") if outcome else (CANDIDATES, "AUC")
-    titles = "; ".join(listed_as(key, outcome).title for key in keys)
+    auto: Any = listed_as(AUTO, outcome).estimator()
+    titles = "; ".join(listed_as(key, outcome).title for key in auto.candidates)
     return (
-        f"The method was chosen among {titles} by the highest mean {merit} over folds of the "
-        "training bags."
+        f"The method was chosen among {titles} by the highest mean {auto.MERIT} over folds of "
+        "the training bags."
     )
 
 

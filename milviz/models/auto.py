@@ -64,6 +64,7 @@ class Auto(SharedArguments, BaseEstimator):
 
     TITLE = "Automatic choice"
     DESCRIPTION = "Cross-validates a few methods on the training bags, and fits the best."
+    MERIT = "AUC"
 
     @property
     def candidates(self) -> tuple[str, ...]:
@@ -147,6 +148,8 @@ class Auto(SharedArguments, BaseEstimator):
 
 class AutoRegressor(Auto):
     """The same for an outcome, by the squared error of its predictions."""
+
+    MERIT = "R²"
 
     @property
     def candidates(self) -> tuple[str, ...]:

@@ -20,7 +20,6 @@ from tests.toys import clinic
 @pytest.fixture
 def quick_candidates(monkeypatch):
     monkeypatch.setattr(auto, "CANDIDATES", ("size", "covariates"))
-    monkeypatch.setattr("milviz.analysis.choice.CANDIDATES", ("size", "covariates"))
 
 
 @pytest.mark.parametrize(("effect", "best"), [({"size": 4}, "size"), ({"age": 25}, "covariates")])
