@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from milviz._utils.arrays import Array
 from milviz._utils.errors import listing
 from milviz.data.classes import class_codes
 from milviz.experiment.run import Run
@@ -23,7 +22,9 @@ def shares_sentence(run: Run) -> str:
     probabilities brings those estimates together.
     """
     known = np.bincount(class_codes(run.train, run.classes)) / len(run.train)
-    training = f"In training, the classes' shares are {_worded(run, known, known)}."
+    low, high = f"{known.min():.0%}", f"{known.max():.0%}"
+    span = low if low == high else f"{low} to {high}"
+    training = f"In training, each class has {span} of the bags."
     if not run.offers("new bags"):
         return training
     if not run.offers("adaptation"):
@@ -31,15 +32,10 @@ def shares_sentence(run: Run) -> str:
     balances = {name: run.in_view(name).miki.balance_ for name in run.classes}
     unsure = [name for name, found in balances.items() if not (found and found.can_tell)]
     if len(unsure) > len(balances) / 2:
-        return f"{training} The test side's shares cannot be told, so MIKI keeps to training's."
+        return f"{training} The test side's shares cannot be told."
     found = run.class_scores("test").mean(axis=0)
+    named = np.sort(np.argsort(-abs(found - known))[:_MOST_NAMED])
+    shares = ", ".join(f"{found[i]:.0%} “{run.classes[i]}”" for i in named)
+    which = ", for the classes that moved most," * (len(named) < len(found))
     doubt = f" It is unsure of {listing(unsure)}." * bool(unsure)
-    return f"{training} In test, MIKI estimates {_worded(run, found, abs(found - known))}.{doubt}"
-
-
-def _worded(run: Run, shares: Array, interest: Array) -> str:
-    """Of many classes, the range, and the one of the most ``interest``."""
-    named = [f"{share:.0%} “{name}”" for name, share in zip(run.classes, shares, strict=True)]
-    if len(named) <= _MOST_NAMED:
-        return ", ".join(named)
-    return f"from {shares.min():.0%} to {shares.max():.0%}, such as {named[interest.argmax()]}"
+    return f"{training} In test, MIKI estimates{which} {shares}.{doubt}"

@@ -70,6 +70,8 @@ def class_balance(run: Source, *, shown: Shown, height: int = 300) -> go.Figure:
     counts = {s: Counter(class_names(bags)[shown.bags_on(s)].tolist()) for s, bags in sides}
     classes = sorted(set().union(*counts.values()))
     figure = bars.by_side(classes, {side: [n[c] for c in classes] for side, n in counts.items()})
+    short = theme.plain_list(theme.cut(name, 12) for name in classes)
+    figure.update_xaxes(theme.ticks(range(len(classes)), short) if len(classes) > 2 else {})
     train, test = (n.total() for n in counts.values())
     how = f"The {counted(train + test, 'bag')} in use: {train:,} training, {test:,} test."
     return theme.finish(figure, "Bags by label", how, y="Bags", height=height)
@@ -106,7 +108,7 @@ def concept_mix(
     test = np.where(shown.bags_on("test"), np.asarray(split.test_concepts), -1)
     counts = replace(split, train_concepts=train, test_concepts=test).concept_counts()
     figure = bars.by_side(split.concepts, counts, top=top)
-    how = f"Bags of class {_keyed_classes(run.split)}, by sub-concept."
+    how = f"Bags of {_keyed_classes(run.split)}, by sub-concept."
     return theme.finish(figure, title, how, y="Bags", height=height)
 
 
@@ -130,9 +132,9 @@ def keys_of(split: Split) -> tuple[Array, str]:
         is_key = np.concatenate([np.asarray(labels) for labels in known])
         if split.train.outcome:
             return is_key, "Known keys"
-        return is_key, f"Known keys, in class {_classes_of(split, split.bag_of_row[is_key])}"
+        return is_key, f"Known keys, in {_classes_of(split, split.bag_of_row[is_key])}"
     if split.concepts:
-        return _has_concept(split)[split.bag_of_row], f"Instances of class {_keyed_classes(split)}"
+        return _has_concept(split)[split.bag_of_row], f"Instances of {_keyed_classes(split)}"
     return np.ones(split.n_rows, dtype=bool), "All instances"
 
 
@@ -146,8 +148,10 @@ def _keyed_classes(split: Split) -> str:
 
 
 def _classes_of(split: Split, bags: Array) -> str:
-    labels = _labels(split)[bags[bags < len(split.train)]]
-    return " or ".join(f"“{label}”" for label in np.unique(labels)) or "unknown"
+    names = np.unique(_labels(split)[bags[bags < len(split.train)]])
+    if len(names) > 2:
+        return f"{len(names)} classes"
+    return "class " + (" or ".join(f"“{name}”" for name in names) or "unknown")
 
 
 def _labels(split: Split) -> Array:

@@ -70,7 +70,7 @@ def bag_scores(
         traces.append(theme.ring(at[[selected]]))
     rows = theme.rows(names) | {"tickangle": 0 if is_several else -90}
     figure = go.Figure(traces, {"showlegend": False, "xaxis": theme.UNIT_AXIS, "yaxis": rows})
-    how, x = "A bag is called by its highest score.", "Score of the class that is called"
+    how, x = "A bag is called by its highest score.", "Highest score"
     if not is_several:
         figure.add_vline(threshold, line=_GUIDE)
         how = f"Right of the line, at {threshold:g}, a bag is called “{run.positive}”."

@@ -164,7 +164,7 @@ def _positive_choice() -> None:
         chosen[0] if is_pair else chosen,
         _set_positive,
         options=classes,
-        placeholder=f"None: predict all {len(classes)} classes",
+        placeholder="None: predict all",
         help="A bag is positive when it holds at least one key instance."
         + " Choosing some merges them, against the rest." * (not is_pair),
     )

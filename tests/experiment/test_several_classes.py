@@ -75,7 +75,7 @@ def test_miki_estimates_each_classes_share_from_no_test_label(sides):
     said = share_sentence(milviz.fit_run(sides[0], test.without_labels()))
     assert said.startswith("“normal” is the background")
     shares = [int(share) for share in re.findall(r"(\d+)%", said)]
-    assert_allclose(shares, [33, 33, 33, 60, 10, 30], atol=6)
+    assert_allclose(shares, [33, 60, 10, 30], atol=6)
 
 
 def test_positive_still_merges(sides):
