@@ -63,7 +63,8 @@ def _balance(learner: InstanceLearner, scores: Array, doubt: Doubt) -> Balance:
     known = learner.told.verdicts(learner.bags)[cut[0] :]
     left = 1 / (1 + np.count_nonzero(learner.told.keys[learner.n_train :] > 0) / _HALVING_KEYS)
     if left < 1:
-        doubt = doubt._replace(keep=tuple(1 - left * (1 - end) for end in doubt.keep))
+        low, high = (float(1 - left * (1 - end)) for end in doubt.keep)
+        doubt = doubt._replace(keep=(low, high))
     rest, units = test[known == 0], (ours, theirs * np.mean(known == 0))
     found = estimate_balance(train, learner.is_positive, rest, doubt, units)
-    return found.among(np.mean(known > 0), np.mean(known == 0))
+    return found.among(float(np.mean(known > 0)), float(np.mean(known == 0)))

@@ -62,7 +62,7 @@ class Told:
 
     def tops(self, bags: Bags, values: Array) -> Array:
         """Each bag's row of the highest value. Confirmed keys come first, and denied ones last."""
-        return bags.bag_argmax(np.choose(self.keys + 1, (-np.inf, values, np.inf)))
+        return bags.bag_argmax(np.select([self.keys > 0, self.keys < 0], [np.inf, -np.inf], values))
 
     def imposed_on(self, positiveness: Array) -> Array:
         """With each answered instance on its side of 0."""

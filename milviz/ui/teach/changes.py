@@ -84,8 +84,9 @@ def _on_bag(run: Run, position: int, when: str, heat: Array, scores: Array) -> N
             overlay.document(run, "test", position, values, when, height=_HEIGHT + 30)
         return
     clicks = run.split, rows, overlay.selected_place(run, "test", position)
-    look = overlay.look(run) | {"height": _HEIGHT}
-    figure = overlays.overlay(bags, position, values, "", clicks, **look)
+    figure = overlays.overlay(
+        bags, position, values, "", clicks, height=_HEIGHT, **overlay.look(run)
+    )
     figure.layout.title.text = theme.plain(title)
     figure.layout.title.subtitle.text = theme.plain(f"{which} Likely keys are coloured.")
     figure.layout.coloraxis.showscale = False
