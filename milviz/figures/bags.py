@@ -71,7 +71,7 @@ def class_balance(run: Source, *, shown: Shown, height: int = 300) -> go.Figure:
     classes = sorted(set().union(*counts.values()))
     figure = bars.by_side(classes, {side: [n[c] for c in classes] for side, n in counts.items()})
     short = theme.plain_list(theme.cut(name, 12) for name in classes)
-    figure.update_xaxes(theme.ticks(range(len(classes)), short) if len(classes) > 2 else {})
+    figure.update_xaxes(theme.ticks(theme.plain_list(classes), short) if len(classes) > 2 else {})
     train, test = (n.total() for n in counts.values())
     how = f"The {counted(train + test, 'bag')} in use: {train:,} training, {test:,} test."
     return theme.finish(figure, "Bags by label", how, y="Bags", height=height)
