@@ -96,7 +96,8 @@ class Inspection:
         whole, score = self.run.whole, two_places(self.score)
         label = "has no label" if self.label is None else f"is labelled “{self.label}”"
         if isinstance(whole, OutcomeRun):
-            label = label if self.label is None else f"has {whole.outcome} {self.label:.12g}"
+            if self.label is not None:
+                label = f"has {whole.outcome} {whole.worded(self.label)}"
             said = f"{whole.method} predicts {whole.worded(self.score)}."
         elif whole is self.run:
             call = whole.labels_for(np.array([self.score]))[0]

@@ -315,7 +315,7 @@ class Number(Target):
     )
     METRICS = tuple(each.name for each in MEASURES)
     RANKING, GUESSING, BALANCE = "rank correlation", 0.0, "mean outcome"
-    METHODS, LEAD = REGRESSORS, "the best regressor"
+    METHODS, LEAD = REGRESSORS, "the automatic choice"
 
     @property
     def outcome(self) -> str:

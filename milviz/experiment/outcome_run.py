@@ -146,6 +146,11 @@ class OutcomeRun(Run):
     def background(self) -> None:
         return None
 
+    @property
+    def answer_notes(self) -> list[str]:
+        waiting = "Your answers are kept, and count again once the outcome is cut as it was."
+        return [waiting] * bool(self.setup.answers)
+
     def worded(self, value: float) -> str:
         """A value of the outcome."""
         return in_units(value, outcomes_of(self.train).std())

@@ -215,17 +215,17 @@ def how_to_read(bags: Bags, threshold: float, positiveness: Array, by_class: boo
 
 def caption(run: Run, side: str, position: int) -> str:
     """A bag's score and label. In one class's view they are still those of the whole run."""
-    whole = run.whole
+    whole, labels = run.whole, run.whole.split.sides[side].labels
+    label = None if labels is None else labels[position]
     if has_several(whole):
         scores = whole.class_scores(side)[position]
         call = theme.cut(str(whole.classes[scores.argmax()]), 14)
         said = f"called {call} ({two_places(scores.max())})"
     elif isinstance(whole, OutcomeRun):
         said = f"predicted {whole.worded(whole.bag_scores(side)[position])}"
+        label = label if label is None else whole.worded(label)
     else:
         said = f"score {two_places(whole.bag_scores(side)[position])}"
-    labels = whole.split.sides[side].labels
-    label = None if labels is None else labels[position]
     return said if label is None else f"{said}, label {theme.cut(str(label), 14)}"
 
 

@@ -25,7 +25,7 @@ _TABLES = {
     "cv_results.csv": rb"method,[^\n]*,(average precision,Brier score|RMSE,rank correlation)\r?\n",
     "settings.csv": rb"part,setting,value\r?\nShift,",
     "means.csv": rb"\w+,seeds,MIKI,",
-    "site_results.csv": rb"site,bags,(MIKI|the best regressor) fails,",
+    "site_results.csv": rb"site,bags,(MIKI|the automatic choice) fails,",
     "sites.csv": rb"site,method,bags,(accuracy,accuracy low|r2,r2 low)",
     "cv.csv": rb"method,measure,mean,low,high,compared with,",
     "cv_folds.csv": rb"method,repeat,fold,bags,(accuracy|r2),",

@@ -126,6 +126,7 @@ class BagEstimator(ClassifierMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
+        tags.estimator_type = "regressor" if self.units_ else "classifier"
         tags.input_tags.two_d_array = False  # a sample is itself a table
         tags.input_tags.three_d_array = tags.input_tags.sparse = True
         tags.input_tags.categorical = True

@@ -7,7 +7,7 @@ import pytest
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import KFold
+from sklearn.model_selection import KFold, cross_val_score
 
 from milviz import MIKI, Bags, InputError
 from milviz.models.baselines.linear import MeanLogistic
@@ -78,6 +78,12 @@ def test_a_kernels_instances_average_to_its_margin_and_its_trend_goes_on(key):
     assert model.predict(high).mean() > bags.labels[is_low].max() + 0.5
     thin = Bags.from_arrays([sparse.csr_array(bag) for bag in bags], bags.labels)
     assert clone(model).fit(thin[:40]).score(thin[40:]) > 0.7
+
+
+def test_scikit_learn_scores_a_regressor():
+    bags = graded(30, 0)
+    scores = cross_val_score(METHODS["no-graph"].estimator(), bags, bags.labels, scoring="r2", cv=2)
+    assert scores.min() > 0.7
 
 
 def test_a_method_for_classes_says_to_cut_the_outcome():

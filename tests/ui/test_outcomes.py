@@ -43,8 +43,8 @@ def test_every_page_shows_an_outcome_without_a_word_of_classes(app, monkeypatch)
     assert {"predicted", "ranking", "residuals", "mistake-0"} <= drawn.keys()
     run = app.session_state["workspace"].run
     top = run.predict().sort_values("prediction").iloc[-1]
-    sentence = f"has sugar {top['label']:g}. Kernel with no graph predicts {top['prediction']:.2f}."
-    assert sentence in said(go_to(app, "inspector"))
+    sentence = "has sugar {label:.2f}. Kernel with no graph predicts {prediction:.2f}."
+    assert sentence.format(**top) in said(go_to(app, "inspector"))
     labelled(app.toggle, "On").set_value(False)
     rest = np.delete(run.test[top.name], int(top["top instance"]) - 1, axis=0)
     assert f"off, it predicts {run.model.predict([rest])[0]:.2f}." in said(settle(app))

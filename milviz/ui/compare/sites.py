@@ -42,7 +42,7 @@ def sites_panel() -> None:
         "measures MIKI with and without adaptation, and the baselines."
     )
     if plan.target.outcome:
-        invitation = "Each site is the test side in turn, for the best regressor and the baselines."
+        invitation = "Each site is the test side in turn, for the automatic choice and baselines."
     batches.results("sites", plan, _results, invitation)
 
 
