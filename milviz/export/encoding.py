@@ -111,6 +111,8 @@ def read_records(manifest: dict[str, Any], array: Callable[[int], Array]) -> Rec
         for record in records:
             for migrate in step:
                 migrate(record)
+        # The records that a step has made go through the later steps too.
+        records = list(dict.fromkeys(each for one in records for each in (*one.held, one)))
     return decode(manifest["run"])
 
 

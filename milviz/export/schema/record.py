@@ -14,5 +14,16 @@ class Record:
     type: str
     fields: dict[str, Any]
 
+    @property
+    def held(self) -> list["Record"]:
+        """The records among its fields, also within their lists and dicts."""
+        values, found = list(self.fields.values()), []
+        for value in values:
+            if isinstance(value, Record):
+                found.append(value)
+            elif isinstance(value, list | tuple | dict):
+                values.extend(value.values() if isinstance(value, dict) else value)
+        return found
+
     def rename(self, **new_names: str) -> None:
         self.fields = {new_names.get(name, name): value for name, value in self.fields.items()}
