@@ -121,7 +121,7 @@ class Tab:
 
     def go(self, title):
         self.page.get_by_test_id("stSidebarNav").get_by_text(title, exact=True).click()
-        self.page.get_by_role("heading", name=title, exact=True).wait_for()
+        self.page.get_by_role("heading", name=title, exact=True).first.wait_for()
         return self.settle()
 
     def tab(self, name):

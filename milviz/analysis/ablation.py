@@ -119,6 +119,8 @@ def refit(
     **settings: Any,
 ) -> Array:
     """The test bags' probabilities, from the run's model with other settings."""
+    if not run.offers("adaptation"):
+        raise InputError(f"This needs a run of MIKI, and this run is of {run.method}.")
     given = clone(run.model).set_params(**settings), run.train, run.test.without_labels()
     options: dict[str, Any] = {"latest": latest}
     if taught and adapt and run.is_taught:  # the answers change step A, so none is shared

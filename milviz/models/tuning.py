@@ -21,8 +21,7 @@ Fold = tuple[Array, Array]
 # private, so a later scikit-learn may lack it.
 _LIBSVM = getattr(svm, "_libsvm", None)
 N_FOLDS = 5
-MAX_TUNING_BAGS = 500
-_BAGS_OF_A_CLASS = 50  # so that many classes are tuned on more
+MAX_TUNING_BAGS = 500  # for up to ten classes, and in proportion for more
 
 
 class HeldOut(NamedTuple):
@@ -59,7 +58,7 @@ class Tuner:
     ) -> None:
         self.notes: tuple[str, ...] = ()
         classes = strata(targets) if are_values(targets) else targets.astype(int)
-        most = max(MAX_TUNING_BAGS, _BAGS_OF_A_CLASS * len(set(classes)))
+        most = MAX_TUNING_BAGS * max(1, len(set(classes)) / 10)
         share = min(most / len(bags), max_instances / bags.n_instances)
         if share < 1:
             members = (np.flatnonzero(classes == each) for each in np.unique(classes))

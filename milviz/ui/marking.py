@@ -46,6 +46,7 @@ def control(split: Split, rows: Sequence[int], name: str, *, is_small: bool = Fa
         partial(_then_redraw, lesson, store),
         options=list(_WORDS),
         format_func=(_SIGNS if is_small else _WORDS).get,
+        help="A key is an instance that makes its bag positive. A second click takes it back.",
         label_visibility="collapsed",
     )
 
@@ -104,6 +105,7 @@ def _label(lesson: Lesson, position: int) -> None:
         options=classes,
         index=None,
         placeholder="Label the bag",
+        help="MIKI learns from it, and the bag leaves the figures of merit.",
         label_visibility="collapsed",
         width=150,
     )

@@ -229,7 +229,7 @@ def test_bad_input_is_named():
     assert shift_test(train, None, holed, fill_missing=True).p_value <= 0.01
     with pytest.raises(InputError, match="Test bags: These bags have 3 features"):
         shift_test(train, None, Bags.from_arrays([np.ones((2, 3))]))
-    with pytest.raises(InputError, match="two classes"):
+    with pytest.raises(InputError, match=r"3 classes.*positive_label"):
         shift_test(train, np.arange(80) % 3, test)
 
 

@@ -19,6 +19,7 @@ from tests.toys import HOSTILE, easy_bags, hostile_csv
 
 QUICK = {"n_rounds": 1, "n_concepts": 2, "start": "all"}
 NEED_IMAGES = {"overlay_png", "prototype_gallery"}  # see test_overlays.py
+OF_OUTCOMES = {"bag_parts", "outcome_histogram", "predicted_against_true", "residuals_by"}
 KIND = f"{HOSTILE[1]} kind"
 
 
@@ -31,8 +32,16 @@ def run():
     return milviz.fit_run(bags, positive=HOSTILE[1], **QUICK)
 
 
+@pytest.fixture(scope="module")
+def outcome_run(run):
+    bags = run.dataset.bags
+    bags = replace(bags, labels=np.linspace(0, 1, len(bags)), outcome=HOSTILE[1])
+    return milviz.fit_run(bags, method="mean-logistic")
+
+
 @pytest.mark.parametrize("name", sorted(set(figures.__all__) - NEED_IMAGES))
-def test_every_figure_has_a_title_and_keeps_text_as_text(run, name):
+def test_every_figure_has_a_title_and_keeps_text_as_text(run, outcome_run, name):
+    run = outcome_run if name in OF_OUTCOMES else run
     draw = getattr(figures, name)
     given = {"bag": run.test.ids[1], "other": run.test.ids[2], "attribute": KIND, "n_seeds": 1}
     figure = draw(
