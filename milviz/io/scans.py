@@ -1,5 +1,6 @@
 """Which files are slides, what each consists of, and where OpenSlide can open it."""
 
+import io
 import shutil
 from collections.abc import Mapping
 from contextlib import suppress
@@ -113,7 +114,7 @@ def path_of(file: File) -> Path:
             f"{file.name} cannot be read: it is damaged, or is a slide of several files, which "
             "must be given by its folder's path."
         )
-    data = file.read()
+    data = _without_labels(file.read())
     path = passing_folder() / xxh3_128_hexdigest(data) / PurePosixPath(file.name).name
     if not path.exists():
         with writing_to(path), TemporaryDirectory(dir=passing_folder()) as draft:
@@ -121,6 +122,20 @@ def path_of(file: File) -> Path:
             path.parent.mkdir(exist_ok=True)
             shutil.move(Path(draft, path.name), path)
     return path
+
+
+def _without_labels(data: bytes) -> bytearray:
+    """With zeros for the label and macro images, since a copy outlasts a program that is killed."""
+    copy = bytearray(data)
+    with suppress(Exception), TiffFile(io.BytesIO(data)) as tiff:  # OpenSlide names any damage
+        named = (each.keyframe for each in tiff.series if each.name in ("Label", "Macro"))
+        for page in (page for page in named if not page.is_tiled):  # tiles may be tissue
+            for start, size in zip(page.dataoffsets, page.databytecounts, strict=True):
+                part = data[start : start + size]
+                # OpenSlide may read a JPEG's header as it opens the slide.
+                kept = part.find(b"\xff\xda") + 14 if part.startswith(b"\xff\xd8") else 0
+                copy[start : start + len(part)] = part[:kept].ljust(len(part), b"\0")
+    return copy
 
 
 def passing_folder() -> Path:

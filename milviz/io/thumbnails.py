@@ -45,7 +45,7 @@ def with_thumbnails(bags: Bags, files: Sequence[File]) -> Bags:
             if not fits:
                 continue
         originals[name] = replace(bare, size=size, picture=kept_picture(picture))
-    how = "To place them exactly, give each slide's size in columns called 'width' and 'height'."
+    how = "Unless you give the slides, state their sizes in columns called 'width' and 'height'."
     notes = [
         f"{said}: {listing(names, 3)}. {how}"
         for said, names in (

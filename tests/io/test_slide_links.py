@@ -4,12 +4,13 @@ import json
 import shutil
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import h5py
 import numpy as np
 import openslide
 import pytest
-from tifffile import TiffWriter
+from tifffile import TiffFile, TiffWriter
 
 from milviz import InputError, read_bags
 from milviz.data.places import photograph_of, slide_of
@@ -162,6 +163,23 @@ def test_a_wrong_folder_is_refused_and_an_upload_brings_its_slides(slides, tmp_p
             read_bags(tmp_path, slides=folder)
     upload = {path.name: path.read_bytes() for path in (*tmp_path.iterdir(), *slides.iterdir())}
     assert Scene.of(read_bags(upload), 0).patch(KEY).getpixel((0, 0)) == BLUE
+
+
+def test_the_copy_of_an_upload_has_its_tissue_and_no_label(real_data, tmp_path):
+    if not (real := real_data / "slides" / "cmu-1-small-region.svs").exists():
+        pytest.skip("the real slides are not in ../shared/data")
+    upload = {path.name: path.read_bytes() for path in write_features(tmp_path, "ab").iterdir()}
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file.update({"features": np.eye(4), "coords": 256 * np.eye(4, 2, dtype=int)})
+    upload |= {"a.h5": (tmp_path / "a.h5").read_bytes(), "a.svs": real.read_bytes()}
+    copy = slide_of(read_bags(upload), 0).location.path
+    with Slide(real) as theirs, Slide(copy) as ours:
+        assert ours.thumbnail(300) == theirs.thumbnail(300)
+    with TiffFile(real) as tiff, Path(copy).open("rb") as stream:
+        for page, word in zip(tiff.pages[2:], ("label", "macro"), strict=True):
+            for start, size in zip(page.dataoffsets, page.databytecounts, strict=True):
+                stream.seek(start)
+                assert word in page.description and not any(stream.read(size)[50:])
 
 
 def test_the_parts_of_a_slide_are_no_data(tmp_path):
