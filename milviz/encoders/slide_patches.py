@@ -52,10 +52,8 @@ def _batches(
     path: Path, corners: Array, side: int, pixels: int
 ) -> Generator[list[Image.Image], None, None]:
     """The next batch is read while the model works on this one."""
-    size, boxes = (
-        max(1, _BATCH_PIXELS // max(224, pixels) ** 2),
-        np.hstack([corners, corners + side]),
-    )
+    size = max(1, _BATCH_PIXELS // max(224, pixels) ** 2)
+    boxes = np.hstack([corners, corners + side])
     with Slide(path) as slide, ThreadPoolExecutor(min(_MOST_READERS, cpu_count())) as pool:
         read = partial(slide.region, pixels=(pixels, pixels))
         coming = pool.map(read, boxes[:size].tolist())

@@ -37,11 +37,7 @@ from milviz.io.writing import replacing
 PATCH_SIZE, MPP = 224, 0.5
 MAX_PATCH_SIZE = 2048
 MAX_GRID = 4_000_000  # squares on one slide, with tissue or without
-_USUAL: dict[Any, list[str]] = {
-    0.25: ["Scanned at 40×"],
-    0.5: ["Scanned at 20×"],
-    1.0: ["Scanned at 10×"],
-}
+_USUAL: dict[Any, list[str]] = {10 / power: [f"Scanned at {power}×"] for power in (40, 20, 10)}
 
 
 def slide_rows(source: Any, options: Mapping[str, Any], like: Bags | None) -> Rows:
@@ -136,10 +132,8 @@ class SlidePlan:
     def found(self) -> str:
         n_patches = sum(len(cut.corners) for cut in self.cuts.values())
         patches = f"{self.store.encoder.patch_size} pixels at {self.store.encoder.mpp:g} µm a pixel"
-        slides = counted(len(self.cuts), "slide")
-        return (
-            f"The tissue of {slides} makes {counted(n_patches, 'patch', 'patches')} of {patches}."
-        )
+        slides, made = counted(len(self.cuts), "slide"), counted(n_patches, "patch", "patches")
+        return f"The tissue of {slides} makes {made} of {patches}."
 
     @property
     def notes(self) -> list[str]:
@@ -153,7 +147,7 @@ class SlidePlan:
                 f"These slides have less detail than {wanted:g} µm a pixel, so their patches are "
                 f"enlarged: {listing(coarse, 4)}."
             )
-        return notes
+        return notes + self.store.notes
 
     def by(self, store: Store) -> "SlidePlan":
         """The same patches, for another encoder."""
@@ -238,9 +232,7 @@ def _cut(scan: Scan, store: Store) -> Cut | str:
     try:
         _ = scan.state  # taken before any pixel is read, so that a later change shows
         with Slide(scan.path) as slide:
-            if (
-                n_squares := np.prod(np.subtract(slide.bounds[2:], slide.bounds[:2]) // side)
-            ) > MAX_GRID:
+            if (n_squares := np.prod(np.floor_divide(slide.extent, side))) > MAX_GRID:
                 raise InputError(
                     f"{name} has room for {n_squares:,} patches; the limit is {MAX_GRID:,}. Choose "
                     "larger patches, or more microns a pixel (patch_size=, --patch-size)."
@@ -250,9 +242,8 @@ def _cut(scan: Scan, store: Store) -> Cut | str:
             thumbnail = slide.thumbnail(photographs.MAX_KEPT_SIDE)
         if not len(corners := tissue.corners(side)):
             return f"{name} has no tissue that would make a patch."
-        picture, outline = map(
-            photographs.kept_picture, (thumbnail, tissue.outlined(thumbnail, slide.size))
-        )
+        pictures = thumbnail, tissue.outlined(thumbnail, slide.size)
+        picture, outline = map(photographs.kept_picture, pictures)
         return Cut(scan, slide.size, slide.bounds, side, corners, picture, outline, stored)
     except SlideError as error:
         return str(error)

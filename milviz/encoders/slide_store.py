@@ -17,7 +17,8 @@ from milviz._utils.arrays import Array
 from milviz._utils.errors import InputError
 from milviz._utils.places import cause_of, writing_to
 from milviz.data.originals import Encoder
-from milviz.encoders.cache import cache_folder
+from milviz.encoders.cache import MAX_CACHE_BYTES, cache_folder
+from milviz.io.limits import megabytes
 from milviz.io.scans import parts_of, passing_folder
 from milviz.io.writing import replacing
 
@@ -79,16 +80,24 @@ class Store:
     @classmethod
     def of(cls, top: str | Path | None, encoder: Encoder) -> "Store":
         """A model's folder also says how it scales colours, which its weights do not tell."""
-        files = (
-            sorted(Path(encoder.model_folder).glob("*config.json")) if encoder.model_folder else []
-        )
+        model = encoder.model_folder
+        files = sorted(Path(model).glob("*config.json")) if model else []
         made_by = _RECIPE, encoder.name, encoder.weights, encoder.patch_size, encoder.mpp
-        settings = hashlib.sha256(
-            repr((made_by, *map(Path.read_bytes, files))).encode()
-        ).hexdigest()
+        spelt = repr((made_by, *map(Path.read_bytes, files)))
+        settings = hashlib.sha256(spelt.encode()).hexdigest()
         name = f"{encoder.name}_{encoder.patch_size}px_{encoder.mpp:g}mpp_{settings[:6]}"
         top = own_folder() if top is None else Path(top).expanduser().absolute()
         return cls(top / name, encoder, settings)
+
+    @property
+    def notes(self) -> list[str]:
+        """Unlike the rest of the cache, these files stay, since saved runs refer to them."""
+        size, top = 0, cache_folder().resolve() / "slides"
+        for path in top.glob("*/h5_files/*.h5") if self.folder.parent == top else ():
+            with suppress(OSError):
+                size += path.stat().st_size
+        said = f"Features of slides take {megabytes(size)} in {top}, and milviz never removes them."
+        return [f"{said} Delete those that no saved run needs."] * (size > MAX_CACHE_BYTES)
 
     def check_writable(self) -> None:
         """Before the long work."""
@@ -148,9 +157,8 @@ class Store:
             yield self.folder / "h5_files" / f"{scan.path.stem}{f' ({copy})' * (copy > 1)}.h5"
 
     def _named_after(self, scan: Scan) -> Iterator[tuple[Path, dict[str, Any]]]:
-        return (
-            (path, _stamp(path)) for path in itertools.takewhile(os.path.lexists, self._names(scan))
-        )
+        for path in itertools.takewhile(os.path.lexists, self._names(scan)):
+            yield path, _stamp(path)
 
 
 def _is_of(scan: Scan, stamp: dict[str, Any]) -> bool:

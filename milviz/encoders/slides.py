@@ -176,10 +176,8 @@ def _encode(plan: SlidePlan, progress: Progress, is_local: bool) -> None:
     def count(more: int) -> None:
         nonlocal done
         done += more
-        progress(
-            done / total,
-            f"{said}, {duration((time.monotonic() - begun) * (total / done - 1))} left",
-        )
+        left = duration((time.monotonic() - begun) * (total / done - 1))
+        progress(done / total, f"{said}, {left} left")
 
     def take(result: tuple[str, Scan, Array | str]) -> None:
         name, scan, features = result

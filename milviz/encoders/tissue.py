@@ -27,7 +27,7 @@ class Tissue:
 
     @classmethod
     def of(cls, slide: Slide) -> "Tissue":
-        extent = np.subtract(slide.bounds[2:], slide.bounds[:2])
+        extent = np.array(slide.extent)
         pixels = np.ceil(extent / max(_LEAST_CELL, extent.max() / _SIDE)).astype(int).tolist()
         return cls(tissue_in(slide.region(slide.bounds, pixels)), slide.bounds)
 

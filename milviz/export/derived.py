@@ -56,4 +56,5 @@ def _as_part_of(whole: Bags, side: Bags) -> Bags:
     picked = replace(side, **{name: array[rows] for name, array in sources.items()})
     if picked.fingerprint != side.fingerprint:
         return side
-    return replace(side, **{name: PickedRows(array, rows) for name, array in sources.items()})
+    parts: dict[str, Any] = {name: PickedRows(array, rows) for name, array in sources.items()}
+    return replace(side, **parts)

@@ -40,6 +40,7 @@ class Slide:
     ----------
     size : width and height.
     bounds : left, top, right and bottom of what was scanned. QuPath counts from its corner.
+    extent : the width and height of that.
     downsamples : how many times each level is reduced.
     mpp : the microns that a pixel spans, or None if the file does not say.
     """
@@ -63,7 +64,7 @@ class Slide:
             int(self._stated(f"bounds-{name}") or default)
             for name, default in zip(("x", "y", "width", "height"), (0, 0, *self.size), strict=True)
         )
-        self.bounds = left, top, left + width, top + height
+        self.bounds, self.extent = (left, top, left + width, top + height), (width, height)
         across = self._stated("mpp-x") or 0
         mpp = (across + (self._stated("mpp-y") or across)) / 2
         self.mpp = mpp if MPP_RANGE[0] <= mpp <= MPP_RANGE[1] else None
@@ -90,14 +91,11 @@ class Slide:
         scale = min(1, side / max(self.size))
         return self.region((0, 0, *self.size), [max(1, round(n * scale)) for n in self.size])
 
-    def close(self) -> None:
-        self._file.close()
-
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.close()
+        self._file.close()
 
     def _block(
         self, level: int, corner: Sequence[float], span: Sequence[float], size: tuple[int, int]

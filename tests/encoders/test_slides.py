@@ -15,7 +15,7 @@ import milviz
 from milviz import InputError, read_slides
 from milviz.cli import main
 from milviz.data import lazy_rows
-from milviz.encoders import slide_plan, slides
+from milviz.encoders import slide_plan, slide_store, slides
 from milviz.encoders.sources import kind_of
 from milviz.experiment import design
 from milviz.export.geojson import geojson, zipped
@@ -155,6 +155,16 @@ def test_the_files_have_the_fields_layout_and_replace_nobody_elses(tmp_path):
         assert path.read_bytes() == mine
     with pytest.raises(InputError, match=r"cannot be written.*--feature-folder"):
         read(folder, feature_folder=path)
+
+
+def test_a_large_cache_is_named_and_left_as_it_is(tmp_path, monkeypatch):
+    folder = write_study(tmp_path / "slides", 1)
+    assert not said(read(folder), "never removes")
+    size = sum(path.stat().st_size for path in tmp_path.glob(".cache/slides/*/h5_files/*"))
+    monkeypatch.setattr(slide_store, "MAX_CACHE_BYTES", size)
+    assert said(read(folder, patch_size=256), "never removes")
+    assert not said(read(folder, feature_folder=tmp_path / "mine"), "never removes")
+    assert len(list(tmp_path.glob(".cache/slides/*/h5_files/*"))) == 4
 
 
 def test_large_features_stay_in_their_files(tmp_path, monkeypatch):

@@ -1,15 +1,19 @@
 """Slides on the Bags page, from their folder to bags."""
 
+import io
 import json
 
+import numpy as np
 import pytest
+from PIL import Image
 
 import milviz
 from milviz.data.places import slides_of
 from milviz.export.geojson import zipped
 from milviz.ui import FILES_VARIABLE, snapshots
 from milviz.ui.upload import paths
-from tests.encoders.scans import write_slide, write_study
+from tests.browser import Tab, serving
+from tests.encoders.scans import LESION, PURPLE, write_slide, write_study
 from tests.explorer import labelled, new_app, said, settle
 from tests.marked_slides import write_features, write_slides
 from tests.ui.panels import open_panel
@@ -78,3 +82,28 @@ def test_slides_on_the_command_line_wait_on_the_bags_page(tmp_path, monkeypatch)
     monkeypatch.setenv(FILES_VARIABLE, json.dumps(request))
     app = new_app().run()
     assert "The tissue of 4 slides" in said(settle(app.switch_page("pages/bags.py")))
+
+
+@pytest.mark.slow
+def test_from_a_folder_of_slides_to_the_lesion_in_a_browser(tmp_path, browser):
+    def enter(label, text):
+        page.get_by_label(label, exact=True).fill(str(text))
+        page.keyboard.press("Enter")
+        return tab.settle()
+
+    folder = write_study(tmp_path / "open/study", each=6)
+    with serving() as server:
+        page = (tab := Tab(browser, server.with_token("/bags"), height=900).settle()).page
+        tab.tab("Your files")
+        enter("Path of the training files", folder)
+        assert "12 slides makes 96 patches" in enter("Patch size, pixels", 128).text()
+        tab.press("Encode with texture").press("Run MIKI").go("Inspector")
+        page.locator(".milviz-slide-tools input").fill("0")
+        page.get_by_label("Next hot spot").click()
+        page.wait_for_timeout(300)
+        view = page.locator(".milviz-slide[aria-busy=false]").screenshot()
+        pixels = np.asarray(Image.open(io.BytesIO(view)))[..., :3]
+        ys, xs = np.nonzero(np.abs(pixels - np.array(PURPLE)).max(axis=-1) < 15)
+        assert [ys.mean(), xs.mean()] == pytest.approx(np.divide(pixels.shape[:2], 2), abs=8)
+        assert len(ys) > 0.8 * (LESION[2] - LESION[0]) ** 2  # at full size or more
+        page.context.close()

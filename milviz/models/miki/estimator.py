@@ -84,7 +84,7 @@ class MIKI(BagEstimator):
     prototypes_: Matrix  # (prototypes, features), in the input's units
     prototype_origins_: PrototypeOrigins
     gamma_: float
-    embedding_: Array  # (training bags + test bags, prototypes)
+    embedding_: Array | None  # (training + test bags, prototypes); a saved run omits a large one
     density_ratios_: Array  # (training bags,) W⁰
     instance_factors_: Array  # (training bags,) the largest instance weight of each
     bag_weights_: Array  # (training bags,) the final weights, of mean 1
