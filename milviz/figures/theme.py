@@ -16,6 +16,7 @@ Trace = dict[str, Any]
 SIDE_COLOURS = {"training": "#3D8FD9", "test": "#E69F00"}
 SIDE_SYMBOLS = {"training": "circle", "test": "triangle-up"}
 SIDE_PATTERNS = {"training": "", "test": "/"}
+_LEAST_PREFIX = 10  # as a power of ten: 400µ on an axis in µM would be misread
 POSITIVE, NEGATIVE = "#8B5CE0", "#8796A5"  # a bag's class
 CLASS_STYLES = {True: (POSITIVE, "diamond"), False: (NEGATIVE, "square")}
 SELECTED = "#00B8A9"
@@ -166,7 +167,8 @@ def confusion_cells(counts: Array) -> Trace:
 
 
 def colour_bar(title: str) -> dict[str, Any]:
-    return {"title": {"text": title, "side": "right"}, "thickness": 12, "outlinewidth": 0}
+    look = {"thickness": 12, "outlinewidth": 0, "minexponent": _LEAST_PREFIX}
+    return {"title": {"text": title, "side": "right"}} | look
 
 
 def heatmap(values: Array, measure: str, **more: Any) -> Trace:
@@ -207,7 +209,7 @@ def finish(
     for axes, name in ((figure.select_xaxes(), x), (figure.select_yaxes(), y)):
         for axis in axes:
             axis.automargin, axis.tickfont = True, {"size": 13}
-            axis.minexponent = 10  # 400µ on an axis in µM would be misread
+            axis.minexponent = _LEAST_PREFIX
             if name is not None:
                 axis.title = {"text": plain(name), "standoff": 10}
     return figure

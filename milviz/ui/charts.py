@@ -26,6 +26,7 @@ from milviz.ui.text import literal
 
 MAX_TABLE_ROWS = 50_000
 SIGNIFICANT = st.column_config.NumberColumn(format="%.3g")  # where two places would show 0.00
+_USUAL = st.column_config.NumberColumn(format="%.2f")
 _MOST_CELLS_AT_ONCE = 50_000
 _UNUSED_TOOLS = ("toImage", "autoScale2d", "zoomIn2d", "zoomOut2d", "select2d")
 _FRAME = """<div class="milviz-chart"><div class="milviz-plot" role="figure"></div>
@@ -150,10 +151,8 @@ def table(
         if on_select and cells:
             on_select(shown.iloc[cells[0][0]])
 
-    decimals = {
-        name: st.column_config.NumberColumn(format="%.2f")
-        for name in shown.select_dtypes("float").columns
-    }
+    largest = shown.select_dtypes("float").abs().max()
+    decimals = {name: SIGNIFICANT if 0 < top < 0.1 else _USUAL for name, top in largest.items()}
     with st.container(gap="xxsmall"):
         st.dataframe(
             shown,

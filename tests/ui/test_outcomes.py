@@ -1,6 +1,8 @@
 """The pages with a continuous outcome, whole and cut in two."""
 
+import json
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -48,6 +50,16 @@ def test_every_page_shows_an_outcome_without_a_word_of_classes(app, monkeypatch)
     labelled(app.toggle, "On").set_value(False)
     rest = np.delete(run.test[top.name], int(top["top instance"]) - 1, axis=0)
     assert f"off, it predicts {run.model.predict([rest])[0]:.2f}." in said(settle(app))
+
+
+def test_a_table_does_not_round_a_small_outcome_to_nothing():
+    bags = make_bags(30)
+    dataset = Dataset("vines", replace(bags, labels=bags.labels / 1e6))
+    app = open_page("bags", dataset, Setup(shift_for(dataset), method="size"))
+    labelled(app.button, "Run Bag size alone").click()
+    settle(app).session_state["residuals-tab"] = "Farthest off"
+    columns = json.loads(go_to(app, "errors").dataframe[0].proto.columns)
+    assert columns["prediction"]["type_config"]["format"] == "%.3g"
 
 
 def test_the_slider_cuts_the_outcome_for_miki_and_the_value_comes_back(app):
