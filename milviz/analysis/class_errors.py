@@ -106,7 +106,8 @@ class ClassErrors(Tally):
         confused = self.matrix[: self.n_learnt] * (1 - np.eye(self.n_learnt, dtype=int))
         if (confused == confused.max()).sum() == 1:
             label, call = (self.names[at] for at in divmod(int(confused.argmax()), self.n_learnt))
-            said += f" Most often it calls “{label}” “{call}” ({counted(confused.max(), 'bag')})."
+            count = counted(confused.max(), "bag")
+            said += f" Most often it takes “{label}” for “{call}” ({count})."
         if unseen := [f"“{name}”" for name in self.names[self.n_learnt :]]:
             lost = counted((self.truth >= self.n_learnt).sum(), "test bag")
             said += f" Training has no bag of {in_words(unseen)}, which makes {lost} wrong."

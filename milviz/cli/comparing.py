@@ -92,6 +92,7 @@ def _compare(args: argparse.Namespace) -> None:
     from milviz.analysis.instance_scores import InstanceScores
     from milviz.analysis.methods import BASELINE
     from milviz.analysis.own_scores import as_method
+    from milviz.data.labels import labels_of
     from milviz.experiment.design import check_method, make_split, title_of
     from milviz.experiment.kinds import fitted_run
     from milviz.experiment.score_table import ScoreTable
@@ -108,7 +109,11 @@ def _compare(args: argparse.Namespace) -> None:
         check_method(dataset, setup.with_method(GIVEN))
         table = ScoreTable.read(args.scores.name, args.scores.read_bytes())
         choices = args.score_column, args.threshold, args.id_column
-        own.append(as_method(table.matched(split.test, *choices)))
+        classes = sorted(set(labels_of(split.train)))
+        if len(classes) > 2 and not setup.positive:
+            own.append(as_method(table.matched_classes(split.test, classes, *choices)[0]))
+        else:
+            own.append(as_method(table.matched(split.test, *choices)))
     with workers(args.scheduler):
         with status_line(f"Fitting {title_of(setup, dataset)}") as progress:
             run = run or fitted_run(dataset, setup, split, progress)

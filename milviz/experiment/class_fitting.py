@@ -9,7 +9,6 @@ from scipy.special import logit
 from sklearn.base import clone
 
 from milviz._utils.arrays import Array
-from milviz._utils.errors import InputError
 from milviz._utils.folds import seed_of
 from milviz._utils.progress import Progress, part_of
 from milviz.data.bags import Bags
@@ -117,13 +116,10 @@ def _calibrated(model: Any, split: Split, background: Any, progress: Progress) -
 
 def _given(model: GivenScores, setup: Setup, split: Split, background: Any) -> Fields:
     """The run's class scores are the user's own, and only scaled to sum to 1."""
-    if model.score_column is not None or model.threshold is not None:
-        raise InputError("A column of scores, or a threshold, needs a positive class (positive=).")
-    classes, table = (
-        np.unique(np.asarray(split.train.labels)).tolist(),
-        fitting.score_table(setup.scores, split),
-    )
-    whole, columns = table.matched_classes(split.test, classes, model.id_column)
+    classes = np.unique(np.asarray(split.train.labels)).tolist()
+    table = fitting.score_table(setup.scores, split)
+    choices = model.score_column, model.threshold, model.id_column
+    whole, columns = table.matched_classes(split.test, classes, *choices)
     scores, fits = whole.scores.clip(_SUREST, 1 - _SUREST), []
     for name, own, column in zip(classes, scores.T, columns, strict=True):
         column = replace(column, description=whole.description)

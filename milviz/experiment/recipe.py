@@ -128,8 +128,7 @@ class Recipe:
 
     @property
     def positive_name(self) -> str:
-        unchosen = f"none, since {self.outcome} is predicted" if self.outcome else "each in turn"
-        return " + ".join(self.positive) or unchosen
+        return " + ".join(self.positive) or f"none, since {self.outcome or 'each'} is predicted"
 
     @property
     def aim(self) -> str:

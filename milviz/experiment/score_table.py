@@ -174,9 +174,18 @@ class ScoreTable:
         return Matched(description, scores, threshold, by_instance, attention is not None)
 
     def matched_classes(
-        self, test: Bags, classes: list[Any], id_column: str | None = None
+        self,
+        test: Bags,
+        classes: list[Any],
+        column: str | None,
+        threshold: float | None,
+        id_column: str | None,
     ) -> tuple[Matched, list[Matched]]:
         """From a column for each class: their (bags, classes) probabilities, and each column."""
+        if column is not None or threshold is not None:
+            raise InputError(
+                "One column of scores, or a threshold, needs a positive class (positive=)."
+            )
         columns = [self._column_of(name, classes) for name in classes]
         ids = id_column or replace(self, table=self.table.drop(columns=columns)).id_column(test)
         values = np.array([self.matched(test, column, 0, ids).scores for column in columns]).T

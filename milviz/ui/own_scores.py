@@ -70,7 +70,7 @@ def _matched(sides: Scored, held: _Upload) -> Matched:
     key = _HELD, source.digest, choices, sides.key
     test, table = sides.split.test, _table(source)
     if classes := sides.classes:
-        return state.cached(key, lambda: table.matched_classes(test, classes, choices[2])[0])
+        return state.cached(key, lambda: table.matched_classes(test, classes, *choices)[0])
     return state.cached(key, lambda: table.matched(test, *choices))
 
 

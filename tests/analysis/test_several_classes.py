@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import metrics as oracle
 
@@ -17,6 +18,7 @@ from milviz.analysis.findings import shortcuts_of
 from milviz.analysis.metrics import Skill
 from milviz.analysis.out_of_fold import OutOfFold
 from milviz.analysis.sites import Sites
+from milviz.cli import main
 from milviz.data.bags import Bags
 from milviz.experiment.design import Dataset, Setup
 from milviz.experiment.kinds import fitted_run
@@ -104,3 +106,18 @@ def test_a_site_has_the_figures_of_the_run_that_tests_on_it():
     assert figures_there["AUC"] == pytest.approx(
         mean_auc(run.test.labels, run.class_scores("test"))
     )
+
+
+def test_the_commands_replace_their_own_files_and_take_scores_for_each_class(tmp_path, capsys):
+    run = milviz.fit_run(three_classes(0), three_classes(1, 30, "t"), method="size")
+    run.save(saved := str(tmp_path / "run.milviz"))
+    for _ in range(2):
+        assert main(["run", saved, "--out", str(tmp_path / "run"), "--no-report"]) == 0
+    perfect = pd.get_dummies(run.test.labels, dtype=float).add_prefix("score ")
+    perfect.assign(bag=run.test.ids).to_csv(own := tmp_path / "own.csv", index=False)
+    words = ["compare", saved, "--scores", str(own), "--baselines", "none"]
+    assert main([*words, "--threshold", "0.5"]) == 1
+    assert "needs a positive class" in capsys.readouterr().err
+    assert main([*words, "--out", str(tmp_path / "out"), "--no-paper"]) == 0
+    found = pd.read_csv(tmp_path / "out" / "metrics.csv").query("metric == 'accuracy'")
+    assert found.value.iloc[-1] == 1 > found.value.iloc[0]

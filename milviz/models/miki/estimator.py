@@ -185,6 +185,8 @@ class MIKI(BagEstimator):
     @property
     def positive_share_(self) -> float:
         """The share of positive test bags, as stated or else as estimated. NaN with neither."""
+        if self._several:
+            raise AttributeError("With several classes, each of estimators_ has a positive_share_.")
         return self.expected_positive_share or getattr(self.balance_, "share", np.nan)
 
     @or_several

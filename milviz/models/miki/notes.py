@@ -22,8 +22,8 @@ def notes_on(steps: Steps) -> Iterator[str]:
     if miki.balance_ and not (miki.balance_.can_tell or miki.expected_positive_share):
         yield (
             "The share of positive test bags cannot be told, so MIKI adapts less and keeps "
-            "training's threshold. If you know the share, state it (expected_positive_share=, "
-            "--expected-positive-share)."
+            "training's threshold. If you know the share, and have two classes, state it "
+            "(expected_positive_share=, --expected-positive-share)."
         )
     if steps.adapts:
         distances = miki.test_distances_[sides.positions[sides.n_train :] - sides.n_train]
