@@ -96,7 +96,8 @@ def main() -> None:
         for seed in chosen:
             bags = make(seed)
             if options.shuffled:
-                bags = replace(bags, labels=np.random.default_rng(seed).permutation(bags.labels))
+                labels = np.random.default_rng(seed).permutation(np.asarray(bags.labels))
+                bags = replace(bags, labels=labels)
             rows += measured(bags, keys, seed, seed == chosen[-1] and not options.shuffled)
         means = pd.DataFrame(rows).groupby("method", sort=False).mean()
         print(f"\n{name}\n{means.round(3).to_string()}", flush=True)

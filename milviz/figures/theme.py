@@ -131,7 +131,7 @@ def frame(x0: float, x1: float, y0: float, y1: float) -> Trace:
     return {"x0": x0, "x1": x1, "y0": y0, "y1": y1} | look
 
 
-def ticks(places: Iterable[float], texts: Iterable[str]) -> dict[str, Any]:
+def ticks(places: Iterable[float | str], texts: Iterable[str]) -> dict[str, Any]:
     """An axis of names, which are escaped already."""
     bare = {"showgrid": False, "zeroline": False, "tickmode": "array"}
     return {"tickvals": list(places), "ticktext": list(texts)} | bare
