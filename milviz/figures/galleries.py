@@ -32,6 +32,7 @@ _COLUMNS, _GAP = 3, 14
 _CELL = (WIDTH + _GAP) / _COLUMNS - _GAP
 _HALF = (WIDTH - 2 * _GAP) / 2
 _TALLEST = 170
+_CAPTION = 2.8 * LINE  # two lines, which keep their size where a narrow window shrinks the pictures
 _CLICKABLE = 100  # patches of each image
 _SENTENCES = 3  # of each document, and of each sub-concept on each side
 _PATCHES, _MARGIN = 5, 0.5  # in a row; and the surroundings shown, in patch widths
@@ -70,7 +71,7 @@ def overlay_gallery(
     top, bottom, centres, paths, has_patches = 0.0, -float(_GAP), [], [], False
     for i, position in enumerate(positions):
         left = 0 if is_text else i % _COLUMNS * (_CELL + _GAP)
-        top = top if left else bottom + _GAP
+        top = top if left else bottom + _GAP * (2 if i and not is_text else 1)
         in_split = run.split.rows_of(side, position)
         values, speakers = run.positiveness[in_split], Speakers.of(run, in_split)
         lines = [theme.cut(own.ids[position], 28), overlays.caption(run, side, position)]
@@ -84,7 +85,7 @@ def overlay_gallery(
             box = np.array([0, top, WIDTH, boxes[-1, 3]])
         else:
             canvas.text(left, top, lines)
-            scene, corner = Scene.of(own, position), np.array([left, top + 2 * LINE])
+            scene, corner = Scene.of(own, position), np.array([left, top + _CAPTION])
             scale = min(np.array([_CELL, _TALLEST]) / scene.size)
             box = np.concatenate([corner, corner + scale * scene.size])
             paint = speakers or canvas.scale

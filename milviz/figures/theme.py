@@ -36,13 +36,14 @@ CATEGORY_COLOURS = (
     "#7DC242",
     "#1F7A8C",
 )
+WRONG = CATEGORY_COLOURS[2]
 # Each further one is the farthest from all before it, to normal and to colour-blind eyes.
 CLASS_COLOURS = (
-    *CATEGORY_COLOURS,
+    *(colour for colour in CATEGORY_COLOURS if colour != WRONG),
     *("#8800FF", "#883300", "#CCDD99", "#00EEEE", "#444488", "#99AA66"),
     *("#DD44FF", "#FFCC33", "#774444", "#AA6633", "#7777BB", "#6633CC"),
+    WRONG,  # last, since it also outlines wrong calls
 )
-WRONG = CATEGORY_COLOURS[2]
 CATEGORY_SYMBOLS = ("circle", "square", "diamond", "cross", "x", "star", "pentagon", "hourglass")
 CATEGORY_DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 
