@@ -38,7 +38,7 @@ def main(words: list[str]) -> int:
     if words[:1] == ["test"]:
         install("[dev]")
         return subprocess.call([str(PYTHON), "-m", "pytest", *words[1:]], cwd=ROOT)
-    install("")
+    install("[slides]")
     return subprocess.call([str(PYTHON), "-m", "milviz", *words])
 
 
