@@ -305,8 +305,10 @@ def add_baselines(
     for key in keys:
         check_choice("A baseline", key, METHODS)
     listed = target_of(run).METHODS
-    keys = [key for key in dict.fromkeys(keys) if key != run.key and key in listed]
     methods, skipped, notes = [], dict(comparison.skipped), list(comparison.notes)
+    if unable := [METHODS[key].title for key in keys if key not in listed]:
+        notes.append(f"Left out, as unable to predict a number: {', '.join(unable)}.")
+    keys = [key for key in dict.fromkeys(keys) if key != run.key and key in listed]
     if keys and run.settings.get("expected_positive_share"):
         notes.append(UNTOLD_SHARE)
     if keys and run.is_taught:

@@ -30,6 +30,7 @@ from milviz.io.roles import Format, names_features, names_positions, suggested_r
 from milviz.io.scans import is_slide, without_parts
 from milviz.io.single_cell.reading import cell_files, read_cells
 from milviz.io.table import Table
+from milviz.io.tiles import is_bag_settings
 
 _PAPERWORK = re.compile(
     r"(.*/)?((readme|licen[cs]e|copying|citation\b|sample_?submission|process_list"
@@ -49,7 +50,8 @@ def recognise(files: list[File], form: Format) -> Table | Bags:
     passed = [
         file.name
         for file in files
-        if file not in data and file.kind != "picture" and file.size and not is_slide(file)
+        if file not in data and file.kind != "picture" and file.size
+        if not (is_slide(file) or is_bag_settings(file))  # these are read later
     ]
     names = {file: found for file in data if len(data) > 1 and (found := declared_names(file))}
     first, *others = rest = [file for file in data if file not in names] or list(data)

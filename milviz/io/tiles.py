@@ -112,9 +112,13 @@ def _attributes(file: File) -> Stated:
         return stated | ({"earlystamp": True} if is_early else {})
 
 
-def _bag_settings(files: list[File]) -> Stated:
+def is_bag_settings(file: File) -> bool:
     """Slideflow notes the tiles' size beside its bags."""
-    for file in (file for file in files if file.name.endswith("bags_config.json")):
+    return file.name.endswith("bags_config.json")
+
+
+def _bag_settings(files: list[File]) -> Stated:
+    for file in filter(is_bag_settings, files):
         with suppress(ValueError, AttributeError):
             return _stated({"tile_um": json.loads(file.read()).get("tile_um")})
     return {}

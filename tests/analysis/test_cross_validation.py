@@ -50,7 +50,8 @@ def test_each_folds_figures_are_scikit_learns_of_its_bags_scores():
 def test_miki_sees_each_held_out_fold_without_labels(monkeypatch):
     seen, fit = [], MIKI.fit
 
-    def spy(self, bags, *, test_bags, progress):
+    def spy(self, bags, *, test_bags, told, progress):
+        assert told is None
         seen.append(({*bags.ids}, {*test_bags.ids}, test_bags.labels, self.n_rounds))
         return fit(self, bags, test_bags=test_bags)
 

@@ -10,7 +10,7 @@ from sklearn.metrics import r2_score, root_mean_squared_error
 import milviz
 from milviz.analysis import agreement
 from milviz.analysis.cross_validation import CrossValidation
-from milviz.analysis.findings import finding
+from milviz.analysis.findings import finding, with_baselines
 from milviz.analysis.residuals import Residuals
 from milviz.experiment.design import Dataset, Setup
 from milviz.models.baselines.linear import MeanLogistic
@@ -81,3 +81,9 @@ def test_a_shuffled_outcome_is_not_predicted_and_is_called_chance():
     run = milviz.fit_run(bags, method="no-graph")
     assert r2_score(run.test.labels, run.predict()["prediction"]) < 0.05
     assert finding(run, "chance").is_chance
+
+
+def test_a_baseline_that_predicts_no_number_is_named_as_left_out():
+    found = with_baselines(milviz.fit_run(BAGS, method="mean-logistic"), ["MILES", "size"])
+    assert [method.key for method in found.methods] == ["mean-logistic", "size"]
+    assert "unable to predict a number: MIKI, MILES." in found.notes[0]

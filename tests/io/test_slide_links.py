@@ -61,8 +61,9 @@ def test_the_slide_tells_the_size_of_patches_that_overlap(slides, tmp_path):
         '{"tile_um": 128}'
     )
     for tool, growth in (("clam", [0, 0, 256, 256]), ("flow", [-128, -128, 128, 128])):
-        boxes = photograph_of(read_bags(tmp_path / tool, slides=slides), 0)[1]
-        assert boxes[KEY] == pytest.approx(np.add(MARK, growth))
+        bags = read_bags(tmp_path / tool, slides=slides)
+        assert photograph_of(bags, 0)[1][KEY] == pytest.approx(np.add(MARK, growth))
+        assert "bags_config" not in " ".join(bags.notes)
 
 
 def test_qupath_counts_from_the_corner_of_what_was_scanned(slides, tmp_path):
