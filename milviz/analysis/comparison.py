@@ -29,6 +29,7 @@ from milviz.analysis.methods import (
 from milviz.analysis.metrics import Interval, Ranking, Skill, against_the_rest, skill_of
 from milviz.analysis.targets import Target, target_for, target_of
 from milviz.experiment.run import Run
+from milviz.io.results import LEFT_OUT
 from milviz.models.methods import METHODS
 
 UNCHANGED, FLIPPED, CORRECTED, BROKEN = "unchanged", "flipped", "corrected", "broken"
@@ -285,7 +286,7 @@ class Comparison:
 
 
 def with_left_out(table: pd.DataFrame, count: int) -> pd.DataFrame:
-    return table.assign(**{"answered bags left out": count}) if count else table
+    return table.assign(**{LEFT_OUT: count}) if count else table
 
 
 def alone(run: Run) -> Comparison:

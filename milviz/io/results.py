@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import IO
 
 PICTURE_KINDS = (".overlay.png", ".geojson")
+LEFT_OUT = "answered bags left out"  # a column that any table of a taught run may have
 _HEAD = 1024  # bytes
 _OF_INSTANCES = b"method,AUC inside positive bags,precision,recall,F1,pooled AUC"
 # By their usual name, or its ending.
@@ -55,6 +56,7 @@ def result_kind(stream: IO[bytes]) -> str | None:
             return "run.milviz" if b'"milviz run"' in manifest.read(30) else None
     # A table is still ours after a spreadsheet has saved it in its own way.
     header = re.sub(rb'^\xef\xbb\xbf|"', b"", re.sub(rb"[;\t]", b",", head))
+    header = header.replace(f",{LEFT_OUT}".encode(), b"")
     for signatures, start in ((_TABLES, header), (_OTHERS, head)):
         for kind, signature in signatures.items():
             if re.match(signature, start, re.DOTALL):

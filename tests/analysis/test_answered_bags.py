@@ -1,5 +1,6 @@
 """What is known of an answered test bag moves no figure of merit."""
 
+import io
 from dataclasses import replace
 
 import numpy as np
@@ -10,11 +11,14 @@ from sklearn.metrics import roc_auc_score
 import milviz
 from milviz.analysis import findings, keys, learning, summary, two_runs, verdict
 from milviz.analysis.class_errors import errors_of
+from milviz.analysis.comparison import alone
 from milviz.analysis.instance_scores import InstanceScores
 from milviz.analysis.sweep import Sweep
 from milviz.data.bags import Bags
 from milviz.experiment.run import Run
 from milviz.export import write_up
+from milviz.io import safe_csv
+from milviz.io.results import result_kind
 
 QUICK = {"n_rounds": 1, "start": "all", "max_landmarks": 50}
 ASKED = np.arange(40) < 8
@@ -103,3 +107,15 @@ def test_the_group_of_an_answered_bag_leaves_with_it():
 def test_findings_are_not_shared_across_answers_that_a_method_ignores(plain, taught):
     runs = [Run.fit(r.dataset, r.setup.with_method("mean-logistic")) for r in (plain, taught)]
     assert findings.inputs_of(runs[0], "baselines") != findings.inputs_of(runs[1], "baselines")
+
+
+def test_a_taught_runs_tables_are_known_as_the_results_that_they_are():
+    run = milviz.fit_run("plane", n_rounds=1, max_landmarks=50, start="all")
+    run = run.taught(run.questions(3).assign(is_key=True))
+    tables = {
+        "instance_metrics.csv": InstanceScores.of(run).metrics_table(),
+        "results.csv": alone(run).summary_table(),
+    }
+    for name, table in tables.items():
+        assert "answered bags left out" in table
+        assert result_kind(io.BytesIO(safe_csv(table))) == name
