@@ -38,15 +38,14 @@ def fit_baseline(
     else:
         model = BASELINES[key].estimator(**options).fit(train, y, progress=step)
     progress(0.9, "Scoring the test bags")
-    scores, per_instance = model.decision_function(test), None
+    scores = model.predict(test) if target.outcome else model.decision_function(test)
+    per_instance = None
     if not getattr(model, "sample_size_", None):  # a kernel on every patch of a slide takes minutes
         per_instance = np.concatenate(model.instance_scores(test))
     listed = target.METHODS[key]
     described = listed.title, BASELINE, listed.description
     threshold = 0.0
-    if target.outcome:
-        scores = model.predict(test)
-    elif scores.ndim == 2:  # the logarithms of each class's probability
+    if scores.ndim == 2:  # the logarithms of each class's probability
         scores = np.exp(scores)
     elif key == "MIKI":
         scores, threshold = expit(scores), 0.5  # as its runs have

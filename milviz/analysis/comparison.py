@@ -103,8 +103,7 @@ class Comparison:
     @property
     def left_out(self) -> str:
         """To follow a sentence with a figure of merit."""
-        bags = counted(self.n_left_out, "answered test bag")
-        return f" This leaves out {bags}." * bool(self.n_left_out)
+        return leaving_out(self.n_left_out)
 
     @property
     def ends(self) -> list[Method]:
@@ -283,6 +282,10 @@ class Comparison:
             raise InputError("The test bags have no labels, so there is nothing to measure.")
         units = self.bag_ids if self.groups is None else self.groups  # by name, in any order
         return Bootstrap(self.target, self.truth, units, self.methods)
+
+
+def leaving_out(count: int) -> str:
+    return f" This leaves out {counted(count, 'answered test bag')}." if count else ""
 
 
 def with_left_out(table: pd.DataFrame, count: int) -> pd.DataFrame:

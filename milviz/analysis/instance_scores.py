@@ -9,8 +9,8 @@ from scipy.stats import spearmanr
 from sklearn.metrics import precision_recall_fscore_support
 
 from milviz._utils.arrays import Array
-from milviz._utils.words import counted, two_places
-from milviz.analysis.comparison import Comparison, with_left_out
+from milviz._utils.words import two_places
+from milviz.analysis.comparison import Comparison, leaving_out, with_left_out
 from milviz.analysis.methods import BASELINE, OWN, RUN, Method
 from milviz.analysis.metrics import Ranking, Skill, auc_of, beyond_chance
 from milviz.analysis.targets import target_of
@@ -139,8 +139,7 @@ class InstanceScores:
         ours, others = self.scores.iloc[:, 0], self.scores.iloc[:, 1:]
         if self.aucs:
             said = self._on_true_keys({name: self.aucs[name] for name in others})
-            if n_asked := int(self.asked.sum()):
-                said += f" This leaves out {counted(n_asked, 'answered test bag')}."
+            said += leaving_out(int(self.asked.sum()))
             return said + " Only MIKI had your answers." * (self.is_taught and bool(self.others))
         unknown = "Without instance labels of both kinds, milviz cannot tell who ranks keys best."
         if self.is_measurable:

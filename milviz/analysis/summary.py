@@ -71,7 +71,7 @@ def _values_sentence(start: str, run: Run, passes: Array) -> str:
     target = target_of(run)
     found = target.measured(truth, run.bag_scores("test")[passes])
     figures = [
-        f"{name} {target.named(name).interval(value, np.nan, np.nan).shown}"
+        f"{name} {target.named(name).shown(value)}"
         for name, value in found.items()
         if not np.isnan(value)
     ]

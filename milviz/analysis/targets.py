@@ -48,6 +48,9 @@ class Measure(NamedTuple):
     def interval(self, value: float, low: float, high: float) -> Interval:
         return (InUnits if self.most == np.inf else Interval)(value, low, high)
 
+    def shown(self, value: float) -> str:
+        return self.interval(value, np.nan, np.nan).shown
+
     @property
     def span(self) -> float:
         return self.most - self.least

@@ -38,7 +38,7 @@ def scores_table(first: Run, second: Run) -> pd.DataFrame:
     columns = {}
     for name, run in zip(NAMES, (first, second), strict=True):
         found = (target := target_of(run)).on_test_bags(run)
-        own = {m: target.named(m).interval(x, np.nan, np.nan).shown for m, x in found.items()}
+        own = {m: target.named(m).shown(x) for m, x in found.items()}
         own["test bags"] = f"{len(run.test):,}"
         if first.n_left_out or second.n_left_out:
             own["of them answered, and left out"] = f"{run.n_left_out:,}"

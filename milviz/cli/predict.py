@@ -67,10 +67,11 @@ def _predict(args: argparse.Namespace) -> None:
 
 def _write_paper_on_new_bags(run: "Run", applied: "Run", name: str, folder: Path) -> None:
     from milviz import figures
+    from milviz.analysis.targets import has_several
     from milviz.export import write_up
 
     drawn = [figures.bag_scores]
-    if len(run.classes) > 2:
+    if has_several(run):
         drawn = [figures.confusion_matrix] * (applied.test.labels is not None)
     elif not run.train.outcome and {0, 1} <= set(applied.truth(applied.test)):
         drawn += [figures.confusion_matrix, figures.precision_recall, figures.calibration_curve]

@@ -114,11 +114,11 @@ def path_of(file: File) -> Path:
             f"{file.name} cannot be read: it is damaged, or is a slide of several files, which "
             "must be given by its folder's path."
         )
-    data = _without_labels(file.read())
+    data = file.read()
     path = passing_folder() / xxh3_128_hexdigest(data) / PurePosixPath(file.name).name
     if not path.exists():
         with writing_to(path), TemporaryDirectory(dir=passing_folder()) as draft:
-            Path(draft, path.name).write_bytes(data)
+            Path(draft, path.name).write_bytes(_without_labels(data))
             path.parent.mkdir(exist_ok=True)
             shutil.move(Path(draft, path.name), path)
     return path
