@@ -29,7 +29,8 @@ from milviz.data.bags import Bags
 from milviz.data.labels import positive_class
 from milviz.data.order import folds_of
 from milviz.data.split import Shift, Split
-from milviz.experiment.design import Dataset, Setup, make_split
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup, make_split
 from milviz.models.auto import CANDIDATES, Choice
 from milviz.models.methods import BASELINES, BLIND, METHODS
 from milviz.models.one_fit import probabilities

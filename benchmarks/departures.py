@@ -20,7 +20,8 @@ from benchmarks.datasets import DATA
 from benchmarks.measuring import FIRST_SEED
 from benchmarks.miki_accuracy import text_splits
 from milviz.data.split import Shift, Split
-from milviz.experiment.design import Dataset, Setup, make_split
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup, make_split
 from milviz.models.miki import rounds, views
 from milviz.models.miki.learners import InstanceLearner
 from milviz.models.miki.parts import DEFAULT

@@ -13,7 +13,7 @@ from benchmarks.measuring import ESTIMATORS, UNADAPTED, seeds
 from benchmarks.shift_accuracy import classic_split, clustered_split, compare
 from milviz.data.bags import Bags
 from milviz.data.split import Split
-from milviz.experiment.design import Dataset
+from milviz.experiment.dataset import Dataset
 
 COREL_PAIRS = ((0, 1), (2, 3), (4, 5), (6, 7), (8, 9))
 

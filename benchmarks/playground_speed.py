@@ -12,7 +12,8 @@ import psutil
 
 from milviz.data.split import Shift
 from milviz.experiment import design
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.experiment.run import Run
 from milviz.samples import SAMPLES
 from tests.browser import Tab, chromium, serving

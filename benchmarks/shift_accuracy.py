@@ -16,7 +16,8 @@ from benchmarks.measuring import ACCURACY, AT_OTHER_SHARES, AUC, METHODS, measur
 from milviz._utils.arrays import Array
 from milviz.data.split import Shift, Split
 from milviz.experiment import design
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.experiment.splitting import split_bags
 from milviz.samples.digits import Digits
 from milviz.samples.generator import generate

@@ -21,7 +21,8 @@ from benchmarks.datasets import DATA
 from benchmarks.measuring import seeds
 from benchmarks.real_tasks import review_split, spoken_split
 from milviz.data.split import Shift
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.experiment.run import Run
 from milviz.experiment.teaching import simulated
 from milviz.models.extent import OtherUnits

@@ -28,7 +28,8 @@ from milviz.data.features import SCALINGS
 from milviz.data.split import Split
 from milviz.experiment import design
 from milviz.experiment.controls import FORM_COLUMN, changed
-from milviz.experiment.design import Dataset, Setup, form_of, two_classes
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup, form_of, two_classes
 from milviz.io.spreadsheet import safe_csv, unescape
 from milviz.models.methods import AUTO, REGRESSORS
 from milviz.models.miki import MIKI

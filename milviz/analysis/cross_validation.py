@@ -19,7 +19,8 @@ from milviz.analysis.fold_statistics import FoldResults
 from milviz.data.bags import Bags, BagsLike, as_bags
 from milviz.data.order import with_copies_grouped
 from milviz.experiment import design, fitting
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.experiment.recipe import Recipe
 from milviz.models.baselines.blind import Covariates, held_out_margins
 from milviz.models.methods import FITTED

@@ -13,7 +13,8 @@ from milviz.analysis.metrics import change_with_interval
 from milviz.analysis.targets import target_of
 from milviz.data.split import Shift, Split
 from milviz.experiment import design
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.experiment.run import Run
 from milviz.models.miki import MIKI
 

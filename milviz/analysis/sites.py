@@ -25,7 +25,8 @@ from milviz.analysis.comparison import Comparison, alone
 from milviz.analysis.findings import finding
 from milviz.analysis.targets import key_views
 from milviz.data.bags import BagsLike, as_bags
-from milviz.experiment.design import Dataset, Setup, make_split, usual_method
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup, make_split, usual_method
 from milviz.experiment.kinds import fitted_run
 from milviz.experiment.run import Run
 from milviz.models.miki import MIKI

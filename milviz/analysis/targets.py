@@ -21,7 +21,8 @@ from milviz.data.classes import REST
 from milviz.data.labels import labels_of, outcomes_of, truth_of
 from milviz.data.outcomes import strata
 from milviz.experiment import design
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.experiment.run import Run
 from milviz.models.methods import FITTED, REGRESSORS, Listed
 from milviz.models.several import log_shares

@@ -19,7 +19,8 @@ from milviz.models.methods import SHARED_SETTINGS
 
 if TYPE_CHECKING:
     from milviz.data.split import Split
-    from milviz.experiment.design import Dataset, Setup
+    from milviz.experiment.dataset import Dataset
+    from milviz.experiment.design import Setup
     from milviz.experiment.run import Run
 
 
@@ -165,7 +166,7 @@ def saved_run(args: argparse.Namespace) -> "Run | None":
 
 def _dataset(args: argparse.Namespace) -> "Dataset":
     from milviz.encoders.sources import SLIDE_OPTIONS
-    from milviz.experiment.design import Dataset
+    from milviz.experiment.dataset import Dataset
 
     if bool(args.sample) == bool(args.train):
         raise InputError("Give either a file of training bags or --sample.")

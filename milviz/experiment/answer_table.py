@@ -14,7 +14,8 @@ from milviz.data.classes import REST
 from milviz.data.labels import is_absent
 from milviz.data.split import Split
 from milviz.experiment.answers import Answer, Answers, merged
-from milviz.experiment.design import Dataset, Setup, two_classes
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup, two_classes
 from milviz.experiment.lesson import Lesson
 from milviz.io import read_table
 from milviz.io.finding import loose

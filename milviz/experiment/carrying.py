@@ -6,7 +6,7 @@ from milviz.data.bags import Bags
 from milviz.data.order import row_hashes
 from milviz.data.pieces import AbsentFeatures
 from milviz.experiment.answers import Answers
-from milviz.experiment.design import Dataset
+from milviz.experiment.dataset import Dataset
 
 
 def put_aside(answers: Answers, dataset: Dataset, aside: dict[str, Answers]) -> None:

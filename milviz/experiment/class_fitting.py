@@ -15,7 +15,8 @@ from milviz.data.bags import Bags
 from milviz.data.classes import against_rest, class_folds
 from milviz.data.split import Split
 from milviz.experiment import fitting
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.experiment.lesson import Lesson
 from milviz.models.auto import Auto
 from milviz.models.background import background_of

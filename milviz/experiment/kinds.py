@@ -4,7 +4,8 @@ from milviz._utils.progress import Progress, silent
 from milviz.data.labels import labels_of
 from milviz.data.split import Split
 from milviz.experiment import design
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.experiment.outcome_run import OutcomeRun
 from milviz.experiment.run import Run
 from milviz.experiment.several import SeveralClassRun

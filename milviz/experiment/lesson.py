@@ -17,7 +17,8 @@ from milviz.data.order import has_copy_in, row_hashes, with_copies_grouped
 from milviz.data.split import Split
 from milviz.experiment import design
 from milviz.experiment.answers import Answer, Answers
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.models.miki.told import Told
 from milviz.models.support import units_of
 

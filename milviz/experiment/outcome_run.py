@@ -19,7 +19,8 @@ from milviz.data.order import folds_of
 from milviz.data.outcomes import strata
 from milviz.data.split import Split
 from milviz.experiment import design, frames
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.experiment.fitting import HELD_OUT_FOLDS
 from milviz.experiment.run import Run, installed_versions
 from milviz.models.auto import AutoRegressor

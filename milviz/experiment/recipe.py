@@ -12,7 +12,8 @@ from milviz.data.split import Shift
 from milviz.experiment import answers, design
 from milviz.experiment.answers import Answers
 from milviz.experiment.controls import CONTROLS, SHIFT_LABELS
-from milviz.experiment.design import Dataset, ScoreFile, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import ScoreFile, Setup
 from milviz.io.roles import FORMAT_OPTIONS, ROLES
 from milviz.models.methods import GIVEN, OF_RUNS, SHARED_SETTINGS
 

@@ -25,7 +25,8 @@ from milviz.data.labels import labels_of, truth_of
 from milviz.data.split import Split
 from milviz.experiment import answer_table, asking, design, fitting, frames, renaming
 from milviz.experiment.answers import Answers
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.experiment.lesson import Lesson
 from milviz.experiment.recipe import Recipe
 from milviz.models.base import BagEstimator

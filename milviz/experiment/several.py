@@ -16,7 +16,8 @@ from milviz.data.classes import against_rest, class_codes, small_class_notes
 from milviz.data.split import Split
 from milviz.experiment import answer_table, class_fitting, frames, renaming
 from milviz.experiment.answers import Answers
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.experiment.lesson import Lesson
 from milviz.experiment.recipe import Recipe
 from milviz.experiment.run import Run, installed_versions

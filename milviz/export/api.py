@@ -10,7 +10,8 @@ from milviz._utils.errors import InputError, check_choice, listing
 from milviz.data.bags import Bags, as_bags
 from milviz.data.split import Shift
 from milviz.experiment import answer_table, design
-from milviz.experiment.design import Dataset, ScoreFile, Setup, shift_for, usual_method
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import ScoreFile, Setup, shift_for, usual_method
 from milviz.experiment.kinds import fitted_run
 from milviz.export.saving import SavableRun
 from milviz.models.methods import GIVEN, OF_RUNS

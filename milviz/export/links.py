@@ -9,7 +9,8 @@ from urllib.parse import urlencode
 from milviz._utils.errors import InputError, check_choice
 from milviz.data.split import Shift
 from milviz.experiment.controls import CONTROLS, changed
-from milviz.experiment.design import Dataset, Setup, positive_classes
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup, positive_classes
 from milviz.experiment.recipe import Recipe
 from milviz.models.methods import FITTED
 

@@ -15,7 +15,7 @@ from milviz.data.labels import checked_labels, classes_with_keys, is_positive_ev
 from milviz.data.split import Split
 from milviz.experiment import design
 from milviz.experiment.controls import FILL_MISSING, SCALING
-from milviz.experiment.design import Dataset
+from milviz.experiment.dataset import Dataset
 from milviz.export.geojson import zipped
 from milviz.io import bags_to_csv
 from milviz.samples import SAMPLES

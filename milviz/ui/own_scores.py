@@ -13,7 +13,8 @@ from milviz.analysis.methods import Method
 from milviz.analysis.own_scores import as_method
 from milviz.data.labels import labels_of
 from milviz.data.split import Split
-from milviz.experiment.design import Dataset, ScoreFile, Setup, two_classes
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import ScoreFile, Setup, two_classes
 from milviz.experiment.kinds import kind_of_run
 from milviz.experiment.recipe import Recipe
 from milviz.experiment.run import Run

@@ -16,7 +16,8 @@ from milviz.analysis.comparison import Comparison
 from milviz.analysis.playground import PRESET_SAMPLE, PRESETS, Visit
 from milviz.data.split import Shift, Split
 from milviz.experiment import design
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.experiment.kinds import fitted_run
 from milviz.experiment.recipe import Recipe
 from milviz.experiment.run import Run

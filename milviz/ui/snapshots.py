@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.export.store import Store, digest, run_key
 from milviz.models.methods import OF_RUNS
 from milviz.samples import SAMPLES

@@ -19,7 +19,8 @@ from milviz.data.order import has_copy_in
 from milviz.data.split import Shift, Split
 from milviz.experiment import carrying, design, renaming
 from milviz.experiment.controls import EXPECTED_SHARE, changed
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.experiment.recipe import Recipe
 from milviz.experiment.run import Run
 from milviz.models.methods import GIVEN

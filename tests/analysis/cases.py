@@ -9,7 +9,8 @@ from milviz.analysis.comparison import Comparison
 from milviz.analysis.findings import finding
 from milviz.analysis.methods import STAGE, Method
 from milviz.data.bags import Bags, text_array
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.experiment.kinds import fitted_run
 
 QUICK = {"max_landmarks": 40, "n_rounds": 2, "n_concepts": 2, "start": "all"}

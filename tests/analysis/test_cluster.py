@@ -18,7 +18,8 @@ from milviz._utils.errors import InputError
 from milviz.analysis.comparison import add_baselines
 from milviz.analysis.sweep import Sweep
 from milviz.cli import main
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.io import write_bags
 from tests.analysis.cases import QUICK, easy_bags, hard_comparison, hard_run
 

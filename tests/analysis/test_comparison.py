@@ -11,7 +11,8 @@ from milviz.analysis import ablation, baselines
 from milviz.analysis.comparison import UNTOLD_SHARE, Comparison, add_baselines
 from milviz.analysis.findings import finding, with_baselines
 from milviz.data.bags import text_array
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.experiment.run import Run
 from milviz.models.baselines import mi_svm
 from tests.analysis.cases import QUICK, fitted, hard_comparison, hard_run, two_files

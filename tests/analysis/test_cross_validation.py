@@ -9,7 +9,8 @@ from benchmarks.fold_intervals import coverage
 from milviz import MIKI, InputError
 from milviz.analysis.cross_validation import CrossValidation
 from milviz.analysis.fold_statistics import corrected_interval
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from tests.toys import clinic
 
 

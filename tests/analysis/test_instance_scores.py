@@ -10,7 +10,7 @@ from milviz.analysis.instance_scores import INSIDE, InstanceScores, ranking_insi
 from milviz.analysis.methods import OWN, Method
 from milviz.analysis.metrics import Skill
 from milviz.data.bags import Bags
-from milviz.experiment.design import Dataset
+from milviz.experiment.dataset import Dataset
 from milviz.export.tables import found_tables
 from milviz.figures.instance_scores import bag_side_by_side, instance_aucs
 from milviz.models.baselines.linear import SoftmaxPooling

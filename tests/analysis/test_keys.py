@@ -7,7 +7,8 @@ from scipy import sparse
 from milviz import MIKI, fit_run
 from milviz.analysis import keys
 from milviz.data.bags import Bags
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.experiment.run import Run
 
 

@@ -18,7 +18,8 @@ from milviz.analysis.site_findings import SiteResults
 from milviz.analysis.sites import Sites
 from milviz.analysis.sweep import Sweep
 from milviz.data.bags import text_array
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.export.report import report_html
 from milviz.figures.key_features import key_heatmap
 from tests.analysis.cases import QUICK, by_hand, fitted, hard_run

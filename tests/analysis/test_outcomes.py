@@ -12,7 +12,8 @@ from milviz.analysis import agreement
 from milviz.analysis.cross_validation import CrossValidation
 from milviz.analysis.findings import finding, with_baselines
 from milviz.analysis.residuals import Residuals
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.models.baselines.linear import MeanLogistic
 from milviz.samples.outcome import make_bags
 

@@ -20,7 +20,8 @@ from milviz.analysis.out_of_fold import OutOfFold
 from milviz.analysis.sites import Sites
 from milviz.cli import main
 from milviz.data.bags import Bags
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.experiment.kinds import fitted_run
 from tests.analysis.cases import KINDS, QUICK, run_of_three, three_classes
 

@@ -9,7 +9,8 @@ from sklearn.metrics import roc_auc_score
 import milviz
 from benchmarks.datasets import DATA
 from milviz.analysis.shortcuts import HELD_OUT, TEST, blind_results, shortcuts
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.export.report import report_html
 from tests.explorer import open_page
 from tests.toys import clinic

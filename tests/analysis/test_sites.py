@@ -15,7 +15,8 @@ from milviz.analysis.site_findings import Cause, SiteResults, Standing
 from milviz.analysis.sites import ENDS, SITE, Sites
 from milviz.cli import main
 from milviz.data.bags import Bags, text_array
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.experiment.run import Run
 from milviz.figures.sites import site_scores
 from milviz.models.baselines.linear import MeanLogistic

@@ -13,7 +13,8 @@ from milviz._utils.errors import InputError
 from milviz.analysis.curves import GAIN, Curves
 from milviz.analysis.sweep import SHARE, USUAL_VALUES, Sweep, parse_values, values_text
 from milviz.data.split import Shift
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.experiment.run import Run
 from milviz.figures.sweeps import sweep_curves
 from milviz.models.baselines.linear import MaxLogistic

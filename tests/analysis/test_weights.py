@@ -5,7 +5,8 @@ import pytest
 
 from milviz.analysis.weights import check_weights
 from milviz.data.split import Shift
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.experiment.run import Run
 
 

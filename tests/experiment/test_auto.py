@@ -9,7 +9,8 @@ from sklearn.metrics import roc_auc_score
 
 import milviz
 from milviz.analysis.choice import choice_sentence
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.export.saving import run_bytes
 from milviz.models import auto
 from milviz.models.auto import Auto, Choice

@@ -10,7 +10,8 @@ import milviz
 from milviz import InputError
 from milviz.data.bags import text_array
 from milviz.experiment import design
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from tests.classes import bags_of_classes
 from tests.explorer import labelled, open_page, said, settle
 

@@ -7,7 +7,8 @@ from milviz import Bags
 from milviz.data.bags import text_array
 from milviz.data.split import Shift
 from milviz.experiment import design
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from tests.toys import easy_bags
 
 BAGS = Bags.from_arrays(*easy_bags(n_bags=60))

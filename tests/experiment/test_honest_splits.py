@@ -12,7 +12,8 @@ from milviz import Bags
 from milviz.data.order import folds_of
 from milviz.data.split import Shift
 from milviz.experiment import design
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from tests.toys import easy_bags
 
 QUICK = {"n_rounds": 1, "max_landmarks": 100}

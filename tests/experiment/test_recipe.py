@@ -12,7 +12,8 @@ from milviz import Bags, figures
 from milviz.analysis import two_runs
 from milviz.data.split import Shift
 from milviz.experiment.controls import CONTROLS
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.experiment.recipe import Recipe
 from milviz.experiment.run import Run
 from tests.encoders.raw import images, noise, saved

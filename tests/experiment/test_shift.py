@@ -8,7 +8,8 @@ from milviz import Bags, InputError, read_bags
 from milviz.data.bags import text_array
 from milviz.data.split import Shift
 from milviz.experiment import design
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.io import bags_to_csv
 from milviz.samples import SAMPLES
 

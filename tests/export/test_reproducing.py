@@ -10,7 +10,8 @@ import pytest
 from milviz import Bags, read_bags, read_images, write_bags
 from milviz.data.bags import text_array
 from milviz.data.split import Shift
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.experiment.recipe import Recipe
 from milviz.experiment.run import Run
 from milviz.export.links import from_query, query_for

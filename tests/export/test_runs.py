@@ -17,7 +17,8 @@ from milviz.analysis import findings, summary
 from milviz.analysis.inspection import Inspection
 from milviz.data.split import Shift
 from milviz.experiment import tables
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.experiment.recipe import Recipe
 from milviz.export import saving
 from milviz.export.links import from_query, query_for

@@ -6,7 +6,8 @@ import sklearn
 import milviz
 from milviz.analysis.cross_validation import CrossValidation
 from milviz.analysis.findings import with_baselines
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.export import write_up
 from tests.analysis.cases import easy_bags
 

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image, ImageColor
 
 from milviz import figures
-from milviz.experiment.design import Dataset
+from milviz.experiment.dataset import Dataset
 from milviz.export.geojson import geojson_of
 from milviz.export.report import report_figures
 from milviz.figures import theme

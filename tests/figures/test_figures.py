@@ -12,7 +12,7 @@ import pytest
 import milviz
 from milviz import InputError, figures
 from milviz.analysis import comparison, findings
-from milviz.experiment.design import Dataset
+from milviz.experiment.dataset import Dataset
 from milviz.ui.state import Selection
 from tests.explorer import charts, go_to, open_page, settle
 from tests.toys import HOSTILE, easy_bags, hostile_csv

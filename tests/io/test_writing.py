@@ -15,7 +15,7 @@ from milviz import Bags, InputError, read_bags, write_bags
 from milviz.data.bags import text_array
 from milviz.data.schema import Schema
 from milviz.data.split import Shift
-from milviz.experiment.design import Dataset
+from milviz.experiment.dataset import Dataset
 from milviz.io import bags_to_csv, npz_format, safe_csv
 from milviz.io.column import clean_text
 from milviz.samples import SAMPLES

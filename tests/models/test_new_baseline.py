@@ -18,7 +18,7 @@ THE_FILE, THE_LINE = re.findall(r"```py\n(.*?)```", MANUAL, re.DOTALL)
 USE = """
 import milviz
 from milviz.cli import main
-from milviz.experiment.design import Dataset
+from milviz.experiment.dataset import Dataset
 from tests.explorer import charts, open_page, settle
 
 data = ["train.csv", "test.csv", "--n-rounds", "1"]

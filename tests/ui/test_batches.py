@@ -8,7 +8,8 @@ import pytest
 
 from milviz.analysis.batch import ADAPTED
 from milviz.analysis.sites import Sites
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.models.baselines.linear import MaxLogistic, MeanLogistic
 from milviz.ui import jobs
 from tests.analysis.cases import QUICK, three_sites, two_files

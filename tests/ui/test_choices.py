@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from milviz import MIKI
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.export.geojson import zipped
 from milviz.export.store import Store
 from tests.analysis.cases import QUICK, three_sites, two_files

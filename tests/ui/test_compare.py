@@ -7,7 +7,8 @@ from milviz.analysis import sweep, verdict
 from milviz.analysis.baselines import BASELINES
 from milviz.analysis.curves import FLATTERY
 from milviz.experiment.controls import EXPECTED_SHARE
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.ui import charts as ui_charts
 from milviz.ui.text import literal
 from tests.analysis.cases import QUICK, hard_comparison, hard_run, three_sites

@@ -4,7 +4,8 @@ import pytest
 
 import milviz
 from milviz.analysis.cross_validation import CrossValidation
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.ui import jobs
 from tests.explorer import charts, go_to, labelled, open_page, said, settle
 from tests.toys import clinic

@@ -9,7 +9,8 @@ import pytest
 import milviz
 from milviz import Bags
 from milviz.data.bags import text_array
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from tests.explorer import charts, go_to, labelled, open_page, said, settle
 from tests.toys import HOSTILE, easy_bags
 

@@ -6,7 +6,7 @@ import pytest
 
 from milviz import Bags
 from milviz.data.bags import text_array
-from milviz.experiment.design import Dataset
+from milviz.experiment.dataset import Dataset
 from milviz.models.graphs import base, estimators
 from milviz.samples import categorical, structure
 from milviz.ui.state import Selection

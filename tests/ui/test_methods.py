@@ -4,7 +4,8 @@ import pandas as pd
 import pytest
 
 from milviz.data.split import Shift
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.ui.shell import PAGES
 from milviz.ui.state import Selection
 from tests.explorer import charts, go_to, labelled, open_page, said, settle

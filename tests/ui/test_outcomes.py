@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from milviz.experiment.design import Dataset, Setup, shift_for
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup, shift_for
 from milviz.samples.outcome import make_bags
 from milviz.ui.shell import PAGES
 from tests.explorer import charts, go_to, labelled, open_page, said, settle

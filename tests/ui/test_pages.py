@@ -8,7 +8,8 @@ import pytest
 
 import milviz
 from milviz import MIKI, Bags
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.experiment.run import Run
 from milviz.export.saving import run_bytes
 from milviz.ui import state

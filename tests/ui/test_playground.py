@@ -13,7 +13,8 @@ from milviz import MIKI, Bags
 from milviz.analysis import playground, verdict
 from milviz.analysis.ablation import refit
 from milviz.data.split import Shift
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.experiment.run import Run
 from milviz.models.baselines.linear import MeanLogistic
 from milviz.ui import jobs

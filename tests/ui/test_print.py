@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from milviz.analysis.instance_scores import INSIDE
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from tests.analysis.cases import easy_bags
 from tests.explorer import charts, go_to, open_page, said, settle
 

@@ -9,7 +9,8 @@ from sklearn.metrics import accuracy_score
 
 from milviz.data.bags import Bags
 from milviz.experiment import fitting
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.ui import running
 from tests.browser import Tab, serving
 from tests.explorer import charts, labelled, open_page, said, settle

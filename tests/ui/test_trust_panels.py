@@ -4,7 +4,8 @@ import pytest
 
 from milviz.data.bags import text_array
 from milviz.data.split import Shift
-from milviz.experiment.design import Dataset, Setup
+from milviz.experiment.dataset import Dataset
+from milviz.experiment.design import Setup
 from milviz.samples.generator import generate
 from milviz.samples.plane import Plane
 from milviz.ui.text import literal

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from milviz.experiment.design import Dataset
+from milviz.experiment.dataset import Dataset
 from milviz.samples.classic import CLASSICS, REQUIREMENT, load_classic
 from milviz.ui import state
 from milviz.ui.text import literal, plain_errors

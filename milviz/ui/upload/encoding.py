@@ -19,7 +19,7 @@ from milviz.encoders.pretrained import MODELS
 from milviz.encoders.rows import Rows
 from milviz.encoders.sentences import sentence_spans
 from milviz.encoders.slide_plan import SlidePlan
-from milviz.experiment.design import Dataset
+from milviz.experiment.dataset import Dataset
 from milviz.figures import theme
 from milviz.io.limits import megabytes
 from milviz.io.questions import Question

@@ -13,7 +13,7 @@ from milviz.data.bags import Bags
 from milviz.data.labels import truth_of
 from milviz.encoders.sources import RAW_OPTIONS
 from milviz.experiment import design
-from milviz.experiment.design import Dataset
+from milviz.experiment.dataset import Dataset
 from milviz.io.files import unpacked
 from milviz.io.questions import Question
 from milviz.io.reading import Reading, interpret, parse

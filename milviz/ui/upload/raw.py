@@ -10,7 +10,7 @@ from milviz._utils.progress import Progress, part_of
 from milviz.encoders.choosing import ENCODERS
 from milviz.encoders.sources import READERS, outline
 from milviz.experiment import design
-from milviz.experiment.design import Dataset
+from milviz.experiment.dataset import Dataset
 from milviz.ui import jobs, running, state
 from milviz.ui.upload import files
 from milviz.ui.upload.files import Attempt, Files, Source
